@@ -1,0 +1,1 @@
+//! Tables of waves, events, occupancy and instruction timing from AMD GPU thread traces.

@@ -1,0 +1,1 @@
+//! Takes GPU captures and finds what prevents them.

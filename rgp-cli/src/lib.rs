@@ -1,0 +1,1 @@
+//! The rgp command: AMD GPU thread traces as tables.

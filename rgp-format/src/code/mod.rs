@@ -1,0 +1,1 @@
+//! Code objects: ELF files, their metadata, and where they were loaded.

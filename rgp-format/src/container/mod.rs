@@ -1,0 +1,5 @@
+//! Files, and the one [`Profile`] that every container is read into.
+
+mod profile;
+
+pub use profile::*;

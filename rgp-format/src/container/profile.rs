@@ -1,0 +1,271 @@
+//! What a capture holds, whatever its container.
+
+use bytes::Bytes;
+
+use crate::Gfx;
+
+/// The contents of a capture, with the differences between containers taken out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The kind of file.
+    pub container: Container,
+    /// The program that wrote it, as far as the file gives it away.
+    pub producer: Option<Producer>,
+    /// The generation of the traced GPU.
+    pub gfx: Option<Gfx>,
+    /// The traced GPU.
+    pub gpu: Option<GpuInfo>,
+    /// The API that the program used.
+    pub api: Option<ApiInfo>,
+    /// The host.
+    pub cpu: Option<CpuInfo>,
+    /// Instants known on both clocks. Those without a real GPU time are left out.
+    pub calibrations: Vec<Calibration>,
+    /// The token streams, ordered by `part`, then `engine`.
+    pub streams: Vec<Stream>,
+    /// Submissions, semaphores and presents, in file order.
+    pub queue_events: Vec<QueueEvent>,
+    /// The ELF files, in file order.
+    pub elves: Vec<StoredElf>,
+    /// Where code objects were loaded, in file order.
+    pub loads: Vec<LoaderEvent>,
+    /// Which code objects make up which API pipelines.
+    pub correlations: Vec<Correlation>,
+    /// The rows of an `INTEL_MEASURE` log; empty for every other container.
+    pub measurements: Vec<Measurement>,
+    /// What was wrong with the file, though the rest could be read.
+    pub problems: Vec<Problem>,
+}
+
+/// A kind of capture file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Container {
+    /// The `B00P` container of Mesa, tinygrad and AMD's older drivers.
+    Legacy,
+    /// The `AMD_RDF` container of AMD's current drivers.
+    Rdf,
+    /// rocprofv3's bare streams.
+    Att,
+    /// Mesa's `INTEL_MEASURE` log.
+    IntelMeasure,
+}
+
+/// A program that writes captures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Producer {
+    /// RADV, radeonsi or Mesa's Intel drivers.
+    Mesa,
+    /// AMD's own drivers.
+    Pal,
+    /// tinygrad's exporter.
+    Tinygrad,
+    /// The HSA back end of ROCm's runtime.
+    RocmClr,
+    /// ROCm's profiler.
+    Rocprofv3,
+}
+
+/// A graphics or compute API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Api {
+    /// Vulkan. radeonsi states it for OpenGL too.
+    Vulkan,
+    /// DirectX 12.
+    DirectX12,
+    /// OpenCL.
+    OpenCl,
+    /// HIP.
+    Hip,
+}
+
+/// The API and the capture's settings.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ApiInfo {
+    /// The API.
+    pub api: Api,
+}
+
+/// The traced GPU. What the file leaves 0 is `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct GpuInfo {
+    /// Its chip name or marketing name.
+    pub name: Option<String>,
+    /// The shader clock as stated for the trace. One real capture says 4 MHz.
+    pub shader_clock_hz: Option<u64>,
+    /// The nominal highest shader clock.
+    pub max_shader_clock_hz: Option<u64>,
+    /// The rate of GPU timestamps and realtime samples.
+    pub timestamp_hz: Option<u64>,
+    /// Active compute units of each engine, indexed like [`Stream::engine`]; 0 for a disabled engine.
+    pub compute_units: Vec<u32>,
+    /// SIMDs in a compute unit.
+    pub simds_per_cu: Option<u32>,
+    /// Wave slots in a SIMD.
+    pub slots_per_simd: Option<u32>,
+    /// VGPRs in a SIMD: wave32 registers from gfx10, wave64 before.
+    pub vgprs_per_simd: Option<u32>,
+    /// Peak memory bandwidth in bytes per second.
+    pub peak_bandwidth: Option<u64>,
+}
+
+/// The host's processor.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CpuInfo {
+    /// The rate of CPU timestamps.
+    pub timestamp_hz: Option<u64>,
+}
+
+/// One instant on the CPU's and the GPU's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// CPU ticks.
+    pub cpu_time: u64,
+    /// GPU ticks.
+    pub gpu_time: u64,
+}
+
+/// The tokens of one shader engine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stream {
+    /// The shader engine.
+    pub engine: u32,
+    /// Which trace of a rocprofv3 folder this is, from 0 in order of dispatch; otherwise 0.
+    pub part: u32,
+    /// The tokens. An `.att` file's software header is left in.
+    pub bytes: Bytes,
+    /// The unit that gave instruction tokens, where the container says.
+    pub traced_unit: Option<u32>,
+    /// The file ends inside this stream.
+    pub cut: bool,
+    /// The container shows that the trace buffer was full.
+    pub full: bool,
+}
+
+/// What a queue did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum QueueEventKind {
+    /// It ran a command buffer.
+    Submit,
+    /// It signalled a semaphore.
+    Signal,
+    /// It waited for a semaphore.
+    Wait,
+    /// It presented an image.
+    Present,
+    /// A code that we do not know.
+    Unknown(u32),
+}
+
+/// A submission, semaphore operation or present.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct QueueEvent {
+    /// What happened.
+    pub kind: QueueEventKind,
+    /// The queue's name: its type, as in `graphics` or `compute`, and a number where several share the type.
+    pub queue: Option<String>,
+    /// The frame number.
+    pub frame: u64,
+    /// The command buffer's position within its submission.
+    pub position: u32,
+    /// CPU ticks at the call.
+    pub cpu_time: Option<u64>,
+    /// GPU ticks at the start.
+    pub gpu_start: Option<u64>,
+    /// GPU ticks at the end of a submit.
+    pub gpu_end: Option<u64>,
+}
+
+/// A code object as the container stores it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StoredElf {
+    /// The ELF file, perhaps with padding after it.
+    pub bytes: Bytes,
+    /// The hash of its loader events, where the container stores it (RDF), or its id (rocprofv3).
+    pub hash: Option<u128>,
+}
+
+/// A code object was loaded or unloaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoaderEvent {
+    /// It was unloaded.
+    pub unload: bool,
+    /// Its GPU address.
+    pub address: u64,
+    /// Its hash, or its id in a rocprofv3 trace.
+    pub hash: u128,
+    /// CPU ticks; 0 if not recorded.
+    pub cpu_time: u64,
+}
+
+/// Ties an API pipeline to a code object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Correlation {
+    /// The hash in pipeline bind markers.
+    pub api_hash: u64,
+    /// The driver's hash of the code object.
+    pub internal_hash: u128,
+    /// The pipeline's debug name.
+    pub name: Option<String>,
+}
+
+/// What an `INTEL_MEASURE` row timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Work {
+    /// A dispatch.
+    Dispatch,
+    /// A draw.
+    Draw,
+}
+
+/// One row of an `INTEL_MEASURE` log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// `None` for the driver's own work and unknown types.
+    pub work: Option<Work>,
+    /// The `type` column, unchanged.
+    pub call: String,
+    /// Its start; the first row's is 0.
+    pub start_ns: i64,
+    /// The `time_us` column.
+    pub duration_ns: i64,
+    /// The compute shader's hash, or our hash of a draw's shaders.
+    pub pipeline: Option<u64>,
+    /// Threads of a dispatch, where the row gives them.
+    pub threads: Option<u64>,
+    /// The `count` column.
+    pub count: u64,
+    /// The `frame` column.
+    pub frame: u64,
+    /// The `batch` column.
+    pub batch: u64,
+}
+
+/// Something wrong with a file that did not stop us reading it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// A stable name for its kind, such as `cut_file`.
+    pub code: &'static str,
+    /// Work is missing because of it.
+    pub loses_work: bool,
+    /// The engine that it concerns, if only one.
+    pub engine: Option<u32>,
+    /// What was lost, and what to do.
+    pub message: String,
+}

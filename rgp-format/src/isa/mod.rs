@@ -1,0 +1,1 @@
+//! Machine instructions: lengths, categories and names.

@@ -1,0 +1,14 @@
+//! Parsers for AMD GPU thread traces: bytes in, typed structs out.
+//!
+//! Everything that differs between containers, producers and GPU generations ends here. Most programs want
+//! the tables of `rgp-analyze` instead.
+
+pub mod code;
+pub mod container;
+mod gfx;
+pub mod isa;
+pub mod marker;
+pub mod occupancy;
+pub mod sqtt;
+
+pub use gfx::{Gfx, Stage};

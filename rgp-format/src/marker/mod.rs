@@ -1,0 +1,1 @@
+//! The markers that drivers write into the trace.

@@ -1,0 +1,1 @@
+//! HTML reports and Perfetto traces of AMD GPU thread traces.

@@ -1,0 +1,1 @@
+//! Builds synthetic captures with known answers, for tests and the demo.
