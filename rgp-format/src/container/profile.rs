@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 
+use super::{ApiInfo, CpuInfo, Date, GpuInfo};
 use crate::Gfx;
 
 /// The contents of a capture, with the differences between containers taken out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Profile {
     /// The kind of file.
@@ -20,10 +21,16 @@ pub struct Profile {
     pub api: Option<ApiInfo>,
     /// The host.
     pub cpu: Option<CpuInfo>,
+    /// The driver's name and version. Only RDF files state it.
+    pub driver: Option<String>,
+    /// When the capture was taken. Only legacy files state it.
+    pub date: Option<Date>,
     /// Instants known on both clocks. Those without a real GPU time are left out.
     pub calibrations: Vec<Calibration>,
     /// The token streams, ordered by `part`, then `engine`.
     pub streams: Vec<Stream>,
+    /// The queues that the file lists.
+    pub queues: Vec<Queue>,
     /// Submissions, semaphores and presents, in file order.
     pub queue_events: Vec<QueueEvent>,
     /// The ELF files, in file order.
@@ -39,10 +46,11 @@ pub struct Profile {
 }
 
 /// A kind of capture file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Container {
     /// The `B00P` container of Mesa, tinygrad and AMD's older drivers.
+    #[default]
     Legacy,
     /// The `AMD_RDF` container of AMD's current drivers.
     Rdf,
@@ -50,6 +58,18 @@ pub enum Container {
     Att,
     /// Mesa's `INTEL_MEASURE` log.
     IntelMeasure,
+}
+
+impl Container {
+    /// The name in tables, such as `legacy`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Legacy => "legacy",
+            Self::Rdf => "rdf",
+            Self::Att => "att",
+            Self::IntelMeasure => "intel-measure",
+        }
+    }
 }
 
 /// A program that writes captures.
@@ -68,62 +88,21 @@ pub enum Producer {
     Rocprofv3,
 }
 
-/// A graphics or compute API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Api {
-    /// Vulkan. radeonsi states it for OpenGL too.
-    Vulkan,
-    /// DirectX 12.
-    DirectX12,
-    /// OpenCL.
-    OpenCl,
-    /// HIP.
-    Hip,
-}
-
-/// The API and the capture's settings.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ApiInfo {
-    /// The API.
-    pub api: Api,
-}
-
-/// The traced GPU. What the file leaves 0 is `None`.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct GpuInfo {
-    /// Its chip name or marketing name.
-    pub name: Option<String>,
-    /// The shader clock as stated for the trace. One real capture says 4 MHz.
-    pub shader_clock_hz: Option<u64>,
-    /// The nominal highest shader clock.
-    pub max_shader_clock_hz: Option<u64>,
-    /// The rate of GPU timestamps and realtime samples.
-    pub timestamp_hz: Option<u64>,
-    /// Active compute units of each engine, indexed like [`Stream::engine`]; 0 for a disabled engine.
-    pub compute_units: Vec<u32>,
-    /// SIMDs in a compute unit.
-    pub simds_per_cu: Option<u32>,
-    /// Wave slots in a SIMD.
-    pub slots_per_simd: Option<u32>,
-    /// VGPRs in a SIMD: wave32 registers from gfx10, wave64 before.
-    pub vgprs_per_simd: Option<u32>,
-    /// Peak memory bandwidth in bytes per second.
-    pub peak_bandwidth: Option<u64>,
-}
-
-/// The host's processor.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct CpuInfo {
-    /// The rate of CPU timestamps.
-    pub timestamp_hz: Option<u64>,
+impl Producer {
+    /// The name in tables, such as `Mesa`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Mesa => "Mesa",
+            Self::Pal => "PAL",
+            Self::Tinygrad => "tinygrad",
+            Self::RocmClr => "ROCm CLR",
+            Self::Rocprofv3 => "rocprofv3",
+        }
+    }
 }
 
 /// One instant on the CPU's and the GPU's clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Calibration {
     /// CPU ticks.
@@ -133,7 +112,7 @@ pub struct Calibration {
 }
 
 /// The tokens of one shader engine.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Stream {
     /// The shader engine.
@@ -144,17 +123,34 @@ pub struct Stream {
     pub bytes: Bytes,
     /// The unit that gave instruction tokens, where the container says.
     pub traced_unit: Option<u32>,
+    /// Whether this engine was asked for instruction tokens, where the container says.
+    pub instructions: Option<bool>,
+    /// The version of the table that numbers the API calls in markers.
+    pub marker_api_version: Option<u32>,
+    /// rocprofv3's number of the traced dispatch, from the file's name.
+    pub dispatch: Option<u64>,
     /// The file ends inside this stream.
     pub cut: bool,
     /// The container shows that the trace buffer was full.
     pub full: bool,
 }
 
+/// A queue of the traced program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Queue {
+    /// The API's handle.
+    pub id: u64,
+    /// Its name, as in [`QueueEvent::queue`].
+    pub name: Option<String>,
+}
+
 /// What a queue did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum QueueEventKind {
     /// It ran a command buffer.
+    #[default]
     Submit,
     /// It signalled a semaphore.
     Signal,
@@ -167,7 +163,7 @@ pub enum QueueEventKind {
 }
 
 /// A submission, semaphore operation or present.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct QueueEvent {
     /// What happened.
@@ -178,6 +174,8 @@ pub struct QueueEvent {
     pub frame: u64,
     /// The command buffer's position within its submission.
     pub position: u32,
+    /// The id that a submitted command buffer's markers carry. Mesa does not state it.
+    pub command_buffer: Option<u32>,
     /// CPU ticks at the call.
     pub cpu_time: Option<u64>,
     /// GPU ticks at the start.
@@ -187,7 +185,7 @@ pub struct QueueEvent {
 }
 
 /// A code object as the container stores it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct StoredElf {
     /// The ELF file, perhaps with padding after it.
@@ -197,7 +195,7 @@ pub struct StoredElf {
 }
 
 /// A code object was loaded or unloaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoaderEvent {
     /// It was unloaded.
@@ -211,7 +209,7 @@ pub struct LoaderEvent {
 }
 
 /// Ties an API pipeline to a code object.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Correlation {
     /// The hash in pipeline bind markers.
@@ -233,7 +231,7 @@ pub enum Work {
 }
 
 /// One row of an `INTEL_MEASURE` log.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Measurement {
     /// `None` for the driver's own work and unknown types.
@@ -268,4 +266,20 @@ pub struct Problem {
     pub engine: Option<u32>,
     /// What was lost, and what to do.
     pub message: String,
+}
+
+impl Problem {
+    /// A problem because of which work is missing.
+    pub(super) fn loss(code: &'static str, message: impl Into<String>) -> Self {
+        Self { loses_work: true, ..Self::notice(code, message) }
+    }
+
+    /// A problem that leaves all the work in place.
+    pub(super) fn notice(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, loses_work: false, engine: None, message: message.into() }
+    }
+
+    pub(super) fn on_engine(self, engine: u32) -> Self {
+        Self { engine: Some(engine), ..self }
+    }
 }

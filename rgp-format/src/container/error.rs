@@ -1,0 +1,105 @@
+//! Why a file could not be read.
+
+use std::io;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such file.
+    NotFound,
+    /// The operating system could not read it.
+    Io,
+    /// It is empty, or some other kind of file.
+    NotACapture,
+    /// It is a capture, but nothing of it can be trusted.
+    Damaged,
+    /// It is a capture of a kind that we cannot read.
+    Unsupported,
+    /// It is past one of the stated limits.
+    Limit,
+    /// It changed while it was being read.
+    Changed,
+}
+
+/// A file could not be read. The text names the file, the cause and what to do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}: {message}")]
+pub struct Error {
+    kind: ErrorKind,
+    file: String,
+    message: String,
+}
+
+impl Error {
+    /// An error about `file`, whose `message` gives the cause and what to do.
+    pub fn new(kind: ErrorKind, file: &str, message: impl Into<String>) -> Self {
+        Self { kind, file: file.to_owned(), message: message.into() }
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The name of the file.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The cause and what to do, without the file's name.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+/// An [`Error`] from code that reads bytes and does not know their name.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub(super) struct Refusal {
+    pub(super) kind: ErrorKind,
+    message: String,
+}
+
+impl Refusal {
+    pub(super) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub(super) fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Damaged, format!("{cause}; copy the file again, or take a new capture"))
+    }
+
+    pub(super) fn of(self, file: &str) -> Error {
+        Error::new(self.kind, file, self.message)
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::new(ErrorKind::NotFound, "no such file or folder; check the path"),
+            io::ErrorKind::PermissionDenied => {
+                Self::new(ErrorKind::Io, "permission denied; make it readable for this user")
+            }
+            _ => Self::new(ErrorKind::Io, format!("cannot be read: {error}")),
+        }
+    }
+}
+
+impl From<Malformed> for Refusal {
+    fn from(error: Malformed) -> Self {
+        Self::damaged(error)
+    }
+}
+
+/// A structure does not fit the bytes that should hold it. This is the error of the low-level parsers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the {what} at byte {offset} is cut short or malformed")]
+#[non_exhaustive]
+pub struct Malformed {
+    /// The structure.
+    pub what: &'static str,
+    /// Where in the file it, or the chunk that holds it, begins.
+    pub offset: u64,
+}

@@ -1,0 +1,307 @@
+//! From the chunks of a legacy file to a [`Profile`], keeping all that is sound.
+
+use bytes::Bytes;
+
+use super::{ApiInfo, AsicInfo, Chunk, ChunkKind, CpuInfo, File, Framing, QueueTimings, RawChunk, SqttDesc};
+use crate::Gfx;
+use crate::container::error::Refusal;
+use crate::container::records::name_queues;
+use crate::container::system::stated;
+use crate::container::{
+    self as model, Api, Calibration, GpuInfo, InstructionTrace, LoaderEvent, Malformed, Problem, Producer, Profile,
+    QueueEvent, QueueEventKind, StoredElf, Stream, limits,
+};
+
+/// The chunks that can be framed, and what stopped the walk before the end of the file.
+pub(in crate::container) fn walk<'a>(file: &File<'a>) -> Result<(Vec<RawChunk<'a>>, Option<Malformed>), Refusal> {
+    let mut chunks = Vec::new();
+    for chunk in file.chunks() {
+        match chunk {
+            Ok(chunk) => chunks.push(chunk),
+            Err(error) => return Ok((chunks, Some(error))),
+        }
+        limits::check(chunks.len(), limits::CHUNKS, "chunks")?;
+    }
+    Ok((chunks, None))
+}
+
+pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
+    let file = File::parse(bytes)?;
+    let (chunks, stop) = walk(&file)?;
+    if chunks.is_empty() {
+        return Err(Refusal::damaged("the capture ends after its file header"));
+    }
+    let api = chunks.iter().filter(|chunk| chunk.kind == ChunkKind::API_INFO).find_map(|chunk| match chunk.parse() {
+        Ok(Chunk::ApiInfo(api)) => Some(api),
+        _ => None,
+    });
+    let producer = api.and_then(|api| producer(&file, &chunks, &api));
+    let profile = Profile { producer, date: file.header().date(), ..Profile::default() };
+    let mut reader = Reader { bytes, api, profile, described: Vec::new(), sqtt_version: None };
+    for chunk in &chunks {
+        reader.add(chunk)?;
+    }
+    reader.profile.problems.extend(stop.map(|stop| unreadable_tail(bytes, stop.offset)));
+    Ok(reader.finish())
+}
+
+/// No field names the writer, but each has its habits.
+fn producer(file: &File<'_>, chunks: &[RawChunk<'_>], api: &ApiInfo<'_>) -> Option<Producer> {
+    let position = |kind| chunks.iter().position(|chunk| chunk.kind == kind);
+    let precedes = |first, second| matches!((position(first), position(second)), (Some(a), Some(b)) if a < b);
+    match api_of(api.api) {
+        Some(Api::Vulkan) if api.version == [0, 0] && file.header().flags & 1 != 0 => Some(Producer::Mesa),
+        Some(Api::Hip) if file.header().date().is_none() && position(ChunkKind::QUEUE_TIMINGS).is_none() => {
+            Some(Producer::Tinygrad)
+        }
+        Some(Api::Hip | Api::OpenCl) if precedes(ChunkKind::QUEUE_TIMINGS, ChunkKind::SQTT_DESC) => {
+            Some(Producer::RocmClr)
+        }
+        _ => precedes(ChunkKind::SQTT_DESC, ChunkKind::CODE_OBJECTS).then_some(Producer::Pal),
+    }
+}
+
+fn api_of(code: u32) -> Option<Api> {
+    match code {
+        0 => Some(Api::DirectX12),
+        1 => Some(Api::Vulkan),
+        3 => Some(Api::OpenCl),
+        5 => Some(Api::Hip),
+        _ => None,
+    }
+}
+
+fn unreadable_tail(bytes: &[u8], offset: u64) -> Problem {
+    let tail = &bytes[offset as usize..];
+    let len = tail.len();
+    if tail.iter().all(|&byte| byte == 0) {
+        Problem::notice("trailing_bytes", format!("{len} bytes of zeros after the last chunk were ignored"))
+    } else if len < super::CHUNK_HEADER_BYTES {
+        let message = format!("the file ends inside the chunk header at byte {offset}; copy or capture it again");
+        Problem::loss("cut_file", message)
+    } else {
+        let message = format!(
+            "the chunk at byte {offset} has an impossible size, so the last {len} bytes cannot be read; \
+             copy or capture the file again"
+        );
+        Problem::loss("broken_chunk", message)
+    }
+}
+
+struct Reader<'a> {
+    bytes: &'a Bytes,
+    api: Option<ApiInfo<'a>>,
+    profile: Profile,
+    /// Descriptions that still wait for their stream, by chunk index.
+    described: Vec<(u8, SqttDesc)>,
+    sqtt_version: Option<u32>,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, chunk: &RawChunk<'_>) -> Result<(), Refusal> {
+        let (name, offset) = (chunk.kind.name(), chunk.offset);
+        // Every writer puts these last, and they say nothing about the work itself.
+        let appendix = matches!(chunk.kind.0, 8 | 12 | 13 | 128 | 129);
+        let problems = &mut self.profile.problems;
+        match chunk.framing {
+            Framing::Whole => {}
+            Framing::Repaired => {
+                let message = format!(
+                    "the {name} chunk at byte {offset} has an impossible size and was read by the one in its \
+                     contents; the file is damaged, so copy or capture it again"
+                );
+                problems.push(Problem::loss("broken_chunk", message));
+            }
+            Framing::Cut => {
+                let message = format!(
+                    "the file ends at byte {}, inside its {name} chunk, and the rest is lost; if it is no longer \
+                     being written, copy or capture it again",
+                    self.bytes.len()
+                );
+                problems.push(Problem { loses_work: !appendix, ..Problem::notice("cut_file", message) });
+            }
+        }
+        if appendix || chunk.kind == ChunkKind::ISA_DATABASE {
+            return Ok(());
+        }
+        match chunk.parse() {
+            Ok(contents) => self.take(chunk, contents)?,
+            Err(_) if chunk.framing == Framing::Cut => {}
+            Err(_) => {
+                let message = format!("the {name} chunk at byte {offset} is malformed and was left out");
+                problems.push(Problem::loss("broken_chunk", message));
+            }
+        }
+        self.profile.check_limits()
+    }
+
+    fn take(&mut self, chunk: &RawChunk<'_>, contents: Chunk<'_>) -> Result<(), Refusal> {
+        let profile = &mut self.profile;
+        match contents {
+            Chunk::AsicInfo(asic) if profile.gpu.is_none() => {
+                profile.gfx = gfx(asic.gfxip);
+                profile.gpu = Some(gpu(&asic));
+            }
+            Chunk::CpuInfo(info) => profile.cpu = Some(cpu(&info)),
+            Chunk::SqttDesc(desc) => {
+                limits::check(self.described.len(), limits::ENGINES as usize, "shader engines")?;
+                self.described.push((chunk.index, desc));
+            }
+            Chunk::SqttData(tokens) => self.add_stream(chunk, tokens),
+            Chunk::QueueTimings(timings) => {
+                limits::check(timings.queues.len().max(timings.events.len()), limits::RECORDS, "queue events")?;
+                add_queues(profile, &timings);
+            }
+            Chunk::ClockCalibration(sample) => profile.calibrations.extend(Calibration::measured(sample)),
+            Chunk::CodeObjects(objects) => {
+                for elf in objects.iter().take(limits::RECORDS + 1) {
+                    match elf {
+                        Ok(elf) => profile.elves.push(StoredElf { bytes: self.bytes.slice_ref(elf), hash: None }),
+                        Err(_) if chunk.framing == Framing::Cut => {}
+                        Err(_) => {
+                            let (claimed, found) = (objects.count(), profile.elves.len());
+                            let message = format!(
+                                "the file claims {claimed} code objects but holds {found}; shaders may be missing"
+                            );
+                            profile.problems.push(Problem::loss("broken_chunk", message));
+                        }
+                    }
+                }
+            }
+            Chunk::LoaderEvents(events) => profile.loads.extend(events.iter().map(|event| LoaderEvent {
+                unload: event.kind == 1,
+                address: event.address,
+                hash: event.hash,
+                cpu_time: event.cpu_time,
+            })),
+            Chunk::PsoCorrelation(records) => profile.correlations.extend(records.iter().map(Into::into)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_stream(&mut self, chunk: &RawChunk<'_>, tokens: &[u8]) {
+        let position = self.described.iter().rposition(|&(index, _)| index == chunk.index);
+        let desc = position.map(|position| self.described.remove(position).1);
+        let Some(desc) = desc.filter(|desc| desc.engine < limits::ENGINES) else {
+            let message = format!("the token stream at byte {} names no shader engine and was left out", chunk.offset);
+            self.profile.problems.push(Problem::loss("broken_chunk", message));
+            return;
+        };
+        self.sqtt_version = Some(desc.sqtt_version);
+        let mask = self.api.and_then(|api| api.instruction_engines).and_then(stated);
+        let instructions = self.instruction_trace().map(|trace| {
+            trace != InstructionTrace::Off && mask.is_none_or(|mask| mask.unbounded_shr(desc.engine) & 1 != 0)
+        });
+        self.profile.streams.push(Stream {
+            engine: desc.engine,
+            bytes: self.bytes.slice_ref(tokens),
+            traced_unit: desc.traced_unit,
+            instructions,
+            marker_api_version: Some(desc.marker_api_version.into()),
+            cut: chunk.framing == Framing::Cut,
+            ..Stream::default()
+        });
+    }
+
+    fn instruction_trace(&self) -> Option<InstructionTrace> {
+        let api = self.api?;
+        match api.instruction_mode? {
+            0 if matches!(self.profile.producer, Some(Producer::Pal | Producer::Tinygrad)) => {
+                Some(InstructionTrace::Off)
+            }
+            1 => Some(InstructionTrace::All),
+            2 => api.instruction_pipeline.map(InstructionTrace::Pipeline),
+            _ => None,
+        }
+    }
+
+    fn finish(self) -> Profile {
+        let trace = self.instruction_trace();
+        let Self { mut profile, api, described, sqtt_version, .. } = self;
+        profile.api =
+            api.and_then(|api| Some(model::ApiInfo::new(api_of(api.api)?, api.version[0], api.version[1], trace)));
+        let mut expected: Vec<u32> = described.iter().map(|(_, desc)| desc.engine).collect();
+        // Mesa traces every active engine, so this notices a file that was cut between two chunks.
+        if let (Some(Producer::Mesa), Some(gpu)) = (profile.producer, &profile.gpu) {
+            expected.extend((0..).zip(&gpu.compute_units).filter(|&(_, &units)| units > 0).map(|(engine, _)| engine));
+        }
+        profile.finish(expected, sqtt_version);
+        profile
+    }
+}
+
+fn add_queues(profile: &mut Profile, timings: &QueueTimings<'_>) {
+    let table: Vec<_> = timings.queues.iter().collect();
+    let queues = name_queues(&table);
+    let mesa = profile.producer == Some(Producer::Mesa);
+    profile.queue_events.extend(timings.events.iter().map(|event| {
+        let index = event.queue as usize;
+        let kind = QueueEventKind::from_code(event.kind);
+        QueueEvent {
+            kind,
+            // Mesa gives the queue's family, of which the second is compute, so queues of one type look alike.
+            queue: match (mesa, index) {
+                (true, 1) => Some("compute".to_owned()),
+                (true, _) => table.get(index).and_then(|queue| queue.type_name()).map(str::to_owned),
+                (false, _) => queues.get(index).and_then(|queue| queue.name.clone()),
+            },
+            frame: event.frame,
+            position: event.position,
+            command_buffer: (kind == QueueEventKind::Submit && !mesa).then_some(event.command_buffer),
+            cpu_time: stated(event.cpu_time),
+            gpu_start: stated(event.gpu_start),
+            gpu_end: stated(event.gpu_end),
+        }
+    }));
+    profile.queues.extend(queues);
+}
+
+fn gfx(gfxip: u32) -> Option<Gfx> {
+    match gfxip {
+        3 | 4 => Some(Gfx::Gfx8),
+        5 => Some(Gfx::Gfx9),
+        7 => Some(Gfx::Gfx10_1),
+        9 => Some(Gfx::Gfx10_3),
+        12 => Some(Gfx::Gfx11),
+        // 17 is gfx11.7, which has the tokens of gfx11.5.
+        13 | 17 => Some(Gfx::Gfx11_5),
+        16 => Some(Gfx::Gfx12),
+        _ => None,
+    }
+}
+
+fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
+    let memory_type = asic.details.memory_type.and_then(|code| {
+        let family: &[&str] = match code >> 4 {
+            0 => &["", "DDR", "DDR2", "DDR3", "DDR4", "DDR5"],
+            1 => &["GDDR3", "GDDR4", "GDDR5", "GDDR6"],
+            2 => &["HBM", "HBM2", "HBM3", "HBM3E"],
+            3 => &["LPDDR4", "LPDDR5"],
+            _ => &[],
+        };
+        family.get(code as usize & 15).copied().and_then(stated)
+    });
+    let clocks = GpuInfo {
+        shader_clock_hz: stated(asic.shader_clock_hz),
+        max_shader_clock_hz: stated(asic.max_shader_clock_hz),
+        memory_clock_hz: stated(asic.memory_clock_hz),
+        max_memory_clock_hz: stated(asic.max_memory_clock_hz),
+        timestamp_hz: stated(asic.timestamp_hz),
+        memory_type,
+        ..GpuInfo::default()
+    };
+    clocks.with_asic(&asic.cores, &asic.board, &asic.details, asic.caches)
+}
+
+fn cpu(info: &CpuInfo<'_>) -> model::CpuInfo {
+    model::CpuInfo {
+        timestamp_hz: stated(info.timestamp_hz),
+        vendor: info.vendor.stated(),
+        name: info.name.stated(),
+        clock_mhz: stated(info.clock_mhz),
+        logical_cores: stated(info.logical_cores),
+        physical_cores: stated(info.physical_cores),
+        ram_bytes: stated(u64::from(info.ram_mib) << 20),
+    }
+}

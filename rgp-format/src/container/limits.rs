@@ -1,0 +1,39 @@
+//! Every bound on what a file may ask of us. `docs/limits.md` lists them for users.
+
+use super::ErrorKind;
+use super::error::Refusal;
+
+pub(super) const MIB: u64 = 1 << 20;
+
+/// Bytes from a pipe, an archive, or all the compressed chunks of a file.
+pub(super) const EXPANDED_BYTES: u64 = 8192 * MIB;
+/// Compressed data may always expand to this much...
+const FREE_EXPANSION: u64 = 256 * MIB;
+/// ...and beyond it, this many times. Real captures compress 3 to 30 times.
+const EXPANSION_RATIO: u64 = 500;
+/// Zeros in a row from a pipe or an archive. Token streams are padded with a few dozen.
+pub(super) const ZERO_RUN_BYTES: u64 = 16 * MIB;
+/// Chunks in a file. RDF takes one for each queue event.
+pub(super) const CHUNKS: usize = 1_000_000;
+/// Records of one kind in a file: code objects, loader events, correlations, queues or queue events.
+pub(super) const RECORDS: usize = 1_000_000;
+/// Shader engines. The CU masks have room for 32, and rocprofv3's header for 64.
+pub(super) const ENGINES: u32 = 256;
+/// Token streams in a file or folder. rocprofv3 writes one for each dispatch and engine.
+pub(super) const STREAMS: usize = 65_536;
+/// Damaged parts of one file.
+pub(super) const PROBLEMS: usize = 10_000;
+
+/// The most that `compressed` bytes may expand to.
+pub(super) fn expansion_of(compressed: usize) -> u64 {
+    (compressed as u64).saturating_mul(EXPANSION_RATIO).saturating_add(FREE_EXPANSION).min(EXPANDED_BYTES)
+}
+
+/// Refuses `count` of `what` if that is more than `limit`.
+pub(super) fn check(count: usize, limit: usize, what: &str) -> Result<(), Refusal> {
+    if count <= limit {
+        return Ok(());
+    }
+    let message = format!("it has more than {limit} {what}, which is the limit; capture less work at a time");
+    Err(Refusal::new(ErrorKind::Limit, message))
+}
