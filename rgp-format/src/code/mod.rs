@@ -1,1 +1,271 @@
-//! Code objects: ELF files, their metadata, and where they were loaded.
+//! Code objects: the shaders in a capture's ELF files, and where they lay in GPU memory.
+//!
+//! PAL's, Mesa's and HSA's files all become a list of [`Shader`]s. The loader events give them addresses, so that the
+//! program address of a launch leads back to one.
+
+mod address_map;
+mod elf;
+mod loads;
+mod metadata;
+mod resources;
+mod shader;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+
+use self::address_map::{AddressMap, Placement};
+use self::elf::Elf;
+use self::loads::Load;
+use self::metadata::{Entry, Metadata};
+pub use self::resources::Resources;
+pub use self::shader::Shader;
+pub use self::target::Target;
+use crate::Stage;
+use crate::container::{Correlation, LoaderEvent, Problem, Profile, StoredElf};
+
+/// Program addresses have 48 bits. Drivers store them sign-extended.
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+/// Each load places every function of its object, so a small file could ask for very many.
+const MOST_PLACEMENTS: usize = 1 << 21;
+
+/// The conventions that a code object follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Abi {
+    /// A pipeline of AMD's DirectX and Vulkan drivers.
+    Pal,
+    /// Mesa's imitation of PAL's files. Its target stands for a whole generation, not for the chip.
+    Mesa,
+    /// A module of HIP, OpenCL or tinygrad kernels.
+    Hsa,
+}
+
+/// One ELF file of a capture.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CodeObject {
+    /// The file, perhaps with padding after it.
+    pub elf: Bytes,
+    /// The hash of its loader events, or its id in a rocprofv3 trace.
+    pub hash: Option<u128>,
+    /// What it was compiled for.
+    pub target: Option<Target>,
+    /// Its conventions; `None` if it could not be read.
+    pub abi: Option<Abi>,
+}
+
+/// A place in a shader's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The index in [`Code::shaders`] or, from [`Code::find_function`], in [`Code::functions`].
+    pub shader: usize,
+    /// Bytes from its first instruction.
+    pub offset: u32,
+}
+
+/// All the machine code of a capture.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Code {
+    /// The ELF files, in file order.
+    pub objects: Vec<CodeObject>,
+    /// The entry points, by object and then by address.
+    pub shaders: Vec<Shader>,
+    /// The other functions, which shaders call, in the same order. Their stage is compute and their resources unknown.
+    pub functions: Vec<Shader>,
+    /// What could not be read or paired, one entry for each kind.
+    pub problems: Vec<Problem>,
+    shader_map: AddressMap,
+    function_map: AddressMap,
+}
+
+impl Code {
+    /// Reads a capture's code objects. What is unreadable is left out and named in [`problems`](Self::problems).
+    ///
+    /// `extra_loads` are the loads that rocprofv3 records among the tokens: see [`LoaderEvent::of_code_object`].
+    pub fn read(profile: &Profile, extra_loads: &[LoaderEvent]) -> Self {
+        Self::of(&profile.elves, &[&profile.loads, extra_loads].concat(), &profile.correlations)
+    }
+
+    fn of(elves: &[StoredElf], events: &[LoaderEvent], correlations: &[Correlation]) -> Self {
+        let mut code = Self::default();
+        let (mut bad_files, mut bad_metadata) = (Vec::new(), Vec::new());
+        let mut stages = Vec::new();
+        for (index, stored) in elves.iter().enumerate() {
+            let mut object = CodeObject { elf: stored.bytes.clone(), hash: stored.hash, target: None, abi: None };
+            match Elf::parse(&stored.bytes) {
+                Ok(elf) => {
+                    let parsed = elf.metadata.map(|note| Metadata::parse(note, elf.abi, elf.target)).transpose();
+                    let metadata = parsed.map_err(|error| bad_metadata.push((index, error))).ok().flatten();
+                    let metadata = metadata.unwrap_or_default();
+                    (object.hash, object.target, object.abi) =
+                        (stored.hash.or(metadata.hash), elf.target, Some(elf.abi));
+                    code.add_functions(&stored.bytes, &elf, &metadata, &mut stages);
+                }
+                Err(error) => bad_files.push((index, error)),
+            }
+            code.objects.push(object);
+        }
+        if let Some((first, cause)) = bad_files.first() {
+            let count = bad_files.len();
+            let message = format!("{count} of the code objects cannot be read, so their shaders are unknown");
+            code.report("bad_code_object", format!("{message} (object {first}: {cause})"));
+        }
+        if let Some((first, cause)) = bad_metadata.first() {
+            let count = bad_metadata.len();
+            let message = format!("the metadata of {count} of the code objects cannot be read");
+            code.report("bad_code_metadata", format!("{message} (object {first}: {cause})"));
+        }
+
+        let (loads, missing) = loads::pair(&mut code.objects, events);
+        if missing > 0 {
+            let message = format!("{missing} of the loaded code objects cannot be found in the capture");
+            code.report("unpaired_load", format!("{message}; work that ran them has no shader"));
+        }
+        code.name_pipelines(correlations, &stages);
+        code.place(&loads);
+        code
+    }
+
+    /// Adds the next object's functions, and to `stages` the indices of the shaders that are stages of a pipeline.
+    fn add_functions(&mut self, file: &Bytes, elf: &Elf<'_>, metadata: &Metadata, stages: &mut Vec<usize>) {
+        let pipeline_name = metadata.name.as_deref().map(Arc::<str>::from);
+        for function in &elf.functions {
+            let entry = metadata.entries.get(function.name).copied().or_else(|| undescribed_entry(elf, function.name));
+            let is_stage = entry.is_some_and(|entry| entry.is_stage);
+            stages.extend(is_stage.then_some(self.shaders.len()));
+            let list = if entry.is_some() { &mut self.shaders } else { &mut self.functions };
+            list.push(Shader {
+                object: self.objects.len(),
+                stage: entry.map_or(Stage::Cs, |entry| entry.stage),
+                pipeline: None,
+                address: None,
+                code: file.slice_ref(function.code),
+                resources: entry.map(|entry| entry.resources).unwrap_or_default(),
+                position: function.position,
+                symbol: String::from_utf8_lossy(function.name).into(),
+                debug_name: pipeline_name.clone().filter(|_| is_stage),
+                demangled: OnceLock::new(),
+                code_hash: OnceLock::new(),
+            });
+        }
+    }
+
+    fn name_pipelines(&mut self, correlations: &[Correlation], stages: &[usize]) {
+        // In reverse, so that the first record of a hash wins.
+        let records = correlations.iter().rev();
+        let by_internal: HashMap<_, _> = records.clone().map(|record| (record.internal_hash, record)).collect();
+        let by_api: HashMap<_, _> = records.map(|record| (record.api_hash, record)).collect();
+        let pipeline_of = |object: &CodeObject| {
+            let hash = object.hash?;
+            // For HIP and OpenCL, PAL records an internal hash that matches nothing; the API hash is the low half.
+            let by_low_half = || by_api.get(&(hash as u64)).filter(|_| object.abi == Some(Abi::Hsa));
+            let record = by_internal.get(&hash).or_else(by_low_half)?;
+            Some((record.api_hash, record.name.as_deref().filter(|name| !name.is_empty()).map(Arc::<str>::from)))
+        };
+        let pipelines: Vec<_> = self.objects.iter().map(pipeline_of).collect();
+        for shader in self.shaders.iter_mut().chain(&mut self.functions) {
+            shader.pipeline = pipelines[shader.object].as_ref().map(|&(hash, _)| hash);
+        }
+        for &index in stages {
+            let shader = &mut self.shaders[index];
+            if let Some((_, Some(name))) = &pipelines[shader.object] {
+                shader.debug_name = Some(name.clone());
+            }
+        }
+    }
+
+    fn place(&mut self, loads: &[Load]) {
+        let [shaders, functions] = [&mut self.shaders, &mut self.functions].map(|list| placements(list, loads));
+        if shaders.is_none() || functions.is_none() {
+            let message = format!("the loader events place more than {MOST_PLACEMENTS} functions");
+            self.report("too_many_loads", format!("{message}, so work is not tied to its shaders"));
+        }
+        self.shader_map = AddressMap::new(shaders.unwrap_or_default());
+        self.function_map = AddressMap::new(functions.unwrap_or_default());
+    }
+
+    fn report(&mut self, code: &'static str, message: String) {
+        self.problems.push(Problem { code, loses_work: false, engine: None, message });
+    }
+
+    /// The shader that contains a program address.
+    ///
+    /// An address can be reused. `cpu_time` chooses the last load before it that was not yet unloaded; without a
+    /// time, the last load of all counts. No match is normal for a driver's internal shaders.
+    pub fn find(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
+        locate(&self.shader_map, address, cpu_time)
+    }
+
+    /// Like [`find`](Self::find) for an address of which only the low 40 bits are known, because the trace never
+    /// shows the register with the rest. `None` if several shaders would fit.
+    pub fn find_low(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
+        let low = address & ((1 << 40) - 1);
+        let mut matches = self.shader_map.high_parts().iter().filter_map(|high| self.find(high | low, cpu_time));
+        let first = matches.next()?;
+        matches.all(|other| other == first).then_some(first)
+    }
+
+    /// Like [`find`](Self::find), among the [`functions`](Self::functions) that are not entry points.
+    pub fn find_function(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
+        locate(&self.function_map, address, cpu_time)
+    }
+
+    /// What the capture's code was compiled for: the chip where an object names it, otherwise the generic target
+    /// or the chip that Mesa lets stand for the generation.
+    pub fn target(&self) -> Option<Target> {
+        self.chip().or_else(|| self.objects.iter().find_map(|object| object.target))
+    }
+
+    /// The target, if it truly names the chip.
+    pub(crate) fn chip(&self) -> Option<Target> {
+        let truthful = self.objects.iter().filter(|object| object.abi != Some(Abi::Mesa));
+        truthful.filter_map(|object| object.target).find(|target| !target.is_generic())
+    }
+}
+
+impl LoaderEvent {
+    /// The load of the code object with this id, as a rocprofv3 trace announces it.
+    pub fn of_code_object(id: u64, address: u64) -> Self {
+        Self { unload: false, address, hash: id.into(), cpu_time: 0 }
+    }
+}
+
+/// An entry point that the metadata does not list, known by its kernel descriptor or its conventional name.
+fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<Entry> {
+    let stage = match elf.abi {
+        Abi::Hsa => elf.kernels.contains(symbol).then_some(Stage::Cs),
+        _ => Stage::ALL.iter().copied().find(|&stage| metadata::usual_symbol(stage).as_bytes() == symbol),
+    };
+    Some(Entry { stage: stage?, resources: Resources::default(), is_stage: elf.abi != Abi::Hsa })
+}
+
+/// Where the loads put `functions`, which get their last address; `None` if there are too many.
+fn placements(functions: &mut [Shader], loads: &[Load]) -> Option<Vec<Placement>> {
+    let mut placements = Vec::new();
+    for &load in loads {
+        let [first, end] =
+            [load.object, load.object + 1].map(|object| functions.partition_point(|f| f.object < object));
+        if placements.len() + (end - first) > MOST_PLACEMENTS {
+            return None;
+        }
+        for (function, shader) in (first..).zip(&mut functions[first..end]) {
+            let start = load.address.wrapping_add(shader.position) & ADDRESS_MASK;
+            shader.address = Some(start);
+            placements.push(Placement { function, addresses: start..start + shader.code.len() as u64, load });
+        }
+    }
+    Some(placements)
+}
+
+fn locate(map: &AddressMap, address: u64, cpu_time: Option<u64>) -> Option<Location> {
+    let address = address & ADDRESS_MASK;
+    let placement = map.find(address, cpu_time)?;
+    Some(Location { shader: placement.function, offset: (address - placement.addresses.start).try_into().ok()? })
+}

@@ -1,0 +1,96 @@
+//! One entry point, its name and its identity.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use super::Resources;
+use crate::Stage;
+
+/// A short symbol can expand exponentially. One that grows past this keeps its mangled form.
+const MOST_NAME_BYTES: usize = 64 << 10;
+
+/// An entry point: a stage of a pipeline, a kernel or a ray tracing function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shader {
+    /// Its index in [`Code::objects`](super::Code::objects).
+    pub object: usize,
+    /// The hardware stage that runs it.
+    pub stage: Stage,
+    /// The API hash of its pipeline; the first, if several share the code object.
+    pub pipeline: Option<u64>,
+    /// The 48-bit address of its first instruction, as last loaded.
+    pub address: Option<u64>,
+    /// Its machine code.
+    pub code: Bytes,
+    /// What the code object's metadata states.
+    pub resources: Resources,
+    /// Bytes from the object's load address.
+    pub(super) position: u64,
+    pub(super) symbol: Box<str>,
+    pub(super) debug_name: Option<Arc<str>>,
+    pub(super) demangled: OnceLock<Option<String>>,
+    pub(super) code_hash: OnceLock<u64>,
+}
+
+impl Shader {
+    /// The debug name of its pipeline or, without one, its demangled symbol.
+    pub fn name(&self) -> &str {
+        let demangled = || self.demangled.get_or_init(|| demangle(&self.symbol)).as_deref();
+        self.debug_name.as_deref().or_else(demangled).unwrap_or(&self.symbol)
+    }
+
+    /// Its symbol as the ELF spells it.
+    pub fn symbol(&self) -> &str {
+        &self.symbol
+    }
+
+    /// The XXH3 hash of its machine code, the same for the same code in any capture.
+    pub fn code_hash(&self) -> u64 {
+        *self.code_hash.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.code))
+    }
+}
+
+fn demangle(symbol: &str) -> Option<String> {
+    // Without this test a kernel named `f` would be read as the type `float`.
+    if !symbol.starts_with("_Z") || symbol.len() > MOST_NAME_BYTES {
+        return None;
+    }
+    let mut name = Bounded(String::new());
+    Symbol::new(symbol).ok()?.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
+    Some(name.0)
+}
+
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > MOST_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_mangled_names_are_demangled() {
+        assert_eq!(demangle("_Z5saxpyIfEvPT_i").as_deref(), Some("void saxpy<float>(float*, int)"));
+        assert_eq!(demangle("f"), None);
+        assert_eq!(demangle("_Z"), None);
+    }
+
+    #[test]
+    fn a_name_that_doubles_with_each_parameter_stays_mangled() {
+        let symbol = |parameters| {
+            let pairs = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().map(|last| format!("S_IS{last}_S{last}_E"));
+            format!("_Z1f1pIiiE{}", pairs.take(parameters).collect::<String>())
+        };
+        assert_eq!(demangle(&symbol(1)).as_deref(), Some("f(p<int, int>, p<p<int, int>, p<int, int> >)"));
+        assert_eq!(demangle(&symbol(36)), None);
+    }
+}
