@@ -251,9 +251,11 @@ mod tests {
     const CU: bool = false;
     const WGP: bool = true;
 
-    /// Target, wave size, mode, [VGPRs, SGPRs, LDS, threads], waves per SIMD, limiter. LLVM 22 reports the same waves,
-    /// except in the last four, where it ignores a granule or launches part of a workgroup.
-    const EXAMPLES: [(&str, u32, bool, [u32; 4], u32, Limiter); 26] = [
+    /// Target, wave size, mode, [VGPRs, SGPRs, LDS, threads], waves per SIMD, limiter.
+    type Example = (&'static str, u32, bool, [u32; 4], u32, Limiter);
+
+    /// LLVM 22 reports the same waves, except in the last four, where it ignores a granule or splits a workgroup.
+    const EXAMPLES: [Example; 26] = [
         ("gfx900", 64, CU, [24, 20, 0, 64], 10, Slots),
         ("gfx900", 64, CU, [65, 36, 0, 256], 3, Vgprs),
         ("gfx900", 64, CU, [24, 94, 0, 64], 8, Sgprs),
