@@ -1,0 +1,79 @@
+//! Cuts a stream into lines in bounded memory.
+
+use std::io::{self, Write};
+
+/// No driver message is longer. Of a longer line at least this much of the end is kept, as a driver's message can
+/// follow the program's own unfinished line.
+const KEPT: usize = 8 << 10;
+
+/// A writer that hands each line, without its line feed, to a function.
+pub(crate) struct Lines<F> {
+    unfinished: Vec<u8>,
+    each: F,
+}
+
+impl<F: FnMut(&str)> Lines<F> {
+    pub(crate) fn new(each: F) -> Self {
+        Self { unfinished: Vec::new(), each }
+    }
+
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.unfinished.extend_from_slice(piece);
+            if self.unfinished.pop_if(|byte| *byte == b'\n').is_some() {
+                (self.each)(&String::from_utf8_lossy(&self.unfinished));
+                self.unfinished.clear();
+            } else if self.unfinished.len() > 2 * KEPT {
+                self.unfinished.drain(..self.unfinished.len() - KEPT);
+            }
+        }
+    }
+
+    pub(crate) fn is_unfinished(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+
+    /// Hands over a last line that has no line feed.
+    pub(crate) fn finish(mut self) {
+        if self.is_unfinished() {
+            self.push(b"\n");
+        }
+    }
+}
+
+impl<F: FnMut(&str)> Write for Lines<F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(bytes: &[u8], step: usize) -> Vec<String> {
+        let mut all = Vec::new();
+        let mut lines = Lines::new(|line: &str| all.push(line.to_owned()));
+        bytes.chunks(step).for_each(|chunk| lines.push(chunk));
+        lines.finish();
+        all
+    }
+
+    #[test]
+    fn lines_do_not_depend_on_how_the_stream_was_cut() {
+        for step in 1..12 {
+            assert_eq!(lines("né\n\nlast".as_bytes(), step), ["né", "", "last"]);
+        }
+    }
+
+    #[test]
+    fn an_endless_line_keeps_its_end() {
+        let all = lines(format!("{}message\n", ".".repeat(1 << 20)).as_bytes(), 1000);
+        assert!(all[0].ends_with("message") && all[0].len() < 3 * KEPT);
+    }
+}
