@@ -3,18 +3,21 @@
 //! It shares no code with the reader, so that the two check each other. The same input gives the same bytes on every
 //! machine.
 //!
-//! [`StreamBuilder`], [`marker`], [`CodeObject`] and [`Capture`] write a capture field by field.
+//! [`StreamBuilder`], [`marker`], [`CodeObject`] and [`Capture`] write a capture field by field. [`Frame`] describes
+//! work for a modelled GPU, which gives a capture and the [`Truth`] about it.
 
 mod bytes;
 mod container;
 mod elf;
 mod gpu;
 pub mod marker;
+mod model;
 mod paths;
 mod stream;
 
 pub use container::{Capture, Counters, Driver, Queue, QueueEvent, QueueEventKind, Series};
 pub use elf::{Abi, CodeObject, Function, Resources};
 pub use gpu::{Gfx, Gpu, Lane, Pipe, Place, Stage};
+pub use model::{Commands, Event, Frame, Kind, Op, Pipeline, PipelineId, Shader, StageTruth, Truth, Work};
 pub use paths::{corpus, testdata};
 pub use stream::{Count, StreamBuilder, event};

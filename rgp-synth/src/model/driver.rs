@@ -1,0 +1,453 @@
+//! The driver: turns a frame's commands into packets for the two command processors.
+
+use super::frame::{Command, Commands, Frame, Size, Step, Work};
+use super::pipeline::Compiled;
+use super::rng::Rng;
+use super::truth::{Event, Kind};
+use crate::marker::{self, call, sync};
+use crate::{CodeObject, Driver, Gfx, Queue, QueueEvent, QueueEventKind, Stage, event};
+
+/// The semaphores that hold the compute queue until the trace starts, and the trace until that queue is done.
+const STARTED: u32 = u32::MAX;
+const COMPUTE_DONE: u32 = u32::MAX - 1;
+/// From a call to the GPU acting on it.
+const SUBMIT_LATENCY_NS: u64 = 5_000;
+
+#[derive(Debug)]
+pub(super) enum Packet {
+    /// The next marker is the first of this event.
+    Open(usize),
+    /// The next marker is the last of this barrier.
+    Close(usize),
+    Marker(Vec<u32>),
+    Reg(u16, u32),
+    Context(u8),
+    Run(usize),
+    Event(u8),
+    /// Waits for earlier compute work, graphics work or both.
+    Drain {
+        compute: bool,
+        graphics: bool,
+    },
+    /// Every stage reports that the end-of-pipe event has drained it.
+    Drained,
+    /// Waits until every engine has launched all that the compute pipe gave it.
+    Launched,
+    Pause(u64),
+    NotBefore {
+        ns: u64,
+    },
+    /// Writes the first or second timestamp of a queue event.
+    Stamp(usize, usize),
+    Signal(u32),
+    Wait(u32),
+    Start,
+    Stop,
+    Lose {
+        engine: u8,
+        clocks: u64,
+    },
+}
+
+/// One stage of one hardware draw or dispatch. A job's parts follow each other, upstream first.
+#[derive(Debug)]
+pub(super) struct Part {
+    pub(super) event: usize,
+    pub(super) queue: Queue,
+    pub(super) shader: usize,
+    /// Workgroups; a graphics wave is a group of its own.
+    pub(super) groups: u64,
+    pub(super) threads: u64,
+    pub(super) effort: f64,
+    pub(super) tail: (u32, f64),
+    pub(super) has_upstream: bool,
+    pub(super) has_downstream: bool,
+    pub(super) ended_waves: u64,
+}
+
+#[derive(Default)]
+struct QueueState {
+    labels: Vec<String>,
+    buffer: u32,
+    commands: u32,
+    /// The pipelines that the last bind markers named, and those whose registers are set: graphics, then compute.
+    bound: [Option<u64>; 2],
+    loaded: [Option<usize>; 2],
+    last_work: Option<usize>,
+    /// A barrier whose end is still to come: its event, flags and number of transitions.
+    open_barrier: Option<(usize, u64, u32)>,
+}
+
+/// A frame as the GPU gets it.
+#[derive(Default)]
+pub(super) struct Recording {
+    pub(super) packets: [Vec<Packet>; 2],
+    pub(super) parts: Vec<Part>,
+    pub(super) events: Vec<Event>,
+    pub(super) queue_events: Vec<QueueEvent>,
+    pub(super) shaders: Vec<Compiled>,
+    pub(super) code: Vec<CodeObject>,
+}
+
+struct Recorder<'a> {
+    frame: &'a Frame,
+    out: Recording,
+    rng: Rng,
+    queue: Queue,
+    states: [QueueState; 2],
+    buffers: u32,
+    context: u8,
+    cpu_ns: u64,
+    presents: u64,
+}
+
+pub(super) fn record(frame: &Frame) -> Recording {
+    let mut out = Recording::default();
+    for (index, pipeline) in frame.pipelines.iter().enumerate() {
+        out.code.push(pipeline.compile(frame.gpu.gfx, frame.driver, index, &mut out.shaders));
+    }
+    let (rng, queue, states) = (Rng(frame.seed), Queue::Compute, Default::default());
+    let mut recorder = Recorder { frame, out, rng, queue, states, buffers: 0, context: 0, cpu_ns: 0, presents: 0 };
+    recorder.put(Packet::Wait(STARTED));
+    frame.steps.iter().for_each(|step| recorder.step(step));
+
+    let [graphics, compute] = &mut recorder.out.packets;
+    if !graphics.iter().any(|packet| matches!(packet, Packet::Start)) {
+        graphics.splice(0..0, start_packets());
+    }
+    compute.push(Packet::Signal(COMPUTE_DONE));
+    graphics.extend([Packet::Wait(COMPUTE_DONE), Packet::Event(event::TRACE_STOP), Packet::Event(event::TRACE_FINISH)]);
+    recorder.out
+}
+
+fn start_packets() -> [Packet; 3] {
+    [Packet::Start, Packet::Event(event::TRACE_START), Packet::Signal(STARTED)]
+}
+
+impl Recorder<'_> {
+    fn put(&mut self, packet: Packet) {
+        self.out.packets[self.queue as usize].push(packet);
+    }
+
+    fn mark(&mut self, words: Vec<u32>) {
+        self.put(Packet::Marker(words));
+    }
+
+    fn state(&mut self) -> &mut QueueState {
+        &mut self.states[self.queue as usize]
+    }
+
+    fn is_radv(&self) -> bool {
+        self.frame.driver == Driver::Radv
+    }
+
+    /// Records a call on `queue`, which the GPU cannot act on before it is made.
+    fn queue_event(&mut self, queue: Queue, kind: QueueEventKind, id: u32) -> usize {
+        self.queue = queue;
+        self.put(Packet::NotBefore { ns: self.cpu_ns + SUBMIT_LATENCY_NS });
+        let frame = self.presents + u64::from(!self.is_radv());
+        self.out.queue_events.push(QueueEvent { kind, queue, id, frame, cpu_time: self.cpu_ns, gpu_times: [0; 2] });
+        self.out.queue_events.len() - 1
+    }
+
+    fn step(&mut self, step: &Step) {
+        match *step {
+            Step::Submit(queue, ref commands) => {
+                let submit = self.queue_event(queue, QueueEventKind::Submit, 2 * (self.buffers + 1));
+                self.put(Packet::Stamp(submit, 0));
+                self.put(Packet::Pause(1500));
+                self.buffer(commands);
+                self.drain(sync::WAIT_ALL);
+                self.put(Packet::Stamp(submit, 1));
+            }
+            Step::Signal(queue, semaphore) => {
+                self.queue_event(queue, QueueEventKind::Signal, semaphore);
+                self.put(Packet::Signal(semaphore));
+            }
+            Step::Wait(queue, semaphore) => {
+                self.queue_event(queue, QueueEventKind::Wait, semaphore);
+                self.put(Packet::Wait(semaphore));
+            }
+            Step::Present => {
+                let present = self.queue_event(Queue::Graphics, QueueEventKind::Present, 0);
+                self.put(Packet::Stamp(present, 0));
+                self.presents += 1;
+            }
+            Step::CpuGap(ns) => self.cpu_ns += ns,
+        }
+    }
+
+    fn forget_state(&mut self) {
+        let state = self.state();
+        (state.bound, state.loaded) = Default::default();
+    }
+
+    fn buffer(&mut self, commands: &Commands) {
+        self.buffers += 1;
+        let id = 2 * self.buffers;
+        let state = self.state();
+        let outer = (state.buffer, state.commands);
+        (state.buffer, state.commands) = (id, 0);
+        self.forget_state();
+        self.mark(marker::buffer_start(id, self.queue as u32));
+        commands.0.iter().for_each(|command| self.command(command));
+        self.close_barrier();
+        self.mark(marker::buffer_end(id));
+        self.forget_state();
+        let state = self.state();
+        (state.buffer, state.commands) = outer;
+    }
+
+    fn command(&mut self, command: &Command) {
+        match command {
+            Command::Push(label) => {
+                self.state().labels.push(label.clone());
+                self.mark(marker::push(label));
+            }
+            Command::Pop => {
+                self.state().labels.pop();
+                self.mark(marker::pop());
+            }
+            Command::Work(work) => {
+                self.close_barrier();
+                self.work(work);
+            }
+            Command::Barrier { reason, sync, transitions } => self.barrier(*reason, *sync, transitions),
+            Command::Secondary(commands) => {
+                self.close_barrier();
+                self.buffer(commands);
+            }
+            Command::StartTrace => {
+                assert_eq!(self.queue, Queue::Graphics, "the graphics queue starts the trace");
+                self.close_barrier();
+                self.forget_state();
+                self.state().labels.clear();
+                start_packets().into_iter().for_each(|packet| self.put(packet));
+            }
+            Command::StopTrace => self.put(Packet::Stop),
+            &Command::LosePackets { engine, clocks } => self.put(Packet::Lose { engine, clocks }),
+        }
+    }
+
+    fn open_event(&mut self, kind: Kind, pipeline: Option<u64>, context_roll: bool) -> usize {
+        let labels = &self.state().labels;
+        let region = (!labels.is_empty()).then(|| labels.join("/"));
+        let (index, queue, stages) = (self.out.events.len(), self.queue, Default::default());
+        let (start_ns, end_ns, attributed_ns, intact) = (0, 0, 0.0, true);
+        self.out.events.push(Event {
+            kind,
+            queue,
+            region,
+            pipeline,
+            context_roll,
+            start_ns,
+            end_ns,
+            attributed_ns,
+            stages,
+            intact,
+        });
+        self.put(Packet::Open(index));
+        index
+    }
+
+    fn drain(&mut self, flags: u64) {
+        let on_graphics = self.queue == Queue::Graphics;
+        if on_graphics && flags & sync::WAIT_ALL != 0 {
+            self.put(Packet::Event(event::END_OF_PIPE));
+            self.put(Packet::Drain { compute: true, graphics: true });
+            return self.put(Packet::Drained);
+        }
+        let compute = flags & (sync::WAIT_ALL | sync::WAIT_CS) != 0;
+        let graphics = on_graphics && flags & (sync::WAIT_VS | sync::WAIT_PS) != 0;
+        for (_, id) in
+            [(compute, event::CS_PARTIAL_FLUSH), (graphics, event::PS_PARTIAL_FLUSH)].iter().filter(|it| it.0)
+        {
+            self.put(Packet::Event(*id));
+        }
+        self.put(Packet::Drain { compute, graphics });
+    }
+
+    fn barrier(&mut self, reason: u32, flags: u64, transitions: &[(u32, Option<Work>)]) {
+        self.close_barrier();
+        let event = self.open_event(Kind::Barrier, None, false);
+        let buffer = self.state().buffer;
+        self.mark(marker::barrier_start(buffer, reason));
+        for (operations, work) in transitions {
+            self.mark(marker::transition(*operations));
+            if let Some(work) = work {
+                self.drain(flags);
+                self.work(&work.internal(call::PIPELINE_BARRIER));
+            }
+        }
+        self.state().open_barrier = Some((event, flags, transitions.len() as u32));
+        // RADV puts the waits and the end marker off until the next work.
+        if !self.is_radv() {
+            self.close_barrier();
+        }
+    }
+
+    fn close_barrier(&mut self) {
+        let Some((event, flags, transitions)) = self.state().open_barrier.take() else { return };
+        self.drain(flags);
+        self.put(Packet::Pause(300 * u64::from((flags >> 32).count_ones())));
+        self.put(Packet::Close(event));
+        let buffer = self.state().buffer;
+        self.mark(marker::barrier_end(buffer, flags, transitions));
+    }
+
+    fn work(&mut self, work: &Work) {
+        let (pipeline, compute) = (work.pipeline.0, matches!(work.size, Size::Groups(_)));
+        let shaders: Vec<_> =
+            (0..self.out.shaders.len()).filter(|&at| self.out.shaders[at].pipeline == pipeline).collect();
+        assert_eq!(compute, self.out.shaders[shaders[0]].stage == Stage::Cs, "the pipeline is of the wrong kind");
+        assert!(compute || self.queue == Queue::Graphics, "the compute queue cannot draw");
+        let (hash, buffer, radv) = (self.out.code[pipeline].hash, self.state().buffer, self.is_radv());
+
+        // RADV does not bind its own pipelines; AMD's driver binds them all under one hash.
+        let named = if work.internal { u64::MAX } else { hash };
+        if !(work.internal && radv) && self.state().bound[usize::from(compute)].replace(named) != Some(named) {
+            self.mark(marker::bind(compute, buffer, named, !radv));
+        }
+        let api_call = match work.call {
+            _ if !radv || work.unmarked => None,
+            call::DRAW..=call::COPY_BUFFER => Some(work.call + 4),
+            _ => None,
+        };
+        api_call.inspect(|&number| self.mark(marker::api(number, false)));
+
+        let changed = self.state().loaded[usize::from(compute)].replace(pipeline) != Some(pipeline);
+        let roll = !compute && (changed || work.rolls_context);
+        if roll {
+            self.context = self.context % 7 + 1;
+            self.put(Packet::Event(event::CONTEXT_DONE));
+            self.put(Packet::Context(self.context));
+        }
+        if changed && !compute {
+            self.graphics_state(&shaders);
+        }
+        let event = match self.state().last_work {
+            Some(previous) if work.unmarked => previous,
+            _ => self.event_marker(work, hash, roll),
+        };
+        if changed && compute && self.queue == Queue::Graphics {
+            for (offset, value) in self.out.shaders[shaders[0]].compute_state(self.frame.gpu.gfx) {
+                self.put(Packet::Reg(0x2E00 + u16::from(offset), value));
+            }
+        }
+
+        let effort = work.effort * self.rng.factor(self.frame.noise);
+        for repeat in 1..=if work.predicated { 0 } else { work.repeats } {
+            self.size_registers(work);
+            self.put(Packet::Run(self.out.parts.len()));
+            self.parts(work, &shaders, event, effort);
+            if self.frame.marker_events && (work.marked_each || repeat == work.repeats) {
+                self.put(Packet::Event(event::TRACE_MARKER));
+            }
+        }
+        // A compute pipe's initiator appears at the launch, and must come before the next marker.
+        if self.queue == Queue::Compute {
+            self.put(Packet::Launched);
+        }
+        api_call.inspect(|&number| self.mark(marker::api(number, true)));
+    }
+
+    fn event_marker(&mut self, work: &Work, hash: u64, roll: bool) -> usize {
+        let (kind, groups) = match work.size {
+            Size::Groups(groups) => (Kind::Dispatch, (work.call != call::DISPATCH_INDIRECT).then_some(groups)),
+            Size::Draw { .. } => (Kind::Draw, None),
+        };
+        let event = self.open_event(kind, Some(hash), roll);
+        let state = self.state();
+        let words = marker::event(work.call, state.buffer, state.commands, groups);
+        state.commands += 1;
+        state.last_work = Some(event);
+        self.mark(words);
+        event
+    }
+
+    fn graphics_state(&mut self, shaders: &[usize]) {
+        let gfx = self.frame.gpu.gfx;
+        let (mut stages_enable, mut pixel_control) = (0, 0);
+        for &shader in shaders {
+            let shader @ Compiled { stage, resources, .. } = &self.out.shaders[shader];
+            let wave32 = u32::from(resources.wave_size == 32);
+            let (low, high, rsrc1) = match (stage, gfx) {
+                (Stage::Hs, Gfx::Gfx9) => (0x2D04, 0x2D05, 0x2D0A),
+                (Stage::Hs, Gfx::Gfx12) => (0x2D09, 0x2D06, 0x2D0A),
+                (Stage::Hs, _) => (0x2D48, 0x2D49, 0x2D0A),
+                (Stage::Gs, Gfx::Gfx12) => (0x2C89, 0x2C86, 0x2C8A),
+                (Stage::Gs, _) => (0x2CC8, 0x2CC9, 0x2C8A),
+                (Stage::Vs, _) => (0x2C48, 0x2C49, 0x2C4A),
+                _ => (0x2C08, 0x2C09, 0x2C0A),
+            };
+            match stage {
+                Stage::Hs => stages_enable |= wave32 << 21,
+                Stage::Gs => stages_enable |= wave32 << 22,
+                _ => pixel_control |= wave32 << 15,
+            }
+            let values = shader
+                .entry_registers()
+                .into_iter()
+                .chain([resources.rsrc1(gfx, *stage), (resources.scratch_bytes > 0).into()]);
+            let writes = [low, high, rsrc1, rsrc1 + 1].into_iter().zip(values);
+            self.out.packets[self.queue as usize].extend(writes.map(|(address, value)| Packet::Reg(address, value)));
+        }
+        let [stages, pixel] = if gfx == Gfx::Gfx12 { [0xA2A6, 0xA190] } else { [0xA2D5, 0xA1B6] };
+        self.put(Packet::Reg(stages, stages_enable));
+        self.put(Packet::Reg(pixel, pixel_control));
+    }
+
+    fn size_registers(&mut self, work: &Work) {
+        let writes = match work.size {
+            Size::Groups(groups) if self.queue == Queue::Graphics => (0x2E01..).zip(groups).collect(),
+            Size::Draw { vertices, .. } if work.call != call::DRAW_MESH_TASKS => {
+                match (self.frame.gpu.gfx, work.call) {
+                    (Gfx::Gfx12, call::DRAW_INDIRECT | call::DRAW_INDEXED_INDIRECT) => vec![],
+                    (Gfx::Gfx12, _) => vec![(0xC347, 0xF | work.instances << 4), (0xC347, vertices)],
+                    _ => vec![(0xC24D, work.instances), (0xC24C, vertices)],
+                }
+            }
+            _ => vec![],
+        };
+        writes.into_iter().for_each(|(address, value)| self.put(Packet::Reg(address, value)));
+    }
+
+    fn parts(&mut self, work: &Work, shaders: &[usize], event: usize, effort: f64) {
+        let tessellated = self.out.shaders[shaders[0]].stage == Stage::Hs;
+        let reuse = if matches!(work.call, call::DRAW_INDEXED | call::DRAW_INDEXED_INDIRECT) { 4 } else { 1 };
+        for (at, &shader) in shaders.iter().enumerate() {
+            let Compiled { stage, resources, .. } = &self.out.shaders[shader];
+            let (groups, threads) = match work.size {
+                Size::Groups(groups) => {
+                    let groups = groups.map(u64::from).iter().product::<u64>();
+                    (groups, groups * u64::from(resources.threads()))
+                }
+                Size::Draw { vertices, pixels } => {
+                    let shaded = (u64::from(vertices) * u64::from(work.instances)).div_ceil(reuse);
+                    let (threads, coverage) = match stage {
+                        Stage::Ps => (if shaded == 0 { 0 } else { pixels.into() }, work.coverage),
+                        Stage::Gs | Stage::Vs if tessellated => (4 * shaded, 1.0),
+                        _ => (shaded, 1.0),
+                    };
+                    let lanes = ((f64::from(resources.wave_size) * coverage) as u32).clamp(1, resources.wave_size);
+                    (threads.div_ceil(lanes.into()), threads)
+                }
+            };
+            let (queue, has_upstream, has_downstream) = (self.queue, at > 0, at + 1 < shaders.len());
+            let tail = if has_downstream { (0, 1.0) } else { work.tail };
+            let part = Part {
+                event,
+                queue,
+                shader,
+                groups,
+                threads,
+                effort,
+                tail,
+                has_upstream,
+                has_downstream,
+                ended_waves: 0,
+            };
+            self.out.parts.push(part);
+        }
+    }
+}
