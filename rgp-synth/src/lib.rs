@@ -13,6 +13,7 @@ mod gpu;
 pub mod marker;
 mod model;
 mod paths;
+mod scenes;
 mod stream;
 
 pub use container::{Capture, Counters, Driver, Queue, QueueEvent, QueueEventKind, Series};
@@ -20,4 +21,5 @@ pub use elf::{Abi, CodeObject, Function, Resources};
 pub use gpu::{Gfx, Gpu, Lane, Pipe, Place, Stage};
 pub use model::{Commands, Event, Frame, Kind, Op, Pipeline, PipelineId, Shader, StageTruth, Truth, Work};
 pub use paths::{corpus, testdata};
+pub use scenes::testdata_files;
 pub use stream::{Count, StreamBuilder, event};

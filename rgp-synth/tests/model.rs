@@ -78,3 +78,12 @@ fn the_truth_says_what_the_trace_missed() {
     assert!(capture.streams.iter().all(|stream| stream.len() == 4096));
     assert!(!full.complete && !full.events[31].intact);
 }
+
+#[test]
+fn the_committed_captures_are_the_generated_ones() {
+    for (name, bytes) in rgp_synth::testdata_files() {
+        let committed = std::fs::read(rgp_synth::testdata(&name)).unwrap();
+        assert!(committed == bytes, "{name} is stale; run `cargo run -p rgp-synth --example testdata`");
+        assert!(bytes.len() < if name == "demo.rgp" { 1_500_000 } else { 60_000 }, "{name} is too large");
+    }
+}
