@@ -70,6 +70,11 @@ impl Refusal {
         Self::new(ErrorKind::Damaged, format!("{cause}; copy the file again, or take a new capture"))
     }
 
+    /// Says which part or form of the file this is about.
+    pub(super) fn within(self, part: &str) -> Self {
+        Self::new(self.kind, format!("{part}, {}", self.message))
+    }
+
     pub(super) fn of(self, file: &str) -> Error {
         Error::new(self.kind, file, self.message)
     }

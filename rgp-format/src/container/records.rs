@@ -113,6 +113,18 @@ record! {
         17 => engine_type: u8,
     }
 
+    /// A code object was loaded or unloaded.
+    pub struct LoaderEvent {
+        /// 0 load, 1 unload.
+        0 => kind: u32,
+        /// Its GPU address. Mesa cuts it to 48 bits.
+        8 => address: u64,
+        /// Its hash; 64 bits in a legacy chunk of version 0.0.
+        16 => hash: u128,
+        /// CPU ticks.
+        32 => cpu_time: u64,
+    }
+
     /// Ties an API pipeline to the driver's.
     pub struct PsoCorrelation<'a> {
         /// The hash in pipeline bind markers.
@@ -208,10 +220,30 @@ impl QueueEventKind {
     }
 }
 
+impl From<LoaderEvent> for super::LoaderEvent {
+    fn from(LoaderEvent { kind, address, hash, cpu_time }: LoaderEvent) -> Self {
+        Self { unload: kind == 1, address, hash, cpu_time }
+    }
+}
+
 impl From<PsoCorrelation<'_>> for Correlation {
     fn from(record: PsoCorrelation<'_>) -> Self {
         Self { api_hash: record.api_hash, internal_hash: record.internal_hash, name: record.name.stated() }
     }
+}
+
+/// One hardware counter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpmCounter<'a> {
+    /// The hardware block.
+    pub block: u32,
+    /// Which of the blocks of that kind.
+    pub instance: u32,
+    /// The event that it counts. Legacy chunks before version 1.2 do not say.
+    pub event: Option<u32>,
+    /// The count in each interval.
+    pub values: Samples<'a>,
 }
 
 /// The counts of one hardware counter, 16 or 32 bits each.
@@ -225,6 +257,10 @@ impl<'a> Samples<'a> {
     pub(super) fn new(bytes: &'a [u8], count: u32, width: u32) -> Option<Self> {
         let bytes = span(bytes, 0_u32, u64::from(count) * u64::from(width))?;
         matches!(width, 2 | 4).then_some(Self { bytes, width: width as usize })
+    }
+
+    pub(super) fn highest_possible(&self) -> u32 {
+        u32::MAX >> (32 - 8 * self.width)
     }
 
     /// The count in each interval.

@@ -1,10 +1,11 @@
 //! The contents of chunks. Offsets count from the first byte of the chunk's header.
 
-use super::{ChunkKind, CodeObjects, DerivedSpm, Framing, IsaDatabase, LoaderEvent, RawChunk, Spm, code};
+use super::{ChunkKind, CodeObjects, DerivedSpm, Framing, IsaDatabase, RawChunk, Spm, code};
 use crate::container::Malformed;
 use crate::container::parse::{Array, Text, at, record, span, split};
 use crate::container::records::{
-    AsicBoard, AsicCaches, AsicCores, AsicDetails, AsicReserves, ClockCalibration, PsoCorrelation, QueueInfo,
+    AsicBoard, AsicCaches, AsicCores, AsicDetails, AsicReserves, ClockCalibration, LoaderEvent, PsoCorrelation,
+    QueueInfo,
 };
 
 /// A parsed chunk. One of a newer version is read as far as its known fields go.

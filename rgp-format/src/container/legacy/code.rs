@@ -2,6 +2,7 @@
 
 use crate::container::Malformed;
 use crate::container::parse::{Array, Field, at, record, split};
+use crate::container::records::LoaderEvent;
 
 /// The ELF files of a capture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,18 +38,6 @@ impl<'a> CodeObjects<'a> {
 }
 
 record! {
-    /// A code object was loaded or unloaded.
-    pub struct LoaderEvent {
-        /// 0 load, 1 unload.
-        0 => kind: u32,
-        /// Its GPU address. Mesa cuts it to 48 bits.
-        8 => address: u64,
-        /// Its hash; 64 bits in version 0.0.
-        16 => hash: u128,
-        /// CPU ticks.
-        32 => cpu_time: u64,
-    }
-
     /// A shader of the ISA database. Its machine code follows these 64 bytes.
     pub struct IsaBlob {
         /// Its size, with the code.

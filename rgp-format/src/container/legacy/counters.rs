@@ -1,7 +1,7 @@
 //! The chunks of streaming counters (SPM).
 
 use crate::container::parse::{Array, at, span, split};
-use crate::container::records::Samples;
+use crate::container::records::{Samples, SpmCounter};
 
 /// The interval of files that do not state one.
 const USUAL_INTERVAL: u32 = 4096;
@@ -16,20 +16,6 @@ pub struct Spm<'a> {
     pub timestamps: Array<'a, u64>,
     /// One entry for each instance of each event.
     pub counters: Vec<SpmCounter<'a>>,
-}
-
-/// One hardware counter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct SpmCounter<'a> {
-    /// The hardware block.
-    pub block: u32,
-    /// Which of the blocks of that kind.
-    pub instance: u32,
-    /// The event that it counts. Versions before 1.2 do not say.
-    pub event: Option<u32>,
-    /// The count in each interval.
-    pub values: Samples<'a>,
 }
 
 impl<'a> Spm<'a> {
@@ -47,6 +33,8 @@ impl<'a> Spm<'a> {
         let data = bytes.get(preamble as usize..)?;
         let mut rest = data;
         let timestamps = Array::split(&mut rest, samples, 8)?;
+        // Counters that share their values would let a small chunk imply any amount of work.
+        span(data, 0_u32, u64::from(count).checked_mul(2 * u64::from(samples))?)?;
         let counter = |_| {
             let descriptor = split(&mut rest, stride)?;
             let word = |offset| at::<u32>(descriptor, offset);

@@ -26,12 +26,13 @@ mod chunks;
 mod code;
 mod counters;
 pub(super) mod profile;
+pub(super) mod samples;
 
 use std::borrow::Cow;
 
 pub use chunks::{ApiInfo, AsicInfo, Chunk, CpuInfo, QueueEvent, QueueTimings, SqttDesc, Trigger};
-pub use code::{CodeObjects, IsaBlob, IsaDatabase, IsaRecord, LoaderEvent};
-pub use counters::{DerivedRecord, DerivedSpm, Spm, SpmCounter};
+pub use code::{CodeObjects, IsaBlob, IsaDatabase, IsaRecord};
+pub use counters::{DerivedRecord, DerivedSpm, Spm};
 
 use super::parse::{at, record};
 use super::{Date, Malformed};

@@ -168,12 +168,7 @@ impl Reader<'_> {
                     }
                 }
             }
-            Chunk::LoaderEvents(events) => profile.loads.extend(events.iter().map(|event| LoaderEvent {
-                unload: event.kind == 1,
-                address: event.address,
-                hash: event.hash,
-                cpu_time: event.cpu_time,
-            })),
+            Chunk::LoaderEvents(events) => profile.loads.extend(events.into_iter().map(LoaderEvent::from)),
             Chunk::PsoCorrelation(records) => profile.correlations.extend(records.iter().map(Into::into)),
             _ => {}
         }

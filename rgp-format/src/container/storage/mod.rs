@@ -16,13 +16,14 @@ use super::error::Refusal;
 use super::limits::{self, MIB};
 
 /// Below this size, reading is faster than mapping.
-const SMALL_BYTES: u64 = 4 * MIB;
+pub(super) const SMALL_BYTES: u64 = 4 * MIB;
 const BLOCK_BYTES: u64 = 64 << 10;
 
-/// The bytes of a regular file, and if they are mapped, a way to tell that it changed.
-pub(super) fn load(mut file: File, path: &Path) -> io::Result<(Bytes, Option<Watch>)> {
+/// The bytes of a regular file, and if it has `map_from` or more and is mapped, a way to tell that it changed.
+pub(super) fn load(path: &Path, map_from: u64) -> io::Result<(Bytes, Option<Watch>)> {
+    let mut file = File::open(path)?;
     let metadata = file.metadata()?;
-    if metadata.len() >= SMALL_BYTES
+    if metadata.len() >= map_from
         && let Some((bytes, watch)) = mapping::map_watched(&file, path, metadata)
     {
         return Ok((bytes, Some(watch)));

@@ -1,0 +1,124 @@
+//! What a file is, by its content.
+
+use super::error::Refusal;
+use super::generation::StreamHeader;
+use super::{ErrorKind, intel, legacy, limits, rdf};
+
+/// A kind of file that we can read or unpack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Legacy,
+    Rdf,
+    Att,
+    IntelMeasure,
+    Gzip,
+    Zstd,
+    Zip,
+}
+
+const WANTED: &str = "give an .rgp file, a rocprofv3 .att file or output folder, or an INTEL_MEASURE log";
+
+/// Files that people mistake for captures: a signature, its offset, and what to say.
+const FOREIGN: [(&[u8], usize, &str); 13] = [
+    (b"version https://git-lfs", 0, "a Git LFS pointer, not the capture itself; fetch that with `git lfs pull`"),
+    (b"RDOC", 0, "a RenderDoc capture; replay it with thread tracing on, or use RenderDoc's Create new RGP Profile"),
+    (b"GFXR", 0, "a GFXReconstruct recording; replay it with thread tracing on"),
+    (b"MINI", 0, "a memory trace, not a profile; open it with Radeon Memory Visualizer"),
+    (b"NVIDIA Tegra Profiler", 0, "an NVIDIA Nsight Systems report; open it with Nsight Systems"),
+    (b"NVR\0", 0, "an NVIDIA Nsight Compute report; open it with Nsight Compute"),
+    (b"MDMP", 0, "a Windows crash dump, not a GPU capture; open it with a debugger"),
+    (b"\x7fELF", 0, "an ELF file (a program, core dump or code object), not a capture; give the .rgp or .att file"),
+    (b"MZ", 0, "a Windows program, not a capture; capture it with Radeon Developer Panel"),
+    (b"SQLite format 3", 0, "an SQLite database, as from PIX or rocprofv3; for a thread trace, run `rocprofv3 --att`"),
+    (b"\x89PNG", 0, "a picture, not a capture; give the .rgp file itself"),
+    (b"%PDF", 0, "a PDF document, not a capture; give the .rgp file itself"),
+    (b"\xD0\xCF\x11\xE0", 0, "an Office document; save an INTEL_MEASURE log from a spreadsheet as CSV"),
+];
+
+/// Archives that we do not unpack.
+const PACKED: [(&[u8], usize, &str); 5] = [
+    (b"\xFD7zXZ\0", 0, "an xz archive; unpack it first, or pipe it in: `xz -dc FILE | rgp summary -`"),
+    (b"BZh", 0, "a bzip2 archive; unpack it first, or pipe it in: `bzip2 -dc FILE | rgp summary -`"),
+    (b"7z\xBC\xAF", 0, "a 7-Zip archive; unpack it first"),
+    (b"Rar!", 0, "a RAR archive; unpack it first"),
+    (b"ustar", 257, "a tar archive; unpack it first with `tar -xf`"),
+];
+
+/// Recognises `bytes`, of which the first [`limits::HEAD_BYTES`] suffice. `name` only improves the refusal.
+pub(super) fn identify(bytes: &[u8], name: &str) -> Result<Kind, Refusal> {
+    let head = &bytes[..bytes.len().min(limits::HEAD_BYTES)];
+    match head {
+        _ if head.starts_with(legacy::MAGIC) => return Ok(Kind::Legacy),
+        _ if rdf::MAGICS.iter().any(|magic| head.starts_with(magic)) => return Ok(Kind::Rdf),
+        [0x1F, 0x8B, ..] => return Ok(Kind::Gzip),
+        // The second is a skippable frame, with which pzstd begins.
+        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => return Ok(Kind::Zstd),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok(Kind::Zip),
+        _ => {}
+    }
+    for (signatures, kind) in [(&FOREIGN[..], ErrorKind::NotACapture), (&PACKED, ErrorKind::Unsupported)] {
+        let matches =
+            |&&(magic, offset, _): &&(&[u8], usize, _)| head.get(offset..).is_some_and(|at| at.starts_with(magic));
+        if let Some((.., what)) = signatures.iter().find(matches) {
+            return Err(Refusal::new(kind, format!("it is {what}")));
+        }
+    }
+    let name = name.to_lowercase();
+    match StreamHeader::of(head) {
+        Some(StreamHeader::Hardware(5)) if name.contains(".att") => {
+            let message = "it is a trace of a gfx1250 (MI400), whose tokens we cannot read; use ROCm's own decoder";
+            Err(Refusal::new(ErrorKind::Unsupported, message))
+        }
+        // So few bits would match one foreign file in 2,000, so the reserved ones or the length must fit too.
+        Some(StreamHeader::Software(word)) if word >> 33 == 0 || name.contains(".att") => Ok(Kind::Att),
+        Some(header @ StreamHeader::Hardware(_))
+            if header.gfx().is_some() && (head.len().is_multiple_of(32) || name.contains(".att")) =>
+        {
+            Ok(Kind::Att)
+        }
+        _ if intel::is_log(head) => Ok(Kind::IntelMeasure),
+        _ => Err(Refusal::new(ErrorKind::NotACapture, describe(head, &name))),
+    }
+}
+
+fn describe(head: &[u8], name: &str) -> String {
+    let start = String::from_utf8_lossy(&head[..head.len().min(1024)]).to_lowercase();
+    let start = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
+    let what = match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+        _ if head.is_empty() => return "it is empty; if its writer has finished, take the capture again".to_owned(),
+        _ if head.iter().all(|&byte| byte == 0) => {
+            return "it begins with nothing but zeros, as after a crash or a failed copy; copy or capture it again"
+                .to_owned();
+        }
+        _ if ["<!doctype html", "<html", "<head", "<body"].iter().any(|tag| start.contains(tag)) => {
+            return "it is a web page, not a capture; download the file itself, signing in if need be".to_owned();
+        }
+        _ if start.starts_with(['{', '[']) && (start.contains("traceevents") || start.contains("\"ph\"")) => {
+            "a Chrome or Perfetto trace"
+        }
+        _ if start.starts_with('{') => "a JSON document",
+        _ if start.starts_with("<?xml") => "an XML document, such as a server's error",
+        _ if is_perfetto(head) => "a Perfetto trace",
+        // These have no signature that we know.
+        "wpix" | "pix3" => "a PIX capture",
+        extension if extension.starts_with("ngfx") || extension.starts_with("nsight") => {
+            "an NVIDIA Nsight Graphics capture"
+        }
+        _ if !start.contains(['\0', '\u{fffd}']) => "text without INTEL_MEASURE rows",
+        _ => return format!("it is not a capture of any kind that we know; {WANTED}"),
+    };
+    format!("it is {what}, not a capture that we can read; {WANTED}")
+}
+
+/// A Perfetto trace is a row of protobuf fields number 1, each a length and that many bytes.
+fn is_perfetto(mut rest: &[u8]) -> bool {
+    let binary = rest.iter().take(256).any(|&byte| byte < b'\t');
+    for _ in 0..3 {
+        let [0x0A, packet @ ..] = rest else { return binary && rest.is_empty() };
+        let Some(last) = packet.iter().take(4).position(|&byte| byte < 0x80) else { return false };
+        let len = packet[..=last].iter().rev().fold(0, |len, &byte| len << 7 | usize::from(byte & 0x7F));
+        let Some(next) = packet.get(last + 1 + len..) else { return false };
+        rest = next;
+    }
+    binary
+}
