@@ -159,6 +159,8 @@ fn hsa_metadata(gfx: Gfx, functions: &[Function]) -> Value {
         map([
             (".name", name.as_str().into()),
             (".symbol", format!("{name}.kd").into()),
+            (".kernarg_segment_size", 0.into()),
+            (".kernarg_segment_align", 8.into()),
             (".vgpr_count", needs.vgprs.into()),
             (".sgpr_count", needs.sgprs.into()),
             (".group_segment_fixed_size", needs.lds_bytes.into()),

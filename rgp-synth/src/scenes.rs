@@ -21,6 +21,13 @@ pub fn testdata_files() -> Vec<(String, Vec<u8>)> {
     frames.map(|(name, frame)| (name, frame.run().0.legacy())).collect()
 }
 
+/// An empty frame on a GPU small enough to be kept busy by the waves that fit in a small file.
+fn handheld() -> Frame {
+    let mut frame = Frame::new(Gfx::Gfx11);
+    (frame.gpu.name, frame.gpu.clock_hz) = ("RDNA 3, 16 CUs (synthetic)".into(), 1_200_000_000);
+    frame
+}
+
 /// A shader that loads its constants, runs `body` and ends with `output`.
 fn shader(body: impl IntoIterator<Item = Op>, output: Op) -> Shader {
     Shader::new([ScalarLoad, Salu(2), Wait].into_iter().chain(body).chain([output]).collect::<Vec<_>>())
@@ -73,7 +80,7 @@ fn compute(frame: &mut Frame, name: &str, shader: Shader) -> PipelineId {
 }
 
 fn depth_passes(frame: &mut Frame) {
-    let clear = compute(frame, "clear_depth", shader([Valu(4)], Store));
+    let clear = compute(frame, "clear_depth", shader([Load(2500), Wait, Loop(4, vec![Valu(2), Store])], Store));
     let depth = graphics(frame, "depth_only", vertex(12), None);
     let cutout = graphics(frame, "depth_cutout", vertex(16), Some(shader(textured(2, 2200), Export)));
     frame.submit(Queue::Graphics, |commands| {
@@ -188,13 +195,12 @@ impl Frame {
     pub fn demo() -> Self {
         const DEPTH_READY: u32 = 1;
         const OCCLUSION_READY: u32 = 2;
-        let mut frame = Self::new(Gfx::Gfx11);
-        (frame.gpu.name, frame.gpu.clock_hz) = ("RDNA 3, 16 CUs (synthetic)".into(), 1_600_000_000);
+        let mut frame = handheld();
         (frame.noise, frame.counter_interval) = (0.08, Some(8192));
         depth_passes(frame.present().cpu_gap(30_000));
         async_passes(frame.signal(Queue::Graphics, DEPTH_READY).cpu_gap(150_000).wait(Queue::Compute, DEPTH_READY));
         g_buffer(frame.signal(Queue::Compute, OCCLUSION_READY).cpu_gap(90_000));
-        shading(frame.cpu_gap(420_000).wait(Queue::Graphics, OCCLUSION_READY));
+        shading(frame.cpu_gap(605_000).wait(Queue::Graphics, OCCLUSION_READY));
         post_processing(frame.cpu_gap(260_000));
         frame.cpu_gap(40_000).present();
         frame
@@ -203,8 +209,7 @@ impl Frame {
     /// One run of the small frame in `runs`. Once `changed`, its lighting needs 104 VGPRs instead of 48, and it has a
     /// new pass.
     pub fn repeat(changed: bool, run: u64) -> Self {
-        let mut frame = Self::new(Gfx::Gfx11);
-        (frame.gpu.name, frame.gpu.clock_hz) = ("RDNA 3, 16 CUs (synthetic)".into(), 1_600_000_000);
+        let mut frame = handheld();
         (frame.seed, frame.noise, frame.counter_interval) = (2 * run + u64::from(changed), 0.004, Some(16384));
         let opaque = graphics(&mut frame, "opaque", vertex(8), Some(shader(textured(2, 6000), Export)));
         let body = [Sample(2500), Wait, Valu(6), Load(7000), Wait, Transcendental, Valu(6)];

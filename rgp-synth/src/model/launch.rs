@@ -9,6 +9,8 @@ use crate::{Count, Gfx, Lane, Place, Stage, event};
 
 /// How much the lifetimes of one event's waves differ.
 const WAVE_DEVIATION: f64 = 0.15;
+/// The next draws' vertex waves start once a draw has no more than this many pixel waves left to launch.
+const PIXEL_BACKLOG: u64 = 200;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Wave {
@@ -30,15 +32,16 @@ impl Machine<'_> {
         }
     }
 
-    /// Lets each launcher of the engine take one step, a different one going first each time.
+    /// Lets each launcher of the engine take one step, the one that has waited longest first.
     pub(super) fn launch(&mut self, engine: usize) {
         if self.engines[engine].wake.take_if(|planned| *planned == self.now).is_none() {
             return;
         }
-        let count = self.engines[engine].launchers.len();
-        let first = self.rng.below(count as u32) as usize;
+        let launchers = &self.engines[engine].launchers;
+        let order = &mut [0, 1, 2, 3, 4, 5, 6, 7][..launchers.len()];
+        order.sort_by_key(|&at| launchers[at].busy_until);
         let mut next_look = u64::MAX;
-        for at in (first..count).chain(0..first) {
+        for &mut at in order {
             let launcher = &self.engines[engine].launchers[at];
             let Some(&(arrival, item)) = launcher.items.front() else { continue };
             let ready = arrival.max(launcher.busy_until);
@@ -103,6 +106,16 @@ impl Machine<'_> {
         Some(clocks)
     }
 
+    /// Vertices' outputs wait in a small buffer, so a draw's vertex waves cannot get far ahead of earlier pixels.
+    fn has_room_for_vertices(&self, engine: usize, index: usize) -> bool {
+        let engine = &self.engines[engine];
+        let packers = engine.launchers.iter().filter(|launcher| launcher.lane == Lane::PS);
+        let behind = packers.flat_map(|launcher| &launcher.items).any(|&(_, item)| {
+            matches!(item, Item::Groups { part, next, .. } if part < index && self.work.parts[part].groups - next > PIXEL_BACKLOG)
+        });
+        !behind && engine.vertex_waves < engine.slots() / 2
+    }
+
     fn start_group(&mut self, engine: usize, lane: Lane, index: usize, group: u64) -> Option<u64> {
         let part = &self.work.parts[index];
         let (stage, needs) = (self.work.shaders[part.shader].stage, self.work.shaders[part.shader].resources);
@@ -113,8 +126,7 @@ impl Machine<'_> {
         {
             return None;
         }
-        // Room for vertices' outputs is scarce.
-        if is_vertex(stage) && self.engines[engine].vertex_waves >= self.engines[engine].slots() / 2 {
+        if is_vertex(stage) && !self.has_room_for_vertices(engine, index) {
             return None;
         }
         let threads = (part.threads * (group + 1) / part.groups - part.threads * group / part.groups) as u32;
