@@ -1,1 +1,121 @@
-//! The token stream.
+//! The SQTT token stream, which each shader engine writes while it is traced.
+//!
+//! [`Tokens`] decodes every token of any generation into one [`TokenKind`]:
+//!
+//! ```
+//! use rgp_format::sqtt::{TokenKind, Tokens};
+//!
+//! // A gfx11 header, a wait of 9 clocks, and a wave32 starting 2 clocks later.
+//! let stream = [0x91, 0x81, 0x91, 0x68, 0, 0, 0, 0, 0x58, 0x4C, 0, 0x80, 0xFE];
+//! let last = Tokens::new(&stream, None).last().unwrap()?;
+//! assert_eq!(last.cycles, 11);
+//! assert!(matches!(last.kind, TokenKind::WaveStart(wave) if wave.lanes == 32));
+//! # Ok::<(), rgp_format::sqtt::Error>(())
+//! ```
+
+mod gcn;
+mod header;
+mod layout;
+mod rdna;
+mod registers;
+#[doc(hidden)]
+pub mod scan;
+mod token;
+
+pub use header::Header;
+pub use registers::{Program, Registers, Role};
+pub use token::*;
+
+use crate::Gfx;
+
+/// Why a stream cannot be decoded any further.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An RDNA stream must begin with a header token.
+    #[error("the stream does not begin with a header token")]
+    NoHeader,
+    /// The header names a token format that we do not know.
+    #[error("the stream has token version {0}, and only 1 to 4 (gfx10.1 to gfx12) are known")]
+    UnknownVersion(u8),
+    /// The bits at this offset are no token: the stream is damaged, or the token is new.
+    #[error("byte {offset} of the stream begins no known token")]
+    Unassigned {
+        /// Bytes from the start of the stream.
+        offset: u64,
+    },
+}
+
+/// The tokens of one engine, in order, without padding. It ends after its first error.
+///
+/// Where several traces were joined end to end, each begins with a [`TokenKind::Header`] and counts from clock 0.
+/// The hardware often cuts a trace's last token short; such a token is left out.
+#[derive(Clone, Debug)]
+pub struct Tokens<'a>(State<'a>);
+
+#[derive(Clone, Debug)]
+enum State<'a> {
+    Rdna(rdna::Tokens<'a>),
+    Gcn(gcn::Tokens<'a>),
+    Ended(Option<Error>),
+}
+
+impl<'a> Tokens<'a> {
+    /// Decodes `stream`. `gfx` is the generation that the container states, if it does.
+    pub fn new(stream: &'a [u8], gfx: Option<Gfx>) -> Self {
+        Self(match Header::read(stream, gfx) {
+            _ if stream.is_empty() => State::Ended(None),
+            Ok(header) if header.is_rdna() => State::Rdna(rdna::Tokens::new(stream, header)),
+            Ok(header) => State::Gcn(gcn::Tokens::new(stream, header)),
+            Err(error) => State::Ended(Some(error)),
+        })
+    }
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = Result<Token, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = match &mut self.0 {
+            State::Rdna(tokens) => tokens.next(),
+            State::Gcn(tokens) => tokens.next().map(Ok),
+            State::Ended(error) => return error.take().map(Err),
+        };
+        if !matches!(next, Some(Ok(_))) {
+            self.0 = State::Ended(None);
+        }
+        next
+    }
+}
+
+impl std::iter::FusedIterator for Tokens<'_> {}
+
+/// Bits `high` down to `low` of `word`, both included.
+#[inline(always)]
+const fn bits(word: u64, high: u32, low: u32) -> u64 {
+    (word >> low) & (u64::MAX >> (63 - (high - low)))
+}
+
+#[inline(always)]
+const fn bit(word: u64, at: u32) -> bool {
+    word >> at & 1 == 1
+}
+
+/// The 64 bits that begin at a nibble, with zeros past the end.
+#[inline(always)]
+fn word_at(stream: &[u8], nibble: usize) -> u64 {
+    let rest = stream.get(nibble / 2..).unwrap_or_default();
+    let window = match rest.first_chunk::<16>() {
+        Some(window) => *window,
+        None => padded(rest),
+    };
+    (u128::from_le_bytes(window) >> (nibble % 2 * 4)) as u64
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 16] {
+    let mut window = [0; 16];
+    window[..rest.len()].copy_from_slice(rest);
+    window
+}

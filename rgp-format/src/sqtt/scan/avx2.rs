@@ -1,0 +1,233 @@
+//! The AVX2 kernel: 32 pieces of a block, one in each byte lane, advance by one byte a step.
+//!
+//! It rests on two facts of the token table. At most one token other than a NOP begins in any byte, and the common
+//! tokens have their length and delta in their first byte.
+
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::rules::NibbleTables;
+use super::{BLOCK, Guess, Guesses, Mark};
+
+const LANES: usize = 32;
+/// Bytes that a lane decodes before its piece, to find the true boundaries. That is enough for 96 % of starts.
+const LEAD: usize = 32;
+/// Steps whose deltas are summed in bytes. No unlisted token has a delta above 19.
+const GROUP: usize = 8;
+const MOST_STEPS: usize = BLOCK / LANES;
+/// Rows are indexed modulo this, which spares the bounds checks.
+const ROWS: usize = MOST_STEPS.next_power_of_two();
+
+type Row = [u8; LANES];
+
+/// Between vectors and arrays of integers of the same size.
+macro_rules! cast {
+    ($value:expr) => {{
+        let value = $value;
+        // SAFETY: used only on vectors and integer arrays, for which all bits are valid. `transmute` checks the sizes.
+        #[allow(clippy::missing_transmute_annotations)]
+        unsafe {
+            std::mem::transmute(value)
+        }
+    }};
+}
+
+/// What the steps leave behind, to be read lane by lane.
+struct Trail {
+    /// By step: the sum of the deltas since the group began, and the state, which is odd where a token begins on the
+    /// high nibble.
+    steps: [[Row; 2]; ROWS],
+    /// By group: the sum of the deltas before it. A piece's sum stays below 2^16.
+    sums: [[u16; LANES]; ROWS / GROUP],
+    /// By group: a bit for each step at which a listed token begins.
+    listed: [Row; ROWS / GROUP],
+    /// `listed` by lane: a bit for each byte of the piece.
+    bitmaps: [[u8; ROWS / GROUP]; LANES],
+}
+
+/// The kernel's buffers.
+#[derive(Default)]
+pub(super) struct Lanes(Option<Box<Trail>>);
+
+/// Proof that the processor has the instructions used here.
+#[derive(Clone, Copy)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        let has_all = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt");
+        has_all.then_some(Self(()))
+    }
+
+    /// Guesses at up to `len` of `bytes`, which must go on for the scan's margin after them.
+    pub(super) fn guess(self, tables: &NibbleTables, bytes: &[u8], len: usize, lanes: &mut Lanes, guesses: &mut Guesses) {
+        // SAFETY: a `Trail` is made of integers alone, for which zero is valid.
+        let trail = lanes.0.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() });
+        // A block may begin a few bytes late; the margin lets the pieces keep their size.
+        let steps = ((len + LEAD) / LANES / 16 * 16).min(MOST_STEPS);
+        // SAFETY: `self` exists only if `detect` found every feature that these functions enable.
+        unsafe {
+            let ends = run(tables, bytes, steps, trail);
+            collect(trail, steps, &ends, guesses);
+        }
+    }
+}
+
+/// The lanes' states when they entered and left their pieces, and their sums.
+struct Ends {
+    entry: Row,
+    exit: Row,
+    sums: [u16; LANES],
+}
+
+#[target_feature(enable = "avx2")]
+fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> Ends {
+    let table = |table: &[u8; 16]| _mm256_broadcastsi128_si256(load(table));
+    let by_second = |entry: fn(u8) -> u8| table(&std::array::from_fn(|second| entry(second as u8)));
+    let (length, extra_by_first) = (table(&tables.length), table(&tables.extra_by_first));
+    let (extra_by_second, listed) = (table(&tables.extra_by_second), table(&tables.listed));
+    let (plain, doubled, halved) = (table(&tables.plain), table(&tables.doubled), table(&tables.halved));
+    let (doubled_of, halved_of) = (by_second(NibbleTables::doubled_of), by_second(NibbleTables::halved_of));
+    let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
+
+    let pieces = &bytes[..LANES * steps + LEAD + 16];
+    let next_block = bytes.as_ptr().wrapping_add(LANES * steps);
+    // Minus the nibbles left in each lane's token.
+    let mut state = zero;
+    let (mut entry, mut sums) = (zero, [zero; 2]);
+    let mut columns = [zero; 32];
+    transpose_pieces(pieces, steps, 0, &mut columns, 0);
+    for offset in (0..LEAD + steps).step_by(16) {
+        transpose_pieces(pieces, steps, offset + 16, &mut columns, (offset + 16) % 32);
+        for line in 0..16 * LANES / 64 {
+            _mm_prefetch::<_MM_HINT_T1>(next_block.wrapping_add(offset * LANES + line * 64).cast());
+        }
+        if offset == LEAD {
+            (entry, sums) = (state, [zero; 2]);
+        }
+        let mut byte = columns[offset % 32];
+        let mut low = _mm256_and_si256(byte, nibble);
+        for group in [offset, offset + GROUP] {
+            // The lead's rows are overwritten, or lie past the piece.
+            let row = group.wrapping_sub(LEAD) % ROWS / GROUP * GROUP;
+            let (mut sum, mut found) = (zero, zero);
+            for step in 0..GROUP {
+                let high = _mm256_and_si256(_mm256_srli_epi16::<4>(byte), nibble);
+                byte = columns[(group + step + 1) % 32];
+                let next_low = _mm256_and_si256(byte, nibble);
+                // Now 0 where a token begins on the low nibble, -1 on the high one, as after a NOP, and less in mid-token.
+                state = _mm256_min_epi8(state, _mm256_cmpeq_epi8(low, zero));
+                let second = _mm256_blendv_epi8(high, next_low, state);
+                // A shuffle gives 0 for a negative index, which silences the lanes in mid-token.
+                let within = _mm256_cmpgt_epi8(_mm256_set1_epi8(-1), state);
+                let first = _mm256_or_si256(_mm256_blendv_epi8(low, high, state), within);
+                let of_first = |table| _mm256_shuffle_epi8(table, first);
+                let of_second = |table| _mm256_shuffle_epi8(table, second);
+
+                trail.steps[row + step] = [to_row(sum), to_row(state)];
+                let extra = _mm256_and_si256(of_first(extra_by_first), of_second(extra_by_second));
+                state = _mm256_add_epi8(state, _mm256_set1_epi8(2));
+                state = _mm256_sub_epi8(_mm256_sub_epi8(state, of_first(length)), extra);
+                sum = _mm256_add_epi8(sum, _mm256_and_si256(second, of_first(plain)));
+                sum = _mm256_add_epi8(sum, _mm256_and_si256(of_second(doubled_of), of_first(doubled)));
+                sum = _mm256_add_epi8(sum, _mm256_min_epu8(of_second(halved_of), of_first(halved)));
+                // Averaging with 0xFF or 0 shifts that bit in from the top.
+                found = _mm256_avg_epu8(found, of_first(listed));
+                low = next_low;
+            }
+            trail.listed[row / GROUP] = to_row(found);
+            trail.sums[row / GROUP] = cast!(sums);
+            sums[0] = _mm256_add_epi16(sums[0], _mm256_cvtepu8_epi16(_mm256_castsi256_si128(sum)));
+            sums[1] = _mm256_add_epi16(sums[1], _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(sum)));
+        }
+    }
+    Ends { entry: to_row(entry), exit: to_row(state), sums: cast!(sums) }
+}
+
+/// Reads the trail lane by lane into marks.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) {
+    let groups = steps / GROUP;
+    trail.listed[groups..groups.next_multiple_of(16)].fill([0; LANES]);
+    for first in (0..groups).step_by(16) {
+        let by_lane = transpose(std::array::from_fn(|row| cast!(trail.listed[first + row])));
+        for (lane, halves) in by_lane.into_iter().enumerate() {
+            let [low, high]: [[u8; 16]; 2] = cast!(halves);
+            trail.bitmaps[lane][first..first + 16].copy_from_slice(&low);
+            trail.bitmaps[lane + 16][first..first + 16].copy_from_slice(&high);
+        }
+    }
+    guesses.marks.resize(guesses.marks.len().max(LANES * steps), Mark::default());
+    let mut count = 0;
+    for lane in 0..LANES {
+        let (first, start) = (count, 2 * (lane * steps + LEAD) as u32);
+        let words = &trail.bitmaps[lane].as_chunks::<8>().0[..steps.div_ceil(64)];
+        // Listed tokens come in clusters, so most words are empty. Visiting only the others saves mispredictions.
+        let mut occupied = words.iter().rfold(0u32, |occupied, word| occupied << 1 | u32::from(*word != [0; 8]));
+        while occupied != 0 {
+            let index = occupied.trailing_zeros() as usize;
+            occupied &= occupied - 1;
+            let mut word = u64::from_le_bytes(words[index]);
+            let marks = &mut guesses.marks[count..count + word.count_ones() as usize];
+            count += marks.len();
+            for mark in marks {
+                let step = (index * 64 + word.trailing_zeros() as usize) % ROWS;
+                word &= word.wrapping_sub(1);
+                let [sum, state] = &trail.steps[step];
+                *mark = Mark {
+                    position: start + 2 * step as u32 + u32::from(state[lane] & 1),
+                    cycles: u32::from(trail.sums[step / GROUP][lane]) + u32::from(sum[lane]),
+                };
+            }
+        }
+        let nibbles_left = |state: &Row| u32::from(state[lane].wrapping_neg());
+        guesses.pieces.push(Guess {
+            entry: Mark { position: start + nibbles_left(&ends.entry), cycles: 0 },
+            exit: Mark { position: start + 2 * steps as u32 + nibbles_left(&ends.exit), cycles: ends.sums[lane].into() },
+            marks: first..count,
+        });
+    }
+}
+
+/// Puts the 16 bytes at `offset` of every piece into `columns` from `at`, each column holding one byte of each piece.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn transpose_pieces(pieces: &[u8], stride: usize, offset: usize, columns: &mut [__m256i; 32], at: usize) {
+    let pieces = &pieces[offset..offset + (LANES - 1) * stride + 16];
+    // SAFETY: the 16 bytes read end at most at `(LANES - 1) * stride + 16`, which is the length of `pieces`.
+    let piece = |lane: usize| unsafe { _mm_loadu_si128(pieces.as_ptr().add(lane * stride).cast()) };
+    let mut rows = [_mm256_setzero_si256(); 16];
+    for (lane, row) in rows.iter_mut().enumerate() {
+        *row = _mm256_set_m128i(piece(lane + 16), piece(lane));
+    }
+    columns[at..at + 16].copy_from_slice(&transpose(rows));
+}
+
+/// Transposes the 16 by 16 bytes of each half. Interleaving rows `i` and `i + 8` rotates the bits of a byte's
+/// coordinates by one, so four rounds swap row and column.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn transpose(mut rows: [__m256i; 16]) -> [__m256i; 16] {
+    for _ in 0..4 {
+        let before = rows;
+        for row in 0..8 {
+            rows[2 * row] = _mm256_unpacklo_epi8(before[row], before[row + 8]);
+            rows[2 * row + 1] = _mm256_unpackhi_epi8(before[row], before[row + 8]);
+        }
+    }
+    rows
+}
+
+#[inline(always)]
+fn load(table: &[u8; 16]) -> __m128i {
+    cast!(*table)
+}
+
+#[inline(always)]
+fn to_row(vector: __m256i) -> Row {
+    cast!(vector)
+}

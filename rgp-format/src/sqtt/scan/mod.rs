@@ -1,0 +1,201 @@
+//! The fast way through an RDNA stream: finds the tokens of interest and only adds up the time of the others.
+//!
+//! This serves `rgp-analyze` and is no part of the stable interface. [`Tokens`](super::Tokens) is its plain twin.
+//!
+//! A stream has no sync points, but decoding from a wrong nibble meets the true token boundaries within a few bytes.
+//! So a *kernel* decodes many pieces of the stream at once, each from a guessed start, and [`Scanner::follow`] then
+//! accepts a guess only from the point where the true path has been seen to meet it. A stream that never heals costs
+//! speed, not correctness.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod follow;
+mod portable;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use rules::Rules;
+
+use super::rdna::{self, WRITE_UNIT, next_join};
+use super::{Error, Header, Token, TokenKind, layout::Kind, word_at};
+
+/// Which tokens a scan finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Select {
+    /// Waves, registers, events, clocks and losses: all but what shaders execute.
+    Structure,
+    /// Waves, losses and what shaders execute.
+    Instructions,
+}
+
+/// The code that makes the guesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernel {
+    /// Interleaved table look-ups, for any processor.
+    Portable,
+    /// 32 pieces in the byte lanes of a vector. Where the processor lacks AVX2, the portable kernel stands in.
+    Avx2,
+}
+
+impl Kernel {
+    /// The fastest one that this processor can run.
+    pub fn best() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if avx2::Avx2::detect().is_some() {
+            return Self::Avx2;
+        }
+        Self::Portable
+    }
+}
+
+/// A token boundary, and the time there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cursor {
+    /// Nibbles from the start of the stream.
+    pub position: usize,
+    /// Shader clocks. They run on over the joins of a stream, where [`Token::cycles`] starts again.
+    pub cycles: u64,
+}
+
+/// A token that a scan found, not yet interpreted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Found {
+    /// Its first 64 bits.
+    pub word: u64,
+    /// Its time, counted as the [`Cursor`] given to the scan counts.
+    pub cycles: u64,
+    /// Nibbles from the start of the stream.
+    pub position: usize,
+}
+
+/// What a scan found, and the buffers that it works in. Reuse it.
+#[derive(Default)]
+pub struct Findings {
+    /// Only the first `len` are valid: the rest is room for appending without a branch.
+    found: Vec<Found>,
+    len: usize,
+    guesses: Guesses,
+    chains: portable::Chains,
+    #[cfg(target_arch = "x86_64")]
+    lanes: avx2::Lanes,
+}
+
+impl Findings {
+    /// The tokens, in order.
+    pub fn as_slice(&self) -> &[Found] {
+        &self.found[..self.len]
+    }
+}
+
+/// A position within a block, and the deltas of the unlisted tokens from its piece's entry up to it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Mark {
+    position: u32,
+    cycles: u32,
+}
+
+/// One piece of a block, as a kernel decoded it.
+#[derive(Clone, Debug)]
+struct Guess {
+    entry: Mark,
+    exit: Mark,
+    /// Its listed tokens, in [`Guesses::marks`].
+    marks: std::ops::Range<usize>,
+}
+
+#[derive(Default)]
+struct Guesses {
+    pieces: Vec<Guess>,
+    marks: Vec<Mark>,
+}
+
+/// Scans one stream.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    stream: &'a [u8],
+    header: Header,
+    rules: &'static Rules,
+    kernel: Kernel,
+}
+
+/// Bytes that a kernel takes at a time: 32 pieces of an odd number of cache lines, so that they share no cache set.
+const BLOCK: usize = 32 * 17 * 64;
+/// Bytes before the end of a trace that are left to the plain steps, as kernels read a little past their pieces.
+const MARGIN: usize = 128;
+/// Below this many bytes a kernel gains nothing.
+const LEAST_BLOCK: usize = 1024;
+
+impl<'a> Scanner<'a> {
+    /// A size of range for [`scan`](Self::scan) that wastes nothing.
+    pub const STRIDE: usize = 4 * BLOCK;
+
+    /// `None` unless the stream is RDNA's.
+    pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: Kernel) -> Option<Self> {
+        header.is_rdna().then(|| Self { stream, header, rules: Rules::of(header, select), kernel })
+    }
+
+    /// Where a scan that ends at byte `offset` has most likely stopped. Compare it with where it did.
+    pub fn guess_position(&self, offset: usize) -> usize {
+        let mut position = offset.saturating_sub(256) * 2;
+        while position < offset * 2 {
+            position += usize::from(self.rules.shape(word_at(self.stream, position)).nibbles);
+        }
+        position
+    }
+
+    /// Replaces `findings` with the tokens that begin between `cursor` and byte `end`, and moves `cursor` past them.
+    /// After an error, `findings` holds the tokens before it.
+    pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
+        findings.len = 0;
+        let end = end.min(self.stream.len());
+        while cursor.position < end * 2 {
+            let start = cursor.position / 2;
+            if self.is_join(cursor.position) {
+                findings.push(Found { word: self.header.bits(), cycles: cursor.cycles, position: cursor.position });
+                cursor.position += 16;
+                continue;
+            }
+            let block_end = end.min(start / WRITE_UNIT * WRITE_UNIT + BLOCK);
+            let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
+            let block = start..block_end.min(trace_end.saturating_sub(MARGIN));
+            if block.len() >= LEAST_BLOCK {
+                self.guess(block, findings);
+                self.follow(start * 2, cursor, findings)?;
+            }
+            while cursor.position < block_end.min(trace_end) * 2 {
+                self.step(cursor, trace_end * 2, findings)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn guess(&self, block: std::ops::Range<usize>, findings: &mut Findings) {
+        findings.guesses.pieces.clear();
+        let bytes = &self.stream[block.start..];
+        #[cfg(target_arch = "x86_64")]
+        if let (Kernel::Avx2, Some(avx2)) = (self.kernel, avx2::Avx2::detect()) {
+            return avx2.guess(&self.rules.nibbles, bytes, block.len(), &mut findings.lanes, &mut findings.guesses);
+        }
+        portable::guess(self.rules.windows(), bytes, block.len(), &mut findings.chains, &mut findings.guesses);
+    }
+
+    fn is_join(&self, position: usize) -> bool {
+        position.is_multiple_of(WRITE_UNIT * 2) && next_join(self.stream, position / 2, position / 2 + 1).is_some()
+    }
+
+    /// What a found token says.
+    #[inline(always)]
+    pub fn interpret(&self, found: &Found) -> TokenKind {
+        match self.rules.shape(found.word).kind {
+            Kind::Header if self.is_join(found.position) => TokenKind::Header(self.header),
+            kind => rdna::interpret(kind, found.word, self.header),
+        }
+    }
+
+    /// A found token as the plain decoder gives it, if its trace began when the scan's clock read `origin`.
+    pub fn token(&self, found: &Found, origin: u64) -> Token {
+        let cycles = found.cycles.wrapping_sub(origin);
+        Token { position: found.position as u64, cycles, kind: self.interpret(found) }
+    }
+}

@@ -1,0 +1,109 @@
+//! Each kernel against the plain decoder.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::sqtt::layout::shapes;
+use crate::sqtt::{Status, Tokens};
+
+/// Says, apart from the scan's own tables, which tokens a scan must find.
+fn is_wanted(kind: TokenKind, select: Select) -> bool {
+    use TokenKind::*;
+    match kind {
+        Header(_) | WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. } | PacketLost => true,
+        Status(self::Status(flags)) => flags & 0xF8 != 0,
+        Register(_) | Initiator(_) | Event(_) | Realtime { .. } | TimeLost => select == Select::Structure,
+        Instruction { .. } | Immediate(_) | Ready(_) | NewPc { .. } | ShaderData { .. } => select == Select::Instructions,
+        _ => false,
+    }
+}
+
+fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Vec<Result<Token, Error>> {
+    let scanner = Scanner::new(stream, Header::read(stream, None).unwrap(), select, kernel).unwrap();
+    let (mut cursor, mut findings, mut tokens, mut origin) = (Cursor::default(), Findings::default(), vec![], 0);
+    for end in (0..stream.len()).step_by(stride).map(|start| start + stride) {
+        let result = scanner.scan(&mut cursor, end, &mut findings);
+        for found in findings.as_slice() {
+            if let TokenKind::Header(_) = scanner.interpret(found) {
+                origin = found.cycles;
+            }
+            tokens.push(Ok(scanner.token(found, origin)));
+        }
+        if let Err(error) = result {
+            tokens.push(Err(error));
+            break;
+        }
+    }
+    tokens
+}
+
+fn assert_scans_agree(stream: &[u8], stride: usize) {
+    for select in [Select::Structure, Select::Instructions] {
+        let wanted = |token: &Result<Token, Error>| token.as_ref().map_or(true, |token| is_wanted(token.kind, select));
+        let plain: Vec<_> = Tokens::new(stream, None).filter(wanted).collect();
+        for kernel in [Kernel::Portable, Kernel::Avx2] {
+            let fast: Vec<_> = scanned(stream, select, kernel, stride).into_iter().filter(wanted).collect();
+            let differs = plain.iter().zip(&fast).find(|(plain, fast)| plain != fast);
+            assert_eq!((differs, fast.len()), (None, plain.len()), "{select:?} by {kernel:?}");
+        }
+    }
+}
+
+/// Random tokens that begin with one of `first_bytes`, in traces of about `trace_bytes`.
+fn stream_of(version: u8, first_bytes: &[u8], len: usize, trace_bytes: usize, mut seed: u64) -> Vec<u8> {
+    let header = (0x6891_8011 | u64::from(version) << 7).to_le_bytes();
+    let shapes = shapes(Header::read(&header, None).unwrap());
+    let mut random = || {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 40) as usize
+    };
+    let mut nibbles = vec![];
+    while nibbles.len() < 2 * len {
+        let byte = first_bytes[random() % first_bytes.len()];
+        let shape = shapes[usize::from(byte)];
+        let token = [byte & 15, byte >> 4].into_iter().chain(std::iter::repeat_with(|| random() as u8 & 15));
+        nibbles.extend(token.take(if shape.kind == Kind::Unassigned { 0 } else { shape.nibbles.into() }));
+        nibbles.extend([0].repeat(usize::from(shape.kind == Kind::Unassigned)));
+    }
+    let bytes: Vec<u8> = nibbles.chunks_exact(2).map(|pair| pair[0] | pair[1] << 4).collect();
+    let trace = [&header, &bytes[..bytes.len().min(trace_bytes / 32 * 32 + 24)]].concat();
+    trace.repeat(len.div_ceil(trace.len()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn kernels_find_what_the_plain_decoder_finds(
+        version in 1..=4u8,
+        first_bytes in prop::collection::vec(any::<u8>(), 1..40),
+        len in 8..90_000usize,
+        trace_bytes in prop_oneof![32..4000usize, Just(1 << 20)],
+        stride in prop_oneof![1..5000usize, Just(Scanner::STRIDE)],
+        seed: u64,
+        damage in prop::option::of(any::<(prop::sample::Index, u8)>()),
+    ) {
+        let mut stream = stream_of(version, &first_bytes, len, trace_bytes, seed);
+        if let Some((at, byte)) = damage {
+            *at.get_mut(&mut stream[8..]) = byte;
+        }
+        assert_scans_agree(&stream, stride);
+    }
+}
+
+#[test]
+fn a_stream_that_never_heals_is_still_read_right() {
+    // Nothing but 12-bit tokens whose every nibble begins another: three paths that never meet.
+    let header = 0x6891_8191_u64.to_le_bytes();
+    let stream = [&header[..], &[0x33; 50_000], &[0x4C, 0, 0x80, 0xFE].repeat(40)].concat();
+    assert_scans_agree(&stream, Scanner::STRIDE);
+}
+
+#[test]
+fn the_greatest_deltas_do_not_overflow_a_lane() {
+    let header = 0x6891_8191_u64.to_le_bytes();
+    let stream = [&header[..], &[0xF8; 80_000], &[0x4C, 0, 0x80, 0xFE]].concat();
+    assert_scans_agree(&stream, Scanner::STRIDE);
+    assert_eq!(Tokens::new(&stream, None).last().unwrap().unwrap().cycles, 80_000 * 19 + 2);
+}
