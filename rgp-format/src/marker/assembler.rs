@@ -106,7 +106,10 @@ mod tests {
     #[test]
     fn a_dispatch_has_its_groups() {
         let markers = assemble(&mut Assembler::default(), &[0x8000_0300, 2, 7, 256, 3, 1]);
-        assert_eq!(markers, [Marker::Event(EventMarker { call: Call(6), buffer: 2, index: 7, groups: Some([256, 3, 1]) })]);
+        assert_eq!(
+            markers,
+            [Marker::Event(EventMarker { call: Call(6), buffer: 2, index: 7, groups: Some([256, 3, 1]) })]
+        );
     }
 
     #[test]

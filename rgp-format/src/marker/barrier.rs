@@ -90,7 +90,10 @@ impl BarrierActions {
 
     /// The caches that it invalidated.
     pub fn invalidates(self) -> impl Iterator<Item = &'static str> {
-        named(self.0, &[(7, "instruction"), (8, "scalar"), (6, "L0"), (31, "L1"), (10, "L2"), (12, "colour"), (14, "depth")])
+        named(
+            self.0,
+            &[(7, "instruction"), (8, "scalar"), (6, "L0"), (31, "L1"), (10, "L2"), (12, "colour"), (14, "depth")],
+        )
     }
 }
 

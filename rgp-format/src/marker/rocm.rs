@@ -32,7 +32,9 @@ impl Packets {
                 None
             }
             // The low half is read again after the high one, and may have wrapped in between.
-            (REALTIME, &[low, high, later]) => Some(Marker::Realtime(join(later, high.wrapping_add((later < low).into())))),
+            (REALTIME, &[low, high, later]) => {
+                Some(Marker::Realtime(join(later, high.wrapping_add((later < low).into()))))
+            }
             (CLOCK_RATE, []) if subtype == 0 => Some(Marker::RealtimeRate(u64::from(header >> 12) * 1000)),
             _ => None,
         };
@@ -46,7 +48,12 @@ fn loader_event(fields: &[u32; 16], commit: u32) -> Marker {
         0 => join(fields[5], fields[6]),
         id => id.into(),
     };
-    Marker::Loader(LoaderEvent { unload: commit & 1 == 1, address: join(fields[2], fields[3]), hash: id.into(), cpu_time: 0 })
+    Marker::Loader(LoaderEvent {
+        unload: commit & 1 == 1,
+        address: join(fields[2], fields[3]),
+        hash: id.into(),
+        cpu_time: 0,
+    })
 }
 
 fn join(low: u32, high: u32) -> u64 {

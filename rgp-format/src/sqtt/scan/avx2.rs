@@ -64,7 +64,14 @@ impl Avx2 {
     }
 
     /// Guesses at up to `len` of `bytes`, which must go on for the scan's margin after them.
-    pub(super) fn guess(self, tables: &NibbleTables, bytes: &[u8], len: usize, lanes: &mut Lanes, guesses: &mut Guesses) {
+    pub(super) fn guess(
+        self,
+        tables: &NibbleTables,
+        bytes: &[u8],
+        len: usize,
+        lanes: &mut Lanes,
+        guesses: &mut Guesses,
+    ) {
         // SAFETY: a `Trail` is made of integers alone, for which zero is valid.
         let trail = lanes.0.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() });
         // A block may begin a few bytes late; the margin lets the pieces keep their size.
@@ -187,7 +194,10 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
         let nibbles_left = |state: &Row| u32::from(state[lane].wrapping_neg());
         guesses.pieces.push(Guess {
             entry: Mark { position: start + nibbles_left(&ends.entry), cycles: 0 },
-            exit: Mark { position: start + 2 * steps as u32 + nibbles_left(&ends.exit), cycles: ends.sums[lane].into() },
+            exit: Mark {
+                position: start + 2 * steps as u32 + nibbles_left(&ends.exit),
+                cycles: ends.sums[lane].into(),
+            },
             marks: first..count,
         });
     }

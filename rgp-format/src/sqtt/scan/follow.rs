@@ -46,8 +46,9 @@ impl Scanner<'_> {
     /// Moves `cursor` through the guessed pieces of the block that begins at nibble `base`.
     pub(super) fn follow(&self, base: usize, cursor: &mut Cursor, findings: &mut Findings) -> Result<(), Error> {
         let guesses = std::mem::take(&mut findings.guesses);
-        let result = (guesses.pieces.iter())
-            .try_for_each(|piece| self.follow_piece(base, piece, &guesses.marks[piece.marks.clone()], cursor, findings));
+        let result = (guesses.pieces.iter()).try_for_each(|piece| {
+            self.follow_piece(base, piece, &guesses.marks[piece.marks.clone()], cursor, findings)
+        });
         findings.guesses = guesses;
         result
     }

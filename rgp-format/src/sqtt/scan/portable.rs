@@ -83,7 +83,12 @@ pub(super) fn guess(windows: &Windows, bytes: &[u8], len: usize, chains: &mut Ch
 
 /// Steps all chains until one reaches its end.
 #[inline(never)]
-fn run(windows: &Windows, chains: &mut [Chain; CHAINS], mut states: [u64; CHAINS], ends: &[u64; CHAINS]) -> [u64; CHAINS] {
+fn run(
+    windows: &Windows,
+    chains: &mut [Chain; CHAINS],
+    mut states: [u64; CHAINS],
+    ends: &[u64; CHAINS],
+) -> [u64; CHAINS] {
     while states.iter().zip(ends).fold(true, |all, (state, &end)| all & (state & FIELD < end)) {
         for _ in 0..BURST {
             for (chain, state) in chains.iter_mut().zip(&mut states) {
@@ -99,7 +104,8 @@ fn run(windows: &Windows, chains: &mut [Chain; CHAINS], mut states: [u64; CHAINS
 }
 
 fn finish(chain: &Chain, start: usize, state: u64, guesses: &mut Guesses) {
-    let mark = |state: u64| Mark { position: (state & FIELD) as u32 + 2 * start as u32, cycles: (state >> CYCLES_AT) as u32 };
+    let mark =
+        |state: u64| Mark { position: (state & FIELD) as u32 + 2 * start as u32, cycles: (state >> CYCLES_AT) as u32 };
     let first = guesses.marks.len();
     guesses.marks.extend(chain.marks[..(state >> FIELD_BITS & FIELD) as usize].iter().map(|&state| mark(state)));
     guesses.pieces.push(Guess { entry: mark(0), exit: mark(state), marks: first..guesses.marks.len() });

@@ -14,7 +14,9 @@ fn is_wanted(kind: TokenKind, select: Select) -> bool {
         Header(_) | WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. } | PacketLost => true,
         Status(self::Status(flags)) => flags & 0xF8 != 0,
         Register(_) | Initiator(_) | Event(_) | Realtime { .. } | TimeLost => select == Select::Structure,
-        Instruction { .. } | Immediate(_) | Ready(_) | NewPc { .. } | ShaderData { .. } => select == Select::Instructions,
+        Instruction { .. } | Immediate(_) | Ready(_) | NewPc { .. } | ShaderData { .. } => {
+            select == Select::Instructions
+        }
         _ => false,
     }
 }
