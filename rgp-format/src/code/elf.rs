@@ -143,7 +143,7 @@ fn metadata_note<'a>(file: &'a [u8], sections: &SectionTable<'a, Header>) -> Opt
 }
 
 /// Where each section lies from the load address. PAL packs the loaded sections of its relocatable files in order.
-fn section_positions(sections: &SectionTable<'_, Header>, packed: bool) -> Vec<u64> {
+pub(super) fn section_positions(sections: &SectionTable<'_, Header>, packed: bool) -> Vec<u64> {
     let mut end = 0_u64;
     let position = |section: &SectionHeader64<LE>| {
         if !packed {

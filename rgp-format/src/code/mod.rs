@@ -5,6 +5,7 @@
 
 mod address_map;
 mod elf;
+mod lines;
 mod loads;
 mod metadata;
 mod resources;
@@ -20,6 +21,7 @@ use bytes::Bytes;
 
 use self::address_map::{AddressMap, Placement};
 use self::elf::Elf;
+pub use self::lines::{SourceLine, SourceLines};
 use self::loads::Load;
 use self::metadata::{Entry, Metadata};
 pub use self::resources::Resources;

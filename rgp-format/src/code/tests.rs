@@ -164,3 +164,56 @@ fn no_damaged_byte_causes_a_panic_or_a_shader_outside_the_file() {
         assert!(code.shaders.iter().all(|shader| shader.code.len() <= whole.len()));
     }
 }
+
+const WITH_LINES: &str = r#"
+.file 1 "/src" "blur.hlsl"
+.file 2 "/include/math.h"
+.type _amdgpu_vs_main,@function
+_amdgpu_vs_main:
+  s_endpgm
+.p2align 8
+.type _amdgpu_ps_main,@function
+_amdgpu_ps_main:
+.loc 1 10
+  v_mov_b32 v0, 1234.5
+.loc 2 77
+  s_nop 0
+.loc 1 0
+  s_nop 0
+.loc 1 11
+  s_endpgm
+"#;
+
+#[test]
+fn line_tables_from_llvms_assembler_give_file_and_line() {
+    let Some(llvm) = crate::isa::tests::llvm(19) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.s"), WITH_LINES).unwrap();
+    for (triple, version) in [
+        ("-triple=amdgcn--amdpal", "-dwarf-version=4"),
+        ("-triple=amdgcn--amdpal", "-dwarf-version=5"),
+        ("-triple=amdgcn--amdhsa", "-dwarf-version=5"),
+    ] {
+        let arguments = [triple, "-mcpu=gfx1030", "-filetype=obj", version, "in.s", "-o", "out"];
+        let mut assembler = std::process::Command::new(llvm.program());
+        assert!(assembler.current_dir(&folder).args(arguments).status().unwrap().success());
+        let file = std::fs::read(folder.path().join("out")).unwrap();
+        let read = |file: Vec<u8>| Code::of(&[StoredElf { bytes: file.into(), hash: None }], &[], &[]);
+
+        let code = read(file.clone());
+        let lines = code.objects[0].source_lines();
+        let shaders = [code.shaders, code.functions].concat();
+        let at = |offset| lines.at(&shaders[1], offset).map(|place| (place.file, place.line));
+        let [first, inlined, last] =
+            [("/src/blur.hlsl", 10), ("/include/math.h", 77), ("/src/blur.hlsl", 11)].map(Some);
+        assert_eq!([0, 4, 8, 12, 16, 20].map(at), [first, first, inlined, None, last, None]);
+        assert_eq!(lines.at(&shaders[0], 0), None);
+
+        for (index, byte) in (0..file.len()).flat_map(|index| [(index, 0), (index, 0xFF)]) {
+            let mut damaged = file.clone();
+            damaged[index] = byte;
+            let lines = read(damaged).objects[0].source_lines();
+            assert!(lines.at(&shaders[1], 0).is_none_or(|place| place.line > 0));
+        }
+    }
+}

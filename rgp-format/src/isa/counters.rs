@@ -1,0 +1,178 @@
+//! The counters by which a wave waits for memory.
+//!
+//! An instruction raises a counter when it issues and lowers it when it completes. A wait holds the wave until a
+//! counter is down to some count. The rules are those of AMD's ISA guides and LLVM's wait insertion.
+
+use std::fmt;
+
+use super::{Category, Encoding, Instruction, field};
+use crate::Gfx;
+
+/// A count of a wave's unfinished instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Counter {
+    /// Vector memory before gfx12: everything on gfx8 and gfx9, later what returns data.
+    Vm,
+    /// Vector memory stores on gfx10 and gfx11.
+    Vs,
+    /// LDS, scalar memory and messages before gfx12.
+    Lgkm,
+    /// Exports, and from gfx11 parameter loads.
+    Exp,
+    /// Vector memory loads from gfx12.
+    Load,
+    /// Vector memory stores from gfx12.
+    Store,
+    /// Image samples from gfx12.
+    Sample,
+    /// Ray intersections from gfx12.
+    Bvh,
+    /// LDS from gfx12.
+    Ds,
+    /// Scalar memory and messages from gfx12.
+    Km,
+}
+
+impl Counter {
+    /// Every counter. `counter as usize` is its index here.
+    pub const ALL: &'static [Self] = &[
+        Self::Vm,
+        Self::Vs,
+        Self::Lgkm,
+        Self::Exp,
+        Self::Load,
+        Self::Store,
+        Self::Sample,
+        Self::Bvh,
+        Self::Ds,
+        Self::Km,
+    ];
+
+    /// Its name in assembly, such as `vmcnt`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Vm => "vmcnt",
+            Self::Vs => "vscnt",
+            Self::Lgkm => "lgkmcnt",
+            Self::Exp => "expcnt",
+            Self::Load => "loadcnt",
+            Self::Store => "storecnt",
+            Self::Sample => "samplecnt",
+            Self::Bvh => "bvhcnt",
+            Self::Ds => "dscnt",
+            Self::Km => "kmcnt",
+        }
+    }
+
+    /// The count at which it saturates, and which as a limit means no wait; `None` if the generation lacks it.
+    fn most(self, gfx: Gfx) -> Option<u32> {
+        match (self, gfx) {
+            (Self::Exp, _) | (Self::Bvh, Gfx::Gfx12) => Some(7),
+            (Self::Km, Gfx::Gfx12) => Some(31),
+            (Self::Load | Self::Store | Self::Sample | Self::Ds, Gfx::Gfx12) => Some(63),
+            (_, Gfx::Gfx12) | (Self::Vs, Gfx::Gfx8 | Gfx::Gfx9) => None,
+            (Self::Vm, Gfx::Gfx8) | (Self::Lgkm, Gfx::Gfx8 | Gfx::Gfx9) => Some(15),
+            (Self::Vm | Self::Vs | Self::Lgkm, _) => Some(63),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// An instruction's claim on a counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Increment {
+    /// The counter.
+    pub counter: Counter,
+    /// It completes in turn with the counter's other in-order instructions. Otherwise only a wait for 0 is sure to
+    /// have waited for it.
+    pub in_order: bool,
+}
+
+/// A limit that a wave waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wait {
+    /// The counter.
+    pub counter: Counter,
+    /// How many instructions may still be unfinished when the wave goes on.
+    pub allowed: u32,
+}
+
+pub(super) fn increments(instruction: &Instruction, gfx: Gfx, words: [u32; 2]) -> [Option<Increment>; 2] {
+    use Encoding::*;
+    let name = instruction.mnemonic.unwrap_or_default();
+    let (lds, scalar) = if gfx >= Gfx::Gfx12 { (Counter::Ds, Counter::Km) } else { (Counter::Lgkm, Counter::Lgkm) };
+    let raise = |counter, in_order| Some(Increment { counter, in_order });
+    let vector = |in_order| raise(vector_counter(instruction, gfx, words)?, in_order);
+    let first = match instruction.encoding {
+        // Which of the two memories serves a flat address is known only when it runs.
+        Flat => return [vector(false), raise(lds, false)],
+        Global | Scratch | Buffer | TypedBuffer | Image | Sample => vector(true),
+        Lds if name != "ds_nop" => {
+            let gds = gfx < Gfx::Gfx12 && words[0] >> if gfx < Gfx::Gfx10_1 { 16 } else { 17 } & 1 == 1;
+            raise(lds, !gds)
+        }
+        LdsDirect => raise(Counter::Exp, true),
+        Export => raise(Counter::Exp, false),
+        Smem if !name.contains("prefetch") => raise(scalar, false),
+        _ if instruction.category == Category::Message => raise(scalar, false),
+        Sop1 if matches!(name, "s_barrier_signal_isfirst" | "s_get_barrier_state") => raise(scalar, false),
+        _ => None,
+    };
+    [first, None]
+}
+
+fn vector_counter(instruction: &Instruction, gfx: Gfx, [w, w1]: [u32; 2]) -> Option<Counter> {
+    let name = instruction.mnemonic.unwrap_or_default();
+    let returns_old_value = match (gfx, instruction.encoding) {
+        (Gfx::Gfx12, _) => w1 >> 20,
+        (Gfx::Gfx10_1 | Gfx::Gfx10_3, Encoding::Image) => w >> 13,
+        (Gfx::Gfx10_1 | Gfx::Gfx10_3, Encoding::Flat | Encoding::Global) => w >> 16,
+        _ => w >> 14,
+    } & 1
+        == 1;
+    let writes =
+        name.contains("_store") || name.starts_with("global_wb") || name.contains("_atomic") && !returns_old_value;
+    Some(match gfx {
+        Gfx::Gfx12 if writes => Counter::Store,
+        Gfx::Gfx12 if instruction.category == Category::RayTracing => Counter::Bvh,
+        Gfx::Gfx12 if instruction.encoding == Encoding::Sample => Counter::Sample,
+        Gfx::Gfx12 => Counter::Load,
+        // Nothing is known to wait for a cache invalidation, and LLVM does not count it.
+        _ if name.contains("inv") => return None,
+        _ if writes && gfx >= Gfx::Gfx10_1 => Counter::Vs,
+        _ => Counter::Vm,
+    })
+}
+
+pub(super) fn waits(instruction: &Instruction, gfx: Gfx, w: u32) -> Vec<Wait> {
+    use Counter::*;
+    let name = instruction.mnemonic.unwrap_or_default();
+    let named = |name| Counter::ALL.iter().copied().filter(move |counter| counter.name() == name);
+    let limits = match (name, gfx) {
+        _ if instruction.encoding == Encoding::Vinterp && gfx >= Gfx::Gfx11 => vec![(Exp, field(w, 10, 8))],
+        ("s_wait_idle", _) | ("s_waitcnt", Gfx::Gfx12) => Counter::ALL.iter().map(|&counter| (counter, 0)).collect(),
+        ("s_waitcnt", Gfx::Gfx11 | Gfx::Gfx11_5) => vec![(Vm, w >> 10), (Exp, w), (Lgkm, w >> 4)],
+        ("s_waitcnt", _) => vec![(Vm, field(w, 15, 14) << 4 | field(w, 3, 0)), (Exp, w >> 4), (Lgkm, w >> 8)],
+        ("s_wait_loadcnt_dscnt", _) => vec![(Load, w >> 8), (Ds, w)],
+        ("s_wait_storecnt_dscnt", _) => vec![(Store, w >> 8), (Ds, w)],
+        _ => {
+            let null_register = if gfx < Gfx::Gfx11 { 125 } else { 124 };
+            let constant = name.strip_prefix("s_waitcnt_").filter(|_| field(w, 22, 16) == null_register);
+            constant.or(name.strip_prefix("s_wait_")).into_iter().flat_map(named).map(|counter| (counter, w)).collect()
+        }
+    };
+    let limit = |(counter, bits): (Counter, u32)| {
+        let most = counter.most(gfx)?;
+        (bits & most < most).then_some(Wait { counter, allowed: bits & most })
+    };
+    limits.into_iter().filter_map(limit).collect()
+}
