@@ -9,7 +9,6 @@ use crate::mesa::Mesa;
 use crate::panel::Panel;
 use crate::process::Ending;
 use crate::signals::Signals;
-use crate::system::VulkanKind;
 use crate::{Driver, Error, Finding, Plan, Size, System};
 
 /// One way of getting captures.
@@ -45,7 +44,7 @@ impl Recorder {
         if plan.program.is_empty() && plan.remote.is_none() {
             return refuse("there is no program to run; name it after `--`, as in `rgp capture -- ./app`");
         }
-        let only_amds = system.vulkan(VulkanKind::Amd).is_some() && system.vulkan(VulkanKind::Radv).is_none();
+        let only_amds = system.has_only_amds_driver();
         let needs_panel = plan.remote.is_some() || plan.android || plan.process.is_some() || plan.timeout.is_some();
         let mut notes = Vec::new();
         let route: Box<dyn Route> = match plan.driver {

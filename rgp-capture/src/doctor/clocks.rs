@@ -10,7 +10,7 @@ use crate::system::{Gpu, Vendor, Version};
 use crate::{Finding, Severity, System};
 
 pub(super) fn check(system: &System) -> Vec<Finding> {
-    if system.gpus_of(Vendor::Amd).next().is_none() {
+    if system.gpus_of(Vendor::Amd).next().is_none() || system.has_only_amds_driver() {
         return Vec::new();
     }
     let mut findings = system.clock_suspects();
@@ -92,15 +92,13 @@ struct Rival {
     start: &'static str,
 }
 
-const PANEL_HARM: &str = "It cannot capture from RADV, and its clock modes can hold the clocks at another state, which \
-                          makes RADV fail with \"failed to set new pstate\".";
-
 const RIVALS: &[Rival] = &[
     Rival {
         names: &["RadeonDeveloper"],
         code: "panel-running",
         title: "Radeon Developer Panel or its service",
-        harm: PANEL_HARM,
+        harm: "It cannot capture from RADV, and its clock modes can hold the clocks at another state, which makes \
+               RADV fail with \"failed to set new pstate\".",
         stop: None,
         start: "RadeonDeveloperPanel &",
     },

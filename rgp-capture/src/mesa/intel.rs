@@ -16,6 +16,9 @@ use crate::loss::Loss;
 use crate::messages::Event;
 use crate::{Error, Finding, Plan, System, Trigger};
 
+/// Enough for the header and the first rows, whose timestamps no other process repeats.
+const START_BYTES: u64 = 512;
+
 /// The options other than paths: the plan's, and those of the user's own `INTEL_MEASURE` that do no harm.
 pub(super) fn options(plan: &Plan, system: &System) -> Result<Vec<String>, Error> {
     if plan.buffer.is_some() {
@@ -43,6 +46,10 @@ pub(super) struct Measure {
     options: Vec<String>,
     /// The FIFO from which the driver reads how many frames to measure.
     control: Option<File>,
+    /// How the file began when it was last seen with rows.
+    start: Vec<u8>,
+    /// Whether rows that were once there are gone: each process that loads the driver empties the file.
+    emptied: bool,
 }
 
 impl Measure {
@@ -53,7 +60,7 @@ impl Measure {
                 break folder;
             }
         };
-        let mut measure = Self { folder, options: options.to_vec(), control: None };
+        let mut measure = Self { folder, options: options.to_vec(), control: None, start: Vec::new(), emptied: false };
         measure.options.push(format!("file={}", measure.file().display()));
         if let Some(Trigger::File(_)) = trigger {
             let fifo = measure.folder.path().join("fifo");
@@ -74,8 +81,24 @@ impl Measure {
         ("INTEL_MEASURE", self.options.join(","))
     }
 
+    /// Call this often while the program runs.
+    pub(super) fn tick(&mut self, trigger: Option<&Trigger>) {
+        self.look_at_start();
+        self.relay_trigger(trigger);
+    }
+
+    fn look_at_start(&mut self) {
+        let mut start = Vec::new();
+        if File::open(self.file()).and_then(|file| file.take(START_BYTES).read_to_end(&mut start)).is_ok() {
+            self.emptied |= !start.starts_with(&self.start);
+            if start.trim_ascii_end().contains(&b'\n') {
+                self.start = start;
+            }
+        }
+    }
+
     /// Asks for a frame if the trigger file exists and it is Intel's driver that runs, and not RADV, which wants the file.
-    pub(super) fn relay_trigger(&self, trigger: Option<&Trigger>) {
+    fn relay_trigger(&self, trigger: Option<&Trigger>) {
         if let (Some(mut control), Some(Trigger::File(file))) = (self.control.as_ref(), trigger)
             && self.file().exists()
             && fs::remove_file(file).is_ok()
@@ -86,7 +109,8 @@ impl Measure {
     }
 
     /// Keeps the file if it has rows, and notes what it lacks.
-    pub(super) fn collect(self, folder: &mut RunFolder, evidence: &mut Evidence) -> Option<Finding> {
+    pub(super) fn collect(mut self, folder: &mut RunFolder, evidence: &mut Evidence) -> Option<Finding> {
+        self.look_at_start();
         let contents = match File::open(self.file()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
             file => file.and_then(|file| Contents::read(file, evidence)),
@@ -100,10 +124,10 @@ impl Measure {
         }
         match contents {
             Err(error) => folder.lose(1..2, Loss::NotStored(error.kind())),
-            Ok(_) if !has_rows => return Some(no_rows()),
+            Ok(_) if !has_rows => return Some(if self.emptied { torn_rows() } else { no_rows() }),
             Ok(Contents { torn, .. }) => {
                 folder.keep(&self.file(), Slot { number: 1, flaw: None }, "csv");
-                folder.gaps.extend(torn.then(torn_rows));
+                folder.gaps.extend((torn || self.emptied).then(torn_rows));
                 let message = "Intel's driver left rows out, and does not say how many.";
                 folder.gaps.extend(evidence.rows_dropped.then(|| Finding::error("lost-rows", message)));
             }

@@ -55,7 +55,7 @@ impl Mesa {
     pub(crate) fn new(mut plan: Plan, system: System, notes: &mut Vec<Finding>) -> Result<Self, Error> {
         match &mut plan.trigger {
             Some(Trigger::Dispatches { .. }) => {
-                return refuse("--dispatches is for AMD's own drivers; Mesa captures every submission");
+                return refuse("--dispatches is for AMD's own drivers (--driver amd); Mesa captures every submission");
             }
             Some(Trigger::File(file)) => {
                 // The program may change its folder, and radeonsi takes a name that starts with a digit for a frame.
@@ -113,13 +113,13 @@ impl Mesa {
         &self,
         folder: &mut RunFolder,
         signals: &mut Signals,
-        measure: Option<&Measure>,
+        mut measure: Option<&mut Measure>,
     ) -> Result<(Ending, Evidence), Error> {
         let (verdicts, to_keep) = mpsc::channel();
         let collector =
             Collector::new(TMP, self.per_submit(), verdicts).map_err(Error::io("collect captures in", TMP))?;
         let mut command = self.command();
-        command.envs(measure.map(Measure::variable));
+        command.envs(measure.as_deref().map(Measure::variable));
         let mut child = process::start_program(&mut command)?;
         collector.follow(child.id());
 
@@ -137,7 +137,7 @@ impl Mesa {
                 evidence.rows_dropped |= event == Some(Event::RowsDropped);
                 event.map(|event| collector.hear(event)).is_some()
             };
-            let tick = || measure.into_iter().for_each(|measure| measure.relay_trigger(self.plan.trigger.as_ref()));
+            let tick = || measure.iter_mut().for_each(|measure| measure.tick(self.plan.trigger.as_ref()));
             let ended = stderr::pass_through(&mut child, signals, each_line, tick);
             evidence.unannounced = collector.finish(ended.as_ref().is_ok_and(|(ending, _)| ending.status != 0));
             ended.map(|(ending, lingered)| {
@@ -157,12 +157,12 @@ impl Mesa {
             Finding::error("program-failed", message).remedy("See its output above, and check that it runs by itself.")
         } else if !heard.armed && intel {
             intel::never_measured()
+        } else if let Some(old) = old {
+            Finding { severity: Severity::Error, ..old }
         } else if !heard.armed && self.plan.driver != Some(Driver::Radeonsi) {
             never_armed(Severity::Error)
         } else if !self.per_submit() {
             needs_presents(Severity::Error)
-        } else if let Some(old) = old {
-            Finding { severity: Severity::Error, ..old }
         } else {
             let message = "Tracing was on, but the driver saved nothing. The program submitted no graphics or compute work \
                            to that GPU, or it loads a Mesa before 25.0, or it cannot create files in /tmp.";
@@ -175,8 +175,8 @@ impl Mesa {
 impl Route for Mesa {
     fn run(&self, folder: &mut RunFolder, signals: &mut Signals) -> Result<(Ending, Vec<Finding>), Error> {
         let measure = self.intel.as_ref().map(|options| Measure::new(options, self.plan.trigger.as_ref()));
-        let measure = measure.transpose().map_err(Error::io("write in", TMP))?;
-        let (ending, mut evidence) = self.trace(folder, signals, measure.as_ref())?;
+        let mut measure = measure.transpose().map_err(Error::io("write in", TMP))?;
+        let (ending, mut evidence) = self.trace(folder, signals, measure.as_mut())?;
         let remark = measure.and_then(|measure| measure.collect(folder, &mut evidence));
 
         let mut findings = evidence.heard.findings(&self.system);
@@ -207,7 +207,7 @@ impl Evidence {
         let unannounced = self.unannounced.first().map(|first| {
             let count = self.unannounced.len() as u64;
             let message = format!(
-                "Files that the program's stderr did not announce were left in /tmp: {count}, such as {}.",
+                "Files that match no message on the program's stderr were left in /tmp: {count}, such as {}.",
                 first.display()
             );
             let remedy = "If they are this program's, do not redirect its stderr: captures are counted by it.";

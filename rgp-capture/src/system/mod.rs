@@ -57,6 +57,11 @@ impl System {
         self.vulkan_drivers().iter().find(|driver| driver.kind == kind)
     }
 
+    /// Whether Vulkan on an AMD GPU means AMD's own driver here, and not RADV.
+    pub(crate) fn has_only_amds_driver(&self) -> bool {
+        self.vulkan(VulkanKind::Amd).is_some() && self.vulkan(VulkanKind::Radv).is_none()
+    }
+
     /// The ids and names of the running processes. The kernel cuts names to 15 bytes.
     pub(crate) fn processes(&self) -> Vec<(u32, String)> {
         let process = |path: PathBuf| Some((file_name(&path)?.parse().ok()?, text(&path.join("comm"))?));
