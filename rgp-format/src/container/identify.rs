@@ -19,16 +19,15 @@ pub(super) enum Kind {
 const WANTED: &str = "give an .rgp file, a rocprofv3 .att file or output folder, or an INTEL_MEASURE log";
 
 /// Files that people mistake for captures: a signature, its offset, and what to say.
-const FOREIGN: [(&[u8], usize, &str); 13] = [
+const FOREIGN: [(&[u8], usize, &str); 12] = [
     (b"version https://git-lfs", 0, "a Git LFS pointer, not the capture itself; fetch that with `git lfs pull`"),
-    (b"RDOC", 0, "a RenderDoc capture; replay it with thread tracing on, or use RenderDoc's Create new RGP Profile"),
-    (b"GFXR", 0, "a GFXReconstruct recording; replay it with thread tracing on"),
-    (b"MINI", 0, "a memory trace, not a profile; open it with Radeon Memory Visualizer"),
+    (b"RDOC\0", 0, "a RenderDoc capture; replay it with thread tracing on, or use RenderDoc's Create new RGP Profile"),
+    (b"GFXR\0", 0, "a GFXReconstruct recording; replay it with thread tracing on"),
     (b"NVIDIA Tegra Profiler", 0, "an NVIDIA Nsight Systems report; open it with Nsight Systems"),
     (b"NVR\0", 0, "an NVIDIA Nsight Compute report; open it with Nsight Compute"),
     (b"MDMP", 0, "a Windows crash dump, not a GPU capture; open it with a debugger"),
     (b"\x7fELF", 0, "an ELF file (a program, core dump or code object), not a capture; give the .rgp or .att file"),
-    (b"MZ", 0, "a Windows program, not a capture; capture it with Radeon Developer Panel"),
+    (b"MZ\x90\0", 0, "a Windows program, not a capture; capture it with Radeon Developer Panel"),
     (b"SQLite format 3", 0, "an SQLite database, as from PIX or rocprofv3; for a thread trace, run `rocprofv3 --att`"),
     (b"\x89PNG", 0, "a picture, not a capture; give the .rgp file itself"),
     (b"%PDF", 0, "a PDF document, not a capture; give the .rgp file itself"),

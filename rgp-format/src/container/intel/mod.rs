@@ -35,6 +35,7 @@ const WARNINGS: [(&str, &str); 4] = [
 ];
 /// Rows have about 130 characters.
 const LONGEST_LINE: usize = 4096;
+const SHORTEST_ROW: usize = 64;
 
 /// Splits single lines into fields, so that a stray quote in the program's own output cannot swallow the next.
 struct Splitter<'a> {
@@ -106,6 +107,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Profile, Refusal> {
             log.lose(number);
         }
     }
+    // A process that truncates the file leaves a hole where another's rows were, once that one writes on.
+    if text.trim_end_matches('\0').contains(&"\0".repeat(SHORTEST_ROW)) {
+        let message = "the log has a run of NULs, where a second process may have wiped rows; give each process a \
+                       file of its own";
+        log.profile.problems.push(Problem::notice("wiped_rows", message));
+    }
     log.finish()
 }
 
@@ -133,6 +140,8 @@ struct Log {
     warned: [bool; WARNINGS.len()],
     /// How many rows could not be read, and the line of the first.
     lost: Option<(usize, usize)>,
+    /// The first line whose shader hashes could not be read.
+    unhashed: Option<usize>,
     decimal_mark: Option<char>,
     /// Some time lacks Mesa's three decimals, so a spreadsheet has dropped trailing zeros.
     reformatted: bool,
@@ -156,6 +165,7 @@ impl Log {
             }
         }
         limits::check(self.timings.len() + 1, limits::LOG_ROWS, "rows")?;
+        self.unhashed = self.unhashed.or(row.lacks_hash.then_some(line));
         self.timings.push(row.timing);
         self.profile.measurements.push(row.measurement);
         Ok(())
@@ -181,8 +191,8 @@ impl Log {
         if let Some((count, line)) = self.lost {
             let rows = if count == 1 { "the row".to_owned() } else { format!("{count} rows, starting with that") };
             let message = format!(
-                "{rows} on line {line} could not be read, being cut short or torn; let the program exit cleanly, and \
-                 give each process a file of its own"
+                "{rows} on line {line} could not be read, being cut short, torn or edited; let the program exit \
+                 cleanly, and give each process a file of its own"
             );
             profile.problems.push(Problem::loss("cut_row", message));
         }
@@ -190,6 +200,11 @@ impl Log {
             return Err(profile.problems.pop().map_or_else(no_rows, |problem| {
                 Refusal::new(ErrorKind::Damaged, problem.message).within("no row of this INTEL_MEASURE log is usable")
             }));
+        }
+        if let Some(line) = self.unhashed {
+            let message =
+                format!("rows have no pipeline where their shader hashes are unreadable, first on line {line}");
+            profile.problems.push(Problem::notice("unreadable_hash", message));
         }
         let merged = timings.iter().filter(|row| row.merged).count();
         if merged > 0 {

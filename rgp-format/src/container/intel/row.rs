@@ -112,6 +112,7 @@ pub(super) struct Row {
     pub(super) timing: Timing,
     pub(super) idle: Decimal,
     pub(super) time: Decimal,
+    pub(super) lacks_hash: bool,
 }
 
 impl Columns {
@@ -125,21 +126,9 @@ impl Columns {
         let (idle, time) = (microseconds(self.idle)?, microseconds(self.time)?);
         let mark = time.mark.or(idle.mark);
         let count = |index| number::count(field(index)?, mark);
-        let hash = |index: Option<usize>| index.map_or(Some(0), |index| number::hex(field(index)?));
         let call = field(self.call).filter(|call| call.starts_with(char::is_alphabetic))?;
         let work = work(call);
-        let pipeline = match work {
-            Some(Work::Dispatch) => hash(self.compute)?,
-            Some(Work::Draw) => {
-                let mut stages = [[0; 8]; DRAW_STAGES.len()];
-                for (stage, &index) in stages.iter_mut().zip(&self.draw_stages) {
-                    *stage = hash(index)?.to_le_bytes();
-                }
-                let stages = stages.as_flattened();
-                if stages.iter().any(|&byte| byte != 0) { xxhash_rust::xxh3::xxh3_64(stages) } else { 0 }
-            }
-            None => 0,
-        };
+        let pipeline = work.map_or(Some(0), |work| self.pipeline(work, fields));
         let tick = |index| number::integer(field(index)?, mark);
         let timing = Timing {
             idle_ns: (idle.value * 1000.0).round() as i64,
@@ -153,13 +142,27 @@ impl Columns {
             call: call.to_owned(),
             start_ns: 0,
             duration_ns: timing.duration_ns,
-            pipeline: (pipeline != 0 && !self.addresses).then_some(pipeline),
+            pipeline: pipeline.filter(|&pipeline| pipeline != 0 && !self.addresses),
             threads: (work == Some(Work::Dispatch) && total > 0 && !timing.merged).then_some(total),
             count: total,
             frame: count(self.frame)?,
             batch: count(self.batch)?,
         };
-        Some(Row { measurement, timing, idle, time })
+        Some(Row { measurement, timing, idle, time, lacks_hash: pipeline.is_none() })
+    }
+
+    /// 0 if the row names no shader, and `None` if its hashes cannot be read.
+    fn pipeline(&self, work: Work, fields: &StringRecord) -> Option<u64> {
+        let hash = |index: usize| number::hex(fields.get(index)?.trim());
+        if work == Work::Dispatch {
+            return hash(self.compute?);
+        }
+        let mut stages = [[0; 8]; DRAW_STAGES.len()];
+        for (stage, index) in stages.iter_mut().zip(self.draw_stages) {
+            *stage = index.map_or(Some(0), hash)?.to_le_bytes();
+        }
+        let stages = stages.as_flattened();
+        Some(if stages.iter().any(|&byte| byte != 0) { xxhash_rust::xxh3::xxh3_64(stages) } else { 0 })
     }
 }
 
