@@ -427,6 +427,13 @@ impl Status {
     /// Power throttling began.
     pub const THROTTLE_BEGAN: Self = Self(1 << 6);
 
+    pub(super) const NOTABLE: u8 = 0xF8;
+
+    /// Whether it tells of a context save, a stall or throttling. The other flags are routine.
+    pub const fn is_notable(self) -> bool {
+        self.0 & Self::NOTABLE != 0
+    }
+
     /// Whether `flag` is set.
     pub const fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0

@@ -3,7 +3,7 @@
 //! This serves `rgp-analyze` and is no part of the stable interface. [`Tokens`](super::Tokens) is its plain twin.
 //!
 //! A stream has no sync points, but decoding from a wrong nibble meets the true token boundaries within a few bytes.
-//! So a *kernel* decodes many pieces of the stream at once, each from a guessed start, and [`Scanner::follow`] then
+//! So a *kernel* decodes many pieces of the stream at once, each from a guessed start, and the scanner then
 //! accepts a guess only from the point where the true path has been seen to meet it. A stream that never heals costs
 //! speed, not correctness.
 
@@ -133,6 +133,11 @@ impl<'a> Scanner<'a> {
     /// `None` unless the stream is RDNA's.
     pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: Kernel) -> Option<Self> {
         header.is_rdna().then(|| Self { stream, header, rules: Rules::of(header, select), kernel })
+    }
+
+    /// The stream's header.
+    pub fn header(&self) -> Header {
+        self.header
     }
 
     /// Where a scan that ends at byte `offset` has most likely stopped. Compare it with where it did.

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::{Select, portable};
 use crate::Gfx;
-use crate::sqtt::Header;
 use crate::sqtt::layout::{Kind, Shape, shapes, table_number};
+use crate::sqtt::{Header, Status};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
@@ -159,8 +159,8 @@ fn interest(kind: Kind, select: Select, gfx: Gfx) -> u32 {
         Kind::Reg | Kind::RegInit | Kind::Event | Kind::EventSync => always_if(Select::Structure),
         Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady => always_if(Select::Instructions),
         Kind::NewPc | Kind::ShaderData | Kind::ShaderData8 => always_if(Select::Instructions),
-        // Context saves, stalls and throttling; on gfx10 lost packets too.
-        Kind::Misc => 0xF8 << 16 | u32::from(gfx < Gfx::Gfx11) << 16,
+        // On gfx10 the first flag tells of lost packets.
+        Kind::Misc => u32::from(Status::NOTABLE) << 16 | u32::from(gfx < Gfx::Gfx11) << 16,
         Kind::Timestamp if gfx < Gfx::Gfx11 => always_if(Select::Structure) & 1 << 15,
         Kind::Timestamp => always_if(Select::Structure) & 7 << 7 | 1 << 8,
         _ => 0,

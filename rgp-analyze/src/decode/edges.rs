@@ -1,0 +1,139 @@
+//! Wave starts and ends in stream order, at eight bytes each. This is all that is kept of a wave.
+
+use bytemuck::{Pod, Zeroable};
+use rgp_format::sqtt::Place;
+
+use super::store::Store;
+
+/// What happened in a wave slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Change(u8);
+
+impl Change {
+    pub(crate) const END: Self = Self(0);
+    /// The trace shows no more of the wave: it was saved, its end was lost, or it outlived the trace.
+    pub(crate) const CUT: Self = Self(1);
+    /// A saved wave runs again.
+    pub(crate) const RESTORE: Self = Self(2);
+
+    /// 32 to 63 are wave32, and 64 to 127 wave64.
+    #[inline]
+    pub(crate) const fn start(size: u8, lanes: u8) -> Self {
+        Self(size + lanes - 1)
+    }
+
+    /// Whether the slot is taken afterwards.
+    #[inline]
+    pub(crate) const fn rises(self) -> bool {
+        self.0 >= 2
+    }
+
+    /// The size and lanes of a new wave.
+    #[inline]
+    pub(crate) const fn new_wave(self) -> Option<(u8, u8)> {
+        match self.0 {
+            32..64 => Some((32, self.0 - 31)),
+            64.. => Some((64, self.0 - 63)),
+            _ => None,
+        }
+    }
+}
+
+/// From the low end: the change, the place, the cohort, and the low bits of the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Edge(u64);
+
+const PLACE_AT: u32 = 7;
+const COHORT_AT: u32 = 19;
+const TIME_AT: u32 = 40;
+const TIME_BITS: u32 = 64 - TIME_AT;
+pub(crate) const MOST_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
+
+impl Edge {
+    #[inline]
+    pub(crate) const fn change(self) -> Change {
+        Change(self.0 as u8 & 0x7F)
+    }
+
+    #[inline]
+    pub(crate) const fn place(self) -> Place {
+        Place::from_index((self.0 >> PLACE_AT) as usize)
+    }
+
+    #[inline]
+    pub(crate) const fn cohort(self) -> usize {
+        (self.0 >> COHORT_AT) as usize % MOST_COHORTS
+    }
+
+    /// Its time, given the base of its epoch.
+    #[inline]
+    pub(crate) const fn cycles(self, base: u64) -> u64 {
+        base | self.0 >> TIME_AT
+    }
+}
+
+/// The edges from `first` on share the high bits of their times.
+#[derive(Clone, Copy, Debug)]
+struct Epoch {
+    first: usize,
+    base: u64,
+}
+
+/// The edges of one trace. Their times never decrease.
+#[derive(Default)]
+pub(crate) struct Edges {
+    list: Store<Edge>,
+    epochs: Vec<Epoch>,
+    epoch_end: u64,
+}
+
+impl Edges {
+    #[inline(always)]
+    pub(super) fn push(&mut self, cycles: u64, cohort: u32, place: Place, change: Change) {
+        if cycles >= self.epoch_end {
+            self.begin_epoch(cycles);
+        }
+        let fields = u64::from(cohort) << COHORT_AT | (place.index() as u64) << PLACE_AT | u64::from(change.0);
+        self.list.push(Edge(cycles << TIME_AT | fields));
+    }
+
+    #[cold]
+    fn begin_epoch(&mut self, cycles: u64) {
+        let base = cycles >> TIME_BITS << TIME_BITS;
+        self.epochs.push(Epoch { first: self.list.len(), base });
+        self.epoch_end = base.saturating_add(1 << TIME_BITS);
+    }
+
+    /// See [`Store::settle`].
+    pub(super) fn settle(&mut self, most_to_come: usize) {
+        self.list.settle(most_to_come);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    /// The edges from `index` to the end of its epoch, and that epoch's base.
+    pub(crate) fn run_at(&self, index: usize) -> (u64, &[Edge]) {
+        let next = self.epochs.partition_point(|epoch| epoch.first <= index);
+        let end = self.epochs.get(next).map_or(self.len(), |epoch| epoch.first);
+        (next.checked_sub(1).map_or(0, |epoch| self.epochs[epoch].base), self.list.get(index..end).unwrap_or_default())
+    }
+
+    /// The time of an edge.
+    pub(crate) fn cycles_at(&self, index: usize) -> Option<u64> {
+        let (base, run) = self.run_at(index);
+        Some(run.first()?.cycles(base))
+    }
+
+    /// The edges from `index` on, with their times.
+    pub(crate) fn iter_from(&self, mut index: usize) -> impl Iterator<Item = (u64, Edge)> {
+        let runs = std::iter::from_fn(move || {
+            let (base, run) = self.run_at(index);
+            index += run.len();
+            (!run.is_empty()).then_some((base, run))
+        });
+        runs.flat_map(|(base, run)| run.iter().map(move |&edge| (edge.cycles(base), edge)))
+    }
+}

@@ -1,0 +1,225 @@
+//! Counting in *launch order*: how far each launcher has come through the commands.
+//!
+//! A driver sends a marker event down the pipeline behind each draw and dispatch, and every stage reports it in
+//! passing. So the waves that a stage starts after its *n*-th marker event belong to the work issued after the *n*-th.
+//! Dispatches are counted by their launch tokens in the same way.
+
+use rgp_format::Stage;
+use rgp_format::sqtt::{Event, EventId, Launcher, Queue};
+
+pub(super) const NO_COHORT: u32 = u32::MAX;
+
+/// Waves that one launcher started with no count changing in between. They all belong to one event.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cohort {
+    pub(crate) launcher: Launcher,
+    pub(crate) standing: Standing,
+    /// The size of its first wave.
+    pub(crate) wave_size: u8,
+    /// The end of one of its waves is not in the trace.
+    pub(crate) cut: bool,
+    /// The marker events that had passed its launcher.
+    pub(crate) marks: u32,
+    /// The graphics pipe's dispatches that had reached their launcher.
+    pub(crate) launches: u32,
+    /// The command of the latest initiator of its kind on its queue.
+    pub(crate) latest: Option<u32>,
+    /// How many commands had been issued.
+    pub(crate) issued: u32,
+    pub(crate) waves: u32,
+    pub(crate) threads: u64,
+    pub(crate) first_start: u64,
+    pub(crate) last_end: u64,
+}
+
+/// Whether a cohort's counts mean anything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Standing {
+    #[default]
+    Counted,
+    /// Its work was issued before the trace began.
+    Early,
+    /// Tokens were lost, and the pipeline has not drained since.
+    AfterLoss,
+}
+
+/// One launcher of the graphics pipe.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress {
+    pub(crate) marks: u32,
+    /// It has reported an event of any kind, so event tokens are on.
+    pub(crate) reports_events: bool,
+    /// It has started a wave or reported a marker event.
+    pub(crate) is_used: bool,
+    pub(crate) standing: Standing,
+    started: bool,
+}
+
+/// How many marker events and dispatches the graphics pipe has issued.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Issued {
+    pub(crate) marks: u32,
+    pub(crate) dispatches: u32,
+}
+
+/// The counts at the end of a trace.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Counts {
+    /// Only the launchers of the graphics pipe that showed themselves.
+    pub(crate) launchers: Vec<(Launcher, Progress)>,
+    pub(crate) issued: Issued,
+    pub(crate) launches: u32,
+    /// At the trace's stop, a launcher's count of marker events was not that of the command processor.
+    pub(crate) miscounted: bool,
+    /// The trace was stopped by its driver, not by a full buffer or the end of the file.
+    pub(crate) stopped: bool,
+}
+
+pub(super) struct Launchers {
+    /// The cohort that each launcher's next wave joins.
+    pub(super) cohorts: [u32; Launcher::COUNT],
+    progress: [Progress; Launcher::COUNT],
+    latest_draw: Option<u32>,
+    latest_dispatch: [Option<u32>; Queue::COUNT],
+    /// What had been issued when each kind of event last was.
+    issued_at: [Option<Issued>; 64],
+    counts: Counts,
+}
+
+impl Launchers {
+    pub(super) fn new() -> Self {
+        Self {
+            cohorts: [NO_COHORT; _],
+            progress: [Progress::default(); _],
+            latest_draw: None,
+            latest_dispatch: [None; _],
+            issued_at: [None; _],
+            counts: Counts::default(),
+        }
+    }
+
+    pub(super) fn finish(mut self, issued: Issued) -> Counts {
+        let shown =
+            |(launcher, progress): &(Launcher, Progress)| launcher.queue() == Queue::GRAPHICS && progress.is_used;
+        self.counts.launchers = Launcher::all().zip(self.progress).filter(shown).collect();
+        Counts { issued, ..self.counts }
+    }
+
+    /// A cohort for the next wave of `launcher`, with `issued` commands so far.
+    pub(super) fn new_cohort(&mut self, launcher: Launcher, wave_size: u8, issued: u32, now: u64) -> Cohort {
+        let progress = &mut self.progress[launcher.index()];
+        progress.is_used = true;
+        let is_compute = launcher.stage() == Some(Stage::Cs);
+        Cohort {
+            launcher,
+            standing: progress.standing,
+            wave_size,
+            cut: false,
+            marks: progress.marks,
+            launches: self.counts.launches,
+            latest: if is_compute { self.latest_dispatch[launcher.queue().index()] } else { self.latest_draw },
+            issued,
+            waves: 0,
+            threads: 0,
+            first_start: now,
+            last_end: now,
+        }
+    }
+
+    /// Whenever a count changes, later waves need new cohorts. Waves from different queues interleave freely, so a
+    /// change on one leaves the others' cohorts alone.
+    fn close_cohorts(&mut self, queue: Queue, compute: bool) {
+        match Launcher::of(queue) {
+            Some(launcher) => self.cohorts[launcher.index()] = NO_COHORT,
+            None => {
+                let is_affected =
+                    |launcher: &Launcher| launcher.queue() == queue && compute == (launcher.stage() == Some(Stage::Cs));
+                Launcher::all().filter(is_affected).for_each(|launcher| self.cohorts[launcher.index()] = NO_COHORT);
+            }
+        }
+    }
+
+    pub(super) fn draw_issued(&mut self, queue: Queue, command: u32) {
+        if queue == Queue::GRAPHICS {
+            self.latest_draw = Some(command);
+            self.close_cohorts(queue, false);
+        }
+    }
+
+    pub(super) fn dispatch_issued(&mut self, queue: Queue, command: u32) {
+        self.latest_dispatch[queue.index()] = Some(command);
+        self.close_cohorts(queue, true);
+    }
+
+    /// A dispatch of the graphics pipe reached its launcher.
+    pub(super) fn dispatch_launched(&mut self) {
+        self.counts.launches = self.counts.launches.saturating_add(1);
+        self.close_cohorts(Queue::GRAPHICS, true);
+    }
+
+    pub(super) fn event_issued(&mut self, id: EventId, issued: Issued) {
+        self.issued_at[usize::from(id.0) % 64] = Some(issued);
+    }
+
+    /// An event was seen anywhere.
+    pub(super) fn event_seen(&mut self, id: EventId) {
+        self.counts.stopped |= id == EventId::TRACE_STOP || id == EventId::TRACE_FINISH;
+    }
+
+    /// An event passed a launcher of the graphics pipe. `issued` is what has been issued by now.
+    pub(super) fn event_passed(&mut self, event: Event, issued: Issued, cohorts: &mut [Cohort]) {
+        let launcher = event.launcher;
+        let progress = &mut self.progress[launcher.index()];
+        let issued_then = self.issued_at[usize::from(event.id.0) % 64];
+        progress.reports_events = true;
+        let caught_up_with = match (event.id, event.drained) {
+            (EventId::MARKER, false) => {
+                (progress.marks, progress.is_used) = (progress.marks.saturating_add(1), true);
+                self.cohorts[launcher.index()] = NO_COHORT;
+                return;
+            }
+            // What the launcher did before was work from before the trace, which the command list does not have.
+            (EventId::TRACE_START, false) if !std::mem::replace(&mut progress.started, true) => {
+                cohorts
+                    .iter_mut()
+                    .filter(|cohort| cohort.launcher == launcher)
+                    .for_each(|cohort| cohort.standing = Standing::Early);
+                issued_then.unwrap_or_default()
+            }
+            (EventId::TRACE_STOP, false) if progress.standing == Standing::Counted && progress.is_used => {
+                self.counts.miscounted |= issued_then.is_some_and(|then| then.marks != progress.marks);
+                return;
+            }
+            // Nothing was issued behind this event and all before it has ended, so the counts must be level.
+            (_, true) if progress.standing == Standing::AfterLoss && issued_then == Some(issued) => issued,
+            _ => return,
+        };
+        (progress.marks, progress.standing) = (caught_up_with.marks, Standing::Counted);
+        self.cohorts[launcher.index()] = NO_COHORT;
+        if launcher.stage() == Some(Stage::Cs) {
+            self.counts.launches = caught_up_with.dispatches;
+        }
+    }
+
+    /// Tokens were lost. Gives the first slot of the graphics pipe whose waves may have been among them.
+    pub(super) fn lose_count(&mut self) -> Option<u32> {
+        let first_slot = self.in_use().map(|progress| progress.marks).min();
+        for launcher in Launcher::all().filter(|launcher| !launcher.queue().is_compute()) {
+            self.progress[launcher.index()].standing = Standing::AfterLoss;
+        }
+        (self.cohorts, self.issued_at) = ([NO_COHORT; _], [None; _]);
+        (self.latest_draw, self.latest_dispatch) = (None, [None; _]);
+        first_slot
+    }
+
+    /// Whether a launcher in use has yet to regain its count after a loss.
+    pub(super) fn is_adrift(&self) -> bool {
+        self.in_use().any(|progress| progress.standing == Standing::AfterLoss)
+    }
+
+    fn in_use(&self) -> impl Iterator<Item = &Progress> {
+        let on_graphics_pipe =
+            Launcher::all().zip(&self.progress).filter(|(launcher, _)| launcher.queue() == Queue::GRAPHICS);
+        on_graphics_pipe.map(|(_, progress)| progress).filter(|progress| progress.is_used)
+    }
+}

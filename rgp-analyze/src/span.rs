@@ -1,0 +1,93 @@
+//! Stretches of the time line.
+
+/// From `start` up to `end`, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+}
+
+impl Span {
+    pub(crate) const ALWAYS: Self = Self { start: i64::MIN / 2, end: i64::MAX / 2 };
+
+    pub(crate) const fn instant(at: i64) -> Self {
+        Self { start: at, end: at }
+    }
+
+    pub(crate) const fn len(self) -> i64 {
+        self.end - self.start
+    }
+
+    /// The least span that covers both.
+    pub(crate) fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    /// Whether they share an instant, their ends included.
+    pub(crate) fn touches(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
+    /// The part within `other`; of length 0 if there is none.
+    pub(crate) fn within(self, other: Self) -> Self {
+        let start = self.start.max(other.start);
+        Self { start, end: self.end.min(other.end).max(start) }
+    }
+}
+
+/// A set of instants, as spans in order that do not touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Spans {
+    spans: Vec<Span>,
+    /// The length of the spans before each.
+    before: Vec<i64>,
+}
+
+impl FromIterator<Span> for Spans {
+    fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
+        let mut spans: Vec<_> = spans.into_iter().collect();
+        spans.sort();
+        spans.dedup_by(|next, kept| {
+            let touches = next.touches(*kept);
+            if touches {
+                *kept = kept.hull(*next);
+            }
+            touches
+        });
+        let before = spans.iter().scan(0, |sum, span| Some(std::mem::replace(sum, *sum + span.len()))).collect();
+        Self { spans, before }
+    }
+}
+
+impl Spans {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Span> + Clone {
+        self.spans.iter().copied()
+    }
+
+    pub(crate) fn hull(&self) -> Option<Span> {
+        Some(self.spans.first()?.hull(*self.spans.last()?))
+    }
+
+    pub(crate) fn len(&self) -> i64 {
+        self.len_before(i64::MAX)
+    }
+
+    /// How much of `span` the set covers.
+    pub(crate) fn covers(&self, span: Span) -> i64 {
+        self.len_before(span.end) - self.len_before(span.start)
+    }
+
+    pub(crate) fn touches(&self, span: Span) -> bool {
+        self.spans.get(self.spans.partition_point(|own| own.end < span.start)).is_some_and(|own| own.touches(span))
+    }
+
+    /// The gaps between the spans.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = Span> {
+        self.spans.windows(2).map(|pair| Span { start: pair[0].end, end: pair[1].start })
+    }
+
+    fn len_before(&self, time: i64) -> i64 {
+        let last = self.spans.partition_point(|span| span.start < time).checked_sub(1);
+        last.map_or(0, |last| self.before[last] + self.spans[last].end.min(time) - self.spans[last].start)
+    }
+}

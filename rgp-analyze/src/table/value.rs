@@ -1,0 +1,124 @@
+//! Reading the cells of any column.
+
+use std::cell::OnceCell;
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, BooleanArray, StringArray};
+use arrow_buffer::NullBuffer;
+use arrow_schema::DataType;
+
+/// The value in one cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// The capture does not say.
+    Null,
+    /// A truth value.
+    Bool(bool),
+    /// An integer of any width.
+    Int(i64),
+    /// A mean or a ratio.
+    Float(f64),
+    /// Text, a name or a word of an enum.
+    Text(&'a str),
+}
+
+impl Value<'_> {
+    /// The value, if it is a number.
+    pub fn as_f64(self) -> Option<f64> {
+        match self {
+            Self::Int(value) => Some(value as f64),
+            Self::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Orders two values of one column, with nulls last either way.
+    pub(super) fn compare(self, other: Self, descending: bool) -> Ordering {
+        let order = match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(&b),
+            (Self::Int(a), Self::Int(b)) => a.cmp(&b),
+            (Self::Float(a), Self::Float(b)) => a.total_cmp(&b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            _ => return (self == Self::Null).cmp(&(other == Self::Null)),
+        };
+        if descending { order.reverse() } else { order }
+    }
+}
+
+pub(super) enum Data<'a> {
+    Absent,
+    Bool(&'a BooleanArray),
+    U8(&'a [u8]),
+    U32(&'a [u32]),
+    I64(&'a [i64]),
+    F64(&'a [f64]),
+    Enum(&'a [u8], &'a StringArray),
+    Name(&'a [u32], &'a StringArray),
+    Text(&'a StringArray),
+}
+
+/// One array, with its type looked up once.
+#[doc(hidden)]
+pub struct Cells<'a> {
+    pub(super) data: Data<'a>,
+    nulls: Option<&'a NullBuffer>,
+    shared_names: OnceCell<Vec<Arc<str>>>,
+}
+
+impl<'a> Cells<'a> {
+    /// Without an array, every cell is null.
+    pub(super) fn new(array: Option<&'a dyn Array>) -> Self {
+        use arrow_array::types::*;
+        let data = array.map_or(Data::Absent, |array| match array.data_type() {
+            DataType::Boolean => Data::Bool(array.as_boolean()),
+            DataType::UInt8 => Data::U8(array.as_primitive::<UInt8Type>().values()),
+            DataType::UInt32 => Data::U32(array.as_primitive::<UInt32Type>().values()),
+            DataType::Int64 => Data::I64(array.as_primitive::<Int64Type>().values()),
+            DataType::Float64 => Data::F64(array.as_primitive::<Float64Type>().values()),
+            DataType::Utf8 => Data::Text(array.as_string()),
+            _ => match (array.as_dictionary_opt::<UInt8Type>(), array.as_dictionary_opt::<UInt32Type>()) {
+                (Some(words), _) => Data::Enum(words.keys().values(), words.values().as_string()),
+                (_, Some(names)) => Data::Name(names.keys().values(), names.values().as_string()),
+                _ => Data::Absent,
+            },
+        });
+        let nulls = array.and_then(|array| array.nulls()).filter(|nulls| nulls.null_count() > 0);
+        Self { data, nulls, shared_names: OnceCell::new() }
+    }
+
+    #[inline]
+    pub(super) fn is_null(&self, row: usize) -> bool {
+        self.nulls.is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Value<'a> {
+        match self.data {
+            _ if self.is_null(row) => Value::Null,
+            Data::Absent => Value::Null,
+            Data::Bool(values) => Value::Bool(values.value(row)),
+            Data::U8(values) => Value::Int(values[row].into()),
+            Data::U32(values) => Value::Int(values[row].into()),
+            Data::I64(values) => Value::Int(values[row]),
+            Data::F64(values) => Value::Float(values[row]),
+            Data::Enum(keys, words) => Value::Text(words.value(keys[row].into())),
+            Data::Name(keys, names) => Value::Text(names.value(keys[row] as usize)),
+            Data::Text(texts) => Value::Text(texts.value(row)),
+        }
+    }
+
+    /// Text that the rows with the same name share.
+    pub(super) fn shared(&self, row: usize) -> Option<Arc<str>> {
+        match (&self.data, self.get(row)) {
+            (Data::Name(keys, names), Value::Text(_)) => {
+                let all = || names.iter().map(|name| name.unwrap_or_default().into()).collect();
+                Some(self.shared_names.get_or_init(all)[keys[row] as usize].clone())
+            }
+            (_, Value::Text(text)) => Some(text.into()),
+            _ => None,
+        }
+    }
+}

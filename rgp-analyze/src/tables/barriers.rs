@@ -1,0 +1,67 @@
+use std::sync::Arc;
+
+use super::Selection;
+use crate::analysis::events::Detail;
+use crate::table::table;
+use crate::{Capture, Error, Query, Table};
+
+table! {
+    /// Each barrier with what it did and what it cost, in command order.
+    Barrier in "barriers" {
+        /// Its number among all events.
+        event: u32,
+        /// The path of the labels around it.
+        region: Option<Arc<str>>,
+        /// The call that asked for it, or why the driver inserted it.
+        reason: Arc<str>,
+        /// The time of its start marker.
+        start_ns: Option<i64> [Ns],
+        /// The time of its end marker; null if the trace does not have that.
+        end_ns: Option<i64> [Ns],
+        /// From start to end. This includes waiting for earlier work, so it is not the barrier's cost.
+        duration_ns: Option<i64> [Ns],
+        /// Its cost: the part of the duration in which no wave of any queue ran.
+        exposed_ns: Option<i64> [Ns],
+        /// What it waited for, joined by `, `: `all`, `vs`, `ps`, `cs`, `prefetch`, `dma`, `timestamp`.
+        waits: Option<Arc<str>>,
+        /// The caches that it wrote back: `L2`, `colour`, `depth`.
+        flushes: Option<Arc<str>>,
+        /// The caches that it invalidated: `instruction`, `scalar`, `L0`, `L1`, `L2`, `colour`, `depth`.
+        invalidates: Option<Arc<str>>,
+        /// The operations of its layout transitions, such as `DCC decompress`.
+        transitions: Arc<str>,
+        /// The hardware queue.
+        queue: Option<Arc<str>>,
+        /// The driver inserted it, not the program.
+        internal: bool,
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let (analysis, api) = (selection.analysis, capture.profile()?.api.as_ref().map(|info| info.api));
+    let rows = selection.events().filter_map(|(number, event)| {
+        let Detail::Barrier(barrier) = event.detail else { return None };
+        let (span, actions) = (barrier.end.map(|_| event.span), barrier.end.map(|(_, actions)| actions));
+        Some(Barrier {
+            event: number,
+            region: analysis.region_path(event),
+            reason: barrier.reason.describe(api).into(),
+            start_ns: Some(event.span.start),
+            end_ns: span.map(|span| span.end),
+            duration_ns: span.map(|span| span.len()),
+            exposed_ns: span.map(|span| span.len() - analysis.busy.covers(span)),
+            waits: actions.map(|actions| list(actions.waits())),
+            flushes: actions.map(|actions| list(actions.flushes())),
+            invalidates: actions.map(|actions| list(actions.invalidates())),
+            transitions: list(barrier.transitions.names()),
+            queue: event.queue.map(|queue| queue.to_string().into()),
+            internal: barrier.reason.is_internal(),
+        })
+    });
+    Ok(selection.table(rows, "barriers"))
+}
+
+pub(super) fn list(names: impl Iterator<Item = &'static str>) -> Arc<str> {
+    names.collect::<Vec<_>>().join(", ").into()
+}

@@ -1,0 +1,286 @@
+//! `events`, and the two tables that add columns to it.
+
+use std::sync::Arc;
+
+use rgp_format::container::Measurement;
+use rgp_format::marker::CallKind;
+use rgp_format::sqtt::Queue;
+
+use super::{Limiter, Selection, Stage, ratio};
+use crate::analysis::Analysis;
+use crate::analysis::events::{self, Detail};
+use crate::table::{table, words};
+use crate::{Capture, Error, Hash, Query, Table};
+
+words! {
+    /// What an event is.
+    EventKind {
+        /// It launched compute work.
+        Dispatch = "dispatch",
+        /// It drew.
+        Draw = "draw",
+        /// It waited or flushed caches.
+        Barrier = "barrier",
+    }
+}
+
+/// Declares a table with the columns of `events` and more, and `extend`, which makes its row from an [`Event`].
+macro_rules! event_table {
+    ($(#[doc = $about:literal])+ $row:ident in $table:literal { $($more:tt)* }) => {
+        event_table! {
+            @ [$(#[doc = $about])+] $row $table
+            [
+                /// Its number in command order, from 0, counting draws, dispatches and barriers on all queues.
+                event: u32,
+                /// What it is; null where the capture does not say.
+                kind: Option<EventKind>,
+                /// The API call that caused it, such as `vkCmdDispatch`. A copy or clear can be a draw or a dispatch.
+                call: Option<Arc<str>>,
+                /// The hardware queue: `graphics`, or `compute` with its micro-engine and pipe.
+                queue: Option<Arc<str>>,
+                /// The path of the labels around it, joined by `/`; null outside all labels.
+                region: Option<Arc<str>>,
+                /// The API's hash of its pipeline.
+                pipeline: Option<Hash>,
+                /// The start of its first wave. Without waves, the time of its marker; for a barrier, of its start marker.
+                start_ns: Option<i64> [Ns],
+                /// The end of its last wave; for a barrier, the time of its end marker.
+                end_ns: Option<i64> [Ns],
+                /// From start to end. Durations overlap, so they do not add up.
+                duration_ns: Option<i64> [Ns],
+                /// The part of the duration in which at least one of its waves ran.
+                work_ns: Option<i64> [Ns],
+                /// Its share of the busy time: each instant is shared among the events by their waves in flight. These add up.
+                attributed_ns: Option<i64> [Ns],
+                /// The waves that it launched.
+                waves: Option<u64>,
+                /// The sum of its waves' lanes.
+                threads: Option<u64>,
+                /// Its waves in flight, on average over its duration.
+                mean_waves: Option<f64>,
+                /// The most of its waves in flight at once.
+                peak_waves: Option<u64>,
+                /// The occupancy achieved: `mean_waves` over the wave slots of the traced engines.
+                occupancy: Option<f64> [Share],
+            ]
+            [$($more)*]
+            [
+                /// When the command processor issued it, which can be long before it ran.
+                issue_ns: Option<i64> [Ns],
+                /// The shader clock measured while its waves ran.
+                shader_clock_hz: Option<u64> [Hz],
+                /// The one-shot label or kernel name that the driver put before it.
+                label: Option<Arc<str>>,
+                /// The barrier that it works for, or the multi-draw that it continues.
+                parent: Option<u32>,
+                /// Its waves were not tied to it by counting, or a check failed, so they may be another event's.
+                approximate: bool,
+                /// False if damage to the capture may have cost it waves.
+                complete: bool,
+                /// `INTEL_MEASURE` only: the log's `count`, whose meaning depends on `call`.
+                count: Option<u64>,
+                /// `INTEL_MEASURE` only: the number of images acquired before it.
+                frame: Option<u64>,
+                /// `INTEL_MEASURE` only: the number of its command buffer.
+                batch: Option<u64>,
+            ]
+        }
+    };
+    (
+        @ [$(#[doc = $about:literal])+] $row:ident $table:literal
+        [$($(#[doc = $first_doc:literal])+ $first:ident: $first_type:ty $([$first_unit:ident])?,)+]
+        [$($(#[doc = $own_doc:literal])+ $own:ident: $own_type:ty $([$own_unit:ident])?,)*]
+        [$($(#[doc = $last_doc:literal])+ $last:ident: $last_type:ty $([$last_unit:ident])?,)+]
+    ) => {
+        table! {
+            $(#[doc = $about])+
+            $row in $table {
+                $($(#[doc = $first_doc])+ $first: $first_type $([$first_unit])?,)+
+                $($(#[doc = $own_doc])+ $own: $own_type $([$own_unit])?,)*
+                $($(#[doc = $last_doc])+ $last: $last_type $([$last_unit])?,)+
+            }
+        }
+
+        impl $row {
+            /// The event's row, with the further columns null.
+            #[allow(dead_code, reason = "`Event` needs no extending")]
+            fn extend(event: Event) -> Self {
+                Self { $($first: event.$first,)+ $($own: None,)* $($last: event.$last,)+ }
+            }
+        }
+    };
+}
+
+event_table! {
+    /// Every dispatch, draw and barrier, in command order.
+    Event in "events" {}
+}
+
+event_table! {
+    /// Each event that launched compute work, with its shader, grid and occupancy. In command order.
+    Dispatch in "dispatches" {
+        /// Its row in `shaders`; null if its code is not in the capture.
+        shader: Option<u32>,
+        /// The kernel's name, demangled, or the shader's entry point.
+        name: Option<Arc<str>>,
+        /// Workgroups along x.
+        groups_x: Option<u64>,
+        /// Workgroups along y.
+        groups_y: Option<u64>,
+        /// Workgroups along z.
+        groups_z: Option<u64>,
+        /// Threads in a workgroup.
+        workgroup_size: Option<u64>,
+        /// 32 or 64.
+        wave_size: Option<u64>,
+        /// Vector registers, as the code object states them, or else the trace's registers.
+        vgprs: Option<u64>,
+        /// Scalar registers, likewise.
+        sgprs: Option<u64>,
+        /// LDS of a workgroup, likewise.
+        lds_bytes: Option<u64> [Bytes],
+        /// Scratch memory of a thread.
+        scratch_bytes: Option<u64> [Bytes],
+        /// The waves that its resources let a SIMD hold, counting the LDS that the launch asked for.
+        waves_per_simd: Option<u64>,
+        /// The occupancy allowed: `waves_per_simd` over a SIMD's slots.
+        occupancy_limit: Option<f64> [Share],
+        /// The resource that sets that limit.
+        limiter: Option<Limiter>,
+    }
+}
+
+event_table! {
+    /// Each event that drew, in command order. `stages` has its shaders.
+    Draw in "draws" {
+        /// Vertices or indices, summed over a multi-draw; null for indirect and mesh draws.
+        vertices: Option<u64>,
+        /// Instances.
+        instances: Option<u64>,
+        /// It took another bank of context registers than the draw before; null for the first.
+        context_roll: Option<bool>,
+        /// The hardware draws that it issued: more than 1 for a multi-draw, and 0 if it was skipped.
+        hardware_draws: Option<u64>,
+    }
+}
+
+/// Makes the rows of `events`.
+struct Rower<'a> {
+    analysis: &'a Analysis,
+    measurements: &'a [Measurement],
+    queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
+}
+
+impl<'a> Rower<'a> {
+    fn new(capture: &'a Capture) -> Result<Self, Error> {
+        Ok(Self {
+            analysis: capture.analysis()?,
+            measurements: &capture.profile()?.measurements,
+            queue_names: Default::default(),
+        })
+    }
+
+    fn row(&self, number: u32, event: &events::Event) -> Event {
+        let measured = if let Detail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
+        let has_end = !matches!(event.detail, Detail::Barrier(barrier) if barrier.end.is_none());
+        let (traced, activity) = (measured.is_none(), event.activity);
+        let mean_waves = ratio(activity.wave_ns, event.span.len()).filter(|_| event.work().is_some());
+        Event {
+            event: number,
+            kind: event.kind,
+            call: event.call.clone(),
+            queue: event
+                .queue
+                .map(|queue| self.queue_names[queue.index()].get_or_init(|| queue.to_string().into()).clone()),
+            region: self.analysis.region_path(event),
+            pipeline: event.pipeline.map(Hash),
+            start_ns: Some(event.span.start),
+            end_ns: has_end.then_some(event.span.end),
+            duration_ns: has_end.then_some(event.span.len()),
+            work_ns: traced.then_some(activity.work_ns),
+            attributed_ns: Some(activity.attributed_ns),
+            waves: traced.then(|| event.waves()),
+            threads: measured.map_or(Some(event.threads()), |row| row.threads),
+            mean_waves,
+            peak_waves: traced.then_some(activity.peak.into()),
+            occupancy: self.analysis.occupancy(mean_waves),
+            issue_ns: traced.then_some(event.issued),
+            shader_clock_hz: clock_hz(event.clocked),
+            label: event.label.clone(),
+            parent: event.parent,
+            approximate: event.is_approximate,
+            complete: event.is_complete,
+            count: measured.map(|row| row.count),
+            frame: measured.map(|row| row.frame),
+            batch: measured.map(|row| row.batch),
+        }
+    }
+}
+
+impl Analysis {
+    pub(crate) fn region_path(&self, event: &events::Event) -> Option<Arc<str>> {
+        event.region.map(|region| self.regions[region as usize].path.clone())
+    }
+
+    pub(crate) fn occupancy(&self, mean_waves: Option<f64>) -> Option<f64> {
+        Some(mean_waves? / self.wave_slots? as f64)
+    }
+}
+
+/// The rate of so many cycles in so many nanoseconds. Over less than 100 ns, rounding would be most of it.
+pub(super) fn clock_hz((cycles, ns): (u64, u64)) -> Option<u64> {
+    ratio(cycles, ns).filter(|_| ns >= 100).map(|ghz| (ghz * 1e9).round() as u64)
+}
+
+pub(super) fn events(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
+    Ok(selection.table(selection.events().map(|(number, event)| rower.row(number, event)), "events"))
+}
+
+pub(super) fn dispatches(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
+    let mut names = super::shaders::Names::new(selection.analysis);
+    let row = |(number, event): (u32, &events::Event)| {
+        let launch = selection.analysis.launch(event, Stage::Cs);
+        let work = event.work();
+        let groups =
+            work.and_then(|work| work.dispatch.map_or_else(|| work.marker?.groups, |dispatch| dispatch.groups));
+        let [groups_x, groups_y, groups_z] = [0, 1, 2].map(|axis| groups.map(|groups| groups[axis].into()));
+        let resources = launch.resources;
+        Dispatch {
+            shader: launch.location.map(|location| location.shader as u32),
+            name: launch.location.map(|location| names.of(location.shader)).or(event.label.clone()),
+            groups_x,
+            groups_y,
+            groups_z,
+            workgroup_size: resources.workgroup_size.map(u64::from),
+            wave_size: resources.wave_size.map(u64::from),
+            vgprs: resources.vgprs.map(u64::from),
+            sgprs: resources.sgprs.map(u64::from),
+            lds_bytes: resources.lds_bytes.map(u64::from),
+            scratch_bytes: resources.scratch_bytes.map(u64::from),
+            waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
+            occupancy_limit: launch.limit.map(|limit| limit.share),
+            limiter: launch.limit.map(|limit| limit.limiter),
+            ..Dispatch::extend(rower.row(number, event))
+        }
+    };
+    let dispatches = selection.events().filter(|(_, event)| event.kind == Some(EventKind::Dispatch));
+    Ok(selection.table(dispatches.map(row), "dispatches"))
+}
+
+pub(super) fn draws(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
+    let row = |(number, event): (u32, &events::Event)| {
+        let draw = event.work().and_then(|work| work.draw);
+        let counted = draw.filter(|_| event.call_kind != CallKind::Mesh);
+        Draw {
+            vertices: counted.and_then(|draw| draw.vertices),
+            instances: counted.and_then(|draw| draw.instances).map(u64::from),
+            context_roll: draw.and_then(|draw| draw.context_roll),
+            hardware_draws: event.work().map(|_| draw.map_or(0, |draw| draw.initiators.into())),
+            ..Draw::extend(rower.row(number, event))
+        }
+    };
+    Ok(selection.table(selection.events().filter(|(_, event)| event.kind == Some(EventKind::Draw)).map(row), "draws"))
+}

@@ -1,0 +1,129 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rgp_format::code::Abi;
+
+use super::barriers::list;
+use super::{Limiter, Selection, Stage};
+use crate::analysis::events::{Detail, Event};
+use crate::analysis::{Analysis, NO_EVENT};
+use crate::table::table;
+use crate::{Capture, Error, Hash, Query, Table};
+
+table! {
+    /// Each pipeline or kernel that ran, costliest first. A row with no pipeline and no name has all other work, so that
+    /// `attributed_ns` adds up to the busy time.
+    Pipeline in "pipelines" {
+        /// The API's hash. The kernels of one HIP or OpenCL module share it.
+        pipeline: Option<Hash>,
+        /// The kernel's name, or the entry point of the pipeline's last stage.
+        name: Option<Arc<str>>,
+        /// The events that used it.
+        events: u64,
+        /// Their waves.
+        waves: Option<u64>,
+        /// The sum of their `attributed_ns`.
+        attributed_ns: Option<i64> [Ns],
+        /// The shortest of their durations.
+        min_ns: Option<i64> [Ns],
+        /// The median.
+        median_ns: Option<i64> [Ns],
+        /// The mean.
+        mean_ns: Option<i64> [Ns],
+        /// The longest.
+        max_ns: Option<i64> [Ns],
+        /// The stages that ran waves, joined by `, `.
+        stages: Option<Arc<str>>,
+        /// The most vector registers of any stage.
+        vgprs: Option<u64>,
+        /// The most LDS of any stage.
+        lds_bytes: Option<u64> [Bytes],
+        /// The most scratch memory of any stage, per thread.
+        scratch_bytes: Option<u64> [Bytes],
+        /// The lowest occupancy that any stage's resources allow.
+        occupancy_limit: Option<f64> [Share],
+        /// The resource that sets that limit.
+        limiter: Option<Limiter>,
+        /// The region of its costliest event.
+        region: Option<Arc<str>>,
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let analysis = selection.analysis;
+    let mut groups: BTreeMap<(Option<u64>, Option<usize>), Vec<&Event>> = BTreeMap::new();
+    for (_, event) in selection.events().filter(|(_, event)| !matches!(event.detail, Detail::Barrier(_))) {
+        let is_kernel =
+            |&shader: &usize| analysis.code.objects[analysis.code.shaders[shader].object].abi == Some(Abi::Hsa);
+        let kernel = analysis.locate(event, Stage::Cs).map(|location| location.shader).filter(is_kernel);
+        groups.entry((event.pipeline, kernel)).or_default().push(event);
+    }
+    let has_strays = analysis.stray_waves > 0 && selection.keeps(NO_EVENT) && !selection.is_filtered();
+    if has_strays {
+        groups.entry((None, None)).or_default();
+    }
+    let row = |(key, events): ((Option<u64>, Option<usize>), Vec<&Event>)| {
+        let mut row = timing(key.0, &events, analysis);
+        match key {
+            (None, None) if has_strays => {
+                row.waves = row.waves.map(|waves| waves + analysis.stray_waves);
+                row.attributed_ns = row.attributed_ns.map(|ns| ns + analysis.stray_activity.attributed_ns);
+            }
+            (None, None) => {}
+            _ => add_resources(&mut row, &events, analysis),
+        }
+        row
+    };
+    let mut rows: Vec<_> = groups.into_iter().map(row).collect();
+    rows.sort_by_key(|row| std::cmp::Reverse(row.attributed_ns));
+    Ok(selection.table(rows, "draws or dispatches"))
+}
+
+fn timing(pipeline: Option<u64>, events: &[&Event], analysis: &Analysis) -> Pipeline {
+    let mut durations: Vec<_> = events.iter().map(|event| event.span.len()).collect();
+    durations.sort_unstable();
+    let count = durations.len();
+    let costliest = events.iter().rev().max_by_key(|event| event.activity.attributed_ns);
+    Pipeline {
+        pipeline: pipeline.map(Hash),
+        name: None,
+        events: count as u64,
+        waves: events.iter().map(|event| event.work().map(|_| event.waves())).sum(),
+        attributed_ns: Some(events.iter().map(|event| event.activity.attributed_ns).sum()),
+        min_ns: durations.first().copied(),
+        median_ns: durations.get(count / 2).map(|upper| upper.midpoint(durations[(count - 1) / 2])),
+        mean_ns: durations
+            .iter()
+            .map(|&ns| i128::from(ns))
+            .sum::<i128>()
+            .checked_div(count as i128)
+            .map(|mean| mean as i64),
+        max_ns: durations.last().copied(),
+        stages: None,
+        vgprs: None,
+        lds_bytes: None,
+        scratch_bytes: None,
+        occupancy_limit: None,
+        limiter: None,
+        region: costliest.and_then(|event| analysis.region_path(event)),
+    }
+}
+
+fn add_resources(row: &mut Pipeline, events: &[&Event], analysis: &Analysis) {
+    let (mut stages, mut named) = (BTreeSet::new(), None);
+    for (event, run) in events.iter().flat_map(|event| event.stages.iter().map(move |run| (event, run))) {
+        let launch = analysis.launch(event, run.stage);
+        stages.insert(run.stage);
+        named = named.max(launch.location.map(|location| (run.stage, location.shader)));
+        row.vgprs = row.vgprs.max(launch.resources.vgprs.map(u64::from));
+        row.lds_bytes = row.lds_bytes.max(launch.resources.lds_bytes.map(u64::from));
+        row.scratch_bytes = row.scratch_bytes.max(launch.resources.scratch_bytes.map(u64::from));
+        if let Some(limit) = launch.limit.filter(|limit| row.occupancy_limit.is_none_or(|lowest| limit.share < lowest))
+        {
+            (row.occupancy_limit, row.limiter) = (Some(limit.share), Some(limit.limiter));
+        }
+    }
+    row.name = named.map(|(_, shader)| analysis.code.shaders[shader].name().into());
+    row.stages = (!stages.is_empty()).then(|| list(stages.into_iter().map(Stage::name)));
+}

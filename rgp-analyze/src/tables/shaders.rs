@@ -1,0 +1,108 @@
+use std::sync::Arc;
+
+use rgp_format::code::Resources;
+
+use super::{Limiter, Selection, Stage};
+use crate::analysis::Analysis;
+use crate::table::table;
+use crate::{Capture, Error, Hash, Query, Table};
+
+table! {
+    /// Each entry point in the code objects, whether it ran or not, with the occupancy that its resources allow.
+    Shader in "shaders" {
+        /// Its number, from 0, in file order.
+        shader: u32,
+        /// The kernel's name, demangled, or the shader's entry point.
+        name: Arc<str>,
+        /// The hardware stage.
+        stage: Stage,
+        /// The API's hash of its pipeline.
+        pipeline: Option<Hash>,
+        /// Our hash of its machine code, the same for the same code in any capture.
+        code_hash: Hash,
+        /// Where its entry point was loaded.
+        address: Option<u64> [Address],
+        /// The size of its code.
+        code_bytes: u64 [Bytes],
+        /// Vector registers, as the code object states them, or else the trace's registers. Mesa states them rounded up.
+        vgprs: Option<u64>,
+        /// Scalar registers, likewise.
+        sgprs: Option<u64>,
+        /// LDS of a workgroup, likewise.
+        lds_bytes: Option<u64> [Bytes],
+        /// Scratch memory of a thread.
+        scratch_bytes: Option<u64> [Bytes],
+        /// 32 or 64.
+        wave_size: Option<u64>,
+        /// Threads in a workgroup, if the code object fixes that or all its dispatches agree.
+        workgroup_size: Option<u64>,
+        /// The waves that its resources let a SIMD hold. For compute without a `workgroup_size`, by registers alone.
+        waves_per_simd: Option<u64>,
+        /// The occupancy allowed: `waves_per_simd` over a SIMD's slots.
+        occupancy_limit: Option<f64> [Share],
+        /// The resource that sets that limit.
+        limiter: Option<Limiter>,
+        /// The events that ran it.
+        events: u64,
+        /// The number of its code object.
+        object: u32,
+    }
+}
+
+/// The shaders' names, each made once.
+pub(crate) struct Names<'a> {
+    analysis: &'a Analysis,
+    names: Vec<Option<Arc<str>>>,
+}
+
+impl<'a> Names<'a> {
+    pub(crate) fn new(analysis: &'a Analysis) -> Self {
+        Self { analysis, names: vec![None; analysis.code.shaders.len()] }
+    }
+
+    pub(crate) fn of(&mut self, shader: usize) -> Arc<str> {
+        self.names[shader].get_or_insert_with(|| self.analysis.code.shaders[shader].name().into()).clone()
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let analysis = selection.analysis;
+    // For each shader, its events and what they agree on.
+    let mut uses: Vec<(u64, Option<Resources>)> = vec![(0, None); analysis.code.shaders.len()];
+    for (_, event) in selection.events() {
+        for launch in event.stages.iter().map(|run| analysis.launch(event, run.stage)) {
+            let Some((events, agreed)) = launch.location.map(|location| &mut uses[location.shader]) else { continue };
+            let agreed = agreed.get_or_insert(launch.resources);
+            agreed.workgroup_size = agreed.workgroup_size.filter(|&size| Some(size) == launch.resources.workgroup_size);
+            *events += 1;
+        }
+    }
+    let shaders =
+        (0..).zip(&analysis.code.shaders).zip(uses).filter(|(_, (events, _))| *events > 0 || !selection.is_filtered());
+    let rows = shaders.map(|((number, shader), (events, traced))| {
+        let resources = shader.resources.or(traced.unwrap_or_default());
+        let limit = analysis.hardware.as_ref().and_then(|hardware| hardware.limit(shader.stage, &resources));
+        Shader {
+            shader: number,
+            name: shader.name().into(),
+            stage: shader.stage,
+            pipeline: shader.pipeline.map(Hash),
+            code_hash: Hash(shader.code_hash()),
+            address: shader.address,
+            code_bytes: shader.code.len() as u64,
+            vgprs: resources.vgprs.map(u64::from),
+            sgprs: resources.sgprs.map(u64::from),
+            lds_bytes: resources.lds_bytes.map(u64::from),
+            scratch_bytes: resources.scratch_bytes.map(u64::from),
+            wave_size: resources.wave_size.map(u64::from),
+            workgroup_size: resources.workgroup_size.map(u64::from),
+            waves_per_simd: limit.map(|limit| limit.waves_per_simd.into()),
+            occupancy_limit: limit.map(|limit| limit.share),
+            limiter: limit.map(|limit| limit.limiter),
+            events,
+            object: shader.object as u32,
+        }
+    });
+    Ok(selection.table(rows, "code objects"))
+}

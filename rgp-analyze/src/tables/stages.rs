@@ -1,0 +1,103 @@
+use std::sync::Arc;
+
+use super::{Limiter, Selection, Stage, ratio};
+use crate::analysis::{Analysis, NO_EVENT};
+use crate::decode::commands::stage_index;
+use crate::table::table;
+use crate::{Capture, Error, Hash, Query, Table};
+
+table! {
+    /// Each shader stage of each event that ran waves, with its resources. By event, then in pipeline order.
+    EventStage in "stages" {
+        /// The event.
+        event: u32,
+        /// The hardware stage.
+        stage: Stage,
+        /// Its row in `shaders`; null if its code is not in the capture.
+        shader: Option<u32>,
+        /// The start of the stage's first wave.
+        start_ns: Option<i64> [Ns],
+        /// The end of its last wave.
+        end_ns: Option<i64> [Ns],
+        /// From start to end.
+        duration_ns: Option<i64> [Ns],
+        /// Its waves.
+        waves: u64,
+        /// The sum of its waves' lanes.
+        threads: u64,
+        /// The mean lifetime of its waves.
+        mean_wave_ns: Option<f64> [Ns],
+        /// The path of the labels around the event.
+        region: Option<Arc<str>>,
+        /// Our hash of the shader's machine code.
+        code_hash: Option<Hash>,
+        /// 32 or 64.
+        wave_size: u64,
+        /// Vector registers, as the code object states them, or else the trace's registers.
+        vgprs: Option<u64>,
+        /// Scalar registers, likewise.
+        sgprs: Option<u64>,
+        /// LDS of a workgroup, likewise.
+        lds_bytes: Option<u64> [Bytes],
+        /// Scratch memory of a thread.
+        scratch_bytes: Option<u64> [Bytes],
+        /// The waves that its resources let a SIMD hold.
+        waves_per_simd: Option<u64>,
+        /// The occupancy allowed: `waves_per_simd` over a SIMD's slots.
+        occupancy_limit: Option<f64> [Share],
+        /// The resource that sets that limit.
+        limiter: Option<Limiter>,
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let analysis = selection.analysis;
+    let lifetimes = &lifetimes(analysis);
+    let rows = selection.events().flat_map(|(number, event)| {
+        event.stages.iter().map(move |run| {
+            let launch = analysis.launch(event, run.stage);
+            EventStage {
+                event: number,
+                stage: run.stage,
+                shader: launch.location.map(|location| location.shader as u32),
+                start_ns: Some(run.span.start),
+                end_ns: Some(run.span.end),
+                duration_ns: Some(run.span.len()),
+                waves: run.waves,
+                threads: run.threads,
+                mean_wave_ns: ratio(lifetimes[number as usize][stage_index(run.stage)], run.waves),
+                region: analysis.region_path(event),
+                code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
+                wave_size: run.wave_size.into(),
+                vgprs: launch.resources.vgprs.map(u64::from),
+                sgprs: launch.resources.sgprs.map(u64::from),
+                lds_bytes: launch.resources.lds_bytes.map(u64::from),
+                scratch_bytes: launch.resources.scratch_bytes.map(u64::from),
+                waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
+                occupancy_limit: launch.limit.map(|limit| limit.share),
+                limiter: launch.limit.map(|limit| limit.limiter),
+            }
+        })
+    });
+    Ok(selection.table(rows, "events with waves"))
+}
+
+/// The sum of the waves' lifetimes, by event and stage: all their ends, less all their starts.
+fn lifetimes(analysis: &Analysis) -> Vec<[i64; Stage::ALL.len()]> {
+    let mut sums = vec![[0i64; _]; analysis.events.len()];
+    for recording in &analysis.recordings {
+        let (mut by_cohort, mut clock) = (vec![0i64; recording.owners.len()], recording.clock.reader());
+        recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+            let sum = &mut by_cohort[edge.cohort()];
+            *sum = sum.wrapping_add(clock.ns(cycles) * if edge.change().rises() { -1 } else { 1 });
+        });
+        for ((cohort, &owner), lifetime) in recording.trace.cohorts.iter().zip(&recording.owners).zip(by_cohort) {
+            if let Some(stage) = cohort.launcher.stage().filter(|_| owner != NO_EVENT) {
+                let sum = &mut sums[owner as usize][stage_index(stage)];
+                *sum = sum.saturating_add(lifetime);
+            }
+        }
+    }
+    sums
+}

@@ -1,0 +1,76 @@
+use std::sync::Arc;
+
+use rgp_format::container::QueueEventKind;
+
+use super::Selection;
+use crate::span::{Span, Spans};
+use crate::table::{table, words};
+use crate::{Capture, Error, Query, Table};
+
+words! {
+    /// What a queue did.
+    SubmitKind {
+        /// It ran a command buffer.
+        Submit = "submit",
+        /// It signalled a semaphore.
+        Signal = "signal",
+        /// It waited for a semaphore.
+        Wait = "wait",
+        /// It presented an image.
+        Present = "present",
+    }
+}
+
+table! {
+    /// Each command buffer, semaphore operation and present on the queues, in file order. They can cover more frames than
+    /// the trace does.
+    Submit in "submits" {
+        /// What the queue did; null for a code that we do not know.
+        kind: Option<SubmitKind>,
+        /// The API's queue.
+        queue: Option<Arc<str>>,
+        /// The driver's frame number.
+        frame: u64,
+        /// When the CPU made the call; null without a clock calibration.
+        cpu_ns: Option<i64> [Ns],
+        /// When the GPU began it; null if that was not recorded or cannot be set against the trace.
+        start_ns: Option<i64> [Ns],
+        /// When the GPU finished a command buffer.
+        end_ns: Option<i64> [Ns],
+        /// From start to end.
+        duration_ns: Option<i64> [Ns],
+        /// The command buffer's place in its submission, from 0.
+        position: Option<u64>,
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let timeline = &selection.analysis.timeline;
+    let named: Option<Spans> =
+        selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
+    let placed = |ticks: Option<u64>| timeline.gpu_ns(ticks?).filter(|_| timeline.has_gpu_times);
+    let rows = capture.profile()?.queue_events.iter().filter_map(|event| {
+        let kind = match event.kind {
+            QueueEventKind::Submit => Some(SubmitKind::Submit),
+            QueueEventKind::Signal => Some(SubmitKind::Signal),
+            QueueEventKind::Wait => Some(SubmitKind::Wait),
+            QueueEventKind::Present => Some(SubmitKind::Present),
+            _ => None,
+        };
+        let (span, is_submit) = (timeline.queue_span(event), kind == Some(SubmitKind::Submit));
+        let is_kept =
+            |span: Span| selection.window.touches(span) && named.as_ref().is_none_or(|events| events.touches(span));
+        (!selection.is_filtered() || timeline.has_gpu_times && span.is_some_and(is_kept)).then(|| Submit {
+            kind,
+            queue: event.queue.as_deref().map(Arc::from),
+            frame: event.frame,
+            cpu_ns: event.cpu_time.and_then(|ticks| timeline.cpu_ns(ticks)),
+            start_ns: placed(event.gpu_start),
+            end_ns: placed(event.gpu_end),
+            duration_ns: span.filter(|_| is_submit).map(Span::len),
+            position: is_submit.then_some(event.position.into()),
+        })
+    });
+    Ok(selection.table(rows, "queue events"))
+}

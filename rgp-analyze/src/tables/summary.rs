@@ -1,0 +1,151 @@
+use std::sync::Arc;
+
+use rgp_format::container::{Container, QueueEventKind};
+
+use super::events::clock_hz;
+use super::{EventKind, Selection, ratio};
+use crate::analysis::Analysis;
+use crate::span::{Span, Spans};
+use crate::table::{table, words};
+use crate::{Capture, Error, Query, Table};
+
+words! {
+    /// What limits the frame rate.
+    Bound {
+        /// The GPU works for at least 95 % of the frame.
+        Gpu = "gpu",
+        /// The GPU waits for the CPU, or for the display.
+        Cpu = "cpu",
+    }
+}
+
+table! {
+    /// The capture at a glance, in one row. With filters, the counts and times are those of the events kept.
+    Summary in "summary" {
+        /// The kind of file: `legacy`, `rdf`, `att` or `intel-measure`.
+        container: Arc<str>,
+        /// The driver or tool that wrote it.
+        producer: Option<Arc<str>>,
+        /// The API.
+        api: Option<Arc<str>>,
+        /// The GPU's name.
+        gpu: Option<Arc<str>>,
+        /// Its generation: `gfx8`, `gfx9`, `gfx10.1`, `gfx10.3`, `gfx11`, `gfx11.5` or `gfx12`.
+        gfx: Option<Arc<str>>,
+        /// The shader engines that were traced.
+        traced_engines: Option<u64>,
+        /// Events that launched compute work.
+        dispatches: u64,
+        /// Events that drew.
+        draws: u64,
+        /// Barriers.
+        barriers: Option<u64>,
+        /// All waves, those of no event included.
+        waves: Option<u64>,
+        /// From the first wave's start to the last wave's end.
+        span_ns: Option<i64> [Ns],
+        /// The part of the span in which any wave ran.
+        busy_ns: Option<i64> [Ns],
+        /// The rest of the span. The next three columns divide it.
+        idle_ns: Option<i64> [Ns],
+        /// Idle time inside barriers.
+        idle_barrier_ns: Option<i64> [Ns],
+        /// Idle time between submissions, when no command buffer ran; null without their timestamps.
+        idle_submit_ns: Option<i64> [Ns],
+        /// All other idle time: state changes, fixed-function work, copies by DMA.
+        idle_other_ns: Option<i64> [Ns],
+        /// The mean time from present to present; null with fewer than two.
+        frame_ns: Option<i64> [Ns],
+        /// The share of the frames in which no command buffer ran; without two presents, of the submissions' span.
+        gpu_idle: Option<f64> [Share],
+        /// `cpu` if `gpu_idle` is above 5 %, else `gpu`; null where the presents do not show it.
+        bound: Option<Bound>,
+        /// The command buffers submitted; null if the driver recorded no queue events.
+        submits: Option<u64>,
+        /// The shader clock, measured while waves ran.
+        shader_clock_hz: Option<u64> [Hz],
+        /// The wave slots of the traced engines.
+        wave_slots: Option<u64>,
+        /// The occupancy achieved over the busy time.
+        occupancy: Option<f64> [Share],
+        /// The driver's version, where the file states it.
+        driver: Option<Arc<str>>,
+        /// What the CPU's clock read at time 0, in nanoseconds; null without a clock calibration.
+        cpu_origin: Option<i64>,
+        /// Some event is `approximate`.
+        approximate: bool,
+        /// False if anything shows that work is missing: a cut file, lost packets, a full buffer, broken framing.
+        complete: bool,
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let (selection, profile) = (Selection::new(capture, query)?, capture.profile()?);
+    let (analysis, is_whole) = (selection.analysis, !selection.is_filtered());
+    let events = || selection.events().map(|(_, event)| event);
+    let count = |kind| events().filter(|event| event.kind == Some(kind)).count() as u64;
+    let has_waves = profile.container != Container::IntelMeasure;
+    let was_measured = !has_waves || !analysis.recordings.is_empty();
+    let (stray_waves, strays) =
+        if is_whole { (analysis.stray_waves, analysis.stray_activity) } else { Default::default() };
+
+    let span =
+        if is_whole { analysis.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
+    let busy_ns = events().map(|event| event.activity.attributed_ns).sum::<i64>() + strays.attributed_ns;
+    let wave_ns = events().map(|event| i128::from(event.activity.wave_ns)).sum::<i128>() + i128::from(strays.wave_ns);
+    let idle_ns = span.filter(|_| is_whole).map(|span| span.len() - busy_ns);
+    let (in_barriers, between_submits) =
+        if idle_ns.is_some() && has_waves { divide_idle_time(analysis) } else { (None, None) };
+    let clocked = events().fold((0u64, 0u64), |sum, event| {
+        (sum.0.saturating_add(event.clocked.0), sum.1.saturating_add(event.clocked.1))
+    });
+    let submits = profile.queue_events.iter().filter(|event| event.kind == QueueEventKind::Submit).count() as u64;
+    let row = Summary {
+        container: profile.container.name().into(),
+        producer: profile.producer.map(|producer| producer.name().into()),
+        api: profile.api.as_ref().map(|info| info.api.name().into()),
+        gpu: profile.gpu.as_ref().and_then(|gpu| gpu.name.as_deref()).map(Arc::from),
+        gfx: analysis.gfx.map(|gfx| gfx.name().into()),
+        traced_engines: has_waves.then_some(analysis.engines.len() as u64),
+        dispatches: count(EventKind::Dispatch),
+        draws: count(EventKind::Draw),
+        barriers: has_waves.then(|| count(EventKind::Barrier)),
+        waves: has_waves.then(|| events().map(|event| event.waves()).sum::<u64>() + stray_waves),
+        span_ns: span.map(Span::len),
+        busy_ns: was_measured.then_some(busy_ns),
+        idle_ns,
+        idle_barrier_ns: in_barriers,
+        idle_submit_ns: between_submits,
+        idle_other_ns: idle_ns.zip(in_barriers).map(|(idle, barriers)| idle - barriers - between_submits.unwrap_or(0)),
+        frame_ns: analysis.queues.frame_ns,
+        gpu_idle: analysis.queues.gpu_idle,
+        bound: analysis.queues.bound,
+        submits: (!profile.queue_events.is_empty()).then_some(submits),
+        shader_clock_hz: clock_hz(clocked),
+        wave_slots: analysis.wave_slots,
+        occupancy: analysis.occupancy(ratio(wave_ns, busy_ns)),
+        driver: profile.driver.as_deref().map(Arc::from),
+        cpu_origin: analysis.timeline.cpu_origin_ns(),
+        approximate: events().any(|event| event.is_approximate),
+        complete: analysis.diagnostics.is_complete(),
+    };
+    let table = Table::from_rows([row]);
+    Ok(if is_whole {
+        table
+    } else {
+        table.with_note("with filters, `busy_ns` is the events' attributed time, and idle time is not theirs to have")
+    })
+}
+
+/// The idle time inside barriers, and that between submissions. Time that is both counts as the latter: a barrier
+/// cannot be blamed while no command buffer runs.
+fn divide_idle_time(analysis: &Analysis) -> (Option<i64>, Option<i64>) {
+    let idle_within = |spans: &Spans| analysis.busy.gaps().map(|gap| spans.covers(gap)).sum::<i64>();
+    let running =
+        Some(&analysis.queues.running).filter(|running| analysis.timeline.has_gpu_times && running.hull().is_some());
+    let gaps: Spans = running.into_iter().flat_map(Spans::gaps).collect();
+    let barriers =
+        analysis.events.iter().filter(|event| event.kind == Some(EventKind::Barrier)).map(|event| event.span);
+    let between_submits = idle_within(&gaps);
+    (Some(idle_within(&barriers.chain(gaps.iter()).collect()) - between_submits), running.map(|_| between_submits))
+}

@@ -1,0 +1,142 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rgp_format::sqtt::{self, Issued, Launcher, Place, TokenKind, Tokens};
+
+use super::{Selection, Stage};
+use crate::span::{Span, Spans};
+use crate::table::table;
+use crate::{Capture, Error, ErrorKind, Query, Table, TableOption, Takes};
+
+table! {
+    /// The raw tokens of one engine, in order, for people who study the hardware.
+    Token in "tokens" {
+        /// Where it begins, in nibbles from the start of its stream.
+        position: u64,
+        /// Shader clocks since its trace began.
+        time_cycles: u64 [Cycles],
+        /// That time on the capture's time line.
+        time_ns: Option<i64> [Ns],
+        /// What it is, such as `wave_start`, `register` or `instruction`.
+        kind: Arc<str>,
+        /// The hardware queue that it comes from.
+        queue: Option<Arc<str>>,
+        /// The stage that launched the wave or reports the event.
+        stage: Option<Stage>,
+        /// The wave's shader array.
+        array: Option<u8>,
+        /// Its WGP, or CU before gfx10.
+        unit: Option<u8>,
+        /// Its SIMD.
+        simd: Option<u8>,
+        /// Its slot.
+        slot: Option<u8>,
+        /// A register's address in dwords, an event's id, or an instruction's op code.
+        code: Option<u64>,
+        /// A register's value, a wave's lanes, a mask of slots, a clock reading, an address, or flags.
+        value: Option<u64>,
+    }
+}
+
+pub(super) const OPTIONS: &[TableOption] =
+    &[TableOption::new("engine", Takes::Number, "The shader engine (default: the first traced)")];
+
+const MOST_ROWS: usize = 100_000_000;
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let (selection, profile) = (Selection::new(capture, query)?, capture.profile()?);
+    let engines = &selection.analysis.engines;
+    let engine = query.number("engine").or(engines.first().map(|&engine| engine.into()));
+    if let Some(engine) = engine.filter(|&engine| !engines.iter().any(|&traced| engine == u64::from(traced))) {
+        return Err(capture.error(ErrorKind::Usage, format!("engine {engine} was not traced; choose from {engines:?}")));
+    }
+    let named: Option<Spans> =
+        selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
+    let is_kept =
+        |time: Span| selection.window.touches(time) && named.as_ref().is_none_or(|events| events.touches(time));
+    let recordings = selection.analysis.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine);
+    let tokens = recordings.flat_map(|recording| {
+        let (first, trace, mut clock) =
+            (recording.trace.checkpoints[0].position, &recording.trace, recording.clock.reader());
+        let tokens = Tokens::new(&profile.streams[recording.stream].bytes[first / 2..trace.end / 2], profile.gfx)
+            .map_while(Result::ok);
+        // The clock is known to be sound only up to the last token that the analysis read; a little may follow it.
+        let is_timed = recording.clock.reaches(trace.end_cycles.saturating_mul(2).saturating_add(1 << 20));
+        tokens.map(move |token| {
+            let is_near = token.cycles <= trace.end_cycles
+                || is_timed && token.cycles - trace.end_cycles <= trace.end_cycles + (1 << 20);
+            (first as u64, token, is_near.then(|| clock.ns(token.cycles)))
+        })
+    });
+    let tokens =
+        tokens.filter(|(_, _, ns)| !selection.is_filtered() || ns.is_some_and(|ns| is_kept(Span::instant(ns))));
+    let mut names = Names::default();
+    let running = tokens.take_while(|_| !capture.monitor().is_interrupted()).take(MOST_ROWS + 1);
+    let table = selection.table(running.map(|(first, token, ns)| row(first, token, ns, &mut names)), "tokens");
+    capture.check_interrupt()?;
+    if table.len() > MOST_ROWS {
+        return Err(capture
+            .error(ErrorKind::Limit, format!("the engine has more than {MOST_ROWS} tokens; ask for a time window")));
+    }
+    Ok(table)
+}
+
+#[derive(Default)]
+struct Names {
+    kinds: HashMap<&'static str, Arc<str>>,
+    queues: [Option<Arc<str>>; sqtt::Queue::COUNT],
+}
+
+fn row(first: u64, token: sqtt::Token, time_ns: Option<i64>, names: &mut Names) -> Token {
+    let (mut place, mut launcher, mut queue): (Option<Place>, Option<Launcher>, _) = (None, None, None);
+    let (mut simd, mut slot, mut name) = (None, None, token.kind.name());
+    let (mut code, mut value): (Option<u64>, Option<u64>) = (None, None);
+    match token.kind {
+        TokenKind::Header(header) => value = Some(header.bits()),
+        TokenKind::WaveStart(wave) => {
+            (place, launcher, value) = (Some(wave.place), Some(wave.launcher), Some(wave.lanes.into()))
+        }
+        TokenKind::WaveEnd(at) | TokenKind::WaveSave(at) | TokenKind::WaveRestore { place: at, .. } => place = Some(at),
+        TokenKind::Register(write) => {
+            (queue, code, value) = (Some(write.queue), Some(write.address.into()), Some(write.value.into()))
+        }
+        TokenKind::Initiator(initiator) => {
+            queue = Some(initiator.queue);
+            match initiator.issued {
+                Issued::Event(id) => (name, code) = ("event_initiator", Some(id.0.into())),
+                Issued::Draw { context, .. } => (name, value) = ("draw_initiator", Some(context.into())),
+                Issued::Dispatch(flags) => (name, value) = ("dispatch_initiator", Some(flags.0.into())),
+                _ => {}
+            }
+        }
+        TokenKind::Event(event) => {
+            (launcher, code, value) = (Some(event.launcher), Some(event.id.0.into()), Some(event.drained.into()))
+        }
+        TokenKind::Realtime { ticks, .. } => value = Some(ticks),
+        TokenKind::Status(status) => value = Some(status.0.into()),
+        TokenKind::Instruction { slot: at, op, two_pass, .. } => {
+            (slot, code, value) = (Some(at), op.map(u64::from), Some(two_pass.into()))
+        }
+        TokenKind::Immediate(mask) | TokenKind::Ready(mask) => value = Some(mask.into()),
+        TokenKind::Issue { simd: on, states, .. } => (simd, value) = (Some(on), Some(states.into())),
+        TokenKind::Issued { simd: on, slot: at, op, .. } => (simd, slot, code) = (Some(on), Some(at), Some(op.into())),
+        TokenKind::NewPc { simd: on, slot: at, address, .. } => (simd, slot, value) = (Some(on), Some(at), address),
+        TokenKind::ShaderData { place: at, value: data, .. } => (place, value) = (Some(at), Some(data.into())),
+        _ => {}
+    }
+    let queue = queue.or(launcher.map(Launcher::queue));
+    Token {
+        position: first + token.position,
+        time_cycles: token.cycles,
+        time_ns,
+        kind: names.kinds.entry(name).or_insert_with(|| name.into()).clone(),
+        queue: queue.map(|queue| names.queues[queue.index()].get_or_insert_with(|| queue.to_string().into()).clone()),
+        stage: launcher.and_then(Launcher::stage),
+        array: place.map(Place::array),
+        unit: place.map(Place::unit),
+        simd: place.map(Place::simd).or(simd),
+        slot: place.map(Place::slot).or(slot),
+        code,
+        value,
+    }
+}

@@ -1,0 +1,97 @@
+use rgp_format::sqtt::Place;
+
+use super::{Selection, Stage};
+use crate::analysis::{NO_EVENT, Recording};
+use crate::decode::edges::Change;
+use crate::span::Span;
+use crate::table::table;
+use crate::{Capture, Error, Query, Row, Table, parallel};
+
+table! {
+    /// Every wave, by engine and start.
+    Wave in "waves" {
+        /// Its event; null if it belongs to none.
+        event: Option<u32>,
+        /// The shader engine.
+        engine: u8,
+        /// The shader array within the engine.
+        array: u8,
+        /// The WGP within the array, or the CU before gfx10.
+        unit: u8,
+        /// The SIMD within the unit.
+        simd: u8,
+        /// The wave slot within the SIMD.
+        slot: u8,
+        /// The hardware stage.
+        stage: Option<Stage>,
+        /// 32 or 64.
+        wave_size: u8,
+        /// Its threads.
+        lanes: u8,
+        /// When it started.
+        start_ns: Option<i64> [Ns],
+        /// When it ended; null if the trace does not show that.
+        end_ns: Option<i64> [Ns],
+        /// When it started, on its engine's own clock. Engines do not keep step.
+        start_cycles: u64 [Cycles],
+        /// When it ended, likewise.
+        end_cycles: Option<u64> [Cycles],
+    }
+}
+
+pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
+    let selection = Selection::new(capture, query)?;
+    let mut recordings: Vec<_> = selection.analysis.recordings.iter().collect();
+    recordings.sort_by_key(|recording| recording.engine);
+    let is_large = recordings.iter().map(|recording| recording.trace.edges.len()).sum::<usize>() > 100_000;
+    let batches = parallel::map(recordings, is_large, |recording| {
+        let kept: Vec<_> = recording.owners.iter().map(|&owner| selection.keeps(owner)).collect();
+        let span =
+            |wave: &Wave| Span { start: wave.start_ns.unwrap_or(0), end: wave.end_ns.unwrap_or(Span::ALWAYS.end) };
+        match selection.is_filtered() {
+            _ if capture.monitor().is_interrupted() => Wave::arrays(std::iter::empty()),
+            true => Wave::arrays(waves(recording, &kept).filter(|wave| selection.window.touches(span(wave)))),
+            false => Wave::arrays(waves(recording, &kept)),
+        }
+    });
+    capture.check_interrupt()?;
+    Ok(selection.explain(Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches), "waves"))
+}
+
+/// The waves of the cohorts that are `kept`, in order of their starts.
+fn waves(recording: &Recording, kept: &[bool]) -> impl Iterator<Item = Wave> {
+    const UNKNOWN: u64 = u64::MAX;
+    let edges = || recording.trace.edges.iter_from(0).filter(|(_, edge)| kept[edge.cohort()]);
+    // For each slot, the wave that holds it; a restored wave has no row of its own.
+    let (mut ends, mut holders) = (Vec::new(), vec![usize::MAX; Place::COUNT]);
+    edges().for_each(|(cycles, edge)| {
+        let holder = std::mem::replace(&mut holders[edge.place().index()], usize::MAX);
+        if edge.change().new_wave().is_some() {
+            holders[edge.place().index()] = ends.len();
+            ends.push(UNKNOWN);
+        } else if let Some(end) = ends.get_mut(holder).filter(|_| edge.change() == Change::END) {
+            *end = cycles;
+        }
+    });
+    let mut starts = edges().filter_map(|(cycles, edge)| Some((cycles, edge, edge.change().new_wave()?)));
+    let (mut start_clock, mut end_clock) = (recording.clock.reader(), recording.clock.reader());
+    ends.into_iter().map(move |end| {
+        let (start, edge, (wave_size, lanes)) = starts.next().expect("`ends` has an entry for each start");
+        let (place, end) = (edge.place(), (end != UNKNOWN).then_some(end));
+        Wave {
+            event: Some(recording.owners[edge.cohort()]).filter(|&owner| owner != NO_EVENT),
+            engine: recording.engine.min(u8::MAX.into()) as u8,
+            array: place.array(),
+            unit: place.unit(),
+            simd: place.simd(),
+            slot: place.slot(),
+            stage: recording.trace.cohorts[edge.cohort()].launcher.stage(),
+            wave_size,
+            lanes,
+            start_ns: Some(start_clock.ns(start)),
+            end_ns: end.map(|end| end_clock.ns(end)),
+            start_cycles: start,
+            end_cycles: end,
+        }
+    })
+}

@@ -1,0 +1,9 @@
+use crate::outcome::{Failure, Outcome};
+
+/// Not available yet
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> Outcome {
+    Err(Failure::new("`compare` is not available yet"))
+}

@@ -1,0 +1,178 @@
+//! `rgp TABLE FILE...`
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Args as _, ValueHint, value_parser};
+use rgp_analyze::tables::{Diagnostic, TableInfo};
+use rgp_analyze::{Capture, Error, Query, Table, TableOption, Takes, batch, units};
+
+use super::{extract, maintainer_report};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{self, Format, Output};
+use crate::terminal::{self, Screen};
+use crate::{input, views};
+
+#[derive(Debug, clap::Args)]
+struct Args {
+    /// Captures, compressed or not; folders of them; rocprofv3's output; or - for standard input
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+    /// Exit with 3 if work is missing from a capture
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn definition(info: &'static TableInfo) -> clap::Command {
+    let first_sentence = info.about.split_once(". ").map_or(info.about.trim_end_matches('.'), |(first, _)| first);
+    // The arguments are defined only for the subcommand that is used, which keeps the start quick.
+    clap::Command::new(info.name).about(first_sentence).defer(|command| {
+        match rgp_analyze::tables::find(command.get_name()) {
+            Ok(info) => define_arguments(command, info),
+            Err(_) => command,
+        }
+    })
+}
+
+fn define_arguments(command: clap::Command, info: &TableInfo) -> clap::Command {
+    let command = match info.name {
+        "shaders" => {
+            let extract = Arg::new("extract").long("extract").value_name("DIR").value_parser(value_parser!(PathBuf));
+            command.arg(extract.help("Save the code objects in this folder, as ELF files"))
+        }
+        "diagnostics" => {
+            let report = Arg::new("report").long("report").action(ArgAction::SetTrue);
+            command.arg(report.help("Print what a maintainer needs to know, without shader code or label text"))
+        }
+        _ => command,
+    };
+    let filters = TableOption::FILTERS.iter().map(|filter| argument(filter).help_heading("Filters"));
+    let name = info.name;
+    let names: Vec<_> = info.columns.iter().map(|column| column.name()).collect();
+    let examples = format!(
+        "Examples:\n  rgp {name} frame.rgp\n  rgp {name} frame.rgp --region 'Frame/Post*' --format json\n  rgp {name} a.rgp b.rgp --output {name}.parquet"
+    );
+    let described: String = info
+        .columns
+        .iter()
+        .map(|column| format!("  {}\n          {}\n", column.name(), column.description()))
+        .collect();
+    Args::augment_args(command.args(info.options.iter().map(argument)).args(filters))
+        .long_about(info.about)
+        .after_help(format!("Columns: {}\n\n{examples}", names.join(", ")))
+        .after_long_help(format!("Columns:\n{described}\n{examples}"))
+}
+
+fn argument(option: &TableOption) -> Arg {
+    let arg = Arg::new(option.name).long(option.name).help(option.help);
+    match option.takes {
+        Takes::Flag => arg.num_args(0).default_missing_value("true"),
+        Takes::Choice(words) => arg.value_name("WORD").value_parser(PossibleValuesParser::new(words)).ignore_case(true),
+        Takes::Time => arg.value_name("TIME").allow_hyphen_values(true),
+        Takes::Pattern => arg.value_name("PATTERN"),
+        _ => arg.value_name("N"),
+    }
+}
+
+pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
+    let args: Args = super::parse(matches)?;
+    let mut query = Query::default();
+    for option in info.options.iter().chain(TableOption::FILTERS) {
+        if let Some(value) = matches.get_one::<String>(option.name) {
+            query = query.set(option.name, value)?;
+        }
+    }
+    let files = input::expand(&args.files)?;
+    if info.name == "diagnostics" && matches.get_flag("report") {
+        return maintainer_report::run(&files, args.output.output.as_deref());
+    }
+    let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
+    let job = Job { table: info.name, query, args: &args };
+    match (&files[..], extract_to) {
+        ([file], _) if files == args.files => job.run_one(file, extract_to.map(PathBuf::as_path)),
+        (_, None) => job.run_many(&files),
+        (_, Some(_)) => Err(Failure::new("--extract takes one capture at a time")),
+    }
+}
+
+struct Job<'a> {
+    table: &'a str,
+    query: Query,
+    args: &'a Args,
+}
+
+impl Job<'_> {
+    fn read(&self, capture: &Capture) -> Result<(Table, Vec<Diagnostic>), Error> {
+        let table = capture.table(self.table, &self.query)?;
+        // `chunks` needs no tokens, and works on files that hold none.
+        let warnings = if self.table == "chunks" && !self.args.strict { Vec::new() } else { capture.warnings()? };
+        Ok((table, warnings))
+    }
+
+    fn run_one(&self, file: &Path, extract_to: Option<&Path>) -> Outcome {
+        let (capture, output) = (input::open(file)?, &self.args.output);
+        let (table, warnings, view) = input::work_on(&capture, || {
+            let (table, warnings) = self.read(&capture)?;
+            let request = views::Request {
+                capture: &capture,
+                query: &self.query,
+                table: &table,
+                screen: Screen::of(output.output.as_deref()),
+            };
+            let view = if output.format() == Format::Table && output.shape.is_whole() {
+                views::render(&request)?
+            } else {
+                None
+            };
+            Ok::<_, Error>((table, warnings, view))
+        })?;
+        if let Some(folder) = extract_to {
+            extract::save(&capture, folder)?;
+        }
+        let notes = table.notes().to_vec();
+        match &view {
+            Some(view) => output::write_text(output.output.as_deref(), view)?,
+            None => output.write(table)?,
+        }
+        notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
+        let are_on_screen = view.is_some()
+            && matches!(self.table, "summary" | "diagnostics")
+            && Screen::is_terminal(output.output.as_deref());
+        Ok(if are_on_screen {
+            input::status_of(&warnings, self.args.strict)
+        } else {
+            input::warn(capture.name(), &warnings, self.args.strict)
+        })
+    }
+
+    /// One bad file does not lose the others: it is reported, and sets the exit status.
+    fn run_many(&self, files: &[PathBuf]) -> Outcome {
+        let done = AtomicUsize::new(0);
+        let read = |file: &PathBuf| {
+            let result = input::open(file).and_then(|capture| Ok((capture.name().to_owned(), self.read(&capture)?)));
+            done.fetch_add(1, Ordering::Relaxed);
+            result
+        };
+        let progress = || done.load(Ordering::Relaxed) as f64 / files.len() as f64;
+        let results =
+            input::with_progress(&units::counted(files.len() as u64, "capture"), progress, || batch::map(files, read));
+        let (mut tables, mut status) = (Vec::new(), Status::Done);
+        for result in results {
+            status = status.max(match result {
+                Ok((name, (table, warnings))) => {
+                    table.notes().iter().for_each(|note| terminal::note(&format!("{name}: {note}")));
+                    tables.push(table.with_capture(&name));
+                    input::warn(&name, &warnings, self.args.strict)
+                }
+                Err(error) => Failure::from(error).report(),
+            });
+        }
+        if let Some(table) = Table::concat(&tables) {
+            self.args.output.write(table)?;
+        }
+        Ok(status)
+    }
+}

@@ -1,0 +1,31 @@
+//! Tables of one capture that have a better form for people than rows and columns.
+
+mod diagnostics;
+mod explain;
+mod instructions;
+mod regions;
+pub(crate) mod summary;
+
+use rgp_analyze::{Capture, Error, Query, Table};
+
+use crate::terminal::Screen;
+
+/// What a view is given: the table that was asked for, and the means to ask for more.
+pub(crate) struct Request<'a> {
+    pub(crate) capture: &'a Capture,
+    pub(crate) query: &'a Query,
+    pub(crate) table: &'a Table,
+    pub(crate) screen: Screen,
+}
+
+/// The table's view; `None` if rows and columns will do.
+pub(crate) fn render(request: &Request) -> Result<Option<String>, Error> {
+    match request.table.name() {
+        "summary" => summary::render(request.capture, request.query, request.screen).map(Some),
+        "regions" => regions::render(request).map(Some),
+        "diagnostics" => diagnostics::render(request).map(Some),
+        "instructions" => instructions::render(request),
+        "explain" => explain::render(request),
+        _ => Ok(None),
+    }
+}
