@@ -66,6 +66,10 @@ impl Work {
         Self { call, ..self }
     }
 
+    pub(super) fn is_indexed(&self) -> bool {
+        matches!(self.call, call::DRAW_INDEXED | call::DRAW_INDEXED_INDIRECT)
+    }
+
     /// Sets a draw's instances.
     pub fn instances(self, instances: u32) -> Self {
         Self { instances, ..self }
@@ -86,7 +90,8 @@ impl Work {
         Self { tail: (count, effort), ..self }
     }
 
-    /// Runs it `repeats` times under one event marker, with a marker event after each or only after the last.
+    /// Runs it `repeats` times under one event marker, with a marker event only after the last, which
+    /// makes one event, or after each, which makes the later ones children of the first.
     pub fn multi(self, repeats: u32, marked_each: bool) -> Self {
         Self { repeats, marked_each, ..self }
     }
@@ -101,7 +106,7 @@ impl Work {
         Self { internal: true, call, ..self }
     }
 
-    /// Leaves out the event marker, so that its waves count towards the queue's previous draw or dispatch.
+    /// Leaves out the event marker, which makes it a child of the previous event.
     pub fn unmarked(self) -> Self {
         Self { unmarked: true, ..self }
     }

@@ -56,7 +56,7 @@ impl Machine<'_> {
         match packets.front() {
             Some(&Packet::Drain { compute, graphics }) => compute && pending[0] > 0 || graphics && pending[1] > 0,
             Some(Packet::Launched) => self.backlog(queue) > 0,
-            Some(Packet::Run(_)) => self.backlog(queue) > LAUNCHER_DEPTH,
+            Some(Packet::Run { .. }) => self.backlog(queue) > LAUNCHER_DEPTH,
             Some(Packet::Wait(semaphore)) => !self.signalled.contains(semaphore),
             _ => false,
         }
@@ -86,6 +86,16 @@ impl Machine<'_> {
         }
     }
 
+    /// Adds an event to the truth, if the trace is running and it is not there yet.
+    fn issue(&mut self, index: usize) {
+        if self.tracing && !std::mem::replace(&mut self.in_trace[index], true) {
+            let now_ns = self.now_ns();
+            let event = &mut self.work.events[index];
+            (event.start_ns, event.end_ns) = (now_ns, now_ns);
+            self.issued.push(index);
+        }
+    }
+
     /// Gives the clocks that the packet takes.
     fn execute(&mut self, queue: Queue, packet: Packet) -> u64 {
         match packet {
@@ -96,10 +106,8 @@ impl Machine<'_> {
                 let (kept, now_ns) = (self.broadcast(queue, |stream| stream.marker(&words)), self.now_ns());
                 let event = &mut self.work.events[index];
                 (event.end_ns, event.intact) = (now_ns, event.intact && kept);
-                if self.tracing && matches!(packet, Packet::Open(_)) {
-                    event.start_ns = now_ns;
-                    self.issued.push(index);
-                    self.in_trace[index] = true;
+                if matches!(packet, Packet::Open(_)) {
+                    self.issue(index);
                 }
                 return 16;
             }
@@ -111,8 +119,12 @@ impl Machine<'_> {
                 self.broadcast(queue, |stream| stream.reg(address, value));
                 return 4;
             }
-            Packet::Run(part) => {
-                self.hand_over(queue, part);
+            Packet::Run { part, indexed } => {
+                let event = self.work.parts[part].event;
+                if !self.work.events[event].marked {
+                    self.issue(event);
+                }
+                self.hand_over(queue, part, indexed);
                 return 64;
             }
             Packet::Event(id) => {
@@ -174,9 +186,11 @@ impl Machine<'_> {
     }
 
     /// Issues the draw or dispatch whose parts begin at `first`.
-    fn hand_over(&mut self, queue: Queue, first: usize) {
+    fn hand_over(&mut self, queue: Queue, first: usize, indexed: bool) {
         let shader = &self.work.shaders[self.work.parts[first].shader];
-        let (kind, initiator) = if shader.stage == Stage::Cs { (2, shader.initiator()) } else { (1, 2) };
+        // A draw's initiator names its source of indices: a buffer, or counting.
+        let index_source = if indexed { 0 } else { 2 };
+        let (kind, initiator) = if shader.stage == Stage::Cs { (2, shader.initiator()) } else { (1, index_source) };
         if queue == Queue::Graphics {
             self.broadcast(queue, |stream| stream.reg_init(kind, initiator));
         }

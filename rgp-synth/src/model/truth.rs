@@ -58,7 +58,9 @@ pub struct Event {
     pub region: Option<String>,
     /// The hash of the pipeline that ran, whatever the last bind marker says.
     pub pipeline: Option<u64>,
-    /// Whether a draw's context differs from that of the draw before it.
+    /// False for work in a slot without an event marker, which is a child of the event before it.
+    pub marked: bool,
+    /// Whether a draw's context differs from that of the draw before it; true for the first.
     pub context_roll: bool,
     /// The first wave's start; without waves, the time of the first marker.
     pub start_ns: i64,

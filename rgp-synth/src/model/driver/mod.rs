@@ -24,7 +24,11 @@ pub(super) enum Packet {
     Marker(Vec<u32>),
     Reg(u16, u32),
     Context(u8),
-    Run(usize),
+    /// Issues the draw or dispatch whose parts begin here.
+    Run {
+        part: usize,
+        indexed: bool,
+    },
     Event(u8),
     /// Waits for earlier compute work, graphics work or both.
     Drain {
@@ -75,7 +79,6 @@ struct QueueState {
     /// The pipelines that the last bind markers named, and those whose registers are set: graphics, then compute.
     bound: [Option<u64>; 2],
     loaded: [Option<usize>; 2],
-    last_work: Option<usize>,
     /// A barrier whose end is still to come: its event, flags and number of transitions.
     open_barrier: Option<(usize, u64, u32)>,
 }
@@ -99,6 +102,8 @@ struct Recorder<'a> {
     states: [QueueState; 2],
     buffers: u32,
     context: u8,
+    /// The context of the last draw that was not skipped.
+    drawn_context: u8,
     cpu_ns: u64,
     presents: u64,
 }
@@ -109,7 +114,8 @@ pub(super) fn record(frame: &Frame) -> Recording {
         out.code.push(pipeline.compile(frame.gpu.gfx, frame.driver, index, &mut out.shaders));
     }
     let (rng, queue, states) = (Rng(frame.seed), Queue::Compute, Default::default());
-    let mut recorder = Recorder { frame, out, rng, queue, states, buffers: 0, context: 0, cpu_ns: 0, presents: 0 };
+    let mut recorder =
+        Recorder { frame, out, rng, queue, states, buffers: 0, context: 0, drawn_context: 0, cpu_ns: 0, presents: 0 };
     recorder.put(Packet::Wait(STARTED));
     frame.steps.iter().for_each(|step| recorder.step(step));
 
@@ -231,7 +237,7 @@ impl Recorder<'_> {
         }
     }
 
-    fn open_event(&mut self, kind: Kind, pipeline: Option<u64>, context_roll: bool) -> usize {
+    fn open_event(&mut self, kind: Kind, pipeline: Option<u64>, context_roll: bool, marked: bool) -> usize {
         let labels = &self.state().labels;
         let region = (!labels.is_empty()).then(|| labels.join("/"));
         let (index, queue, stages) = (self.out.events.len(), self.queue, Default::default());
@@ -241,6 +247,7 @@ impl Recorder<'_> {
             queue,
             region,
             pipeline,
+            marked,
             context_roll,
             start_ns,
             end_ns,
@@ -248,7 +255,9 @@ impl Recorder<'_> {
             stages,
             intact,
         });
-        self.put(Packet::Open(index));
+        if marked {
+            self.put(Packet::Open(index));
+        }
         index
     }
 
@@ -271,7 +280,7 @@ impl Recorder<'_> {
 
     fn barrier(&mut self, reason: u32, flags: u64, transitions: &[(u32, Option<Work>)]) {
         self.close_barrier();
-        let event = self.open_event(Kind::Barrier, None, false);
+        let event = self.open_event(Kind::Barrier, None, false, true);
         let buffer = self.state().buffer;
         self.mark(marker::barrier_start(buffer, reason));
         for (operations, work) in transitions {

@@ -28,19 +28,17 @@ impl Recorder<'_> {
         api_call.inspect(|&number| self.mark(marker::api(number, false)));
 
         let changed = self.state().loaded[usize::from(compute)].replace(pipeline) != Some(pipeline);
-        let roll = !compute && (changed || work.rolls_context);
-        if roll {
+        if !compute && (changed || work.rolls_context) {
             self.context = self.context % 7 + 1;
             self.put(Packet::Event(event::CONTEXT_DONE));
             self.put(Packet::Context(self.context));
         }
+        let draws = !compute && !work.predicated;
+        let roll = draws && std::mem::replace(&mut self.drawn_context, self.context) != self.context;
         if changed && !compute {
             self.graphics_state(&shaders);
         }
-        let event = match self.state().last_work {
-            Some(previous) if work.unmarked => previous,
-            _ => self.event_marker(work, hash, roll),
-        };
+        let mut slot_event = (!work.unmarked).then(|| self.event_marker(work, hash, roll));
         if changed && compute && self.queue == Queue::Graphics {
             for (offset, value) in self.out.shaders[shaders[0]].compute_state(self.frame.gpu.gfx) {
                 self.put(Packet::Reg(0x2E00 + u16::from(offset), value));
@@ -50,10 +48,14 @@ impl Recorder<'_> {
         let effort = work.effort * self.rng.factor(self.frame.noise);
         for repeat in 1..=if work.predicated { 0 } else { work.repeats } {
             self.size_registers(work);
-            self.put(Packet::Run(self.out.parts.len()));
+            let kind = if compute { Kind::Dispatch } else { Kind::Draw };
+            let event =
+                *slot_event.get_or_insert_with(|| self.open_event(kind, Some(hash), roll && repeat == 1, false));
+            self.put(Packet::Run { part: self.out.parts.len(), indexed: work.is_indexed() });
             self.parts(work, &shaders, event, effort);
             if self.frame.marker_events && (work.marked_each || repeat == work.repeats) {
                 self.put(Packet::Event(event::TRACE_MARKER));
+                slot_event = None;
             }
         }
         // A compute pipe's initiator appears at the launch, and must come before the next marker.
@@ -68,11 +70,10 @@ impl Recorder<'_> {
             Size::Groups(groups) => (Kind::Dispatch, (work.call != call::DISPATCH_INDIRECT).then_some(groups)),
             Size::Draw { .. } => (Kind::Draw, None),
         };
-        let event = self.open_event(kind, Some(hash), roll);
+        let event = self.open_event(kind, (!work.predicated).then_some(hash), roll, true);
         let state = self.state();
         let words = marker::event(work.call, state.buffer, state.commands, groups);
         state.commands += 1;
-        state.last_work = Some(event);
         self.mark(words);
         event
     }
@@ -126,7 +127,7 @@ impl Recorder<'_> {
 
     fn parts(&mut self, work: &Work, shaders: &[usize], event: usize, effort: f64) {
         let tessellated = self.out.shaders[shaders[0]].stage == Stage::Hs;
-        let reuse = if matches!(work.call, call::DRAW_INDEXED | call::DRAW_INDEXED_INDIRECT) { 4 } else { 1 };
+        let reuse = if work.is_indexed() { 4 } else { 1 };
         for (at, &shader) in shaders.iter().enumerate() {
             let Compiled { stage, resources, .. } = &self.out.shaders[shader];
             let (groups, threads) = match work.size {
