@@ -2,7 +2,7 @@
 
 use crate::Op::{self, *};
 use crate::marker::{call, layout, sync};
-use crate::{Commands, Frame, Gfx, Pipeline, PipelineId, Queue, Shader, Work};
+use crate::{Commands, Driver, Frame, Gfx, Pipeline, PipelineId, Queue, Shader, Work};
 
 const PIXELS: u32 = 1280 * 720;
 /// Workgroups of 8 by 8 that cover the screen.
@@ -210,6 +210,8 @@ impl Frame {
     /// new pass.
     pub fn repeat(changed: bool, run: u64) -> Self {
         let mut frame = handheld();
+        // AMD's driver states the registers that a shader uses; Mesa rounds them up.
+        frame.driver = Driver::Pal;
         (frame.seed, frame.noise, frame.counter_interval) = (2 * run + u64::from(changed), 0.004, Some(16384));
         let opaque = graphics(&mut frame, "opaque", vertex(8), Some(shader(textured(2, 6000), Export)));
         let body = [Sample(2500), Wait, Valu(6), Load(7000), Wait, Transcendental, Valu(6)];
