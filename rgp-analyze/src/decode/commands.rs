@@ -254,6 +254,12 @@ impl Logger {
         let workgroup_size = state.registers.workgroup().and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z));
         let (index, work) = state.work_for_initiator(log, queue, true, now);
         let stated = work.marker.and_then(|marker| marker.groups).filter(|_| !work.shares_marker);
+        // RADV's own dispatches count threads, and then their markers do too.
+        let stated = if flags.counts_threads() {
+            stated.and_then(|threads| state.registers.groups_for(threads))
+        } else {
+            stated
+        };
         work.dispatch = Some(match work.dispatch {
             None => Dispatch {
                 initiators: 1,

@@ -137,9 +137,15 @@ impl Registers {
     /// The workgroups that a dispatch with these flags would launch. Only the graphics pipe shows them.
     pub fn groups(&self, flags: DispatchFlags) -> Option<[u32; 3]> {
         let (end, start) = (self.three(0x2E01)?, self.three(0x2E04).unwrap_or_default());
-        let unit = if flags.counts_threads() { self.workgroup()? } else { [1; 3] };
+        let end = if flags.counts_threads() { self.groups_for(end)? } else { end };
         // The registers hold the end of the grid, which is not its size after `vkCmdDispatchBase`.
-        Some([0, 1, 2].map(|axis| end[axis].div_ceil(unit[axis].max(1)).saturating_sub(start[axis])))
+        Some([0, 1, 2].map(|axis| end[axis].saturating_sub(start[axis])))
+    }
+
+    /// The workgroups that it takes to cover a grid of threads.
+    pub fn groups_for(&self, threads: [u32; 3]) -> Option<[u32; 3]> {
+        let workgroup = self.workgroup()?;
+        Some([0, 1, 2].map(|axis| threads[axis].div_ceil(workgroup[axis].max(1))))
     }
 
     /// Takes the vertices (or indices) and instances of the draw being issued.
