@@ -1,9 +1,231 @@
-use crate::outcome::{Failure, Outcome};
+//! `rgp capture -- PROGRAM...`
 
-/// Not available yet
+use std::cmp::Reverse;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{ValueEnum, ValueHint};
+use rgp_analyze::tables::Summary;
+use rgp_analyze::{Error, batch, units};
+use rgp_capture::{Buffer, Driver, Finding, Plan, Recorder, Remote, Run, Severity, Size, Trigger};
+
+use super::doctor::{Machine, paragraphs};
+use super::watch::describe;
+use crate::input;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::terminal::{self, Screen, printable};
+
+/// Captures listed for a run.
+const LISTED: usize = 8;
+
+/// Run a program and collect its captures: by default one of every submission
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Examples:
+  rgp capture -- ./app                             every submission, into captures/run-1
+  rgp capture --frame 100 --buffer 512M -- ./game  one frame
+  rgp capture --output before --repeat 5 -- ./app  a folder for rgp compare
 
-pub(crate) fn run(_: Args) -> Outcome {
-    Err(Failure::new("`capture` is not available yet"))
+It exits with the program's status if that is not 0, and with 3 if a capture was lost or none appeared.")]
+pub(crate) struct Args {
+    /// The program and its arguments, which no shell reads
+    #[arg(trailing_var_arg = true, required_unless_present = "remote", value_hint = ValueHint::CommandWithArguments)]
+    program: Vec<OsString>,
+    /// Each run goes to a new run-N in this folder
+    #[arg(long, short, value_name = "DIR", default_value = "captures", value_hint = ValueHint::DirPath)]
+    output: PathBuf,
+    /// Run the program this many times
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    /// Keep at most this much of all runs, and count the rest as lost [default: 10G]
+    #[arg(long, value_name = "SIZE")]
+    max_disk: Option<Size>,
+    #[command(flatten)]
+    machine: Machine,
+    #[command(flatten)]
+    when: When,
+    #[command(flatten)]
+    how: How,
+    #[command(flatten)]
+    amd: Amd,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "What to capture")]
+struct When {
+    /// The frame after N presents
+    #[arg(long, value_name = "N")]
+    frame: Option<NonZeroU32>,
+    /// A frame each time this file is created, by you or by the program
+    #[arg(long, value_name = "FILE")]
+    trigger: Option<PathBuf>,
+    /// A frame each time F1 is pressed in an X11 window
+    #[arg(long)]
+    key: bool,
+    /// A range of dispatches, with AMD's drivers
+    #[arg(long, value_name = "START:COUNT", value_parser = dispatches)]
+    dispatches: Option<Trigger>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The driver")]
+struct How {
+    /// The driver that records [default: Mesa's Vulkan driver if it is installed]
+    #[arg(long, value_enum, ignore_case = true)]
+    driver: Option<DriverName>,
+    /// Short for --driver opengl
+    #[arg(long, conflicts_with = "driver")]
+    opengl: bool,
+    /// The trace buffer of each shader engine, such as 512M. For AMD's drivers: minimum, low, default, high or maximum
+    #[arg(long, value_name = "SIZE")]
+    buffer: Option<Buffer>,
+    /// Trace instructions, which makes files much larger [default: on with Mesa]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    instruction_timing: Option<bool>,
+    /// Sample counters [default: on with RADV]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    counters: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum DriverName {
+    /// Mesa's Vulkan driver for AMD GPUs
+    Radv,
+    /// Mesa's OpenGL driver for AMD GPUs
+    Opengl,
+    /// Mesa's Vulkan and OpenGL drivers for Intel GPUs
+    Intel,
+    /// AMD's own drivers, through RadeonDeveloperPanelCLI
+    Amd,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "AMD's drivers and other devices")]
+struct Amd {
+    /// Capture from the device that runs AMD's developer service. The program may be left out, and started there
+    #[arg(long, value_name = "HOST[:27300]")]
+    remote: Option<Remote>,
+    /// Start that service, and the program, on the device through adb
+    #[arg(long)]
+    android: bool,
+    /// The process to capture [default: the program's name]
+    #[arg(long, value_name = "NAME")]
+    process: Option<String>,
+    /// Wait this long for the capture after the program has ended [default: 10, or 300 with --remote]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+}
+
+fn dispatches(text: &str) -> Result<Trigger, &'static str> {
+    let range = || {
+        let (start, count) = text.split_once(':').unwrap_or((text, "1"));
+        Some(Trigger::Dispatches { start: start.parse().ok()?, count: count.parse().ok()? })
+    };
+    range().ok_or("write the first dispatch and how many, such as 10:4")
+}
+
+impl Args {
+    fn plan(self) -> Plan {
+        let Self { when, how, amd, .. } = self;
+        let mut plan = Plan::new(self.program, self.output);
+        plan.driver = how.driver.or(how.opengl.then_some(DriverName::Opengl)).map(|name| match name {
+            DriverName::Radv => Driver::Radv,
+            DriverName::Opengl => Driver::Radeonsi,
+            DriverName::Intel => Driver::Intel,
+            DriverName::Amd => Driver::Amd,
+        });
+        let by_frame = when.frame.map(Trigger::Frame).or(when.trigger.map(Trigger::File));
+        plan.trigger = by_frame.or(when.key.then_some(Trigger::Key)).or(when.dispatches);
+        (plan.buffer, plan.instruction_timing, plan.counters) = (how.buffer, how.instruction_timing, how.counters);
+        (plan.remote, plan.android, plan.process) = (amd.remote, amd.android, amd.process);
+        plan.timeout = amd.timeout.map(Duration::from_secs);
+        plan.max_disk = self.max_disk.unwrap_or(plan.max_disk);
+        plan
+    }
+}
+
+impl From<rgp_capture::Error> for Failure {
+    fn from(error: rgp_capture::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let (system, repeat) = (args.machine.read()?, args.repeat.get());
+    let mut recorder = Recorder::new(args.plan(), system)?;
+    recorder.notes().iter().for_each(announce);
+    let mut status = Status::Done;
+    for done in 1..=repeat {
+        let run = recorder.run()?;
+        // Stdout is the program's. If stderr is closed, the folder and the status still tell all.
+        io::stderr().write_all(account(&run).as_bytes()).ok();
+        status = status.max(match run.status {
+            0 if run.is_complete() => Status::Done,
+            0 => Status::Incomplete,
+            // Windows has statuses past 255, whose low byte may be 0.
+            code => Status::Program(u8::try_from(code).unwrap_or(u8::MAX)),
+        });
+        if done < repeat && (run.status != 0 || run.interrupted || run.captures.is_empty()) {
+            terminal::warning(&format!("stopped after {done} of {repeat} runs"));
+            return Ok(status.max(Status::Incomplete));
+        }
+    }
+    Ok(status)
+}
+
+fn announce(note: &Finding) {
+    let text =
+        [Some(note.message.as_str()), note.remedy.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    if note.severity == Severity::Info { terminal::note(&text) } else { terminal::warning(&text) }
+}
+
+/// What went wrong, and then what was collected.
+fn account(run: &Run) -> String {
+    let screen = Screen::of((!io::stderr().is_terminal()).then_some(Path::new("stderr")));
+    // A lost submission has its own entry, with the same remedy.
+    let findings = run.findings.iter().filter(|finding| finding.code != "submit-overflowed");
+    let problems = paragraphs(run.losses.iter().chain(findings), screen);
+    let Some(folder) = &run.folder else { return format!("\n{problems}{}\n", screen.bold("Nothing was captured.")) };
+    let lost = match run.lost() {
+        _ if run.losses.is_empty() => "none lost".to_owned(),
+        0 => "INCOMPLETE".to_owned(),
+        lost => format!("{} lost, INCOMPLETE", units::count(lost)),
+    };
+    let (count, size) = (units::counted(run.captures.len() as u64, "capture"), units::bytes(run.size.bytes() as f64));
+    let heading = format!("{}: {count} collected ({size}), {lost}", printable(&folder.to_string_lossy()));
+    format!("\n{problems}{}\n{}", screen.bold(&heading), listing(&run.captures, screen))
+}
+
+/// A line for each capture; of many, for those with a fault and then the busiest.
+fn listing(captures: &[PathBuf], screen: Screen) -> String {
+    let done = AtomicUsize::new(0);
+    let summarise = |path: &PathBuf| -> Result<Option<Summary>, Error> {
+        done.fetch_add(1, Ordering::Relaxed);
+        Ok(input::open(path)?.summary()?.first())
+    };
+    let progress = || done.load(Ordering::Relaxed) as f64 / captures.len() as f64;
+    let summaries = input::with_progress("Reading the captures", progress, || batch::map(captures, summarise));
+    let mut rows: Vec<_> = captures.iter().zip(summaries).collect();
+    rows.sort_by_key(|(_, summary)| match summary {
+        Ok(Some(summary)) => (summary.complete, Reverse(summary.busy_ns)),
+        _ => (false, Reverse(None)),
+    });
+    rows.truncate(LISTED);
+    rows.sort_by_key(|&(path, _)| path);
+
+    let mut text = String::new();
+    for (path, summary) in rows {
+        let facts = summary.map_or_else(|error| error.to_string(), |row| row.iter().map(describe).collect());
+        text += &format!("  {}  {}\n", path.file_name().unwrap_or_default().display(), printable(&facts));
+    }
+    if captures.len() > LISTED {
+        text += &screen.dim(&format!("  The {LISTED} busiest are shown; `rgp summary` on the folder lists all.\n"));
+    }
+    text
 }

@@ -1,0 +1,12 @@
+//! `rgp capture`, `rgp doctor` and `rgp watch`, with stand-in programs, made-up machines and the real RADV driver.
+#![cfg(target_os = "linux")]
+
+mod doctor;
+mod intel;
+mod machine;
+mod mesa;
+mod panel;
+mod process;
+mod radv;
+mod sandbox;
+mod watch;
