@@ -27,11 +27,12 @@ pub fn map<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<
 pub fn captures_in(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
     let (path, mut found) = (path.as_ref(), Vec::new());
     collect(path, 0, &mut found)?;
-    if found.is_empty() {
-        let message = "the folder holds no captures; name .rgp files, or a folder that has some";
-        return Err(Error::new(ErrorKind::NotFound, &path.to_string_lossy(), message));
-    }
-    Ok(found)
+    if found.is_empty() { Err(no_captures(path)) } else { Ok(found) }
+}
+
+pub(crate) fn no_captures(folder: &Path) -> Error {
+    let message = "the folder holds no captures; name .rgp files, or a folder that has some";
+    Error::new(ErrorKind::NotFound, &folder.to_string_lossy(), message)
 }
 
 /// Folders may nest this deep. It also ends a loop of links.

@@ -1,1 +1,22 @@
-//! Stores.
+//! Runs, and the small tables that stand for them: read from captures, or from a store of Parquet files.
+//!
+//! ```
+//! use rgp_analyze::{store, tables::Region};
+//!
+//! for run in store::runs("../testdata/runs/before")? {
+//!     for snapshot in run.load()? {
+//!         snapshot.require_complete()?;
+//!         println!("{}: {} regions", run.name(), snapshot.rows::<Region>()?.len());
+//!     }
+//! }
+//! # Ok::<(), rgp_analyze::Error>(())
+//! ```
+
+mod run;
+mod snapshot;
+
+pub use run::{Run, runs};
+pub use snapshot::{Snapshot, TABLES};
+
+/// What a user says about runs, such as their commit and machine, by name.
+pub type Tags = std::collections::BTreeMap<String, String>;

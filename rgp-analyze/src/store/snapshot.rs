@@ -1,0 +1,111 @@
+//! The small tables of one capture.
+
+use std::path::{Path, PathBuf};
+
+use crate::tables::{self, Diagnostic, Severity, Summary};
+use crate::{Capture, Error, ErrorKind, Query, Row, Rows, Table};
+
+/// The tables of a [`Snapshot`] and of a store. `counters` is that table by capture, and `region_counters` by region.
+pub const TABLES: &[&str] = &[
+    "summary",
+    "events",
+    "dispatches",
+    "draws",
+    "stages",
+    "barriers",
+    "regions",
+    "pipelines",
+    "shaders",
+    "submits",
+    "diagnostics",
+    "counters",
+    "region_counters",
+    "mix",
+];
+
+/// The small tables of one capture, which are all that comparing and checking need. Cloning it copies no rows.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    name: String,
+    path: Option<PathBuf>,
+    summary: Summary,
+    tables: Vec<(&'static str, Table)>,
+}
+
+impl Snapshot {
+    /// Makes all [`TABLES`] of a capture.
+    pub fn of(capture: &Capture) -> Result<Self, Error> {
+        let mut made = Vec::new();
+        for &name in TABLES {
+            let (table, query) = match name {
+                "counters" => ("counters", Query::default().set("by", "capture")?),
+                "region_counters" => ("counters", Query::default().set("by", "region")?),
+                _ => (name, Query::default()),
+            };
+            if tables::find(table).is_ok() {
+                made.push((name, capture.table(table, &query)?));
+            }
+        }
+        let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
+        Self::new(capture.name(), path, made)
+    }
+
+    fn new(name: &str, path: Option<PathBuf>, tables: Vec<(&'static str, Table)>) -> Result<Self, Error> {
+        let summary = tables.iter().find(|(name, _)| *name == Summary::TABLE).map(|(_, table)| table.clone().rows());
+        let summary = summary.transpose()?.and_then(|rows| rows.first());
+        let summary = summary.ok_or_else(|| Error::new(ErrorKind::Damaged, name, "it has no summary"))?;
+        Ok(Self { name: name.into(), path, summary, tables })
+    }
+
+    /// Notes that the run around the capture lost work.
+    pub(super) fn mark_incomplete(&mut self, message: &str) -> Result<(), Error> {
+        let (severity, code) = (Severity::Error, "incomplete_run".into());
+        let loss = Diagnostic { severity, code, engine: None, count: 1, message: message.into() };
+        let mut diagnostics = self.rows::<Diagnostic>()?.to_vec();
+        diagnostics.insert(0, loss);
+        self.summary.complete = false;
+        for (name, table) in &mut self.tables {
+            match *name {
+                Summary::TABLE => *table = Table::from_rows([self.summary.clone()]),
+                Diagnostic::TABLE => *table = Table::from_rows(diagnostics.drain(..)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The path that the capture was opened by, or the name that it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where the capture itself is, if it is still there.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The one row of `summary`.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// One of [`TABLES`]; `None` if the store that it came from lacks it.
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.iter().find(|(own, _)| *own == name).map(|(_, table)| table)
+    }
+
+    /// The table of `R`, such as [`Dispatch`](crate::tables::Dispatch). One that it lacks has no rows.
+    pub fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
+        let table = self.table(R::TABLE).cloned().unwrap_or_else(|| Table::from_rows::<R>([]));
+        table.rows().map_err(|error| Error::new(ErrorKind::Damaged, &self.name, error.message()))
+    }
+
+    /// Fails with [`ErrorKind::Incomplete`] if work is missing from the capture, or from the run that it is part of.
+    pub fn require_complete(&self) -> Result<(), Error> {
+        if self.summary.complete {
+            return Ok(());
+        }
+        let cause = self.rows::<Diagnostic>()?.first().map(|gravest| gravest.message).unwrap_or_default();
+        Err(Error::new(ErrorKind::Incomplete, &self.name, format!("the capture is incomplete. {cause}")))
+    }
+}
