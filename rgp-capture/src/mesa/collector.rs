@@ -96,6 +96,8 @@ impl Collector {
 
     /// Follows the changes in the folder until [`finish`](Self::finish) is called.
     pub(super) fn watch(&self) {
+        // On a busy machine this thread should run before the driver's next write. Few users may ask for that.
+        let _ = rustix::process::setpriority_process(None, -20);
         let mut settled = Instant::now();
         loop {
             is_readable(&self.changes);

@@ -25,6 +25,7 @@ const LISTED: usize = 8;
 
 /// Run a program and collect its captures: by default one of every submission
 #[derive(Debug, clap::Args)]
+#[command(override_usage = "rgp capture [OPTIONS] -- PROGRAM [ARGS]...")]
 #[command(after_help = "\
 Examples:
   rgp capture -- ./app                             every submission, into captures/run-1

@@ -15,7 +15,8 @@ fn launcher() -> Option<PathBuf> {
     }
     let problem = format!("{} is absent or does not run; try it with --install", path.display());
     assert!(env::var_os("CI").is_none(), "{problem}");
-    writeln!(io::stderr(), "skipped the real RADV driver: {problem}").unwrap();
+    // The test harness hides what `eprintln!` writes in a passing test.
+    writeln!(io::stderr(), "skipped the real RADV driver: {problem}").ok();
     None
 }
 
