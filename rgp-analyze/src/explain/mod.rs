@@ -1,5 +1,5 @@
 //! Tables of explain.
 
-pub(crate) mod rows {}
+pub(crate) mod rows;
 
 pub(crate) const TABLES: &[crate::tables::TableInfo] = &[];

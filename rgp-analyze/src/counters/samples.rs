@@ -1,0 +1,169 @@
+//! Where the samples lie on the time line, and sums over any stretch of them.
+
+use std::ops::Range;
+
+use rgp_format::container::Counter;
+
+use crate::span::Span;
+
+/// A place among the samples: so many whole ones, and a part of the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Position {
+    whole: usize,
+    part: f64,
+}
+
+/// The samples between two positions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stretch(Position, Position);
+
+impl Stretch {
+    pub(super) fn whole(samples: Range<usize>) -> Self {
+        Self(Position { whole: samples.start, part: 0.0 }, Position { whole: samples.end, part: 0.0 })
+    }
+
+    /// The samples that count, if only in part.
+    pub(super) fn touched(self) -> Range<usize> {
+        self.0.whole..self.1.whole + usize::from(self.1.part > 0.0)
+    }
+}
+
+/// The samples' intervals, each beginning where the one before ends.
+pub(super) struct Intervals {
+    /// In order, and one more than there are samples.
+    edges: Vec<i64>,
+}
+
+impl Intervals {
+    /// The first sample has no stated start, so it is taken to be as long as the second.
+    pub(super) fn new(ends: &[i64]) -> Option<Self> {
+        let (&first, &second) = (ends.first()?, ends.get(1)?);
+        let edges = std::iter::once(first - (second - first).max(0)).chain(ends.iter().copied());
+        let ordered = edges.scan(i64::MIN, |latest, edge| {
+            *latest = edge.max(*latest);
+            Some(*latest)
+        });
+        Some(Self { edges: ordered.collect() })
+    }
+
+    pub(super) fn span(&self, samples: Range<usize>) -> Span {
+        Span { start: self.edges[samples.start], end: self.edges[samples.end] }
+    }
+
+    pub(super) fn hull(&self) -> Span {
+        self.span(0..self.edges.len() - 1)
+    }
+
+    /// `None` if no sampled time lies in `span`.
+    pub(super) fn stretch(&self, span: Span) -> Option<Stretch> {
+        let span = span.within(self.hull());
+        (span.len() > 0).then(|| Stretch(self.position(span.start), self.position(span.end)))
+    }
+
+    fn position(&self, time: i64) -> Position {
+        let whole = self.edges[1..].partition_point(|&end| end <= time);
+        let start = self.edges[whole];
+        let part = self.edges.get(whole + 1).map_or(0.0, |&end| (time - start) as f64 / (end - start) as f64);
+        Position { whole, part }
+    }
+}
+
+/// No hardware counts this much in an interval. A damaged value above it would swamp all later running sums.
+const MOST_PER_SAMPLE: f64 = 1e15;
+
+/// A counter's running sums, which give [`Counter::over`] for any stretch in constant time.
+pub(super) struct Sums<'a> {
+    counter: &'a Counter,
+    /// Before each sample and after the last: the sums of the numerator, the denominator and the unusable samples.
+    before: Vec<[f64; 3]>,
+}
+
+impl<'a> Sums<'a> {
+    pub(super) fn new(counter: &'a Counter) -> Self {
+        let mut before = vec![[0.0; 3]];
+        for sample in 0..counter.values.len() {
+            let (sums, terms) = (before[sample], terms(counter, sample));
+            before.push(std::array::from_fn(|term| sums[term] + terms[term]));
+        }
+        Self { counter, before }
+    }
+
+    pub(super) fn over(&self, stretches: &[Stretch]) -> Option<f64> {
+        let mut sums = [0.0; 3];
+        for &Stretch(from, to) in stretches {
+            let (start, end) = (self.before.get(from.whole)?, self.before.get(to.whole)?);
+            let (first, last) = (terms(self.counter, from.whole), terms(self.counter, to.whole));
+            for (term, sum) in sums.iter_mut().enumerate() {
+                *sum += (end[term] - start[term]) + (to.part * last[term] - from.part * first[term]);
+            }
+        }
+        let [above, below, unusable] = sums;
+        (below > 0.0 && unusable == 0.0).then(|| match self.counter.unit {
+            "percent" => (100.0 * above / below).clamp(0.0, 100.0),
+            _ if self.counter.is_rate() => above / below,
+            _ => above,
+        })
+    }
+}
+
+fn terms(counter: &Counter, sample: usize) -> [f64; 3] {
+    let pair = match &counter.parts {
+        Some((above, below)) => above.get(sample).copied().zip(below.get(sample).copied()),
+        None => counter.values.get(sample).map(|value| (value / counter.scale(), 1.0)),
+    };
+    match pair {
+        Some((above, below)) if above.abs() < MOST_PER_SAMPLE && below.abs() < MOST_PER_SAMPLE => [above, below, 0.0],
+        _ => [0.0, 0.0, 1.0],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counter(unit: &'static str, values: Vec<f64>, parts: Option<(Vec<f64>, Vec<f64>)>) -> Counter {
+        let mut counter = Counter::default();
+        (counter.unit, counter.values, counter.parts) = (unit, values, parts);
+        counter
+    }
+
+    #[test]
+    fn running_sums_agree_with_adding_up_each_sample() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let ends: Vec<_> = (0..40).map(|sample| 100 * sample + random.i64(0..90)).collect();
+        let mut series = |most| (0..40).map(|_| f64::from(random.u32(0..most) * random.u32(0..2))).collect::<Vec<_>>();
+        let counters = [
+            counter("bytes", series(9000), None),
+            counter("percent", series(100), None),
+            counter("percent", series(100), Some((series(50), series(500)))),
+            counter("ratio", series(100), Some((series(500), series(50)))),
+        ];
+        let intervals = Intervals::new(&ends).unwrap();
+        for _ in 0..500 {
+            let start = random.i64(-300..4200);
+            let span = Span { start, end: start + random.i64(0..700) };
+            let shares = (0..40).map(|sample| (sample, intervals.span(sample..sample + 1)));
+            let shares = shares.map(|(sample, own)| (sample, own.within(span).len() as f64 / own.len() as f64));
+            for counter in &counters {
+                let fast = Sums::new(counter).over(intervals.stretch(span).as_slice());
+                let plain = counter.over(shares.clone());
+                assert_eq!(fast.is_some(), plain.is_some(), "{span:?}");
+                assert!((fast.unwrap_or(0.0) - plain.unwrap_or(0.0)).abs() < 1e-6, "{span:?}: {fast:?}, {plain:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_value_spoils_only_the_stretches_that_hold_it() {
+        let counter = counter("bytes", vec![1.0, f64::NAN, 2.0, 1e300, 3.0, 4.0], None);
+        let values = [0..1, 0..2, 2..3, 3..5, 4..6].map(|samples| Sums::new(&counter).over(&[Stretch::whole(samples)]));
+        assert_eq!(values, [Some(1.0), None, Some(2.0), None, Some(7.0)]);
+    }
+
+    #[test]
+    fn timestamps_that_go_backwards_or_stand_still_give_empty_intervals() {
+        let intervals = Intervals::new(&[10, 20, 20, 5, 30]).unwrap();
+        assert_eq!(intervals.edges, [0, 10, 20, 20, 20, 30]);
+        assert_eq!(intervals.stretch(Span { start: 15, end: 25 }).unwrap().touched(), 1..5);
+    }
+}
