@@ -6,8 +6,9 @@ use rgp_format::sqtt::Queue;
 use super::Recording;
 use super::diagnostics::Diagnostics;
 use super::events::Event;
+use crate::decode::Loss;
 use crate::decode::commands::Work;
-use crate::decode::launchers::Standing;
+use crate::decode::launchers::{Progress, Standing};
 use crate::span::{Span, Spans};
 use crate::units;
 
@@ -45,23 +46,8 @@ pub(super) fn assess(
 ) {
     let (trace, engine) = (&recording.trace, Some(recording.engine));
     let ns = |cycles| if cycles > trace.end_cycles { Span::ALWAYS.end } else { recording.clock.ns(cycles) };
-    // Work of the graphics pipe that was issued but had not yet passed every launcher can have lost waves too.
-    let issue_of_slot: Vec<(u32, i64)> = match trace.losses.is_empty() && first_unpassed_slot(recording).is_none() {
-        true => Vec::new(),
-        false => (trace.log.commands.iter().filter(|command| command.queue == Queue::GRAPHICS))
-            .filter_map(|command| Some((command.work()?.slot, ns(command.issued))))
-            .collect(),
-    };
-    let (mut lost, mut queued) = (Vec::new(), Vec::new());
-    let mut lose = |span: Span, first_slot: Option<u32>| {
-        lost.push(span);
-        let first =
-            first_slot.and_then(|first| issue_of_slot.get(issue_of_slot.partition_point(|&(slot, _)| slot < first)));
-        queued.extend(first.map(|&(_, issued)| Span { start: issued.min(span.start), ..span }));
-    };
-    for loss in &trace.losses {
-        lose(Span { start: ns(loss.from), end: ns(loss.to) }, loss.first_slot);
-    }
+    let span_of = |loss: &Loss| (Span { start: ns(loss.from), end: ns(loss.to) }, loss.first_slot);
+    let mut losses: Vec<_> = trace.losses.iter().map(span_of).collect();
     if let Some(loss) = trace.losses.first() {
         let message = format!(
             "The hardware dropped tokens, first {}. Waves are missing from the events marked incomplete, and labels may be. \
@@ -71,28 +57,53 @@ pub(super) fn assess(
         diagnostics.error("lost_packets", engine, trace.tally.lost_packets, message);
     }
     if ends_early(recording, pairs, events, context, diagnostics) {
-        lose(Span { start: ns(trace.end_cycles), ..Span::ALWAYS }, first_unpassed_slot(recording));
+        losses.push((Span { start: ns(trace.end_cycles), ..Span::ALWAYS }, trace.counts.first_open_slot));
     }
-    if !lost.is_empty() {
-        let (lost, queued): (Spans, Spans) = (lost.into_iter().collect(), queued.into_iter().collect());
-        for event in events {
-            // Engines disagree on a command's time by some tens of nanoseconds.
-            let issue = Span { start: event.issued, end: event.issued + 50 };
-            let was_queued = event.queue == Some(Queue::GRAPHICS) && event.work().is_some() && queued.touches(issue);
-            event.is_complete &= !was_queued && !lost.touches(event.span.hull(Span::instant(event.issued)));
-        }
+    if !losses.is_empty() {
+        mark(recording, pairs, events, &losses);
     }
     report_tally(recording, diagnostics);
 }
 
-/// The first slot that some launcher had not passed when the trace ended.
-fn first_unpassed_slot(recording: &Recording) -> Option<u32> {
+/// Marks the events that ran during a loss, or were still to launch waves when it began. Each loss comes with the first
+/// slot that the graphics pipe had not passed.
+fn mark(recording: &Recording, pairs: &[Option<u32>], events: &mut [Event], losses: &[(Span, u32)]) {
+    let lost: Spans = losses.iter().map(|&(span, _)| span).collect();
+    for event in &mut *events {
+        // Engines disagree on a command's time by some tens of nanoseconds.
+        event.is_complete &= !lost.touches(event.span.hull(Span { start: event.issued, end: event.issued + 50 }));
+    }
+    // Each queue's work as when it was issued, its slot, and its event.
+    let mut queues: [Vec<(i64, u32, Option<u32>)>; Queue::COUNT] = Default::default();
+    for (command, &event) in recording.trace.log.commands.iter().zip(pairs) {
+        queues[command.queue.index()]
+            .extend(command.work().map(|work| (recording.clock.ns(command.issued), work.slot, event)));
+    }
+    for (queue, work) in queues.iter().enumerate() {
+        let mut marked = 0;
+        for &(span, first_slot) in losses {
+            let issued = work.partition_point(|&(issued, ..)| issued <= span.end);
+            let first = match queue == Queue::GRAPHICS.index() {
+                true => work.partition_point(|&(_, slot, _)| slot < first_slot),
+                // A compute pipe launches one dispatch at a time.
+                false => work.partition_point(|&(issued, ..)| issued < span.start).saturating_sub(1),
+            };
+            for event in work.get(first.max(marked)..issued).unwrap_or_default().iter().filter_map(|&(.., event)| event)
+            {
+                events[event as usize].is_complete = false;
+            }
+            marked = marked.max(issued);
+        }
+    }
+}
+
+/// Whether a launcher had not passed every marker event when the trace ended.
+fn has_unpassed_slots(recording: &Recording) -> bool {
     let counts = &recording.trace.counts;
-    let counted = counts
-        .launchers
-        .iter()
-        .filter(|(_, progress)| progress.reports_events && progress.standing == Standing::Counted);
-    counted.map(|(_, progress)| progress.marks).min().filter(|&marks| marks < counts.issued.marks && !counts.miscounted)
+    let is_behind = |progress: &Progress| {
+        progress.reports_events && progress.standing == Standing::Counted && progress.marks < counts.issued.marks
+    };
+    !counts.miscounted && counts.launchers.iter().any(|(_, progress)| is_behind(progress))
 }
 
 /// Whether the trace stops before the work does. The container does not say whether a buffer was full, so this goes
@@ -128,7 +139,7 @@ fn ends_early(
     };
     let stopped = trace.counts.stopped;
     let ends_early = misses_commands
-        || first_unpassed_slot(recording).is_some()
+        || has_unpassed_slots(recording)
         || trace.tally.outlived > 0 && (!stopped || owned_wave_outlived())
         || trace.is_last && (stream.full || !stopped && context.looks_full(recording.stream));
     let (code, advice) = match stopped {
@@ -148,8 +159,9 @@ fn ends_early(
 
 fn report_tally(recording: &Recording, diagnostics: &mut Diagnostics) {
     let (tally, engine) = (recording.trace.tally, Some(recording.engine));
-    let message =
-        "Waves ended whose starts are not in the trace, as when they are older than it. They are in no table.";
+    let message = "Waves were in flight when the trace began. They count as busy from then on, for no event and no stage, and are not in `waves`.";
+    diagnostics.warning("waves_before_trace", engine, tally.older, message);
+    let message = "Waves ended whose starts were lost. They are in no table.";
     diagnostics.info("wave_end_without_start", engine, tally.unknown_ends, message);
     let message = "Slots were taken again before their waves had ended, so tokens were lost or misread. Capture again.";
     diagnostics.error("wave_without_end", engine, tally.lost_ends, message);

@@ -207,6 +207,16 @@ impl Gathered {
             recording.owners = owners;
         }
         let events = &mut self.events[first_event as usize..];
+        // A wave that went to the wrong draw is missing from another, which may have been given none.
+        let is_draw = |event: &Event| event.kind == Some(EventKind::Draw) && event.is_complete;
+        if part.iter().all(|recording| recording.trace.losses.is_empty())
+            && events.iter().any(|event| is_draw(event) && event.is_approximate)
+        {
+            events
+                .iter_mut()
+                .filter(|event| is_draw(event) && event.stages.is_empty())
+                .for_each(|event| event.is_approximate = true);
+        }
         // Where neither an initiator nor the call says what an event is, its waves do.
         for event in events.iter_mut().filter(|event| event.kind.is_none()) {
             event.kind = event

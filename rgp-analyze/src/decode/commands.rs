@@ -228,12 +228,13 @@ impl Logger {
     }
 
     /// Takes a draw initiator, and gives its command.
-    pub(super) fn draw(&mut self, queue: Queue, indexed: bool, context: u8, now: u64) -> u32 {
+    pub(super) fn draw(&mut self, queue: Queue, indexed: bool, context: Option<u8>, now: u64) -> u32 {
         let (state, log) = self.of(queue);
         let (vertices, instances) = state.registers.take_counts();
         // An indirect draw states no vertices, and then the instances are those of an earlier draw.
         let (vertices, instances) = (vertices.map(u64::from), vertices.and(instances));
-        let context_roll = state.context.replace(context).map(|before| before != context);
+        let context_roll =
+            std::mem::replace(&mut state.context, context).zip(context).map(|(before, now)| before != now);
         let (index, work) = state.work_for_initiator(log, queue, false, now);
         work.draw = Some(match work.draw {
             None => Draw { initiators: 1, indexed, vertices, instances, context_roll },

@@ -13,7 +13,7 @@ impl Change {
     pub(crate) const END: Self = Self(0);
     /// The trace shows no more of the wave: it was saved, its end was lost, or it outlived the trace.
     pub(crate) const CUT: Self = Self(1);
-    /// A saved wave runs again.
+    /// A saved wave runs again, or one from before the trace runs on.
     pub(crate) const RESTORE: Self = Self(2);
 
     /// 32 to 63 are wave32, and 64 to 127 wave64.
@@ -103,6 +103,17 @@ impl Edges {
         let base = cycles >> TIME_BITS << TIME_BITS;
         self.epochs.push(Epoch { first: self.list.len(), base });
         self.epoch_end = base.saturating_add(1 << TIME_BITS);
+    }
+
+    /// Puts waves that were in flight from the start in front. Call it last.
+    pub(super) fn prepend(&mut self, cohort: u32, places: &[Place]) {
+        self.settle(0);
+        let later = std::mem::take(self);
+        places.iter().for_each(|&place| self.push(0, cohort, place, Change::RESTORE));
+        self.list.reserve(later.len());
+        later
+            .iter_from(0)
+            .for_each(|(cycles, edge)| self.push(cycles, edge.cohort() as u32, edge.place(), edge.change()));
     }
 
     /// See [`Store::settle`].

@@ -69,6 +69,8 @@ pub(crate) struct Counts {
     pub(crate) launchers: Vec<(Launcher, Progress)>,
     pub(crate) issued: Issued,
     pub(crate) launches: u32,
+    /// The first slot that could still have started waves.
+    pub(crate) first_open_slot: u32,
     /// At the trace's stop, a launcher's count of marker events was not that of the command processor.
     pub(crate) miscounted: bool,
     /// The trace was stopped by its driver, not by a full buffer or the end of the file.
@@ -101,6 +103,7 @@ impl Launchers {
     pub(super) fn finish(mut self, issued: Issued) -> Counts {
         let shown =
             |(launcher, progress): &(Launcher, Progress)| launcher.queue() == Queue::GRAPHICS && progress.is_used;
+        self.counts.first_open_slot = self.first_open_slot();
         self.counts.launchers = Launcher::all().zip(self.progress).filter(shown).collect();
         Counts { issued, ..self.counts }
     }
@@ -202,8 +205,8 @@ impl Launchers {
     }
 
     /// Tokens were lost. Gives the first slot of the graphics pipe whose waves may have been among them.
-    pub(super) fn lose_count(&mut self) -> Option<u32> {
-        let first_slot = self.in_use().map(|progress| progress.marks).min();
+    pub(super) fn lose_count(&mut self) -> u32 {
+        let first_slot = self.first_open_slot();
         for launcher in Launcher::all().filter(|launcher| !launcher.queue().is_compute()) {
             self.progress[launcher.index()].standing = Standing::AfterLoss;
         }
@@ -214,12 +217,16 @@ impl Launchers {
 
     /// Whether a launcher in use has yet to regain its count after a loss.
     pub(super) fn is_adrift(&self) -> bool {
-        self.in_use().any(|progress| progress.standing == Standing::AfterLoss)
+        self.on_graphics_pipe().any(|progress| progress.is_used && progress.standing == Standing::AfterLoss)
     }
 
-    fn in_use(&self) -> impl Iterator<Item = &Progress> {
-        let on_graphics_pipe =
-            Launcher::all().zip(&self.progress).filter(|(launcher, _)| launcher.queue() == Queue::GRAPHICS);
-        on_graphics_pipe.map(|(_, progress)| progress).filter(|progress| progress.is_used)
+    fn first_open_slot(&self) -> u32 {
+        let known = self.on_graphics_pipe().filter(|progress| progress.is_used || progress.reports_events);
+        known.map(|progress| progress.marks).min().unwrap_or(0)
+    }
+
+    fn on_graphics_pipe(&self) -> impl Iterator<Item = &Progress> {
+        let all = Launcher::all().zip(&self.progress);
+        all.filter(|(launcher, _)| launcher.queue() == Queue::GRAPHICS).map(|(_, progress)| progress)
     }
 }

@@ -104,13 +104,15 @@ pub(crate) struct Loss {
     pub(crate) from: u64,
     pub(crate) to: u64,
     /// The first slot of the graphics pipe that some launcher had not passed.
-    pub(crate) first_slot: Option<u32>,
+    pub(crate) first_slot: u32,
 }
 
 /// What went wrong in a trace, or only looks so.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
-    /// Waves that ended without having started.
+    /// Waves that were in flight when the trace began.
+    pub(crate) older: u64,
+    /// Other waves that ended without having started.
     pub(crate) unknown_ends: u64,
     /// Waves whose slot was taken again before they ended.
     pub(crate) lost_ends: u64,

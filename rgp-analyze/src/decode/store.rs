@@ -26,6 +26,10 @@ impl<T: Pod> Store<T> {
         self.recent.push(item);
     }
 
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.recent.reserve_exact(more);
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.recent.len() + self.settled.as_ref().map_or(0, |(_, len)| *len)
     }

@@ -10,8 +10,10 @@ use super::launchers::{self, Launchers, NO_COHORT};
 use super::samples::Sampler;
 use super::{Checkpoint, Loss, Trace};
 
-/// In a slot whose wave was saved. The end of the handler that saves it is no wave's end.
-const SAVED: u32 = NO_COHORT - 1;
+/// In a slot that the trace has not used yet, so that a wave from before the trace may still hold it.
+const UNSEEN: u32 = NO_COHORT - 1;
+/// In a slot whose wave was saved. The end of the handler that saves it is no wave's end. Cohorts are below this.
+const SAVED: u32 = NO_COHORT - 2;
 
 pub(super) struct Tracker {
     trace: Trace,
@@ -20,6 +22,9 @@ pub(super) struct Tracker {
     sampler: Sampler,
     /// The cohort of the wave in each slot.
     live: Box<[u32; Place::COUNT]>,
+    /// The slots of the waves from before the trace, and their cohort.
+    older: Vec<Place>,
+    older_cohort: u32,
     /// The cohort of each launcher's last saved wave.
     saved: [u32; Launcher::COUNT],
     /// The number of edges when all slots were last known to be free.
@@ -35,7 +40,9 @@ impl Tracker {
             logger: Logger::new(header.gfx()),
             launchers: Launchers::new(),
             sampler: Sampler::default(),
-            live: Box::new([NO_COHORT; _]),
+            live: Box::new([UNSEEN; _]),
+            older: Vec::new(),
+            older_cohort: 0,
             saved: [NO_COHORT; _],
             edges_when_clear: 0,
             now: 0,
@@ -62,6 +69,11 @@ impl Tracker {
             self.extend_loss(u64::MAX);
         }
         self.trace.edges.settle(0);
+        if !self.older.is_empty() {
+            self.trace.edges.prepend(self.older_cohort, &self.older);
+            self.trace.checkpoints.iter_mut().for_each(|checkpoint| checkpoint.edge += self.older.len());
+            self.trace.tally.older = self.older.len() as u64;
+        }
         let issued = self.issued();
         let (log, counts, samples) = (self.logger.finish(), self.launchers.finish(issued), self.sampler.finish());
         Trace { log, counts, samples, end, end_cycles: self.now, ..self.trace }
@@ -121,8 +133,22 @@ impl Tracker {
                 self.trace.edges.push(self.now, index, place, Change::END);
             }
             None if index == SAVED => {}
+            None if index == UNSEEN && self.trace.losses.is_empty() => self.end_older_wave(place),
             None => self.end_unknown_wave(),
         }
+    }
+
+    /// Such a wave took its slot from the start of the trace. Its stage and its event are not known.
+    #[cold]
+    fn end_older_wave(&mut self, place: Place) {
+        if self.older.is_empty() {
+            self.older_cohort = self.new_cohort(Launcher::UNKNOWN, 0);
+            self.launchers.cohorts[Launcher::UNKNOWN.index()] = NO_COHORT;
+        }
+        self.older.push(place);
+        let cohort = &mut self.trace.cohorts[self.older_cohort as usize];
+        (cohort.first_start, cohort.last_end) = (0, self.now);
+        self.trace.edges.push(self.now, self.older_cohort, place, Change::END);
     }
 
     #[cold]

@@ -157,7 +157,7 @@ event_table! {
         vertices: Option<u64>,
         /// Instances.
         instances: Option<u64>,
-        /// It took another bank of context registers than the draw before; null for the first.
+        /// It took another bank of context registers than the draw before; null for the first, and before gfx10.
         context_roll: Option<bool>,
         /// The hardware draws that it issued: more than 1 for a multi-draw, and 0 if it was skipped.
         hardware_draws: Option<u64>,

@@ -5,8 +5,8 @@ use rgp_format::code::Abi;
 
 use super::barriers::list;
 use super::{Limiter, Selection, Stage};
+use crate::analysis::Analysis;
 use crate::analysis::events::{Detail, Event};
-use crate::analysis::{Analysis, NO_EVENT};
 use crate::table::table;
 use crate::{Capture, Error, Hash, Query, Table};
 
@@ -59,7 +59,7 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         let kernel = analysis.locate(event, Stage::Cs).map(|location| location.shader).filter(is_kernel);
         groups.entry((event.pipeline, kernel)).or_default().push(event);
     }
-    let has_strays = analysis.stray_waves > 0 && selection.keeps(NO_EVENT) && !selection.is_filtered();
+    let has_strays = (analysis.stray_waves > 0 || analysis.stray_activity.peak > 0) && !selection.is_filtered();
     if has_strays {
         groups.entry((None, None)).or_default();
     }

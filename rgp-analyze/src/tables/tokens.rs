@@ -104,7 +104,7 @@ fn row(first: u64, token: sqtt::Token, time_ns: Option<i64>, names: &mut Names) 
             queue = Some(initiator.queue);
             match initiator.issued {
                 Issued::Event(id) => (name, code) = ("event_initiator", Some(id.0.into())),
-                Issued::Draw { context, .. } => (name, value) = ("draw_initiator", Some(context.into())),
+                Issued::Draw { context, .. } => (name, value) = ("draw_initiator", context.map(u64::from)),
                 Issued::Dispatch(flags) => (name, value) = ("dispatch_initiator", Some(flags.0.into())),
                 _ => {}
             }

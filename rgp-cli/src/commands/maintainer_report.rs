@@ -83,6 +83,9 @@ fn describe(capture: &Capture, text: &mut String) -> Result<(), Error> {
     Ok(())
 }
 
+/// A launcher, and the id of an event.
+type Detail = Option<(usize, Option<u8>)>;
+
 /// Counts by kind. Waves and events go by launcher too, since that is where counting draws can go wrong.
 fn token_counts(stream: &Stream, gfx: Option<rgp_format::Gfx>) -> String {
     let (mut counts, mut ending) = (BTreeMap::new(), String::new());
@@ -95,7 +98,7 @@ fn token_counts(stream: &Stream, gfx: Option<rgp_format::Gfx>) -> String {
         };
         *counts.entry((token.kind.name(), detail)).or_insert(0u64) += 1;
     }
-    let describe = |((name, detail), count): ((&str, Option<(usize, Option<u8>)>), u64)| match detail {
+    let describe = |((name, detail), count): ((&str, Detail), u64)| match detail {
         Some((launcher, Some(id))) => format!("{name} {id:#04x}@{launcher} {count}"),
         Some((launcher, None)) => format!("{name}@{launcher} {count}"),
         None => format!("{name} {count}"),

@@ -142,7 +142,7 @@ fn register(word: u64) -> TokenKind {
     let issued = match bits(word, 12, 10) {
         _ if !bit(word, 15) => return TokenKind::Other("register_read"),
         0 if !queue.is_compute() => Issued::Event(EventId(value as u8 & 63)),
-        1 if !queue.is_compute() => Issued::Draw { indexed: value & 3 == 0, context: (value >> 24) as u8 & 7 },
+        1 if !queue.is_compute() => Issued::Draw { indexed: value & 3 == 0, context: None },
         2 if !queue.is_compute() => Issued::Dispatch(DispatchFlags(value)),
         _ => {
             let address = bits(word, 31, 16) as u16;

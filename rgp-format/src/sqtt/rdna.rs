@@ -150,7 +150,7 @@ fn wave_start(word: u64, gfx12: bool) -> TokenKind {
 fn initiator(word: u64) -> TokenKind {
     let issued = match bits(word, 19, 18) {
         0 => Issued::Event(EventId(bits(word, 25, 20) as u8)),
-        1 => Issued::Draw { indexed: bits(word, 21, 20) == 0, context: bits(word, 46, 44) as u8 },
+        1 => Issued::Draw { indexed: bits(word, 21, 20) == 0, context: Some(bits(word, 46, 44) as u8) },
         2 => Issued::Dispatch(DispatchFlags(bits(word, 51, 20) as u32)),
         _ => return TokenKind::Other("initiator"),
     };

@@ -258,6 +258,9 @@ impl Launcher {
         Self(48 | stage as u8)
     }
 
+    /// Stands for the launcher of a wave whose start is not in the trace. It has no stage.
+    pub const UNKNOWN: Self = Self(63);
+
     /// Every launcher, in order of [`index`](Self::index).
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT as u8).map(Self)
@@ -351,8 +354,8 @@ pub enum Issued {
     Draw {
         /// It reads an index buffer.
         indexed: bool,
-        /// The bank of context registers that it uses.
-        context: u8,
+        /// The bank of context registers that it uses. Tokens before gfx10 are not known to say.
+        context: Option<u8>,
     },
     /// A dispatch, or the switch of a compute pipe to another queue.
     Dispatch(DispatchFlags),

@@ -58,22 +58,21 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The events that its edges can belong to.
-    fn events(&self, slice: Span) -> impl Iterator<Item = u32> {
-        let cohorts = &self.recording.trace.cohorts;
-        let before = |time| cohorts.partition_point(|cohort| self.recording.clock.ns(cohort.first_start) < time);
-        // A cohort lies wholly within one slice, and cohorts are in order of their first starts.
-        self.recording.owners[before(slice.start)..before(slice.end + 1)]
-            .iter()
-            .copied()
-            .filter(|&owner| owner != NO_EVENT)
+    /// The events that its edges belong to. A cohort lies wholly within one slice.
+    fn events(&self) -> impl Iterator<Item = u32> {
+        let cycles = |index| self.recording.trace.edges.cycles_at(index).unwrap_or(0);
+        let during = cycles(self.next)..=cycles(self.end - 1);
+        let cohorts = self.recording.trace.cohorts.iter().zip(&self.recording.owners);
+        cohorts
+            .filter(move |&(cohort, &owner)| owner != NO_EVENT && during.contains(&cohort.first_start))
+            .map(|(_, &owner)| owner)
     }
 }
 
 pub(super) fn sweep_slice(recordings: &[Recording], slice: Span, shares: &Shares) -> Tally {
     let mut waiting: Vec<_> = recordings.iter().filter_map(|recording| Source::new(recording, slice)).collect();
     waiting.sort_by_key(|source| std::cmp::Reverse(source.time));
-    let events = waiting.iter().flat_map(|source| source.events(slice));
+    let events = waiting.iter().flat_map(Source::events);
     let (first, end) = events.fold((NO_EVENT, 0), |(first, end), event| (first.min(event), end.max(event + 1)));
     let mut tally = Tally::new(first.min(end)..end);
 

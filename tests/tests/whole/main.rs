@@ -1,0 +1,9 @@
+//! The reader as a whole, on captures that were modelled, built by hand, damaged, or real.
+
+mod built;
+mod by_hand;
+mod corpus;
+mod damage;
+mod model;
+mod mutation;
+mod tables;
