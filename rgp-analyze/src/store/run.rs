@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Snapshot, Tags};
+use super::{Snapshot, TABLES, Tags};
 use crate::{Capture, Error, ErrorKind, batch};
 
 /// What `rgp capture` leaves in the folder of a run that lost captures. Its text says which.
@@ -82,12 +82,17 @@ impl Run {
     /// The tables of each of its captures, in order, and at least one. All captures of a folder that holds
     /// `INCOMPLETE.txt` are incomplete.
     pub fn load(&self) -> Result<Vec<Snapshot>, Error> {
+        self.load_only(TABLES)
+    }
+
+    /// Like [`load`](Self::load), but free to leave out tables that are not `wanted`.
+    pub(crate) fn load_only(&self, wanted: &[&str]) -> Result<Vec<Snapshot>, Error> {
         match &self.origin {
             Origin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
             Origin::Path(path) => {
                 let (files, loss) = files_of(path)?;
                 let load = |file: &PathBuf| {
-                    let mut snapshot = Snapshot::of(&Capture::open(file)?)?;
+                    let mut snapshot = Snapshot::with_only(&Capture::open(file)?, wanted)?;
                     loss.iter().try_for_each(|loss| snapshot.mark_incomplete(loss))?;
                     Ok(snapshot)
                 };

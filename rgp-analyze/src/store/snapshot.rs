@@ -35,8 +35,16 @@ pub struct Snapshot {
 impl Snapshot {
     /// Makes all [`TABLES`] of a capture.
     pub fn of(capture: &Capture) -> Result<Self, Error> {
+        Self::with_only(capture, TABLES)
+    }
+
+    /// Makes `summary` and the `wanted` tables. Unless `diagnostics` is one, it has only the capture's warnings.
+    pub(super) fn with_only(capture: &Capture, wanted: &[&str]) -> Result<Self, Error> {
         let mut made = Vec::new();
-        for &name in TABLES {
+        if !wanted.contains(&Diagnostic::TABLE) {
+            made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
+        }
+        for &name in TABLES.iter().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
             let (table, query) = match name {
                 "counters" => ("counters", Query::default().set("by", "capture")?),
                 "region_counters" => ("counters", Query::default().set("by", "region")?),

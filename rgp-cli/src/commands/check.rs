@@ -1,9 +1,223 @@
-use crate::outcome::{Failure, Outcome};
+//! `rgp check FILE... --budget FILE.toml`
 
-/// Not available yet
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clap::ValueHint;
+use console::Style;
+use rgp_analyze::budget::{Budget, Check, Verdict};
+use rgp_analyze::store::{self, Run};
+use rgp_analyze::units::{self, counted};
+use rgp_analyze::{Rows, Table, batch};
+
+use crate::input;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{self, Format, Output};
+use crate::terminal::grid::{Strip, USUAL_ROWS, side_by_side};
+use crate::terminal::{self, Screen};
+
+/// Hold captures to the limits in a budget file
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = r#"A budget:
+  version = 1
 
-pub(crate) fn run(_: Args) -> Outcome {
-    Err(Failure::new("`check` is not available yet"))
+  [frame]
+  busy_ns.max = "12ms"
+
+  [[regions]]
+  region = "Frame/Post*"
+  attributed_ns.max_total = "2ms"
+
+  [[shaders]]
+  scratch_bytes.max = 0
+  occupancy_limit.min = "50%"
+
+Examples:
+  rgp check frame.rgp --budget frame.toml --init
+  rgp check runs/ --budget frame.toml
+  rgp check 'store#commit=3f2a91c' --budget frame.toml --format json
+
+Exit status: 0 within the budget, 1 a limit is broken, 2 it cannot be checked, 3 a capture is incomplete"#)]
+pub(crate) struct Args {
+    /// Captures, folders of runs, stores, or - for standard input. Each run is checked by itself
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+    /// The budget
+    #[arg(long, short, value_name = "FILE.toml", value_hint = ValueHint::FilePath)]
+    budget: PathBuf,
+    /// Write a new budget that these captures meet; a file that exists is never replaced
+    #[arg(long, conflicts_with_all = ["output", "format"])]
+    init: bool,
+    /// With --init, the room for noise in times [default: 30%]
+    #[arg(long, value_name = "PERCENT", requires = "init", value_parser = parse_margin)]
+    margin: Option<f64>,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn parse_margin(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim_end().parse::<f64>().ok());
+    percent.filter(|percent| (0.0..=1e4).contains(percent)).map(|percent| percent / 100.0).ok_or("write it as in 10%")
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    if args.init {
+        let budget = Budget::starting_from(&find_runs(&args.files)?, args.margin.unwrap_or(Budget::USUAL_MARGIN))?;
+        budget.save(&args.budget)?;
+        terminal::note(&format!("wrote {}; edit its limits to what you can afford", args.budget.display()));
+        return Ok(Status::Done);
+    }
+    let (budget, output) = (Budget::load(&args.budget)?, args.output.output.as_deref());
+    if output
+        .is_some_and(|output| output.canonicalize().is_ok_and(|path| args.budget.canonicalize().ok() == Some(path)))
+    {
+        return Err(Failure::new(format!("{}: this is the budget; choose another output file", args.budget.display())));
+    }
+    let (runs, done) = (find_runs(&args.files)?, AtomicUsize::new(0));
+    let check = |run: &Run| (budget.check(run), done.fetch_add(1, Ordering::Relaxed)).0;
+    let progress = || done.load(Ordering::Relaxed) as f64 / runs.len() as f64;
+    let results = input::with_progress(&counted(runs.len() as u64, "run"), progress, || batch::map(&runs, check));
+
+    let (mut tables, mut status) = (Vec::new(), Status::Done);
+    for result in results {
+        match result {
+            Ok(checks) => tables.push(checks.into_table()),
+            Err(error) => status = status.max(Failure::from(error).report()),
+        }
+    }
+    let Some(table) = Table::concat(&tables) else { return Ok(status) };
+    table.notes().iter().for_each(|note| terminal::warning(note));
+    let checks = table.rows::<Check>()?;
+    if args.output.format() == Format::Table && args.output.shape.is_whole() {
+        let scope = Scope { checked: tables.len(), unchecked: runs.len() - tables.len() };
+        output::write_text(output, &render(&checks, scope, Screen::of(output)))?;
+    } else {
+        args.output.write(checks.clone().into_table())?;
+    }
+    let is_broken = checks.iter().any(|check| check.verdict == Verdict::Broken);
+    Ok(status.max(if is_broken { Status::Found } else { Status::Done }))
+}
+
+/// The runs that the paths stand for; `-` is standard input.
+pub(super) fn find_runs(paths: &[PathBuf]) -> Result<Vec<Run>, Failure> {
+    let mut runs = Vec::new();
+    for path in paths {
+        runs.extend(if path == Path::new("-") { vec![Run::of(&input::open(path)?)?] } else { store::runs(path)? });
+    }
+    Ok(runs)
+}
+
+/// The numbers of runs behind some checks.
+#[derive(Clone, Copy)]
+struct Scope {
+    checked: usize,
+    unchecked: usize,
+}
+
+/// The checks that one line on the screen stands for.
+struct Line {
+    worst: Check,
+    count: u64,
+}
+
+/// A line for each row that breaks a limit, then one for each limit that holds, with the row that comes closest.
+fn lines(checks: &Rows<Check>) -> Vec<Line> {
+    let mut lines = BTreeMap::<_, Line>::new();
+    for check in checks {
+        let broken_row = (check.verdict == Verdict::Broken).then(|| check.key.clone());
+        let group = (check.line, check.column.clone(), check.bound, broken_row);
+        let line = lines.entry(group).or_insert_with(|| Line { worst: check.clone(), count: 0 });
+        line.count += 1;
+        if check.value != line.worst.value && (check.value > line.worst.value) == check.bound.is_upper() {
+            line.worst = check;
+        }
+    }
+    let (mut broken, mut within): (Vec<_>, Vec<_>) = lines.into_values().partition(Line::is_broken);
+    within.retain(|line| !broken.iter().any(|other| other.limit() == line.limit()));
+    broken.append(&mut within);
+    broken
+}
+
+impl Line {
+    fn is_broken(&self) -> bool {
+        self.worst.verdict == Verdict::Broken
+    }
+
+    fn limit(&self) -> (u32, &str, &str) {
+        (self.worst.line, &self.worst.column, self.worst.bound.name())
+    }
+}
+
+fn render(checks: &Rows<Check>, scope: Scope, screen: Screen) -> String {
+    let lines = lines(checks);
+    let shown = &lines[..lines.len().min(USUAL_ROWS)];
+    let column = |cell: &dyn Fn(&Check) -> String| shown.iter().map(|line| cell(&line.worst)).collect::<Vec<_>>();
+    let verdict = |check: &Check| {
+        let style = if check.verdict == Verdict::Broken { Style::new().red().bold() } else { Style::new().green() };
+        screen.paint(style, check.verdict.name())
+    };
+    let mut strips = vec![
+        Strip::fixed("verdict", column(&verdict)),
+        Strip::numbers("line", column(&|check| check.line.to_string())),
+        Strip::text("what", column(&|check| check.key.to_string())),
+        Strip::fixed("column", column(&|check| check.column.to_string())),
+        Strip::numbers("value", column(&|check| quantities(check).0)),
+        Strip::fixed("limit", column(&|check| format!("{} {}", check.bound, quantities(check).1))),
+    ];
+    if shown.iter().any(|line| line.count > 1) {
+        strips.push(Strip::numbers("worst of", shown.iter().map(|line| units::count(line.count))));
+    }
+    if scope.checked > 1
+        || shown.iter().any(|line| line.worst.capture.as_ref().is_some_and(|file| *file != line.worst.run))
+    {
+        strips.push(Strip::text("in", column(&|check| check.capture.as_ref().unwrap_or(&check.run).to_string())));
+    }
+    let mut text = side_by_side(&strips, screen);
+    if shown.len() < lines.len() {
+        text +=
+            &screen.dim(&screen.wrap(&format!("{} of {} lines shown; use --format csv.", shown.len(), lines.len()), 0));
+    }
+    text + "\n" + &screen.bold(&conclusion(checks, &lines, scope)) + "\n"
+}
+
+fn conclusion(checks: &Rows<Check>, lines: &[Line], scope: Scope) -> String {
+    let distinct = |only_broken: bool| {
+        let mut limits: Vec<_> =
+            lines.iter().filter(|line| !only_broken || line.is_broken()).map(Line::limit).collect();
+        limits.dedup();
+        limits.len() as u64
+    };
+    let mut over: Vec<_> =
+        checks.iter().filter(|check| check.verdict == Verdict::Broken).map(|check| check.run).collect();
+    over.dedup();
+    let (limits, runs) = (counted(distinct(false), "limit"), counted(scope.checked as u64, "run"));
+    let found = match (over.len(), scope.checked) {
+        (0, _) => format!("Within the budget: {limits} kept in {runs}."),
+        (_, 1) => format!("Over the budget: {} of {limits} broken.", distinct(true)),
+        (over, _) => format!("Over the budget: {} of {limits} broken, in {over} of {runs}.", distinct(true)),
+    };
+    match scope.unchecked {
+        0 => found,
+        unchecked => format!("{} could not be checked. {found}", counted(unchecked as u64, "run")),
+    }
+}
+
+/// The value and the limit in their unit, or exactly if rounding would hide that they differ.
+fn quantities(check: &Check) -> (String, String) {
+    let scaled = |number: f64| match check.unit.as_deref() {
+        Some("ns") => units::duration(number as i64),
+        Some("bytes") => units::bytes(number),
+        Some("Hz") => units::frequency(number),
+        Some("share") => units::percent(number),
+        Some("bool") => (number != 0.0).to_string(),
+        _ if number.fract() == 0.0 => units::count(number as i64),
+        _ => format!("{number:.2}"),
+    };
+    match (scaled(check.value), scaled(check.limit)) {
+        (value, limit) if value == limit && check.verdict == Verdict::Broken => {
+            (check.value.to_string(), check.limit.to_string())
+        }
+        both => both,
+    }
 }
