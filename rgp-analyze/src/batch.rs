@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rgp_format::container::Source;
 
-use crate::{Error, ErrorKind, parallel};
+use crate::{Error, ErrorKind, parallel, store};
 
 /// Runs `work` on each item on all cores, and gives the results in order. Memory follows the cores, not the items, if
 /// `work` drops its capture.
@@ -31,7 +31,10 @@ pub fn captures_in(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
 }
 
 pub(crate) fn no_captures(folder: &Path) -> Error {
-    let message = "the folder holds no captures; name .rgp files, or a folder that has some";
+    let message = match store::is_store(folder) {
+        true => "it is a store, which holds tables and no captures; compare, check, trend, polars and DuckDB read it",
+        false => "the folder holds no captures; name .rgp files, or a folder that has some",
+    };
     Error::new(ErrorKind::NotFound, &folder.to_string_lossy(), message)
 }
 

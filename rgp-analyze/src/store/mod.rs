@@ -12,9 +12,19 @@
 //! # Ok::<(), rgp_analyze::Error>(())
 //! ```
 
+mod catalogue;
+mod file;
+mod folder;
+mod identity;
+mod ingest;
+mod reader;
 mod run;
+mod selector;
 mod snapshot;
+mod writer;
 
+pub use ingest::{Ingest, Ingested, ingest};
+pub use reader::{is_store, read};
 pub use run::{Run, runs};
 pub use snapshot::{Snapshot, TABLES};
 

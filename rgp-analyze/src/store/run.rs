@@ -1,7 +1,10 @@
 //! Runs, and finding them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::reader::{self, StoredRun};
+use super::selector::Selector;
 use super::{Snapshot, TABLES, Tags};
 use crate::{Capture, Error, ErrorKind, batch};
 
@@ -20,6 +23,7 @@ pub struct Run {
 enum Origin {
     Path(PathBuf),
     Memory(Box<Snapshot>),
+    Store(Arc<StoredRun>),
 }
 
 /// The runs that a path stands for, never none.
@@ -31,6 +35,9 @@ enum Origin {
 ///   these tags.
 pub fn runs(path: impl AsRef<Path>) -> Result<Vec<Run>, Error> {
     let path = path.as_ref();
+    if let Some(selector) = Selector::parse(path) {
+        return reader::runs(&selector);
+    }
     if !batch::is_folder_of_captures(path) {
         return Ok(vec![Run::at(path)]);
     }
@@ -69,6 +76,16 @@ impl Run {
         Snapshot::of(capture).map(Self::from)
     }
 
+    pub(super) fn stored(name: String, tags: Tags, stored: StoredRun) -> Self {
+        Self { name, tags, origin: Origin::Store(Arc::new(stored)) }
+    }
+
+    /// Its file or folder, from which [`at`](Self::at) makes it again, as in another process. `None` if it comes from
+    /// a store or an open capture.
+    pub fn path(&self) -> Option<&Path> {
+        if let Origin::Path(path) = &self.origin { Some(path) } else { None }
+    }
+
     /// The path of its file or folder, as it was given.
     pub fn name(&self) -> &str {
         &self.name
@@ -89,13 +106,11 @@ impl Run {
     pub(crate) fn load_only(&self, wanted: &[&str]) -> Result<Vec<Snapshot>, Error> {
         match &self.origin {
             Origin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
+            Origin::Store(stored) => stored.load(wanted),
             Origin::Path(path) => {
                 let (files, loss) = files_of(path)?;
-                let load = |file: &PathBuf| {
-                    let mut snapshot = Snapshot::with_only(&Capture::open(file)?, wanted)?;
-                    loss.iter().try_for_each(|loss| snapshot.mark_incomplete(loss))?;
-                    Ok(snapshot)
-                };
+                let load =
+                    |file: &PathBuf| Snapshot::with_only(&Capture::open(file)?, wanted)?.having_lost(loss.as_deref());
                 batch::map(&files, load).into_iter().collect()
             }
         }
@@ -109,7 +124,7 @@ impl From<Snapshot> for Run {
 }
 
 /// The captures of the run at `path`, and what it is known to have lost.
-fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
+pub(super) fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
     let loss_in = |folder: &Path| {
         let marker = folder.join(INCOMPLETE_MARKER);
         marker.is_file().then(|| {

@@ -58,15 +58,16 @@ impl Snapshot {
         Self::new(capture.name(), path, made)
     }
 
-    fn new(name: &str, path: Option<PathBuf>, tables: Vec<(&'static str, Table)>) -> Result<Self, Error> {
+    pub(super) fn new(name: &str, path: Option<PathBuf>, tables: Vec<(&'static str, Table)>) -> Result<Self, Error> {
         let summary = tables.iter().find(|(name, _)| *name == Summary::TABLE).map(|(_, table)| table.clone().rows());
         let summary = summary.transpose()?.and_then(|rows| rows.first());
         let summary = summary.ok_or_else(|| Error::new(ErrorKind::Damaged, name, "it has no summary"))?;
         Ok(Self { name: name.into(), path, summary, tables })
     }
 
-    /// Notes that the run around the capture lost work.
-    pub(super) fn mark_incomplete(&mut self, message: &str) -> Result<(), Error> {
+    /// Marks it as incomplete if the run around it lost work.
+    pub(super) fn having_lost(mut self, loss: Option<&str>) -> Result<Self, Error> {
+        let Some(message) = loss else { return Ok(self) };
         let (severity, code) = (Severity::Error, "incomplete_run".into());
         let loss = Diagnostic { severity, code, engine: None, count: 1, message: message.into() };
         let mut diagnostics = self.rows::<Diagnostic>()?.to_vec();
@@ -79,7 +80,7 @@ impl Snapshot {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(self)
     }
 
     /// The path that the capture was opened by, or the name that it was given.
@@ -87,7 +88,7 @@ impl Snapshot {
         &self.name
     }
 
-    /// Where the capture itself is, if it is still there.
+    /// Where the capture itself is, if it is still there and unchanged.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
