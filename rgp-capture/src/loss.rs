@@ -52,7 +52,8 @@ impl Loss {
             ),
             Self::Overwritten => (
                 "lost-overwritten",
-                "overwritten by the next capture before it could be moved, as Mesa before 26.1 names files by the second",
+                "overwritten by the next capture before it could be moved, as Mesa before 26.1 names files by the \
+                 second",
                 "Run again on a less busy machine, pause a few milliseconds between submissions, or use Mesa 26.1.",
             ),
             Self::SharedName => (
@@ -62,8 +63,10 @@ impl Loss {
             ),
             Self::Missing => (
                 "lost-missing",
-                "reported as saved, but this run wrote no such file directly in /tmp that could be moved; none was touched",
-                "If the program has a /tmp or a user of its own (a container, Flatpak, sudo), run rgp capture in there too.",
+                "reported as saved, but this run wrote no such file directly in /tmp that could be moved; none was \
+                 touched",
+                "If the program has a /tmp or a user of its own (a container, Flatpak, sudo), run rgp capture in \
+                 there too.",
             ),
             Self::Torn => (
                 "lost-torn",

@@ -45,12 +45,12 @@ const MESSAGES: &[Message] = &[
         event: Event::Other,
         severity: Severity::Error,
         code: "pstate-refused",
-        cause: "To trace, RADV pins the GPU's clocks in vkCreateDevice, and the kernel refused. Another program holds a \
-                different clock state (such as Radeon Developer Panel's stable clocks), or a kernel bug left a dead one \
-                recorded as its owner, or the firmware rejects the level. Running as root does not help.",
-        remedy: "Quit Radeon Developer Panel, its service, other traced programs and CoreCtrl. Then set the level by hand, \
-                 which clears the owner. If that write fails, the firmware rejects it: try RADV_PROFILE_PSTATE=standard. \
-                 Never use RADV_PROFILE_PSTATE=none, which cancels every capture.",
+        cause: "To trace, RADV pins the GPU's clocks in vkCreateDevice, and the kernel refused. Another program holds \
+                a different clock state (such as Radeon Developer Panel's stable clocks), or a kernel bug left a dead \
+                one recorded as its owner, or the firmware rejects the level. Running as root does not help.",
+        remedy: "Quit Radeon Developer Panel, its service, other traced programs and CoreCtrl. Then set the level by \
+                 hand, which clears the owner. If that write fails, the firmware rejects it: try \
+                 RADV_PROFILE_PSTATE=standard. Never use RADV_PROFILE_PSTATE=none, which cancels every capture.",
     },
     Message {
         texts: &["Canceling RGP trace request as a hang condition"],
@@ -78,7 +78,8 @@ const MESSAGES: &[Message] = &[
         severity: Severity::Error,
         code: "buffer-at-limit",
         cause: "The frame does not fit the largest buffer that radeonsi allows, about 2 GiB, and it gave up.",
-        remedy: "Pass --instruction-timing off (AMD_THREAD_TRACE_INSTRUCTION_TIMING=false), or capture a lighter frame.",
+        remedy: "Pass --instruction-timing off (AMD_THREAD_TRACE_INSTRUCTION_TIMING=false), or capture a lighter \
+                 frame.",
     },
     Message {
         texts: &["Failed to get the thread trace because the buffer was too small"],
@@ -120,7 +121,8 @@ const MESSAGES: &[Message] = &[
         severity: Severity::Error,
         code: "clocks-unread",
         cause: "The driver could not read the GPU's clocks, so the trace did not start.",
-        remedy: "Run `rgp doctor` to see whether power management is off, and look for the kernel's reason in `sudo dmesg`.",
+        remedy: "Run `rgp doctor` to see whether power management is off, and look for the kernel's reason in `sudo \
+                 dmesg`.",
     },
     Message {
         texts: &["SPM isn't supported for this GPU"],
@@ -128,7 +130,8 @@ const MESSAGES: &[Message] = &[
         severity: Severity::Info,
         code: "no-counters",
         cause: "This Mesa samples no counters on this GPU, so the captures have none. The trace is not affected.",
-        remedy: "Counters need RDNA: Mesa 23.3 for RDNA 3, and 26.0 for RDNA 3.5 and 4. --counters off stops the message.",
+        remedy: "Counters need RDNA: Mesa 23.3 for RDNA 3, and 26.0 for RDNA 3.5 and 4. --counters off stops the \
+                 message.",
     },
     Message {
         texts: &["Failed to initialize SPM because perf counters aren't implemented"],
@@ -194,7 +197,8 @@ const MESSAGES: &[Message] = &[
         event: Event::RowsDropped,
         severity: Severity::Error,
         code: "intel-reused-commands",
-        cause: "A command buffer was submitted again without being recorded again, and Intel's driver measures it once.",
+        cause: "A command buffer was submitted again without being recorded again, and Intel's driver measures it \
+                once.",
         remedy: "Record each command buffer anew before each submission.",
     },
 ];
@@ -246,9 +250,9 @@ impl Heard {
 
 /// The reason for no capture that the driver never gives.
 pub(crate) fn needs_presents(severity: Severity) -> Finding {
-    let message = "A frame number, a trigger file and the F1 key are looked at only when the program presents a frame. \
-                   One that never presents, as a compute program does not, or that ends before the frame does, captures \
-                   nothing and is told nothing.";
+    let message = "A frame number, a trigger file and the F1 key are looked at only when the program presents a \
+                   frame. One that never presents, as a compute program does not, or that ends before the frame does, \
+                   captures nothing and is told nothing.";
     Finding::new(severity, "needs-presents", message).remedy(
         "For compute, capture every submission: `rgp capture -- PROGRAM` without --frame, --trigger or --key \
          (MESA_VK_TRACE_PER_SUBMIT=1, from Mesa 25.0). Otherwise choose an earlier frame.",

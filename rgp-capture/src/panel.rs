@@ -74,7 +74,8 @@ impl Route for Panel {
         let _service = self.plan.android.then(service).transpose()?;
         let mut panel = Tool::start(
             Command::new(PANEL).args(&self.options).arg("-o").arg(incoming.path().join("capture.rgp")),
-            "put the folder of AMD's Radeon Developer Tool Suite on PATH, and check that a remote device runs its service",
+            "put the folder of AMD's Radeon Developer Tool Suite on PATH, and check that a remote device runs its \
+             service",
         )?;
 
         let mut ending = Ending::default();

@@ -71,8 +71,8 @@ fn level(system: &System, gpu: &Gpu) -> Option<Finding> {
         None => Finding::warning(
             "level-tuned",
             format!(
-                "The performance level is {level}, so a tuning tool is involved. If it restores the level, captures are \
-                 cancelled. A traced program leaves the level at auto."
+                "The performance level is {level}, so a tuning tool is involved. If it restores the level, captures \
+                 are cancelled. A traced program leaves the level at auto."
             ),
         )
         .remedy("Stop the tool while you capture, and set the level by hand."),
@@ -106,8 +106,8 @@ const RIVALS: &[Rival] = &[
         names: &["corectrl"],
         code: "corectrl-running",
         title: "CoreCtrl",
-        harm: "It is unlikely to cause \"failed to set new pstate\". But while it controls the performance mode it undoes \
-               RADV's level within half a second, and captures are cancelled with a \"hang condition\".",
+        harm: "It is unlikely to cause \"failed to set new pstate\". But while it controls the performance mode it \
+               undoes RADV's level within half a second, and captures are cancelled with a \"hang condition\".",
         stop: None,
         start: "corectrl &",
     },
@@ -123,7 +123,8 @@ const RIVALS: &[Rival] = &[
         names: &["gamemoded"],
         code: "gamemode-running",
         title: "GameMode",
-        harm: "If its GPU optimisations are on, it sets the performance level when a game starts, which cancels captures.",
+        harm: "If its GPU optimisations are on, it sets the performance level when a game starts, which cancels \
+               captures.",
         stop: Some("systemctl --user stop gamemoded"),
         start: "systemctl --user start gamemoded",
     },
@@ -155,8 +156,8 @@ fn kernel(system: &System, at_risk: bool) -> Option<Finding> {
         "Linux {version} may keep a program that has ended as the owner of the clocks. Under a profile_* level a first \
          traced run then works, and later ones fail with \"failed to set new pstate\"."
     );
-    let remedy = "Setting the level by hand clears the owner. The bug is corrected in 6.12.107, 7.1.13, 7.2.6 and 7.3.8; \
-                  a distribution's kernel may differ.";
+    let remedy = "Setting the level by hand clears the owner. The bug is corrected in 6.12.107, 7.1.13, 7.2.6 and \
+                  7.3.8; a distribution's kernel may differ.";
     Some(
         Finding::new(if at_risk { Severity::Warning } else { Severity::Info }, "kernel-keeps-owner", message)
             .remedy(remedy),
@@ -180,6 +181,7 @@ fn module_parameters(system: &System) -> Option<Finding> {
         (Finding::warning("clock-control-off", message), "ppfeaturemask")
     };
     Some(finding.remedy(format!(
-        "Remove amdgpu.{option} from the kernel's command line and from /etc/modprobe.d, and restart. Put it back to undo that."
+        "Remove amdgpu.{option} from the kernel's command line and from /etc/modprobe.d, and restart. Put it back to \
+         undo that."
     )))
 }

@@ -97,7 +97,7 @@ impl Measure {
         }
     }
 
-    /// Asks for a frame if the trigger file exists and it is Intel's driver that runs, and not RADV, which wants the file.
+    /// Turns the trigger file into a request for a frame, once Intel's driver runs. Until then the file may be RADV's.
     fn relay_trigger(&self, trigger: Option<&Trigger>) {
         if let (Some(mut control), Some(Trigger::File(file))) = (self.control.as_ref(), trigger)
             && self.file().exists()
@@ -168,16 +168,16 @@ impl Contents {
 }
 
 fn torn_rows() -> Finding {
-    let message = "Some rows are cut or overwritten. The program did not exit cleanly, or several of its processes used the \
-                   GPU, each of which empties the file.";
+    let message = "Some rows are cut or overwritten. The program did not exit cleanly, or several of its processes \
+                   used the GPU, each of which empties the file.";
     Finding::error("lost-rows", message)
         .remedy("Start the program itself, not its launcher, and let it exit by itself.")
 }
 
 fn no_rows() -> Finding {
-    let message = "Intel's driver started, but measured nothing. It passes over command buffers begun with SIMULTANEOUS_USE, \
-                   writes rows only when an image is acquired or a command buffer is reset or freed, and counts frames only \
-                   with a swapchain.";
+    let message = "Intel's driver started, but measured nothing. It passes over command buffers begun with \
+                   SIMULTANEOUS_USE, writes rows only when an image is acquired or a command buffer is reset or \
+                   freed, and counts frames only with a swapchain.";
     Finding::error("intel-no-rows", message).remedy(
         "Drop VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, free the command buffers and exit cleanly. For a compute \
          program leave out --frame and --trigger.",
@@ -185,8 +185,8 @@ fn no_rows() -> Finding {
 }
 
 pub(super) fn never_measured() -> Finding {
-    let message = "No driver started to measure. The program did not use Vulkan or OpenGL through Mesa (OpenCL is not seen), \
-                   or a launcher or sandbox dropped its variables, or it has a /tmp of its own.";
+    let message = "No driver started to measure. The program did not use Vulkan or OpenGL through Mesa (OpenCL is not \
+                   seen), or a launcher or sandbox dropped its variables, or it has a /tmp of its own.";
     Finding::error("never-armed", message)
         .remedy("Start the program itself under `rgp capture`. `rgp doctor` shows the drivers.")
 }

@@ -164,8 +164,8 @@ impl Mesa {
         } else if !self.per_submit() {
             needs_presents(Severity::Error)
         } else {
-            let message = "Tracing was on, but the driver saved nothing. The program submitted no graphics or compute work \
-                           to that GPU, or it loads a Mesa before 25.0, or it cannot create files in /tmp.";
+            let message = "Tracing was on, but the driver saved nothing. The program submitted no graphics or compute \
+                           work to that GPU, or it loads a Mesa before 25.0, or it cannot create files in /tmp.";
             Finding::error("nothing-submitted", message)
                 .remedy("`rgp doctor` checks Mesa and /tmp. Before Mesa 25.0 use --frame N.")
         }

@@ -153,6 +153,15 @@ fn each_fault_of_a_machine_is_found_alone() {
 }
 
 #[test]
+fn a_tmp_in_memory_is_mentioned() {
+    let mentions_tmp = |mount| {
+        let found = examine(Machine::healthy().with("tmp/file", "").with("proc/mounts", mount));
+        found.iter().any(|finding| finding["code"] == "tmp-in-memory")
+    };
+    assert!(mentions_tmp("tmpfs /tmp tmpfs rw 0 0") && !mentions_tmp("tmpfs /run tmpfs rw 0 0"));
+}
+
+#[test]
 fn only_kernels_without_the_correction_are_suspected() {
     for (release, suspect) in
         [("7.0.13", true), ("7.1.3-arch1", true), ("7.1.13", false), ("6.12.107+", false), ("7.4-rc1", false)]
@@ -198,7 +207,8 @@ fn every_message_of_the_drivers_has_a_cause_and_a_remedy() {
             "counter-buffer-resized",
         ),
         (
-            "radv: Failed to capture RGP for this submit because the buffer is too small and auto-resizing is disabled.",
+            "radv: Failed to capture RGP for this submit because the buffer is too small and auto-resizing is \
+             disabled.",
             "submit-overflowed",
         ),
         ("radv: Failed to resize the SQTT buffer.", "resize-failed"),

@@ -93,7 +93,11 @@ fn a_file_that_is_closed_long_after_its_message_is_waited_for_on_another_file_sy
 fn captures_of_one_name_keep_their_numbers_or_are_counted_as_lost() {
     let sandbox = Sandbox::new();
     // While the command is stopped it can rescue nothing.
-    let done = sandbox.capture("", "armed; kill -STOP $PPID; sleep 0.2; save 1; save 2; save 3; kill -CONT $PPID; for n in 4 5 6 7 8 9; do save $n; done");
+    let done = sandbox.capture(
+        "",
+        "armed; kill -STOP $PPID; sleep 0.2; save 1; save 2; save 3; kill -CONT $PPID; for \
+                                    n in 4 5 6 7 8 9; do save $n; done",
+    );
     done.exits(3).says("overwritten");
     let kept: Vec<_> = (1..=9).filter(|n| sandbox.path(format!("out/run-1/capture-00000{n}.rgp")).exists()).collect();
     kept.iter().for_each(|&n| sandbox.assert_holds(format!("out/run-1/capture-00000{n}.rgp"), n));
