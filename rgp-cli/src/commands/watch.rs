@@ -1,5 +1,6 @@
 //! `rgp watch DIR`
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::{fs, thread};
 
 use clap::ValueHint;
 use rgp_analyze::Capture;
+use rgp_analyze::budget::Budget;
 use rgp_analyze::tables::Summary;
 use rgp_analyze::units::{counted, duration, percent};
 use rgp_capture::Watcher;
@@ -28,6 +30,9 @@ pub(crate) struct Args {
     /// The folder; its subfolders are watched too
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
+    /// Check each capture against this budget, as `rgp check` does
+    #[arg(long, short, value_name = "FILE.toml", value_hint = ValueHint::FilePath)]
+    budget: Option<PathBuf>,
     /// Pass over the captures that are already there
     #[arg(long)]
     new: bool,
@@ -37,6 +42,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
+    // A mistake in the budget should not wait for the first capture.
+    args.budget.as_ref().map(Budget::load).transpose()?;
     let mut watcher = Watcher::new(&args.folder)?;
     if args.new {
         watcher.skip_existing();
@@ -47,23 +54,34 @@ pub(crate) fn run(args: Args) -> Outcome {
         thread::sleep(PAUSE);
         for path in watcher.poll()?.iter().take(left) {
             left -= 1;
-            let (text, found) = examine(path).unwrap_or_else(|failure| (String::new(), failure.report()));
-            status = status.max(found);
-            match io::stdout().write_all(text.as_bytes()) {
-                Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
-                written => written.map_err(|cause| Failure::io("stdout", "write", &cause))?,
-            }
+            let found = match summarise(path, args.budget.is_none()).map(|line| writeln!(io::stdout(), "{line}")) {
+                Ok(Ok(())) => args.budget.as_ref().map_or(Ok(Status::Done), |budget| check(path, budget)),
+                Ok(Err(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
+                Ok(Err(cause)) => return Err(Failure::io("stdout", "write", &cause)),
+                Err(unreadable) => Err(unreadable),
+            };
+            status = status.max(found.unwrap_or_else(Failure::report));
         }
     }
     Ok(status)
 }
 
-fn examine(path: &Path) -> Result<(String, Status), Failure> {
+/// Runs `rgp check` on one capture, which reads the budget anew and so follows edits to it.
+fn check(capture: &Path, budget: &Path) -> Outcome {
+    let mut option = OsString::from("--budget=");
+    option.push(budget);
+    let words = ["rgp".into(), "check".into(), option, "--".into(), capture.into()];
+    super::run(&super::definition().try_get_matches_from(words).map_err(|error| Failure::new(error.to_string()))?)
+}
+
+fn summarise(path: &Path, with_warnings: bool) -> Result<String, Failure> {
     let (capture, screen) = (open(path)?, Screen::of(None));
     let summary = input::work_on(&capture, || capture.summary())?;
     let facts: String = summary.iter().map(|row| describe(&row)).collect();
-    let status = input::warn(capture.name(), &capture.warnings()?, false);
-    Ok((format!("{}  {facts}\n", screen.bold(&printable(capture.name()))), status))
+    if with_warnings {
+        input::warn(capture.name(), &capture.warnings()?, false);
+    }
+    Ok(format!("{}  {facts}", screen.bold(&printable(capture.name()))))
 }
 
 /// Reads the file and does not map it: a tool may write to the same name again, and a mapping would not survive that.

@@ -141,9 +141,9 @@ fn files_that_this_run_did_not_write_are_never_touched() {
     let in_tmp = |name: &str| format!("/tmp/{}_{name}.rgp", sandbox.name);
     fs::copy(sandbox.path("w1.rgp"), in_tmp("old")).unwrap();
     let script = r#"armed; ln -s "$PWD/w3.rgp" /tmp/${NAME}_link.rgp; ln /tmp/${NAME}_old.rgp /tmp/${NAME}_hard.rgp
-        for path in "$PWD/w2.rgp" "/tmp/..$PWD/w2.rgp" /tmp/${NAME}_old.rgp /tmp/${NAME}_link.rgp /tmp/${NAME}_hard.rgp; do
-            announce "$path"
-        done; touch started; await finish; apart 4"#;
+        announce "$PWD/w2.rgp"; announce "/tmp/..$PWD/w2.rgp"
+        for kind in old link hard; do announce /tmp/${NAME}_$kind.rgp; done
+        touch started; await finish; apart 4"#;
     let child = sandbox.capturing("", script).stderr(std::process::Stdio::null()).spawn().unwrap();
     sandbox.await_file("started");
     fs::copy(sandbox.path("w5.rgp"), in_tmp("2026.01.02_03.04.05")).unwrap();
@@ -184,6 +184,16 @@ fn repeats_follow_the_runs_that_exist_and_share_the_disk_cap() {
     assert_eq!(sandbox.list("out/run-3"), ["capture-000001.rgp", "capture-000002.rgp"]);
     assert_eq!(sandbox.list("out/run-4"), ["INCOMPLETE.txt", "capture-000001.rgp"]);
     assert!(sandbox.left_in_tmp().is_empty());
+}
+
+#[test]
+fn a_run_with_a_loss_is_refused_where_a_whole_one_is_taken() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("budget.toml"), "version = 1\nframe.span_ns.max = '12ms'").unwrap();
+    sandbox.capture("", "apart 1").exits(0);
+    run(&mut sandbox.rgp("check out --budget budget.toml")).exits(0);
+    sandbox.capture("", &format!("apart 1; {OVERFLOW}")).exits(3);
+    run(&mut sandbox.rgp("check out --budget budget.toml")).exits(3);
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl Sandbox {
         let mut words = words.split_whitespace();
         let subcommand = words.next().unwrap();
         command.arg(subcommand);
-        if subcommand != "watch" {
+        if matches!(subcommand, "capture" | "doctor") {
             command.arg("--root").arg(self.machine.root());
         }
         command.args(words);
