@@ -10,7 +10,7 @@ words! {
         Incomplete = "incomplete",
         /// Waves may be given to the wrong events, or times are assumed.
         Approximate = "approximate",
-        /// The shader clock moved during the capture.
+        /// The shader clock moved during the capture, or stayed far below its peak.
         UnsteadyClock = "unsteady_clock",
         /// The GPU waits for work.
         CpuBound = "cpu_bound",
@@ -32,14 +32,14 @@ words! {
         LdsConflicts = "lds_conflicts",
         /// Video memory runs near its peak bandwidth.
         Bandwidth = "bandwidth",
-        /// One pipeline takes much of the time, and the capture cannot show why.
+        /// One pipeline takes much of the time, and no other rule says why.
         Hotspot = "hotspot",
     }
 }
 
 table! {
     /// What costs the most and why: a short ranked list of findings, each with its evidence and what to try. Caveats
-    /// about the capture come first, then the most time at stake.
+    /// about the capture come first, then the most time at stake, and last the costs without a known cause.
     Finding in "explain" {
         /// Its place in the list, from 1.
         rank: u32,
@@ -56,7 +56,7 @@ table! {
         /// The most that removing the cause could save: a bound, not a forecast. Findings can overlap, so these do not
         /// add up. Null for a caveat.
         at_stake_ns: Option<i64> [Ns],
-        /// That, over the time that was examined: the span of the capture or of the events that the filters keep.
+        /// That, over the GPU's time: the busy time and the exposed barriers. For `cpu_bound`, over the elapsed time.
         share: Option<f64> [Share],
         /// What is wrong, in a line.
         title: String,

@@ -1,0 +1,136 @@
+//! The tables that the rules read, each made once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::shader::{self, ShaderUse};
+use crate::tables::{self, Counter, Dispatch, Event, Summary};
+use crate::{Capture, Error, Hash, Query, Row, Rows, units};
+
+/// Counters describe an event only if most of what ran in its samples was its own.
+const LEAST_OWN_SHARE: f64 = 0.75;
+/// A C++ kernel's name can fill a screen.
+const MOST_NAME_CHARS: usize = 60;
+
+/// What tells the events of one pipeline from others. The kernels of a HIP module share its hash, but not their names.
+pub(super) type Program = (Option<Hash>, Option<Arc<str>>, Option<u32>);
+
+pub(super) struct Facts<'a> {
+    pub(super) capture: &'a Capture,
+    pub(super) query: &'a Query,
+    pub(super) summary: Summary,
+    /// The busy time and the exposed barriers.
+    pub(super) gpu_ns: i64,
+    /// In order of their numbers, as are `dispatches` and `counters`.
+    pub(super) events: Vec<Event>,
+    dispatches: Vec<Dispatch>,
+    /// Only the values that can be put down to their event.
+    counters: Vec<Counter>,
+    /// The costliest first.
+    pub(super) shaders: Vec<ShaderUse>,
+    is_timed: bool,
+}
+
+/// A table with its times even if the capture has no clock. They are then shader clocks, which rank findings as well.
+pub(super) fn read<R: Row>(capture: &Capture, query: &Query) -> Result<Rows<R>, Error> {
+    capture.check_interrupt()?;
+    (tables::find(R::TABLE)?.build)(capture, query).map(Rows::trusting)
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn read(capture: &'a Capture, query: &'a Query) -> Result<Self, Error> {
+        let summary = read::<Summary>(capture, query)?.first().expect("`summary` has one row");
+        // Counters that cannot be read only silence their rules. `diagnostics` reports them.
+        let counters = read::<Counter>(capture, &query.clone().set("by", "event")?).into_iter().flatten();
+        let is_telling = |row: &Counter| row.few_samples == Some(false) && row.own_share >= Some(LEAST_OWN_SHARE);
+        let mut facts = Self {
+            capture,
+            query,
+            gpu_ns: summary.busy_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0),
+            summary,
+            events: read(capture, query)?.to_vec(),
+            dispatches: read(capture, query)?.to_vec(),
+            counters: counters.filter(is_telling).collect(),
+            shaders: Vec::new(),
+            is_timed: capture.analysis()?.timeline.is_timed,
+        };
+        facts.shaders = shader::gather(&facts)?;
+        Ok(facts)
+    }
+
+    pub(super) fn event(&self, number: u32) -> Option<&Event> {
+        self.events.binary_search_by_key(&number, |row| row.event).ok().map(|index| &self.events[index])
+    }
+
+    pub(super) fn dispatch(&self, number: u32) -> Option<&Dispatch> {
+        self.dispatches.binary_search_by_key(&number, |row| row.event).ok().map(|index| &self.dispatches[index])
+    }
+
+    /// An event's value of a counter, if it had enough samples nearly to itself.
+    pub(super) fn counter(&self, event: u32, name: &str) -> Option<&Counter> {
+        let from = self.counters.partition_point(|row| row.event < Some(event));
+        let mut own = self.counters[from..].iter().take_while(|row| row.event == Some(event));
+        own.find(|row| row.counter.eq_ignore_ascii_case(name))
+    }
+
+    /// A sentence on an event's cache hit rates, with a space before it, or nothing.
+    pub(super) fn hit_rates(&self, event: u32) -> String {
+        let rate = |cache| {
+            let percent = self.counter(event, &format!("{cache} cache hit"))?.value?;
+            Some(format!("{cache} {percent:.0} %"))
+        };
+        let rates: Vec<_> = ["L0", "L1", "L2"].into_iter().filter_map(rate).collect();
+        if rates.is_empty() { String::new() } else { format!(" Cache hits meanwhile: {}.", rates.join(", ")) }
+    }
+
+    /// An event of no known pipeline stands alone.
+    pub(super) fn program(&self, event: u32) -> Program {
+        let pipeline = self.event(event).and_then(|event| event.pipeline);
+        let name = self.dispatch(event).and_then(|dispatch| dispatch.name.clone());
+        let alone = (pipeline.is_none() && name.is_none()).then_some(event);
+        (pipeline, name, alone)
+    }
+
+    /// The events that took time, by pipeline.
+    pub(super) fn programs(&self) -> impl Iterator<Item = Vec<&Event>> {
+        let mut programs = BTreeMap::<_, Vec<_>>::new();
+        for event in self.events.iter().filter(|event| event.attributed_ns > Some(0)) {
+            programs.entry(self.program(event.event)).or_default().push(event);
+        }
+        programs.into_values()
+    }
+
+    /// What a title calls an event's work: by its kernel, or else its label, pipeline or number.
+    pub(super) fn subject(&self, number: u32) -> String {
+        // Graphics drivers give every entry point one of a few names, such as `_amdgpu_cs_main`.
+        let is_telling = |name: &&str| !name.starts_with("_amdgpu_") && *name != "main";
+        let kernel = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref()).filter(is_telling);
+        let event = self.event(number);
+        // The driver's own copies and clears are best known by the call that caused them.
+        let is_drivers =
+            |call: &&str| ["Copy", "Clear", "Fill", "Blit", "Resolve"].iter().any(|word| call.contains(word));
+        if let Some(call) = event.and_then(|event| event.call.as_deref()).filter(is_drivers) {
+            return format!("`{call}`");
+        }
+        match (kernel.or(event.and_then(|event| event.region.as_deref())), event.and_then(|event| event.pipeline)) {
+            (Some(name), _) => format!("`{}`", shortened(name)),
+            (None, Some(pipeline)) => format!("pipeline {pipeline}"),
+            (None, None) => format!("event {number}"),
+        }
+    }
+
+    /// The share of the GPU's time.
+    pub(super) fn share(&self, ns: f64) -> f64 {
+        ns / self.gpu_ns.max(1) as f64
+    }
+
+    pub(super) fn time(&self, ns: f64) -> String {
+        let ns = ns.round() as i64;
+        if self.is_timed { units::duration(ns) } else { format!("{} clocks", units::count(ns)) }
+    }
+}
+
+fn shortened(name: &str) -> String {
+    let name = name.strip_prefix("void ").unwrap_or(name);
+    name.char_indices().nth(MOST_NAME_CHARS).map_or(name.into(), |(end, _)| format!("{}…", &name[..end]))
+}

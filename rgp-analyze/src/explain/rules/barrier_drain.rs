@@ -1,0 +1,40 @@
+//! Barriers during which no wave runs.
+
+use super::{Draft, Facts, Found};
+use crate::explain::draft::Stake;
+use crate::explain::facts::read;
+use crate::tables::Barrier;
+use crate::units::counted;
+
+/// Every frame needs some barriers.
+const LEAST_SHARE: f64 = 0.03;
+
+pub(super) fn find(facts: &Facts) -> Found {
+    Ok(Vec::from_iter(examine(facts, &read(facts.capture, facts.query)?.to_vec())))
+}
+
+fn examine(facts: &Facts, barriers: &[Barrier]) -> Option<Draft> {
+    let mut stake = Stake::of(barriers.iter().filter_map(|row| Some((row.event, row.exposed_ns? as f64))))?;
+    // Barriers of two queues can be exposed at once, and the summary counts that time once.
+    stake.ns = facts.summary.idle_barrier_ns.map_or(stake.ns, |ns| stake.ns.min(ns as f64));
+    let worst = barriers.iter().find(|row| Some(row.event) == stake.event)?;
+    let actions = [("waits for", &worst.waits), ("flushes", &worst.flushes), ("invalidates", &worst.invalidates)];
+    let listed =
+        actions.into_iter().filter_map(|(verb, list)| Some((verb, list.as_deref().filter(|list| !list.is_empty())?)));
+    let actions: String = listed.map(|(verb, list)| format!("; {verb} {list}")).collect();
+    let evidence = format!(
+        "No wave ran for {} inside {}. The worst costs {} ({}{actions}).",
+        facts.time(stake.ns),
+        counted(stake.events, "barrier"),
+        facts.time(worst.exposed_ns? as f64),
+        worst.reason,
+    );
+    (facts.share(stake.ns) >= LEAST_SHARE).then(|| Draft {
+        stake: Some(stake),
+        title: "Barriers drain the GPU".into(),
+        evidence,
+        advice: "Issue independent work together and follow it with one barrier, narrow the stages and accesses, or \
+                 run other work on a compute queue meanwhile. `rgp barriers` lists them."
+            .into(),
+    })
+}

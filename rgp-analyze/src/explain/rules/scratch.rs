@@ -1,0 +1,34 @@
+//! A shader that spills registers, or keeps arrays or a stack, in scratch memory.
+
+use super::{Draft, Facts, Found, each_shader};
+use crate::tables::Instruction;
+use crate::units::{bytes, percent};
+
+pub(super) fn find(facts: &Facts) -> Found {
+    each_shader(facts, |shader| {
+        let row = shader.costliest();
+        let Some(scratch) = row.scratch_bytes.filter(|&bytes| bytes > 0) else { return Ok(None) };
+        // Older compilers reach scratch with buffer instructions, so finding none of these proves nothing.
+        let measured = shader.timing(facts)?.map(|timing| timing.share(touches_scratch)).filter(|&share| share > 0.0);
+        let cost = match measured {
+            Some(share) => {
+                format!("Its waves spend {} of their lives on it or in waits that include it.", percent(share))
+            }
+            None => "What that costs was not measured, so all of the shader's time is counted.".into(),
+        };
+        let registers = row.vgprs.map_or(String::new(), |vgprs| format!(" beside {vgprs} VGPRs"));
+        Ok(shader.stake().map(|stake| Draft {
+            stake: Some(stake.times(measured.unwrap_or(1.0))),
+            title: format!("Spills to scratch memory in {}", shader.subject(facts, row.event)),
+            evidence: format!("Each thread has {} of scratch{registers}. {cost}", bytes(scratch as f64)),
+            advice:
+                "Keep fewer values alive at once, index local arrays only by constants, inline calls, or allow the \
+                     compiler more registers."
+                    .into(),
+        }))
+    })
+}
+
+fn touches_scratch(row: &Instruction) -> bool {
+    row.text.starts_with("scratch_") || row.waits_for.as_ref().is_some_and(|loads| loads.contains("scratch_"))
+}
