@@ -1,1 +1,40 @@
-//! Comparisons.
+//! What got slower between two builds, how surely and why; and where in a history each change began.
+//!
+//! ```
+//! use rgp_analyze::compare::{Options, Verdict, compare};
+//! use rgp_analyze::store::runs;
+//!
+//! let (base, new) = (runs("../testdata/runs/before")?, runs("../testdata/runs/after")?);
+//! let comparison = compare(&base, &new, &Options::default())?;
+//! assert!(comparison.has_regression());
+//! let lighting = comparison.rows().iter().find(|row| &*row.key == "Lighting").unwrap();
+//! assert_eq!(lighting.verdict, Verdict::Slower);
+//! assert!(lighting.cause.unwrap().contains("VGPRs 48 → 104"));
+//! # Ok::<(), rgp_analyze::Error>(())
+//! ```
+//!
+//! Each run is reduced to its work, the repeats of a build are lined up into a side, and the two sides are paired. The
+//! rows of the pairing are then judged by their times, and given causes by what is exact.
+
+mod align;
+mod cause;
+mod comparison;
+mod highlight;
+mod judge;
+mod labels;
+mod markdown;
+mod options;
+mod pairing;
+mod rows;
+mod side;
+#[cfg(test)]
+mod simulation;
+mod statistics;
+mod trend;
+mod warnings;
+mod work;
+
+pub use comparison::{Comparison, compare};
+pub use options::Options;
+pub use rows::{Change, CounterChange, LastingChange, Level, Point, Verdict};
+pub use trend::{Trend, trend};

@@ -1,0 +1,149 @@
+//! From times to verdicts.
+
+use super::pairing::{Pairing, Subject};
+use super::statistics::{ALPHA, Sample, Test, median, runs_needed, test_all};
+use super::work::Time;
+use super::{Options, Verdict};
+
+/// The noise assumed where there are no repeats to measure it by.
+const USUAL_DEVIATION: f64 = 0.02;
+
+/// The middle of some runs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Middle {
+    pub(super) ns: f64,
+    pub(super) ghz: Option<f64>,
+    cycles: Option<f64>,
+    pub(super) runs: usize,
+}
+
+impl Middle {
+    pub(super) fn of(times: &[Time]) -> Option<Self> {
+        let is_clocked = times.iter().all(|time| time.cycles.is_finite());
+        let clocked = || times.iter().filter(move |_| is_clocked);
+        Some(Self {
+            ns: median(times.iter().map(|time| time.ns))?.round(),
+            ghz: median(clocked().filter(|time| time.ns > 0.0).map(|time| time.cycles / time.ns)),
+            cycles: median(clocked().map(|time| time.cycles)),
+            runs: times.len(),
+        })
+    }
+}
+
+/// How a row's time moved.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shift {
+    pub(super) base: Option<Middle>,
+    pub(super) new: Option<Middle>,
+}
+
+impl Shift {
+    pub(super) fn lost_ns(&self) -> f64 {
+        self.new.map_or(0.0, |new| new.ns) - self.base.map_or(0.0, |base| base.ns)
+    }
+
+    pub(super) fn change(&self) -> Option<f64> {
+        Some(self.new?.ns / self.base?.ns - 1.0).filter(|change| change.is_finite())
+    }
+
+    pub(super) fn cycles_change(&self) -> Option<f64> {
+        Some(self.new?.cycles? / self.base?.cycles? - 1.0).filter(|change| change.is_finite())
+    }
+
+    /// The two clocks in GHz, if they differ by more than their measurement does.
+    pub(super) fn clocks(&self) -> Option<(f64, f64)> {
+        Some((self.base?.ghz?, self.new?.ghz?)).filter(|(base, new)| (new / base - 1.0).abs() >= 0.005)
+    }
+
+    pub(super) fn matters(&self, options: &Options) -> bool {
+        self.base.zip(self.new).is_some_and(|(base, new)| options.matters(base.ns, new.ns))
+    }
+
+    /// Whether the time moved, but counted in clocks it did not, or went the other way. Time that waits for memory
+    /// does not follow the shader clock, so the clock explains any change between none and its own.
+    pub(super) fn is_by_clock(&self, options: &Options) -> bool {
+        let in_cycles = self.clocks().and(self.cycles_change());
+        self.matters(options) && in_cycles.is_some_and(|change| change * self.lost_ns().signum() < options.threshold)
+    }
+
+    /// Whether it moved by enough to be worth a look, proven or not.
+    pub(super) fn is_large(&self, options: &Options) -> bool {
+        self.matters(options) && self.change().is_none_or(|change| change.abs() >= options.margin())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Judgement {
+    pub(super) shift: Shift,
+    pub(super) test: Option<Test>,
+    pub(super) verdict: Verdict,
+    pub(super) runs_needed: Option<u64>,
+}
+
+/// A judgement for each subject. The levels share the chance of a false alarm equally, and so do the rows of a level,
+/// so that ten thousand events do not blunt the test of a region.
+pub(super) fn judge(pairing: &Pairing, options: &Options) -> Vec<Judgement> {
+    let levels: Vec<_> = pairing.subjects.chunk_by(|a, b| a.topic.level() == b.topic.level()).collect();
+    levels.iter().flat_map(|subjects| judge_level(pairing, subjects, levels.len(), options)).collect()
+}
+
+fn judge_level(pairing: &Pairing, subjects: &[Subject], levels: usize, options: &Options) -> Vec<Judgement> {
+    let (mut shifts, mut in_ns, mut in_cycles) = (Vec::new(), Vec::new(), Vec::new());
+    for subject in subjects {
+        let times = pairing.times(subject);
+        let shift = Shift { base: Middle::of(&times[0]), new: Middle::of(&times[1]) };
+        let sample = |of: &dyn Fn(&Time) -> f64| Sample::new(times.each_ref().map(|side| side.iter().map(of).collect()));
+        in_ns.push(sample(&|time| time.ns));
+        // As time at the base's clock, in which the least noise is stated.
+        let ghz = shift.cycles_change().and(shift.base).and_then(|base| base.ghz);
+        in_cycles.push(ghz.and_then(|ghz| sample(&|time| time.cycles / ghz)));
+        shifts.push(shift);
+    }
+    if shifts.iter().all(|shift| shift.clocks().is_none()) {
+        in_cycles.fill_with(|| None);
+    }
+    let family = (levels * in_ns.iter().flatten().count().max(1)) as f64;
+    let tests = test_all(&in_ns, family).into_iter().zip(test_all(&in_cycles, family));
+    let runs = [pairing.base.runs(), pairing.new.runs()];
+    let judgement = |(shift, (test, in_cycles)): (Shift, (Option<Test>, Option<Test>))| {
+        let verdict = verdict(&shift, test, in_cycles.filter(|_| shift.clocks().is_some()), runs, options);
+        let needed = || {
+            let sought = if shift.matters(options) { shift.change().unwrap_or(1.0) } else { options.margin() };
+            let needed = runs_needed(sought, test.map_or(USUAL_DEVIATION, |test| test.deviation), family);
+            needed.max(runs[0].min(runs[1]) as u64 + 1)
+        };
+        let is_paired = shift.base.is_some() && shift.new.is_some();
+        Judgement { shift, test, verdict, runs_needed: (verdict == Verdict::Unsure && is_paired).then(needed) }
+    };
+    shifts.into_iter().zip(tests).map(judgement).collect()
+}
+
+/// `in_cycles` is the test of the clocks counted, if the clock changed.
+fn verdict(shift: &Shift, test: Option<Test>, in_cycles: Option<Test>, runs: [usize; 2], options: &Options) -> Verdict {
+    let base = match (shift.base, shift.new) {
+        (Some(base), Some(_)) => base,
+        (None, Some(new)) if 2 * new.runs > runs[1] => return Verdict::Added,
+        (Some(base), None) if 2 * base.runs > runs[0] => return Verdict::Removed,
+        // Work that few runs have may be missing from the other side by chance.
+        _ => return Verdict::Unsure,
+    };
+    let Some(test) = test.filter(|test| test.has_enough_runs) else { return Verdict::Unsure };
+    let has_risen = shift.lost_ns() > 0.0;
+    let shows = |test: Test, has_risen: bool| test.p <= ALPHA && test.has_risen == has_risen;
+    let margin = options.margin().max(options.min_ns as f64 / base.ns.max(1.0));
+    let (low, high) = test.interval;
+    if shift.is_by_clock(options) {
+        // A lower clock and no more cycles is no regression. A higher clock and more cycles may hide one.
+        let may_be_slower = in_cycles.is_some_and(|test| test.interval.1 > margin);
+        return if may_be_slower { Verdict::Unsure } else { Verdict::Same };
+    }
+    if shift.matters(options) && shows(test, has_risen) {
+        return match in_cycles {
+            Some(in_cycles) if !shows(in_cycles, has_risen) => Verdict::Unsure,
+            _ if has_risen => Verdict::Slower,
+            _ => Verdict::Faster,
+        };
+    }
+    let may_be_hidden = in_cycles.is_some_and(|test| shows(test, true) && test.interval.1 > margin);
+    if -margin <= low && high <= margin && !may_be_hidden { Verdict::Same } else { Verdict::Unsure }
+}

@@ -1,0 +1,93 @@
+use crate::{Error, ErrorKind, Monitor};
+
+/// What counts as a change.
+///
+/// ```
+/// use rgp_analyze::compare::Options;
+///
+/// let options = Options::default().threshold(Options::parse_threshold("5 %")?).min_ns(10_000);
+/// # Ok::<(), rgp_analyze::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(super) threshold: f64,
+    pub(super) min_ns: i64,
+    pub(super) monitor: Monitor,
+}
+
+impl Default for Options {
+    /// A threshold of 2 %, and 100 ns: a trace's realtime samples step by 40 ns.
+    fn default() -> Self {
+        Self { threshold: 0.02, min_ns: 100, monitor: Monitor::default() }
+    }
+}
+
+impl Options {
+    /// Sets the smallest change that matters, as a fraction: 0.02 is 2 %.
+    pub fn threshold(self, threshold: f64) -> Self {
+        Self { threshold, ..self }
+    }
+
+    /// Sets the least time lost or gained that matters.
+    pub fn min_ns(self, min_ns: i64) -> Self {
+        Self { min_ns, ..self }
+    }
+
+    /// Lets another thread watch or interrupt the reading of the runs.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Reads a threshold such as `2%` or `0.02`. A bare `2` is refused: taken as a fraction it would silence nearly
+    /// every regression, and taken as a percentage it would make `0.5` ambiguous.
+    pub fn parse_threshold(text: &str) -> Result<f64, Error> {
+        let refuse = |message: String| Err(Error::new(ErrorKind::Usage, text, message));
+        let (number, is_percent) = text.trim().strip_suffix('%').map_or((text, false), |number| (number, true));
+        let number = number.trim();
+        match number.replace(',', ".").parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0) {
+            Some(value) if is_percent => Ok(value / 100.0),
+            // Half a per cent is as likely a wish as a half.
+            Some(value) if value < 0.5 => Ok(value),
+            Some(value) => refuse(format!("this could be a percentage or a fraction; write {number}% or {}%", value * 100.0)),
+            None => refuse("this is not a threshold; write a percentage such as 2%, or a fraction such as 0.02".into()),
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if !(self.threshold.is_finite() && self.threshold >= 0.0) {
+            return Err(Error::new(ErrorKind::Usage, "threshold", "it must be a fraction of 0 or more, such as 0.02"));
+        }
+        if self.min_ns < 0 {
+            return Err(Error::new(ErrorKind::Usage, "the least time", "it must be 0 or more, such as 1us"));
+        }
+        Ok(())
+    }
+
+    /// Whether going from one time to the other is a change that matters.
+    pub(super) fn matters(&self, base_ns: f64, new_ns: f64) -> bool {
+        let difference = (new_ns - base_ns).abs();
+        difference > 0.0 && difference >= self.threshold * base_ns && difference >= self.min_ns as f64
+    }
+
+    /// A row is `same` only if its interval rules out a change of this size. At the threshold itself, ordinary noise
+    /// would leave nearly every row `unsure`.
+    pub(super) fn margin(&self) -> f64 {
+        (2.0 * self.threshold).max(0.05)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thresholds_are_read_as_people_write_them() {
+        for text in ["2%", " 2 % ", "2.0%", "2,0\u{a0}%", "0.02", ".02", "0,02", "2e-2"] {
+            assert_eq!(Options::parse_threshold(text), Ok(0.02), "{text}");
+        }
+        for text in ["", "%", "-2%", "NaN", "inf%", "two", "2ms", "0.5"] {
+            assert!(Options::parse_threshold(text).is_err(), "{text}");
+        }
+        assert!(Options::parse_threshold("2").unwrap_err().message().ends_with("write 2% or 200%"));
+    }
+}

@@ -1,0 +1,186 @@
+//! Finding the lasting steps in noisy series.
+//!
+//! Odd runs are first replaced by the median of the five around them, which leaves a step where it is. The series is
+//! then split, again and again, at the place where the means of the runs on either side differ the most surely.
+
+use std::ops::Range;
+
+use super::history::Track;
+use crate::compare::judge::{Middle, Shift};
+use crate::compare::statistics::{ALPHA, OUTLYING, critical, least_deviation, logarithm, mean, median, robust_deviation};
+use crate::compare::{Options, Verdict};
+
+/// The runs that a state must last.
+pub(super) const LASTING: usize = 3;
+/// The other rows of a level count for at most this many degrees of freedom.
+const MOST_POOLED_FREEDOM: usize = 20;
+
+/// A lasting change of one track.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::compare) struct Turn {
+    pub(super) track: usize,
+    /// The first run that shows it.
+    pub(in crate::compare) run: usize,
+    pub(super) shift: Shift,
+    pub(super) verdict: Verdict,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::compare) struct Found {
+    pub(in crate::compare) turns: Vec<Turn>,
+    /// The track that lost the most in the last run without that having lasted yet, and its change.
+    pub(super) pending: Option<(usize, f64)>,
+}
+
+/// `tracks` are by level, and `runs` are those that were read.
+pub(in crate::compare) fn find(tracks: &[Track], runs: &[usize], options: &Options) -> Found {
+    let levels: Vec<_> = tracks.chunk_by(|a, b| a.level() == b.level()).collect();
+    let (mut found, mut number, mut most_pending_ns) = (Found::default(), 0, 0.0);
+    for level in &levels {
+        let logs = |track: &Track| track.points.iter().map(|(_, time)| logarithm(time.ns)).collect::<Vec<_>>();
+        let usual = median(level.iter().filter(|track| track.points.len() > LASTING).map(|track| deviation(&logs(track))));
+        for track in *level {
+            let values = logs(track);
+            let deviation = deviation(&values).max(usual.unwrap_or(0.0));
+            // Differences of neighbours overlap, so each is worth about half a run.
+            let freedom = (values.len() / 2 + (level.len() - 1).min(MOST_POOLED_FREEDOM)) as f64;
+            let least_t = critical(ALPHA / (levels.len() * level.len() * values.len()) as f64, freedom);
+            let cuts = cuts(&values, deviation, least_t, options);
+            let (turns, last) = turns(number, track, &cuts, options);
+            found.turns.extend(turns);
+            found.turns.extend(arrival_and_departure(number, track, &cuts, runs));
+
+            let (run, time) = track.points[track.points.len() - 1];
+            let is_odd = logarithm(time.ns) - logarithm(last.ns) > least_t * deviation && options.matters(last.ns, time.ns);
+            if is_odd && Some(&run) == runs.last() && time.ns - last.ns > most_pending_ns && last.ns > 0.0 {
+                (found.pending, most_pending_ns) = (Some((number, time.ns / last.ns - 1.0)), time.ns - last.ns);
+            }
+            number += 1;
+        }
+    }
+    found
+}
+
+/// The noise of one run, from the differences of neighbours, of which steps and odd runs spoil only a few.
+fn deviation(values: &[f64]) -> f64 {
+    let differences: Vec<_> = values.windows(2).map(|pair| (pair[1] - pair[0]) / 2f64.sqrt()).collect();
+    let floor = least_deviation(median(values.iter().copied()).unwrap_or(0.0));
+    let reach = OUTLYING * robust_deviation(differences.iter().copied()).max(floor);
+    let squares: Vec<_> = differences.iter().filter(|one| one.abs() <= reach).map(|one| one * one).collect();
+    if squares.is_empty() { floor } else { mean(&squares).sqrt().max(floor) }
+}
+
+/// The indices at which a new state begins, in order.
+fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<usize> {
+    if values.len() < 2 * LASTING {
+        return Vec::new();
+    }
+    let reach = OUTLYING * deviation;
+    let mut sums = vec![0.0];
+    for (index, &value) in values.iter().enumerate() {
+        let first = index.saturating_sub(LASTING - 1).min(values.len() - (2 * LASTING - 1));
+        let around = median(values[first..first + 2 * LASTING - 1].iter().copied()).unwrap_or(value);
+        sums.push(sums[index] + if (value - around).abs() > reach { around } else { value });
+    }
+    let level = |range: &Range<usize>| (sums[range.end] - sums[range.start]) / range.len() as f64;
+    let (mut cuts, mut left) = (Vec::new(), vec![(0, values.len())]);
+    while let Some((start, end)) = left.pop() {
+        let mut best = (least_t, None);
+        // Windows of doubling width find a short state within a long history too.
+        let widths = || (0..).map(|power| LASTING << power).take_while(|width| width / 2 < end - start);
+        for (cut, width) in (start + LASTING..=end - LASTING).flat_map(|cut| widths().map(move |width| (cut, width))) {
+            let (before, after) = (cut.saturating_sub(width).max(start)..cut, cut..end.min(cut + width));
+            let error = deviation * (1.0 / before.len() as f64 + 1.0 / after.len() as f64).sqrt();
+            let t = (level(&after) - level(&before)).abs() / error;
+            if t > best.0 && options.matters(level(&before).exp(), level(&after).exp()) {
+                best = (t, Some((before, after)));
+            }
+        }
+        if let Some((before, after)) = best.1 {
+            let levels = [&before, &after].map(|range| median(values[range.clone()].iter().copied()).unwrap_or(0.0));
+            // An odd run next to a step pulls the means, so the place is settled on the runs as they were.
+            let misfit = |cut: usize| {
+                let far = |index: usize| (values[index] - levels[usize::from(index >= cut)]).abs().min(reach).powi(2);
+                (before.start..after.end).map(far).sum::<f64>()
+            };
+            let near = (after.start + 1 - LASTING).max(start + LASTING)..(after.start + LASTING).min(end + 1 - LASTING);
+            let cut = near.rev().min_by(|&a, &b| misfit(a).total_cmp(&misfit(b))).unwrap_or(after.start);
+            cuts.push(cut);
+            left.extend([(start, cut), (cut, end)]);
+        }
+    }
+    cuts.sort_unstable();
+    cuts
+}
+
+fn middle(track: &Track, range: Range<usize>) -> Option<Middle> {
+    Middle::of(&track.points[range].iter().map(|(_, time)| *time).collect::<Vec<_>>())
+}
+
+/// The cuts across which the medians differ by enough, and the middle of the last state.
+fn turns(number: usize, track: &Track, cuts: &[usize], options: &Options) -> (Vec<Turn>, Middle) {
+    let (mut turns, mut start) = (Vec::new(), 0);
+    for (&cut, &end) in cuts.iter().zip(cuts.iter().skip(1).chain([&track.points.len()])) {
+        let shift = Shift { base: middle(track, start..cut), new: middle(track, cut..end) };
+        if shift.matters(options) {
+            let verdict = match shift.lost_ns() > 0.0 {
+                _ if shift.is_by_clock(options) => Verdict::Same,
+                true => Verdict::Slower,
+                false => Verdict::Faster,
+            };
+            turns.push(Turn { track: number, run: track.points[cut].0, shift, verdict });
+            start = cut;
+        }
+    }
+    (turns, middle(track, start..track.points.len()).expect("a track has a point"))
+}
+
+/// Where the work came or went for good. Work that comes and goes all along does neither.
+fn arrival_and_departure(number: usize, track: &Track, cuts: &[usize], runs: &[usize]) -> Vec<Turn> {
+    let places: Vec<_> = track.points.iter().map(|(run, _)| runs.partition_point(|one| one < run)).collect();
+    let is_unbroken = |window: &[usize]| window[LASTING - 1] - window[0] == LASTING - 1;
+    let Some(first) = places.windows(LASTING).position(is_unbroken) else { return Vec::new() };
+    let last = places.windows(LASTING).rposition(is_unbroken).unwrap_or(first) + LASTING - 1;
+    // It must be in nine of ten runs of its time, and in at most one of ten outside; one odd run is always allowed.
+    let are_few = |odd: usize, all: usize| odd <= (all / 10).max(1);
+    let span = places[last] - places[first] + 1;
+    let is_steady = are_few(span - (last - first + 1), span);
+    let is_absent = |present: usize, all: usize| is_steady && all >= LASTING + present && are_few(present, all);
+    let mut turns = Vec::new();
+    if is_absent(first, places[first]) {
+        let shift = Shift { base: None, new: middle(track, 0..cuts.first().copied().unwrap_or(places.len())) };
+        turns.push(Turn { track: number, run: runs[places[first]], shift, verdict: Verdict::Added });
+    }
+    if is_absent(places.len() - 1 - last, runs.len() - 1 - places[last]) {
+        let shift = Shift { base: middle(track, cuts.last().copied().unwrap_or(0)..places.len()), new: None };
+        turns.push(Turn { track: number, run: runs[places[last] + 1], shift, verdict: Verdict::Removed });
+    }
+    turns
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The cuts of a series with these levels and 1 % of noise.
+    fn cuts_of(levels: &[(usize, f64)]) -> Vec<usize> {
+        let mut random = fastrand::Rng::with_seed(3);
+        let levels = levels.iter().flat_map(|&(runs, level)| vec![level; runs]);
+        let values: Vec<_> = levels.map(|level| logarithm(1e5 * level * (1.0 + 0.035 * (random.f64() - 0.5)))).collect();
+        cuts(&values, deviation(&values), 5.0, &Options::default())
+    }
+
+    #[test]
+    fn odd_runs_are_no_change_wherever_they_are() {
+        assert_eq!(cuts_of(&[(1, 2.0), (7, 1.0), (2, 1.3), (9, 1.0), (1, 3.0)]), []);
+        assert_eq!(cuts_of(&[(12, 1.0), (2, 3.0)]), []);
+    }
+
+    #[test]
+    fn steps_are_found_where_they_begin() {
+        assert_eq!(cuts_of(&[(12, 1.0), (3, 1.2)]), [12]);
+        assert_eq!(cuts_of(&[(8, 1.0), (1, 2.0), (8, 1.2)]), [9]);
+        assert_eq!(cuts_of(&[(8, 1.0), (1, 1.2), (1, 2.0), (8, 1.2)]), [8]);
+        assert_eq!(cuts_of(&[(500, 1.0), (4, 1.1), (300, 1.0), (200, 0.9)]), [500, 504, 804]);
+    }
+}
