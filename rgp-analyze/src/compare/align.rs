@@ -43,7 +43,8 @@ pub(super) fn align(old: &[&Step], new: &[&Step]) -> Vec<Option<usize>> {
     let mut chain = vec![(old.len(), new.len())];
     for pass in &PASSES {
         let old_key = |index: usize, is_taken: &[bool]| (!is_taken[index]).then(|| (pass.key)(old[index]))?;
-        let new_key = |index: usize, partners: &[Option<usize>]| partners[index].is_none().then(|| (pass.key)(new[index]))?;
+        let new_key =
+            |index: usize, partners: &[Option<usize>]| partners[index].is_none().then(|| (pass.key)(new[index]))?;
         let mut start = (0, 0);
         for end in std::mem::take(&mut chain) {
             if start.0 < end.0 && start.1 < end.1 {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Options;
 use super::judge::Shift;
 use super::pairing::{Link, Pairing, Subject, Topic};
-use super::side::{Counter, is_percentage};
+use super::side::Counted;
 use super::statistics::median;
 use super::work::{Program, Spread, Step};
 use crate::tables::{EventKind, Stage};
@@ -17,7 +17,13 @@ const LEAST_SHARE: f64 = 0.01;
 const MOST_NAMED: usize = 3;
 
 /// The cause of a row. Counters and the clock are noisy, so they are named only if the time `has_moved`.
-pub(super) fn cause(pairing: &Pairing, subject: &Subject, shift: &Shift, has_moved: bool, options: &Options) -> Option<String> {
+pub(super) fn cause(
+    pairing: &Pairing,
+    subject: &Subject,
+    shift: &Shift,
+    has_moved: bool,
+    options: &Options,
+) -> Option<String> {
     let mut parts = exact(pairing, subject);
     let runs = [(shift.base, pairing.base.runs()), (shift.new, pairing.new.runs())];
     let [base, new] = runs.map(|(middle, all)| (middle.map_or(0, |middle| middle.runs), all));
@@ -199,15 +205,16 @@ fn counters(pairing: &Pairing, subject: &Subject) -> Vec<String> {
 }
 
 /// The weight and the words of a counter's move. Busy shares and plain counts follow the time, and so explain nothing.
-fn counter(name: &str, base: &Counter, new: &Counter) -> Option<(f64, String)> {
-    let range = |counter: &Counter| counter.values.iter().fold(None, |all, &one| Spread::join(all, Some(Spread::of(one))));
-    if !range(base)?.differs(range(new)?, 0.0) {
+fn counter(name: &str, base: &Counted, new: &Counted) -> Option<(f64, String)> {
+    let range =
+        |counter: &Counted| counter.values.iter().fold(None, |all, &one| Spread::join(all, Some(Spread::of(one))));
+    if base.is_vague || new.is_vague || !range(base)?.differs(range(new)?, 0.0) {
         return None;
     }
     let (from, to) = (median(base.values.iter().copied())?, median(new.values.iter().copied())?);
     let (lower, points) = (name.to_lowercase(), (to - from).abs());
-    if !is_percentage(base.unit.as_deref()) {
-        let is_traffic = base.unit.as_deref() == Some("bytes") && lower.ends_with("size");
+    if !base.is_percentage() {
+        let is_traffic = &*base.unit == "bytes" && lower.ends_with("size");
         let text = format!("{name} {} → {}", units::bytes(from), units::bytes(to));
         return (is_traffic && points >= 0.2 * from.max(to)).then(|| (points / from.max(to), text));
     }

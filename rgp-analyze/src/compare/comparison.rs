@@ -7,9 +7,9 @@ use super::highlight::{Urgency, highlights};
 use super::judge::{Judgement, judge};
 use super::labels::Labels;
 use super::pairing::{Pairing, Subject, Topic, WHOLE};
-use super::side::{Counter, Side};
+use super::side::{Counted, Side};
 use super::statistics::{FEWEST_RUNS, median};
-use super::work::{Program, Step, read_each};
+use super::work::{Program, Step};
 use super::{Change, CounterChange, Level, Options, Verdict, warnings};
 use crate::store::Run;
 use crate::{Error, ErrorKind, Rows, units};
@@ -27,20 +27,14 @@ pub struct Comparison {
 /// [`ErrorKind::Unsupported`] if nothing was measured in one.
 pub fn compare(base: &[Run], new: &[Run], options: &Options) -> Result<Comparison, Error> {
     options.check()?;
+    if base.is_empty() || new.is_empty() {
+        return Err(Error::new(ErrorKind::Usage, "compare", "a side has no runs; give at least one capture on each"));
+    }
     options.monitor.begin((base.len() + new.len()) as u64);
     let mut labels = Labels::default();
-    let sides = [read_side(base, "base", &mut labels, options)?, read_side(new, "new", &mut labels, options)?];
+    let sides = [Side::read(base, &mut labels, options)?, Side::read(new, &mut labels, options)?];
     let representatives = [base[sides[0].median_run()].clone(), new[sides[1].median_run()].clone()];
     Ok(Comparison { findings: Findings::of(&Pairing::new(&sides[0], &sides[1], &labels), options), representatives })
-}
-
-fn read_side(runs: &[Run], name: &str, labels: &mut Labels, options: &Options) -> Result<Side, Error> {
-    if runs.is_empty() {
-        return Err(Error::new(ErrorKind::Usage, name, "there are no runs; give at least one capture on each side"));
-    }
-    let mut side = Side::default();
-    read_each(runs, options, |work| work.map(|work| side.add(work, labels)))?;
-    Ok(side)
 }
 
 impl Comparison {
@@ -107,7 +101,8 @@ pub(super) struct Findings {
 impl Findings {
     pub(super) fn of(pairing: &Pairing, options: &Options) -> Self {
         let judgements = judge(pairing, options);
-        let urgencies: Vec<_> = pairing.subjects.iter().zip(judgements.iter().map(|one| urgency(one, options))).collect();
+        let urgencies: Vec<_> =
+            pairing.subjects.iter().zip(judgements.iter().map(|one| urgency(one, options))).collect();
         let shown = highlights(pairing, &urgencies);
         let row = |((subject, judgement), is_shown)| row(pairing, subject, judgement, is_shown, options);
         let mut rows: Vec<_> = pairing.subjects.iter().zip(&judgements).zip(shown).map(row).collect();
@@ -117,7 +112,10 @@ impl Findings {
         let has_enough_runs = judgements[0].test.is_some_and(|test| test.has_enough_runs);
         let looks_slower = |one: &Judgement| {
             let shift = one.shift;
-            one.verdict == Verdict::Unsure && shift.lost_ns() > 0.0 && shift.is_large(options) && !shift.is_by_clock(options)
+            one.verdict == Verdict::Unsure
+                && shift.lost_ns() > 0.0
+                && shift.is_large(options)
+                && !shift.is_by_clock(options)
         };
         let mut findings = Self {
             rows: rows.iter().cloned().collect(),
@@ -140,8 +138,10 @@ impl Findings {
     fn headline(&self, rows: &[Change], has_enough_runs: bool, options: &Options) -> String {
         let whole = &rows[0];
         let shown = |verdict| rows[1..].iter().filter(move |row| row.highlight && row.verdict == verdict);
-        let counts = [Verdict::Slower, Verdict::Faster, Verdict::Added, Verdict::Removed].map(|one| (shown(one).count(), one));
-        let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, one)| format!("{count} {one}")).collect();
+        let counts =
+            [Verdict::Slower, Verdict::Faster, Verdict::Added, Verdict::Removed].map(|one| (shown(one).count(), one));
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, one)| format!("{count} {one}")).collect();
         let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
         let doubtful = rows.iter().find(|row| row.verdict == Verdict::Unsure && row.highlight && row.lost_ns > 0);
         let needed = doubtful.and_then(|row| row.runs_needed).or(whole.runs_needed).unwrap_or(FEWEST_RUNS);
@@ -203,7 +203,8 @@ fn row(pairing: &Pairing, subject: &Subject, judgement: &Judgement, highlight: b
     let [base_step, new_step] = [&base, &new].map(|facts| facts.costliest.filter(|_| level >= Level::Pipeline));
     let event = |step: Option<&Step>| step.filter(|_| subject.topic == Topic::Event).map(|step| step.event);
     // The interval is of means, and the change of medians.
-    let interval = test.zip(shift.change()).map(|(test, change)| (test.interval.0.min(change), test.interval.1.max(change)));
+    let interval =
+        test.zip(shift.change()).map(|(test, change)| (test.interval.0.min(change), test.interval.1.max(change)));
     Change {
         level,
         key: subject.key.clone(),
@@ -291,18 +292,20 @@ impl<'a> Facts<'a> {
 
 fn counters(pairing: &Pairing) -> Rows<CounterChange> {
     let sides = [&pairing.base.counters, &pairing.new.counters];
-    let names = sides.into_iter().flatten().flat_map(|(region, counters)| counters.keys().map(move |name| (region, name)));
+    let names =
+        sides.into_iter().flatten().flat_map(|(region, counters)| counters.keys().map(move |name| (region, name)));
     let row = |(region, name): (&Option<usize>, &std::sync::Arc<str>)| {
-        let counters: [Option<&Counter>; 2] = sides.map(|side| side.get(region)?.get(name));
+        let counters: [Option<&Counted>; 2] = sides.map(|side| side.get(region)?.get(name));
         let [base, new] = counters.map(|counter| median(counter?.values.iter().copied()));
         CounterChange {
             level: if region.is_some() { Level::Region } else { Level::Capture },
             key: region.map_or(WHOLE.into(), |region| pairing.paths[region].clone()),
             counter: name.clone(),
-            unit: counters.into_iter().flatten().find_map(|counter| counter.unit.clone()),
+            unit: counters.into_iter().flatten().next().map(|counter| counter.unit.clone()).unwrap_or_default(),
             base,
             new,
             change: base.zip(new).map(|(base, new)| new / base - 1.0),
+            approximate: counters.into_iter().flatten().any(|counter| counter.is_vague),
         }
     };
     let rows: Rows<_> = names.collect::<BTreeSet<_>>().into_iter().map(row).collect();

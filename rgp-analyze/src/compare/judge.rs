@@ -92,7 +92,8 @@ fn judge_level(pairing: &Pairing, subjects: &[Subject], levels: usize, options: 
     for subject in subjects {
         let times = pairing.times(subject);
         let shift = Shift { base: Middle::of(&times[0]), new: Middle::of(&times[1]) };
-        let sample = |of: &dyn Fn(&Time) -> f64| Sample::new(times.each_ref().map(|side| side.iter().map(of).collect()));
+        let sample =
+            |of: &dyn Fn(&Time) -> f64| Sample::new(times.each_ref().map(|side| side.iter().map(of).collect()));
         in_ns.push(sample(&|time| time.ns));
         // As time at the base's clock, in which the least noise is stated.
         let ghz = shift.cycles_change().and(shift.base).and_then(|base| base.ghz);

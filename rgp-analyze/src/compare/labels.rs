@@ -66,7 +66,8 @@ impl Labels {
 
     fn resolve_family(&mut self, parent: Option<RegionId>, form: String, members: &[&Label]) -> Vec<RegionId> {
         let (nodes, known) = (&mut self.nodes, self.families.entry((parent, form)).or_default());
-        let places: HashMap<_, _> = known.iter().enumerate().map(|(place, &id)| (nodes[id].name.clone(), place)).collect();
+        let places: HashMap<_, _> =
+            known.iter().enumerate().map(|(place, &id)| (nodes[id].name.clone(), place)).collect();
         let mut named: Vec<_> = members.iter().map(|label| places.get(&label.name).copied()).collect();
         // Frames 10 to 12 against 11 to 13 share names by accident.
         if named.contains(&None) && members.len() == known.len() {

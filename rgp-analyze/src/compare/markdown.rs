@@ -26,7 +26,12 @@ impl Comparison {
         let mut rows: Vec<_> = self.rows().iter().filter(|row| row.highlight).collect();
         rows.sort_by_key(|row| {
             let is_guess = row.verdict == Verdict::Unsure && row.cause.is_none();
-            (row.level != Level::Capture, row.verdict != Verdict::Slower, is_guess, std::cmp::Reverse(row.lost_ns.unsigned_abs()))
+            (
+                row.level != Level::Capture,
+                row.verdict != Verdict::Slower,
+                is_guess,
+                std::cmp::Reverse(row.lost_ns.unsigned_abs()),
+            )
         });
         rows
     }
@@ -45,7 +50,9 @@ impl Comparison {
         }
         text += "\n";
         let remarks = [("Warning", self.warnings()), ("Note", self.notes())];
-        for (kind, remark) in remarks.into_iter().flat_map(|(kind, all)| all.iter().map(move |one| (kind, one))).take(MOST_ROWS) {
+        for (kind, remark) in
+            remarks.into_iter().flat_map(|(kind, all)| all.iter().map(move |one| (kind, one))).take(MOST_ROWS)
+        {
             text += &format!("\n> **{kind}:** {}\n", code(remark));
         }
         text
@@ -54,7 +61,8 @@ impl Comparison {
 
 fn line(row: &Change) -> String {
     let percent = |change: f64| format!("{:+.1} %", change * 100.0);
-    let interval = row.change_low.zip(row.change_high).map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
+    let interval =
+        row.change_low.zip(row.change_high).map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
     let cell = |text: &str| code(text).replace('|', "\\|");
     let cells = [
         Some(if row.verdict == Verdict::Slower { "**slower**".into() } else { row.verdict.to_string() }),

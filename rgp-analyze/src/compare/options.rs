@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use crate::{Error, ErrorKind, Monitor};
 
 /// What counts as a change.
@@ -12,13 +14,13 @@ use crate::{Error, ErrorKind, Monitor};
 pub struct Options {
     pub(super) threshold: f64,
     pub(super) min_ns: i64,
-    pub(super) monitor: Monitor,
+    pub(super) monitor: Arc<Monitor>,
 }
 
 impl Default for Options {
     /// A threshold of 2 %, and 100 ns: a trace's realtime samples step by 40 ns.
     fn default() -> Self {
-        Self { threshold: 0.02, min_ns: 100, monitor: Monitor::default() }
+        Self { threshold: 0.02, min_ns: 100, monitor: Arc::default() }
     }
 }
 
@@ -34,7 +36,7 @@ impl Options {
     }
 
     /// Lets another thread watch or interrupt the reading of the runs.
-    pub fn monitor(self, monitor: Monitor) -> Self {
+    pub fn monitor(self, monitor: Arc<Monitor>) -> Self {
         Self { monitor, ..self }
     }
 
@@ -48,7 +50,9 @@ impl Options {
             Some(value) if is_percent => Ok(value / 100.0),
             // Half a per cent is as likely a wish as a half.
             Some(value) if value < 0.5 => Ok(value),
-            Some(value) => refuse(format!("this could be a percentage or a fraction; write {number}% or {}%", value * 100.0)),
+            Some(value) => {
+                refuse(format!("this could be a percentage or a fraction; write {number}% or {}%", value * 100.0))
+            }
             None => refuse("this is not a threshold; write a percentage such as 2%, or a fraction such as 0.02".into()),
         }
     }

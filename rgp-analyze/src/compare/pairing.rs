@@ -132,7 +132,8 @@ impl<'a> Pairing<'a> {
 
     fn pipelines(&self) -> Vec<Subject> {
         let (base, new) = (self.base.steps(), self.new.steps());
-        let heirs: HashMap<_, _> = successors(&base, &new, &self.partners).into_iter().map(|(new, old)| (old, new)).collect();
+        let heirs: HashMap<_, _> =
+            successors(&base, &new, &self.partners).into_iter().map(|(new, old)| (old, new)).collect();
         let mut groups: BTreeMap<PipelineId, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
         for (index, id) in base.iter().enumerate().filter_map(|(index, step)| Some((index, step.pipeline_id()?))) {
             groups.entry(heirs.get(&id).cloned().unwrap_or(id)).or_default().0.push(index);
@@ -148,7 +149,9 @@ impl<'a> Pairing<'a> {
     /// Barriers have no attributed time, so only those that differ are rows.
     fn events(&self, whole: &Subject) -> Vec<Subject> {
         let is_row = |&link: &Link| match link {
-            (Some(base), Some(_)) if self.step(link).is_barrier() => self.base.slots[base].step.code != self.step(link).code,
+            (Some(base), Some(_)) if self.step(link).is_barrier() => {
+                self.base.slots[base].step.code != self.step(link).code
+            }
             _ => true,
         };
         let subject = |link: Link| {

@@ -129,13 +129,15 @@ table! {
         /// The counter's name.
         counter: Arc<str>,
         /// Its unit.
-        unit: Option<Arc<str>>,
+        unit: Arc<str>,
         /// Its median over the base runs.
         base: Option<f64>,
         /// Its median over the new runs.
         new: Option<f64>,
         /// `new / base - 1`.
         change: Option<f64> [Change],
+        /// Its samples were few, or also saw other work.
+        approximate: bool,
     }
 }
 

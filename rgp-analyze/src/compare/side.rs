@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::Options;
 use super::align::align;
 use super::labels::{Labels, RegionId};
 use super::statistics::median;
-use super::work::{Cost, Count, Spread, Step, Time, Work};
+use super::work::{Cost, Spread, Step, Time, Work, read_each};
+use crate::Error;
+use crate::store::Run;
+use crate::tables::Counter;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
@@ -49,13 +53,17 @@ impl Slot {
 
 /// A counter's value in each run that has it.
 #[derive(Debug, Default)]
-pub(super) struct Counter {
-    pub(super) unit: Option<Arc<str>>,
+pub(super) struct Counted {
+    pub(super) unit: Arc<str>,
     pub(super) values: Vec<f64>,
+    /// Its samples were few, or also saw other work.
+    pub(super) is_vague: bool,
 }
 
-pub(super) fn is_percentage(unit: Option<&str>) -> bool {
-    matches!(unit, Some("%" | "percent" | "percentage"))
+impl Counted {
+    pub(super) fn is_percentage(&self) -> bool {
+        &*self.unit == "percent"
+    }
 }
 
 #[derive(Debug, Default)]
@@ -65,7 +73,7 @@ pub(super) struct Side {
     /// In command order.
     pub(super) slots: Vec<Slot>,
     /// By region, with `None` for the whole capture, and by name.
-    pub(super) counters: BTreeMap<Option<RegionId>, BTreeMap<Arc<str>, Counter>>,
+    pub(super) counters: BTreeMap<Option<RegionId>, BTreeMap<Arc<str>, Counted>>,
     pub(super) notes: Notes,
 }
 
@@ -91,6 +99,12 @@ impl Notes {
 }
 
 impl Side {
+    pub(super) fn read(runs: &[Run], labels: &mut Labels, options: &Options) -> Result<Self, Error> {
+        let mut side = Self::default();
+        read_each(runs, options, |work| work.map(|work| side.add(work, labels)))?;
+        Ok(side)
+    }
+
     pub(super) fn runs(&self) -> usize {
         self.names.len()
     }
@@ -150,23 +164,23 @@ impl Side {
     }
 
     /// The pushes of a label, and the captures of a run, add up. Their percentages are weighted by time.
-    fn add_counts(&mut self, counts: &[Count], regions: &HashMap<Arc<str>, RegionId>) {
-        let mut groups: HashMap<_, Vec<&Count>> = HashMap::new();
+    fn add_counts(&mut self, counts: &[Counter], regions: &HashMap<Arc<str>, RegionId>) {
+        let mut groups: HashMap<_, Vec<&Counter>> = HashMap::new();
         for count in counts {
-            let region = count.path.as_ref().and_then(|path| regions.get(path).copied());
-            if region.is_some() == count.path.is_some() {
+            let region = count.region.as_ref().and_then(|path| regions.get(path).copied());
+            if region.is_some() == count.region.is_some() {
                 groups.entry((region, &count.counter)).or_default().push(count);
             }
         }
         for ((region, name), parts) in groups {
-            let sum = |of: fn(&Count) -> f64| parts.iter().map(|part| of(part)).sum::<f64>();
-            let counter = self.counters.entry(region).or_default().entry(name.clone()).or_default();
-            counter.unit = parts[0].unit.clone();
-            counter.values.push(if parts.len() > 1 && is_percentage(counter.unit.as_deref()) {
-                sum(|part| part.value * part.ns.max(1.0)) / sum(|part| part.ns.max(1.0))
-            } else {
-                sum(|part| part.value)
-            });
+            let counted = self.counters.entry(region).or_default().entry(name.clone()).or_default();
+            counted.unit = parts[0].unit.clone();
+            counted.is_vague |= parts.iter().any(|part| part.few_samples == Some(true) || part.shared == Some(true));
+            let ns = |part: &&Counter| part.duration_ns.unwrap_or(0).max(1) as f64;
+            let all_ns: f64 = parts.iter().map(ns).sum();
+            let weight = |part: &&Counter| if counted.is_percentage() { ns(part) / all_ns } else { 1.0 };
+            let value = parts.iter().filter_map(|part| Some(part.value? * weight(part))).sum();
+            counted.values.push(value);
         }
     }
 }

@@ -1,0 +1,159 @@
+//! The error rates of comparing, measured on made-up times that pass through the real matching and judging.
+//!
+//! `cargo test --lib error_rates -- --ignored --nocapture` prints the tables of `docs/compare.md`.
+
+use fastrand::Rng;
+
+use super::comparison::Findings;
+use super::labels::{Label, Labels};
+use super::pairing::Pairing;
+use super::side::Side;
+use super::trend::{History, find_turns};
+use super::work::{Cost, Step, Time, Work};
+use super::{Level, Options, Verdict};
+use crate::{Hash, batch};
+
+const REGIONS: usize = 200;
+
+/// Deviations are relative, and chances are for each run or for each region of each run.
+#[derive(Clone, Copy, Default)]
+struct Noise {
+    /// Of each region alone.
+    own: f64,
+    /// Of all regions of a run together.
+    shared: f64,
+    /// The chance that a whole run is 10 to 50 % slower.
+    slow_runs: f64,
+    /// The chance that one region is 10 to 100 % slower.
+    spikes: f64,
+    /// Regions differ in `own` by this deviation of its logarithm.
+    unevenness: f64,
+    /// The share of regions that take 30 % longer in half of the runs.
+    two_states: f64,
+}
+
+const PLAIN: Noise = Noise { own: 0.02, shared: 0.0, slow_runs: 0.0, spikes: 0.0, unevenness: 0.0, two_states: 0.0 };
+const REALISTIC: Noise = Noise { shared: 0.01, slow_runs: 0.05, spikes: 0.01, ..PLAIN };
+
+fn normal(random: &mut Rng) -> f64 {
+    (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
+}
+
+/// A frame of regions from 10 µs to 1 ms, each with one dispatch of its own pipeline.
+struct Frame {
+    random: Rng,
+    noise: Noise,
+    labels: Vec<Label>,
+    /// Time, deviation, and whether it has two states.
+    regions: Vec<(f64, f64, bool)>,
+}
+
+impl Frame {
+    fn new(seed: u64, noise: Noise) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let region = |_| {
+            let deviation = noise.own * (noise.unevenness * normal(&mut random)).exp();
+            (1e4 * 100f64.powf(random.f64()), deviation, random.f64() < noise.two_states)
+        };
+        let regions = (0..REGIONS).map(region).collect();
+        let labels = (0..REGIONS)
+            .map(|region| region.to_string().into())
+            .map(|name: std::sync::Arc<str>| Label { path: name.clone(), name });
+        Self { random, noise, labels: labels.collect(), regions }
+    }
+
+    /// One run, with the first region so much slower.
+    fn run(&mut self, slowdown: f64) -> Work {
+        let (random, noise, mut work) = (&mut self.random, self.noise, Work::default());
+        let outlier = |random: &mut Rng, chance: f64, most: f64| {
+            if random.f64() < chance { 1.1 + (most - 1.1) * random.f64() } else { 1.0 }
+        };
+        let whole = (noise.shared * normal(random)).exp() * outlier(random, noise.slow_runs, 1.5);
+        for (region, &(ns, deviation, has_two_states)) in self.regions.iter().enumerate() {
+            let own = (deviation * normal(random)).exp() * outlier(random, noise.spikes, 2.0);
+            let state = if has_two_states && random.bool() { 1.3 } else { 1.0 };
+            let time =
+                Time::at((ns * whole * own * state * if region == 0 { 1.0 + slowdown } else { 1.0 }) as i64, None);
+            let (code, path) = (region as u64, Some(self.labels[region].path.clone()));
+            work.steps.push(Step { path, code, pipeline: Some(Hash(code)), ..Step::default() });
+            work.costs.push(Cost { time, idle_ns: 0.0 });
+            work.busy += time;
+        }
+        Work { labels: self.labels.clone(), ..work }
+    }
+
+    fn side(&mut self, runs: usize, slowdown: f64, labels: &mut Labels) -> Side {
+        let mut side = Side::default();
+        (0..runs).for_each(|_| side.add(self.run(slowdown), labels));
+        side
+    }
+}
+
+/// The mean of each figure over seeded trials.
+fn rates<const N: usize>(trials: u64, trial: impl Fn(u64) -> [f64; N] + Sync) -> [f64; N] {
+    let results = batch::map(&(0..trials).collect::<Vec<_>>(), |&seed| trial(seed));
+    std::array::from_fn(|figure| results.iter().map(|result| result[figure]).sum::<f64>() / trials as f64)
+}
+
+/// Any `slower` or `faster` between identical builds; exit status 1 between them; a region that is 10 % slower called
+/// so; and the intervals that hold the truth.
+fn compare_rates(trials: u64, runs: usize, noise: Noise) -> [f64; 4] {
+    rates(trials, |seed| {
+        let (mut frame, mut labels) = (Frame::new(seed, noise), Labels::default());
+        let [base, same, slower] = [0.0, 0.0, 0.1].map(|slowdown| frame.side(runs, slowdown, &mut labels));
+        let [same, slower] =
+            [&same, &slower].map(|new| Findings::of(&Pairing::new(&base, new, &labels), &Options::default()));
+        let rows = same.rows.to_vec();
+        let is_alarm = rows.iter().any(|row| !matches!(row.verdict, Verdict::Same | Verdict::Unsure));
+        let is_found =
+            slower.rows.iter().any(|row| (row.level, &*row.key, row.verdict) == (Level::Region, "0", Verdict::Slower));
+        let covered = rows.iter().filter(|row| row.change_low <= Some(0.0) && Some(0.0) <= row.change_high).count();
+        [f64::from(is_alarm), f64::from(same.has_regression()), f64::from(is_found), covered as f64 / rows.len() as f64]
+    })
+}
+
+/// Over 30 builds: any change in a history without one; a step of 10 % at the 20th found; and found at that very build.
+fn trend_rates(trials: u64, noise: Noise) -> [f64; 3] {
+    rates(trials, |seed| {
+        let (mut frame, runs) = (Frame::new(seed, noise), (0..30).collect::<Vec<_>>());
+        let [steady, stepped] = [0.0, 0.1].map(|slowdown| {
+            let mut history = History::default();
+            runs.iter().for_each(|&run| history.add(run, frame.run(if run >= 19 { slowdown } else { 0.0 })));
+            let (tracks, _) = history.finish();
+            let turns = find_turns(&tracks, &runs, &Options::default()).turns;
+            turns.iter().map(|turn| (tracks[turn.track].key.clone(), turn.run)).collect::<Vec<_>>()
+        });
+        let is_within = |reach| stepped.iter().any(|(key, run)| &**key == "0" && run.abs_diff(19) <= reach);
+        [!steady.is_empty(), is_within(2), is_within(0)].map(f64::from)
+    })
+}
+
+#[test]
+fn noise_raises_few_alarms_and_hides_few_slowdowns() {
+    let [alarms, _, found, covered] = compare_rates(40, 8, REALISTIC);
+    assert!(alarms <= 0.05 && found >= 0.95 && covered >= 0.93, "{alarms} {found} {covered}");
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn error_rates() {
+    let trials = std::env::var("TRIALS").map_or(1000, |trials| trials.parse().unwrap());
+    let cases = [
+        ("2 % in each region", 8, PLAIN),
+        ("Realistic", 8, REALISTIC),
+        ("2 %, and 1 run in 8 is slow", 8, Noise { slow_runs: 0.125, ..PLAIN }),
+        ("2 %, and 1 time in 20 is a spike", 8, Noise { spikes: 0.05, ..PLAIN }),
+        ("Realistic, with 2 % shared", 8, Noise { shared: 0.02, ..REALISTIC }),
+        ("Realistic, with regions from 0.7 to 5 %", 8, Noise { unevenness: 0.5, ..REALISTIC }),
+        ("Realistic, and 1 region in 20 has two states", 8, Noise { two_states: 0.05, ..REALISTIC }),
+        ("Realistic", 4, REALISTIC),
+        ("Realistic", 16, REALISTIC),
+    ];
+    let cells = |rates: &[f64]| rates.iter().map(|rate| format!(" {:.1} % |", 100.0 * rate)).collect::<String>();
+    for (name, runs, noise) in cases {
+        println!("| {name} | {runs} |{}", cells(&compare_rates(trials, runs, noise)));
+    }
+    for (name, _, noise) in &cases[..2] {
+        println!("| {name} |{}", cells(&trend_rates(trials, *noise)));
+    }
+}

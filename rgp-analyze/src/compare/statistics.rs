@@ -117,7 +117,8 @@ pub(super) struct Test {
 /// Tests each sample that has a spread. `family` is the number of tests that share [`ALPHA`].
 pub(super) fn test_all(samples: &[Option<Sample>], family: f64) -> Vec<Option<Test>> {
     let has_spread = |sample: &&Sample| sample.sides.iter().all(|side| side.len() >= 2);
-    let mut by_size: Vec<_> = (0..samples.len()).filter_map(|row| Some((row, samples[row].as_ref().filter(has_spread)?))).collect();
+    let mut by_size: Vec<_> =
+        (0..samples.len()).filter_map(|row| Some((row, samples[row].as_ref().filter(has_spread)?))).collect();
     by_size.sort_by(|a, b| a.1.medians[0].total_cmp(&b.1.medians[0]));
     let (mut tests, mut ranks) = (vec![None; samples.len()], RankTest::default());
     let pools = by_size.len().div_ceil(POOL).max(1);
@@ -154,7 +155,8 @@ impl Fit {
             kept[side].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / freedoms[side]
         });
         let freedom = freedoms[0] + freedoms[1];
-        let variance = ((variances[0] * freedoms[0] + variances[1] * freedoms[1]) / freedom).max(sample.floor().powi(2));
+        let variance =
+            ((variances[0] * freedoms[0] + variances[1] * freedoms[1]) / freedom).max(sample.floor().powi(2));
         Self { kept, has_two_states, variances, variance, freedom }
     }
 
@@ -214,7 +216,8 @@ impl RankTest {
         let mut sorted = base.clone();
         sorted.sort_unstable_by(f64::total_cmp);
         // Twice the pairs in which the new run is the slower, with ties as halves.
-        let below = |&value: &f64| sorted.partition_point(|&one| one < value) + sorted.partition_point(|&one| one <= value);
+        let below =
+            |&value: &f64| sorted.partition_point(|&one| one < value) + sorted.partition_point(|&one| one <= value);
         let twice: usize = new.iter().map(below).sum();
         self.tail(twice.min(2 * base.len() * new.len() - twice).div_ceil(2), base.len(), new.len())
     }
@@ -254,18 +257,27 @@ pub(super) fn runs_needed(change: f64, deviation: f64, family: f64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use statrs::stats_tests::Alternative;
-    use statrs::stats_tests::mannwhitneyu::{MannWhitneyUMethod, mannwhitneyu};
-
     use super::*;
+
+    /// The share of all ways to deal the values out that are as lopsided as this one.
+    fn plain_p(sides: &[Vec<f64>; 2]) -> f64 {
+        let (all, n) = (sides.concat(), sides[0].len());
+        let ranks: Vec<_> = all.iter().map(|value| all.iter().filter(|&one| one < value).count()).collect();
+        let lean = |hand: u32| {
+            let sum: usize = (0..all.len()).filter(|index| hand >> index & 1 == 1).map(|index| ranks[index]).sum();
+            (2 * sum).abs_diff(n * (all.len() - 1))
+        };
+        let hands: Vec<_> = (0..1u32 << all.len()).filter(|hand| hand.count_ones() as usize == n).map(lean).collect();
+        hands.iter().filter(|&&one| one >= lean((1 << n) - 1)).count() as f64 / hands.len() as f64
+    }
 
     #[test]
     fn the_rank_test_agrees_with_plain_enumeration() {
         let (mut random, mut ranks) = (fastrand::Rng::with_seed(1), RankTest::default());
         for _ in 0..60 {
-            let sides = [0.0, 0.3].map(|shift| (0..random.usize(2..8)).map(|_| random.f64() + shift).collect::<Vec<_>>());
-            let (_, plain) = mannwhitneyu(&sides[0], &sides[1], MannWhitneyUMethod::Exact, Alternative::TwoSided).unwrap();
-            assert!((ranks.p(&sides) - plain).abs() < 1e-9, "{sides:?}");
+            let sides =
+                [0.0, 0.3].map(|shift| (0..random.usize(2..8)).map(|_| random.f64() + shift).collect::<Vec<_>>());
+            assert!((ranks.p(&sides) - plain_p(&sides)).abs() < 1e-9, "{sides:?}");
         }
         assert!(ranks.tail(0, 4, 4) <= ALPHA && ranks.tail(0, 3, 3) > ALPHA);
         assert!((ranks.tail(220, 25, 25) - ranks.tail(230, 25, 26)).abs() < 0.005);

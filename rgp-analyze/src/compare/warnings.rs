@@ -14,12 +14,16 @@ pub(super) fn warnings(base: &Side, new: &Side) -> Vec<String> {
     for (what, base) in &base.notes.settings {
         if let Some(new) = new.notes.settings.get(what).filter(|new| *new != base) {
             let (base, new) = (list(base), list(new));
-            warnings.push(format!("the sides differ in {what}: {base} → {new}. A change may come from that, not from the code"));
+            warnings.push(format!(
+                "the sides differ in {what}: {base} → {new}. A change may come from that, not from the code"
+            ));
         }
     }
     for (side, whose) in [(base, "the base runs"), (new, "the new runs")] {
         warnings.extend(side.notes.warnings(whose));
-        warnings.extend([different_work(side, whose), copies(side, whose), approximation(side, whose)].into_iter().flatten());
+        warnings.extend(
+            [different_work(side, whose), copies(side, whose), approximation(side, whose)].into_iter().flatten(),
+        );
     }
     let mut seen = BTreeSet::new();
     warnings.retain(|warning| seen.insert(warning.clone()));
@@ -34,7 +38,8 @@ impl Notes {
     /// The settings in which the runs differ, and what their captures warn of.
     pub(super) fn warnings(&self, whose: &str) -> Vec<String> {
         let mixed = self.settings.iter().filter(|(_, values)| values.len() > 1);
-        let mixed = mixed.map(|(what, values)| format!("{whose} differ in {what}: {}. Take them all alike", list(values)));
+        let mixed =
+            mixed.map(|(what, values)| format!("{whose} differ in {what}: {}. Take them all alike", list(values)));
         let own = self.warnings.values().map(|(message, runs)| match runs {
             1 => message.clone(),
             _ => format!("{message} (and likewise {})", units::counted(runs - 1, "more run")),
@@ -48,7 +53,8 @@ fn different_work(side: &Side, whose: &str) -> Option<String> {
     let (mut odd_ns, mut usual_ns) = (vec![0.0; side.runs()], 0.0);
     for (index, slot) in side.slots.iter().enumerate() {
         let (ns, is_usual) = (slot.ns(), side.is_usual(index));
-        let is_mostly_variant = 2 * slot.readings.iter().filter(|reading| reading.is_variant).count() > slot.readings.len();
+        let is_mostly_variant =
+            2 * slot.readings.iter().filter(|reading| reading.is_variant).count() > slot.readings.len();
         usual_ns += if is_usual { ns } else { 0.0 };
         for reading in &slot.readings {
             if !is_usual {
@@ -72,14 +78,18 @@ fn different_work(side: &Side, whose: &str) -> Option<String> {
 
 fn copies(side: &Side, whose: &str) -> Option<String> {
     let are_copies = side.runs() > 1 && side.busy.iter().all(|busy| busy.ns == side.busy[0].ns);
-    are_copies.then(|| format!("{whose} all took exactly the same time. Copies of one capture show no noise; capture each anew"))
+    are_copies.then(|| {
+        format!("{whose} all took exactly the same time. Copies of one capture show no noise; capture each anew")
+    })
 }
 
 fn approximation(side: &Side, whose: &str) -> Option<String> {
     let events = side.slots.iter().filter(|slot| slot.step.is_approximate).count() as u64;
     (events > 0).then(|| {
         let events = units::counted(events, "event");
-        format!("in {whose}, the waves of {events} may be a neighbour's, so the rows marked `approximate` may trade time")
+        format!(
+            "in {whose}, the waves of {events} may be a neighbour's, so the rows marked `approximate` may trade time"
+        )
     })
 }
 

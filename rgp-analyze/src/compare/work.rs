@@ -10,9 +10,9 @@ use super::Options;
 use super::labels::{Label, Labels, RegionId};
 use crate::store::{Run, Snapshot};
 use crate::tables::{
-    Barrier, Diagnostic, Dispatch, Draw, Event, EventKind, EventStage, Region, Severity, Shader, Stage,
+    Barrier, Counter, Diagnostic, Dispatch, Draw, Event, EventKind, EventStage, Mix, Region, Severity, Shader, Stage,
 };
-use crate::{Error, ErrorKind, Hash, Table, Value, batch};
+use crate::{Error, ErrorKind, Hash, batch};
 
 /// A time, counted both ways.
 #[derive(Clone, Copy, Debug, Default)]
@@ -140,17 +140,6 @@ pub(super) struct Cost {
     pub(super) idle_ns: f64,
 }
 
-/// A counter over a capture or over one push of a label.
-#[derive(Clone, Debug)]
-pub(super) struct Count {
-    pub(super) path: Option<Arc<str>>,
-    pub(super) counter: Arc<str>,
-    pub(super) unit: Option<Arc<str>>,
-    pub(super) value: f64,
-    /// The time that it covers.
-    pub(super) ns: f64,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Work {
     pub(super) name: String,
@@ -159,7 +148,8 @@ pub(super) struct Work {
     /// One for each step.
     pub(super) costs: Vec<Cost>,
     pub(super) labels: Vec<Label>,
-    pub(super) counts: Vec<Count>,
+    /// Over each capture, and over each push of a label.
+    pub(super) counts: Vec<Counter>,
     /// How it was taken: what, and its value.
     pub(super) settings: BTreeSet<(&'static str, String)>,
     pub(super) warnings: Vec<Diagnostic>,
@@ -224,7 +214,8 @@ impl Work {
         let summary = snapshot.summary();
         let busy_ns = match summary.busy_ns {
             None if summary.waves > Some(0) => {
-                let message = "it does not say how fast its clock ran, so it has no times to compare; see `rgp diagnostics`";
+                let message =
+                    "it does not say how fast its clock ran, so it has no times to compare; see `rgp diagnostics`";
                 return Err(Error::new(ErrorKind::Unsupported, snapshot.name(), message));
             }
             busy_ns => busy_ns.unwrap_or(0),
@@ -247,7 +238,7 @@ impl Work {
         let label = |region: Region| Label { path: region.region, name: region.name };
         self.labels.extend(snapshot.rows::<Region>()?.iter().map(label));
         for table in ["counters", "region_counters"].into_iter().filter_map(|name| snapshot.table(name)) {
-            self.counts.extend(counts(table, busy_ns as f64));
+            self.counts.extend(table.clone().rows::<Counter>()?.iter().filter(|row| row.value.is_some()));
         }
         let (steps, costs) = steps(snapshot, part)?;
         self.steps.extend(steps);
@@ -308,13 +299,9 @@ fn actions(barrier: &Barrier) -> String {
 /// The shaders of each event.
 fn programs(snapshot: &Snapshot) -> Result<HashMap<u32, Vec<Program>>, Error> {
     let code_bytes: HashMap<_, _> = snapshot.rows::<Shader>()?.iter().map(|row| (row.shader, row.code_bytes)).collect();
-    let mut executed: HashMap<(u32, &str), f64> = HashMap::new();
-    if let Some(mix) = snapshot.table("mix") {
-        for ((event, stage), hits) in cells(mix, "event").zip(cells(mix, "stage")).zip(cells(mix, "hits_per_wave")).take(mix.len()) {
-            if let (Value::Int(event), Value::Text(stage), Some(hits)) = (event, stage, hits.as_f64()) {
-                *executed.entry((event as u32, stage)).or_default() += hits;
-            }
-        }
+    let mut executed: HashMap<_, f64> = HashMap::new();
+    for row in snapshot.rows::<Mix>()? {
+        *executed.entry((row.event, row.stage)).or_default() += row.hits_per_wave;
     }
     let mut programs: HashMap<_, Vec<_>> = HashMap::new();
     for row in snapshot.rows::<EventStage>()? {
@@ -330,24 +317,8 @@ fn programs(snapshot: &Snapshot) -> Result<HashMap<u32, Vec<Program>>, Error> {
             waves_per_simd: row.waves_per_simd,
             occupancy_limit: row.occupancy_limit,
             waves: row.waves,
-            instructions: executed.get(&(row.event, row.stage.name())).copied().map(Spread::of),
+            instructions: executed.get(&(Some(row.event), row.stage)).copied().map(Spread::of),
         });
     }
     Ok(programs)
-}
-
-/// The values of a column, and nulls after them or in place of a column that the table lacks.
-fn cells<'a>(table: &'a Table, column: &str) -> impl Iterator<Item = Value<'a>> + use<'a> {
-    table.values(column).into_iter().flatten().chain(std::iter::repeat(Value::Null))
-}
-
-fn counts(table: &Table, busy_ns: f64) -> Vec<Count> {
-    let mut columns = ["region", "counter", "unit", "value", "duration_ns"].map(|column| cells(table, column));
-    let text = |value| if let Value::Text(text) = value { Some(Arc::from(text)) } else { None };
-    let row = |_| {
-        let [path, counter, unit, value, ns] = columns.each_mut().map(|cells| cells.next().unwrap_or(Value::Null));
-        let ns = ns.as_f64().unwrap_or(busy_ns);
-        Some(Count { path: text(path), counter: text(counter)?, unit: text(unit), value: value.as_f64()?, ns })
-    };
-    (0..table.len()).filter_map(row).collect()
 }

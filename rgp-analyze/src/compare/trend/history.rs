@@ -15,7 +15,7 @@ use crate::compare::work::{Step, Time, Work};
 pub(in crate::compare) struct Track {
     /// What it has been known as, oldest first. Only a pipeline has several.
     pub(super) topics: Vec<Topic>,
-    pub(super) key: Arc<str>,
+    pub(in crate::compare) key: Arc<str>,
     /// The runs that have it, in order, and its time in each.
     pub(super) points: Vec<(usize, Time)>,
 }

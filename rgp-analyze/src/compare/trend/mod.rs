@@ -5,11 +5,12 @@ mod steps;
 
 use std::collections::{BTreeMap, HashMap};
 
-use self::history::{History, Track};
+pub(super) use self::history::History;
+use self::history::Track;
+pub(super) use self::steps::find_turns;
 use self::steps::{LASTING, Turn};
 use super::cause::{cause, unexplained};
 use super::highlight::{Urgency, highlights};
-use super::labels::Labels;
 use super::pairing::{Pairing, Subject, Topic};
 use super::side::Side;
 use super::work::read_each;
@@ -63,10 +64,12 @@ pub fn trend(runs: &[Run], options: &Options) -> Result<Trend, Error> {
     let mut warnings = history.notes.warnings("the runs");
     if sound.len() < 2 * LASTING {
         let runs = units::counted(sound.len() as u64, "run");
-        warnings.push(format!("a history of {runs} is too short: a change takes {LASTING} runs before it and {LASTING} from it on"));
+        warnings.push(format!(
+            "a history of {runs} is too short: a change takes {LASTING} runs before it and {LASTING} from it on"
+        ));
     }
     let (tracks, mut labels) = history.finish();
-    let found = steps::find(&tracks, &sound, options);
+    let found = find_turns(&tracks, &sound, options);
 
     let mut by_run: BTreeMap<usize, Vec<Turn>> = BTreeMap::new();
     found.turns.into_iter().for_each(|turn| by_run.entry(turn.run).or_default().push(turn));
@@ -75,29 +78,33 @@ pub fn trend(runs: &[Run], options: &Options) -> Result<Trend, Error> {
         let place = sound.partition_point(|&one| one < run);
         let windows = [&sound[place.saturating_sub(LASTING)..place], &sound[place..sound.len().min(place + LASTING)]];
         let [base, new] = windows.map(|window| window.iter().map(|&run| runs[run].clone()).collect::<Vec<_>>());
-        let (base, new) = (read_side(&base, &mut labels, options)?, read_side(&new, &mut labels, options)?);
+        // A history keeps only times, so the few runs around a change are read again for its cause.
+        let (base, new) = (Side::read(&base, &mut labels, options)?, Side::read(&new, &mut labels, options)?);
         rows.extend(explain(&Pairing::new(&base, &new, &labels), &turns, &tracks, runs[run].name(), options));
     }
     rows.sort_by_key(|row| (row.run, row.level != Level::Capture, std::cmp::Reverse(row.lost_ns), row.level));
     let rows = rows.into_iter().collect::<Rows<_>>().into_table().empty_because(|| "nothing changed for good".into());
     let pending = found.pending.map(|(track, change)| {
         let (name, key) = (runs[sound[sound.len() - 1]].name(), &tracks[track].key);
-        format!("in the last run, {name}, `{key}` is {:+.0} % off. It counts as a change once it has lasted {LASTING} runs", change * 100.0)
+        format!(
+            "in the last run, {name}, `{key}` is {:+.0} % off. It counts as a change once it has lasted {LASTING} runs",
+            change * 100.0
+        )
     });
     let names = runs.iter().map(|run| run.name().into()).collect();
     Ok(Trend { rows: Rows::trusting(rows), names, tracks, skipped, warnings, notes: pending.into_iter().collect() })
 }
 
-/// A history keeps only times, so the few runs around a change are read again for its cause.
-fn read_side(runs: &[Run], labels: &mut Labels, options: &Options) -> Result<Side, Error> {
-    let mut side = Side::default();
-    read_each(runs, options, |work| work.map(|work| side.add(work, labels)))?;
-    Ok(side)
-}
-
 /// The rows of the changes that begin at one run.
-fn explain(pairing: &Pairing, turns: &[Turn], tracks: &[Track], capture: &str, options: &Options) -> Vec<LastingChange> {
-    let subjects: HashMap<&Topic, &Subject> = pairing.subjects.iter().map(|subject| (&subject.topic, subject)).collect();
+fn explain(
+    pairing: &Pairing,
+    turns: &[Turn],
+    tracks: &[Track],
+    capture: &str,
+    options: &Options,
+) -> Vec<LastingChange> {
+    let subjects: HashMap<&Topic, &Subject> =
+        pairing.subjects.iter().map(|subject| (&subject.topic, subject)).collect();
     let subject = |turn: &Turn| tracks[turn.track].topics.iter().rev().find_map(|topic| subjects.get(topic).copied());
     let urgency = |turn: &Turn| match turn.verdict {
         Verdict::Slower => Urgency::Slower,

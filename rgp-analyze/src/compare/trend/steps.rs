@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use super::history::Track;
 use crate::compare::judge::{Middle, Shift};
-use crate::compare::statistics::{ALPHA, OUTLYING, critical, least_deviation, logarithm, mean, median, robust_deviation};
+use crate::compare::statistics::{
+    ALPHA, OUTLYING, critical, least_deviation, logarithm, mean, median, robust_deviation,
+};
 use crate::compare::{Options, Verdict};
 
 /// The runs that a state must last.
@@ -18,7 +20,7 @@ const MOST_POOLED_FREEDOM: usize = 20;
 /// A lasting change of one track.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::compare) struct Turn {
-    pub(super) track: usize,
+    pub(in crate::compare) track: usize,
     /// The first run that shows it.
     pub(in crate::compare) run: usize,
     pub(super) shift: Shift,
@@ -33,12 +35,13 @@ pub(in crate::compare) struct Found {
 }
 
 /// `tracks` are by level, and `runs` are those that were read.
-pub(in crate::compare) fn find(tracks: &[Track], runs: &[usize], options: &Options) -> Found {
+pub(in crate::compare) fn find_turns(tracks: &[Track], runs: &[usize], options: &Options) -> Found {
     let levels: Vec<_> = tracks.chunk_by(|a, b| a.level() == b.level()).collect();
     let (mut found, mut number, mut most_pending_ns) = (Found::default(), 0, 0.0);
     for level in &levels {
         let logs = |track: &Track| track.points.iter().map(|(_, time)| logarithm(time.ns)).collect::<Vec<_>>();
-        let usual = median(level.iter().filter(|track| track.points.len() > LASTING).map(|track| deviation(&logs(track))));
+        let usual =
+            median(level.iter().filter(|track| track.points.len() > LASTING).map(|track| deviation(&logs(track))));
         for track in *level {
             let values = logs(track);
             let deviation = deviation(&values).max(usual.unwrap_or(0.0));
@@ -51,7 +54,8 @@ pub(in crate::compare) fn find(tracks: &[Track], runs: &[usize], options: &Optio
             found.turns.extend(arrival_and_departure(number, track, &cuts, runs));
 
             let (run, time) = track.points[track.points.len() - 1];
-            let is_odd = logarithm(time.ns) - logarithm(last.ns) > least_t * deviation && options.matters(last.ns, time.ns);
+            let is_odd =
+                logarithm(time.ns) - logarithm(last.ns) > least_t * deviation && options.matters(last.ns, time.ns);
             if is_odd && Some(&run) == runs.last() && time.ns - last.ns > most_pending_ns && last.ns > 0.0 {
                 (found.pending, most_pending_ns) = (Some((number, time.ns / last.ns - 1.0)), time.ns - last.ns);
             }
@@ -166,14 +170,15 @@ mod tests {
     fn cuts_of(levels: &[(usize, f64)]) -> Vec<usize> {
         let mut random = fastrand::Rng::with_seed(3);
         let levels = levels.iter().flat_map(|&(runs, level)| vec![level; runs]);
-        let values: Vec<_> = levels.map(|level| logarithm(1e5 * level * (1.0 + 0.035 * (random.f64() - 0.5)))).collect();
+        let values: Vec<_> =
+            levels.map(|level| logarithm(1e5 * level * (1.0 + 0.035 * (random.f64() - 0.5)))).collect();
         cuts(&values, deviation(&values), 5.0, &Options::default())
     }
 
     #[test]
     fn odd_runs_are_no_change_wherever_they_are() {
-        assert_eq!(cuts_of(&[(1, 2.0), (7, 1.0), (2, 1.3), (9, 1.0), (1, 3.0)]), []);
-        assert_eq!(cuts_of(&[(12, 1.0), (2, 3.0)]), []);
+        assert_eq!(cuts_of(&[(1, 2.0), (7, 1.0), (2, 1.3), (9, 1.0), (1, 3.0)]), [0usize; 0]);
+        assert_eq!(cuts_of(&[(12, 1.0), (2, 3.0)]), [0usize; 0]);
     }
 
     #[test]

@@ -1,9 +1,0 @@
-use crate::outcome::{Failure, Outcome};
-
-/// Not available yet
-#[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
-
-pub(crate) fn run(_: Args) -> Outcome {
-    Err(Failure::new("`compare` is not available yet"))
-}

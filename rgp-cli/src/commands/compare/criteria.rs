@@ -1,0 +1,34 @@
+//! The options that `compare` and `trend` share.
+
+use std::sync::Arc;
+
+use rgp_analyze::compare::Options;
+use rgp_analyze::{Error, Monitor, units};
+
+use crate::input;
+
+#[derive(Debug, clap::Args)]
+pub(in crate::commands) struct Criteria {
+    /// The smallest change that matters, such as 5% or 0.05 [default: 2%]
+    #[arg(long, value_name = "SHARE", allow_hyphen_values = true, value_parser = |text: &str| plain(Options::parse_threshold(text)))]
+    threshold: Option<f64>,
+    /// The least time lost or gained that matters, such as 10us [default: 100ns]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = |text: &str| plain(units::parse_duration(text)))]
+    min_time: Option<i64>,
+}
+
+/// clap names the option and its value by itself.
+fn plain<T>(parsed: Result<T, Error>) -> Result<T, String> {
+    parsed.map_err(|error| error.message().to_owned())
+}
+
+impl Criteria {
+    /// Runs `work` with these options, and shows how far it is through so many runs.
+    pub(in crate::commands) fn with_progress<T>(&self, runs: usize, work: impl FnOnce(&Options) -> T) -> T {
+        let monitor = Arc::new(Monitor::default());
+        let options = Options::default().monitor(monitor.clone());
+        let options = self.threshold.into_iter().fold(options, Options::threshold);
+        let options = self.min_time.into_iter().fold(options, Options::min_ns);
+        input::with_progress(&units::counted(runs as u64, "run"), || monitor.progress(), || work(&options))
+    }
+}

@@ -1,0 +1,166 @@
+//! `rgp compare BASE NEW`
+
+pub(super) mod criteria;
+mod junit;
+pub(super) mod view;
+
+use std::path::{Path, PathBuf};
+
+use clap::{ValueEnum, ValueHint};
+use rgp_analyze::compare::{Comparison, compare};
+use rgp_analyze::store::{self, Run};
+use rgp_analyze::{Error, Table};
+
+use self::criteria::Criteria;
+use crate::input;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{self, Shape};
+use crate::terminal::{self, Screen};
+
+/// What got slower between two builds, how surely, and why
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  rgp compare before/ after/                                    folders of repeats: 4 runs a side or more, best 8
+  rgp compare a.rgp b.rgp                                       all that is exact, from one capture each
+  rgp compare before/ after/ --also pr.md --also junit.xml      in CI
+  rgp compare 'store#commit=abc' after/ --threshold 5%          against stored runs
+  rgp compare before/ after/ --shader Lighting                  two listings side by side
+
+Exit status:
+  0  no regression is proven
+  1  a regression
+  2  bad usage, or input that cannot be read
+  3  a capture is incomplete")]
+pub(crate) struct Args {
+    /// The old build: a capture, a folder of repeats, or a store. A subfolder of captures is one run
+    #[arg(value_hint = ValueHint::AnyPath)]
+    base: PathBuf,
+    /// The new build, likewise
+    #[arg(value_hint = ValueHint::AnyPath)]
+    new: PathBuf,
+    #[command(flatten)]
+    criteria: Criteria,
+    /// Exit with 1 also if something looks slower but the runs are too few or too noisy to prove it
+    #[arg(long)]
+    fail_unsure: bool,
+    #[command(flatten)]
+    delivery: Box<Delivery>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+struct Delivery {
+    /// Show every row, not only those that tell something. Machine formats always do
+    #[arg(long)]
+    all: bool,
+    /// Give the counters of both builds, in place of the times
+    #[arg(long)]
+    counters: bool,
+    /// The form of the result [default: by the extension of --output, else table]
+    #[arg(long, short, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file, not to stdout
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Write this file too, in the form that its extension names: .md, .xml, .html, .json, .csv or .parquet
+    #[arg(long, value_name = "PATH")]
+    also: Vec<PathBuf>,
+    #[command(flatten)]
+    shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Format {
+    Rows(output::Format),
+    Markdown,
+    Junit,
+}
+
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        use output::Format::{Csv, Json, Parquet, Spreadsheet, Table};
+        &[
+            Self::Rows(Table),
+            Self::Rows(Csv),
+            Self::Rows(Spreadsheet),
+            Self::Rows(Json),
+            Self::Rows(Parquet),
+            Self::Markdown,
+            Self::Junit,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let value = clap::builder::PossibleValue::new;
+        match self {
+            Self::Rows(format) => format.to_possible_value(),
+            Self::Markdown => Some(value("markdown").alias("md").help("A comment for a pull request")),
+            Self::Junit => {
+                Some(value("junit").alias("xml").help("JUnit XML, with a test for each region and pipeline"))
+            }
+        }
+    }
+}
+
+impl Format {
+    const TABLE: Self = Self::Rows(output::Format::Table);
+
+    fn of(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let delivery = &args.delivery;
+    let output = delivery.output.as_deref();
+    let mut outputs = vec![(delivery.format.or(output.and_then(Format::of)).unwrap_or(Format::TABLE), output)];
+    for path in &delivery.also {
+        let unknown = || {
+            Failure::new(format!(
+                "{}: the extension names no format; use .md, .xml, .html, .json, .csv or .parquet",
+                path.display()
+            ))
+        };
+        outputs.push((Format::of(path).ok_or_else(unknown)?, Some(path)));
+    }
+    let (base, new) = (runs(&args.base)?, runs(&args.new)?);
+    let comparison = args.criteria.with_progress(base.len() + new.len(), |options| compare(&base, &new, options))?;
+    for &(format, path) in &outputs {
+        write(&comparison, &args, format, path)?;
+    }
+    comparison.warnings().iter().for_each(|warning| terminal::warning(warning));
+    comparison.notes().iter().for_each(|note| terminal::note(note));
+    // A job's log should always say why it passed or failed.
+    if output.is_some() || !matches!(outputs[0].0, Format::TABLE | Format::Markdown) || delivery.counters {
+        terminal::note(comparison.headline());
+    }
+    Ok(if args.fails(&comparison) { Status::Found } else { Status::Done })
+}
+
+impl Args {
+    fn fails(&self, comparison: &Comparison) -> bool {
+        if self.fail_unsure { comparison.may_have_regression() } else { comparison.has_regression() }
+    }
+}
+
+/// The runs that a path stands for; `-` is standard input.
+pub(super) fn runs(path: &Path) -> Result<Vec<Run>, Error> {
+    if path == Path::new("-") { Ok(vec![Run::of(&input::open(path)?)?]) } else { store::runs(path) }
+}
+
+fn write(comparison: &Comparison, args: &Args, format: Format, path: Option<&Path>) -> Result<(), Failure> {
+    let delivery = &args.delivery;
+    match format {
+        Format::Markdown => output::write_text(path, &comparison.markdown()),
+        Format::Junit => output::write_to(path, |out| junit::write(comparison, args.fails(comparison), out)),
+        Format::TABLE if !delivery.counters && delivery.shape.is_whole() => {
+            output::write_text(path, &view::comparison(comparison, delivery.all, Screen::of(path)))
+        }
+        Format::Rows(format) => {
+            let table: &Table = if delivery.counters { comparison.counters() } else { comparison.rows() };
+            table.notes().iter().for_each(|note| terminal::note(note));
+            output::write_table(table.clone(), format, &delivery.shape, path)
+        }
+    }
+}
