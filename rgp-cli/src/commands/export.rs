@@ -1,9 +1,104 @@
+//! `rgp export FILE --output X.pftrace`
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::{ValueEnum, ValueHint};
+use rgp_analyze::Capture;
+use rgp_report::{PerfettoError, PerfettoOptions};
+
 use crate::outcome::{Failure, Outcome};
+use crate::{input, output, terminal};
 
-/// Not available yet
+const EXAMPLES: &str = "\
+Examples:
+  rgp export frame.rgp --output frame.pftrace
+  rgp export frame.rgp --output frame.pftrace --waves
+  rgp export frame.rgp --format folded | inferno-flamegraph --countname ns > frame.svg";
+
+/// Write a trace for Perfetto, or folded stacks for a flame graph
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A capture, compressed or not; rocprofv3's output; or - for standard input
+    #[arg(value_hint = ValueHint::AnyPath)]
+    file: PathBuf,
+    /// Write to this file, not to stdout
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// The form of the result [default: folded for .folded, .collapsed and .txt, else perfetto]
+    #[arg(long, short, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Add every wave to a Perfetto trace, at about 80 bytes each
+    #[arg(long)]
+    waves: bool,
+    /// Exit with 3 if work is missing from the capture
+    #[arg(long)]
+    strict: bool,
+}
 
-pub(crate) fn run(_: Args) -> Outcome {
-    Err(Failure::new("`export` is not available yet"))
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// Perfetto's native format
+    #[value(alias = "pftrace")]
+    Perfetto,
+    /// Stacks of regions with their attributed nanoseconds
+    Folded,
+}
+
+impl Format {
+    fn of(output: Option<&Path>) -> Result<Self, Failure> {
+        let Some((path, extension)) = output.and_then(|path| Some((path, path.extension()?))) else {
+            return Ok(Self::Perfetto);
+        };
+        let advice = match &*extension.to_string_lossy().to_lowercase() {
+            "folded" | "collapsed" | "txt" => return Ok(Self::Folded),
+            "html" | "htm" => "`rgp report` writes a page",
+            "csv" | "json" | "parquet" => "the tables' commands, such as `rgp events`, write this format",
+            "svg" => "a flame graph tool draws one from --format folded",
+            _ => return Ok(Self::Perfetto),
+        };
+        Err(Failure::new(format!("{}: `export` writes .pftrace or .folded; {advice}", path.display())))
+    }
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let path = args.output.as_deref();
+    let format = args.format.map_or_else(|| Format::of(path), Ok)?;
+    if args.waves && format == Format::Folded {
+        return Err(Failure::new("folded stacks have no waves; leave out --waves, or write a .pftrace"));
+    }
+    let capture = input::open(&args.file)?;
+    let warnings = input::work_on(&capture, || capture.warnings())?;
+    match format {
+        Format::Perfetto => perfetto(&capture, PerfettoOptions::default().waves(args.waves), path)?,
+        Format::Folded => {
+            let stacks = rgp_report::folded_stacks(&capture)?;
+            output::write_text(path, &stacks)?;
+            if stacks.is_empty() {
+                terminal::note(&format!("{}: the capture has no timed work, so there are no stacks", capture.name()));
+            }
+        }
+    }
+    Ok(input::warn(capture.name(), &warnings, args.strict))
+}
+
+fn perfetto(capture: &Capture, options: PerfettoOptions, path: Option<&Path>) -> Result<(), Failure> {
+    // A fault of the capture must stop the file from being replaced, but is not the file's to report.
+    let mut fault = None;
+    let written = output::write_binary(path, |out| {
+        rgp_report::write_perfetto(capture, options, out).map_err(|error| match error {
+            PerfettoError::Write(cause) => cause,
+            other => {
+                fault = Some(Failure::new(other.to_string()));
+                io::ErrorKind::Other.into()
+            }
+        })
+    });
+    fault.map_or(written, Err)?;
+    if capture.summary()?.iter().all(|summary| summary.cpu_origin.is_none()) {
+        let name = capture.name();
+        terminal::note(&format!("{name}: there is no clock calibration, so it will not line up with a CPU trace"));
+    }
+    Ok(())
 }

@@ -1,9 +1,43 @@
+//! `rgp report FILE --output X.html`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use rgp_analyze::{Error, units};
+
 use crate::outcome::{Failure, Outcome};
+use crate::{input, output, terminal};
 
-/// Not available yet
+/// Write one HTML page with the findings, a time line and the tables. It works offline
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  rgp report frame.rgp --output frame.html")]
+pub(crate) struct Args {
+    /// A capture, compressed or not; rocprofv3's output; or - for standard input
+    #[arg(value_hint = ValueHint::AnyPath)]
+    file: PathBuf,
+    /// Write to this file, not to stdout
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Exit with 3 if work is missing from the capture
+    #[arg(long)]
+    strict: bool,
+}
 
-pub(crate) fn run(_: Args) -> Outcome {
-    Err(Failure::new("`report` is not available yet"))
+pub(crate) fn run(args: Args) -> Outcome {
+    if args.output.is_none() && std::io::stdout().is_terminal() {
+        return Err(Failure::new("the report is a web page; name a file for it, as in --output frame.html"));
+    }
+    let capture = input::open(&args.file)?;
+    let (page, warnings) =
+        input::work_on(&capture, || Ok::<_, Error>((rgp_report::page(&capture)?, capture.warnings()?)))?;
+    output::write_text(args.output.as_deref(), &page)?;
+    if let Some(path) = args.output.filter(|path| path.is_file() && std::io::stderr().is_terminal()) {
+        terminal::note(&format!(
+            "wrote {} ({}); open it in a browser",
+            path.display(),
+            units::bytes(page.len() as f64)
+        ));
+    }
+    Ok(input::warn(capture.name(), &warnings, args.strict))
 }

@@ -1,0 +1,32 @@
+//! What to call an event in a picture.
+
+use std::sync::Arc;
+
+use rgp_analyze::{Capture, Error};
+
+/// For each event, the most telling of its label, its kernel's or pipeline's name, its reason and its call.
+pub(crate) fn of_events(capture: &Capture) -> Result<Vec<Arc<str>>, Error> {
+    let events = capture.events()?;
+    let mut names: Vec<Option<Arc<str>>> = vec![None; events.len()];
+    let shaders = capture.shaders()?.to_vec();
+    // Stages come in pipeline order, so a draw takes the name of its last.
+    let name_of = |shader: u32| Some(shaders.get(shader as usize)?.name.clone());
+    let of_stages = capture.stages()?.into_iter().map(|stage| (stage.event, stage.shader.and_then(name_of)));
+    let of_dispatches = capture.dispatches()?.into_iter().map(|dispatch| (dispatch.event, dispatch.name));
+    let of_barriers = capture.barriers()?.into_iter().map(|barrier| (barrier.event, Some(barrier.reason)));
+    for (event, name) in of_stages.chain(of_dispatches).chain(of_barriers) {
+        if let Some(name) = name.filter(|name| is_telling(name)) {
+            names[event as usize] = Some(name);
+        }
+    }
+    let titles = events.iter().zip(names).map(|(event, name)| {
+        let kind = || event.kind.map_or("event", |kind| kind.name()).into();
+        event.label.filter(|label| !label.is_empty()).or(name).or(event.call).unwrap_or_else(kind)
+    });
+    Ok(titles.collect())
+}
+
+/// Graphics drivers give every shader of a stage the same entry point, such as `_amdgpu_ps_main`.
+fn is_telling(name: &str) -> bool {
+    !(name.is_empty() || name == "main" || name.starts_with("_amdgpu_"))
+}

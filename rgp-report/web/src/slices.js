@@ -1,0 +1,149 @@
+// The tracks of things with a start and an end: regions, events, barriers and submissions.
+
+import { element, surface } from "#dom";
+import * as format from "#format";
+import { spanOf } from "#frame";
+import { box, colour } from "#palette";
+
+/** @import { Axis } from "#axis" */
+/** @import { Frame } from "#frame" */
+/** @import { Scene, Track } from "#tracks" */
+
+/** @typedef {{row: number, start: number, end: number, from: number, to: number, paint: string, label: string}} Slice */
+
+const LANE_HEIGHT = 19;
+/** More lanes than this become thinner, and lose their labels. */
+const LABELLED_LANES = 14;
+/** Past this, slices are drawn over each other. */
+const MOST_LANES = 64;
+const PADDING = 3;
+const HOVER_COLUMNS = ["call", "region", "frame", "start_ns", "duration_ns", "attributed_ns", "waves", "occupancy"];
+
+/** Deals slices onto as few lanes as keep them apart. @param {Slice[]} slices */
+function intoLanes(slices) {
+  /** @type {{end: number, slices: Slice[]}[]} */
+  const lanes = [];
+  for (const slice of slices.sort((a, b) => a.start - b.start)) {
+    let lane = lanes.find(({ end }) => end <= slice.start);
+    if (!lane && lanes.length < MOST_LANES) lane = lanes[lanes.push({ end: slice.end, slices: [] }) - 1];
+    lane ??= lanes.reduce((a, b) => (b.end < a.end ? b : a));
+    lane.end = Math.max(lane.end, slice.end);
+    lane.slices.push(slice);
+  }
+  return lanes.map((lane) => lane.slices);
+}
+
+/** @implements {Track} */
+export class Slices {
+  element = element("canvas");
+  /** The axis that the slices' positions are for. @type {Axis | null} */
+  #axis = null;
+
+  /**
+   * @param {Frame} frame
+   * @param {string} table
+   * @param {number[][]} levels Rows of the table. Each level has lanes of its own.
+   * @param {(row: number) => string} paintOf
+   */
+  constructor(frame, table, levels, paintOf) {
+    this.frame = frame;
+    this.table = table;
+    const rows = frame.tables[table];
+    /** @type {(row: number) => Slice[]} */
+    const slice = (row) => {
+      const span = spanOf(rows, row);
+      const mark = rows.get("complete", row) === false ? "! " : rows.get("approximate", row) ? "≈ " : "";
+      const label = mark + frame.titleOf({ table, row }).slice(0, 200);
+      return span ? [{ row, start: span[0], end: span[1], from: 0, to: 0, paint: paintOf(row), label }] : [];
+    };
+    this.lanes = levels.flatMap((level) => intoLanes(level.flatMap(slice)));
+    this.laneHeight = Math.max(3, Math.floor(LANE_HEIGHT * Math.min(1, LABELLED_LANES / this.lanes.length)));
+  }
+
+  /** @param {Scene} scene */
+  draw(scene) {
+    const { axis, width } = scene;
+    if (this.#axis !== axis) {
+      this.#axis = axis;
+      for (const slice of this.lanes.flat()) {
+        slice.from = axis.position(slice.start);
+        slice.to = axis.position(slice.end);
+      }
+    }
+    const context = surface(this.element, width, this.lanes.length * this.laneHeight + 2 * PADDING);
+    this.lanes.forEach((lane, index) => {
+      this.#drawLane(context, scene, lane, PADDING + index * this.laneHeight);
+    });
+  }
+
+  /** @type {(context: CanvasRenderingContext2D, scene: Scene, lane: Slice[], y: number) => void} */
+  #drawLane(context, scene, lane, y) {
+    const { selected, selectedEvents } = this.frame;
+    const height = this.laneHeight - 1;
+    const dims = this.table === "events" && selected !== null && ["regions", "pipelines"].includes(selected.table);
+    const chosen = selected?.table === this.table ? selected.row : -1;
+    let [lastPixel, wasDim] = [-1, false];
+    /** @type {[number, number] | undefined} */
+    let outline;
+    for (const slice of lane) {
+      if (slice.to < scene.from) continue;
+      if (slice.from > scene.to) break;
+      const left = Math.round(Math.max(scene.pixel(slice.from), -2));
+      const right = Math.max(Math.round(Math.min(scene.pixel(slice.to), scene.width + 2)), left + 1);
+      const isDim = dims && !selectedEvents.has(slice.row);
+      if (slice.row === chosen) outline = [left, right - left];
+      // Thousands can share a pixel, and one of them is enough.
+      if (right === lastPixel && right - left === 1 && (isDim || !wasDim)) continue;
+      [lastPixel, wasDim] = [right, isDim];
+      context.globalAlpha = isDim ? 0.25 : 1;
+      if (right - left > 2) box(context, slice.paint, left, y, right - left - 1, height);
+      else box(context, `${slice.paint}-thin`, left, y, right - left, height);
+      if (right - left > 28 && height > 11) drawLabel(context, slice, Math.max(left, 0) + 4, right - 4, y + height / 2);
+    }
+    context.globalAlpha = 1;
+    context.strokeStyle = colour("text");
+    context.lineWidth = 2;
+    if (outline) context.strokeRect(outline[0], y, outline[1], height);
+  }
+
+  /** @type {Track["hit"]} */
+  hit(scene, x, y) {
+    const lane = this.lanes[Math.floor((y - PADDING) / this.laneHeight)] ?? [];
+    /** @param {Slice} slice */
+    const distance = (slice) => Math.max(scene.pixel(slice.from) - x, x - scene.pixel(slice.to), 0);
+    const near = lane.filter((slice) => distance(slice) < 4);
+    if (near.length === 0) return null;
+    const { row } = near.reduce((a, b) => (distance(b) <= distance(a) ? b : a));
+    const thing = { table: this.table, row };
+    const title = `${this.table === "events" ? `${row} · ` : ""}${this.frame.titleOf(thing)}`;
+    return { title, thing, facts: this.#facts(row) };
+  }
+
+  /** @type {(row: number) => [string, string][]} */
+  #facts(row) {
+    const { barriers, [this.table]: table } = this.frame.tables;
+    const isBarrier = table.get("kind", row) === "barrier";
+    const [source, at] = isBarrier ? [barriers, barriers.where("event", row)[0]] : [table, row];
+    /** @type {[string, string][]} */
+    const facts = [...HOVER_COLUMNS, "exposed_ns", "waits"].flatMap((name) => {
+      const [column, value] = [source.columns.get(name), source.get(name, at)];
+      return column && value !== null ? [[format.heading(column), format.cell(column, value)]] : [];
+    });
+    if (table.get("approximate", row)) facts.push(["Approximate", "its waves may be another's"]);
+    if (table.get("complete", row) === false) facts.push(["Incomplete", "it may have lost waves"]);
+    return facts;
+  }
+}
+
+/** @type {(context: CanvasRenderingContext2D, slice: Slice, left: number, right: number, y: number) => void} */
+function drawLabel(context, { label, paint }, left, right, y) {
+  const fits = Math.floor((label.length * (right - left)) / context.measureText(label).width);
+  if (fits < Math.min(4, label.length)) return;
+  const text = fits >= label.length ? label : `${label.slice(0, fits - 2)}…`;
+  if (paint === "barrier") {
+    context.fillStyle = colour(paint);
+    context.fillRect(left - 2, y - 6, Math.min(context.measureText(text).width, right - left) + 4, 12);
+  }
+  context.fillStyle = colour("text");
+  context.fillText(text, left, y, right - left);
+}
