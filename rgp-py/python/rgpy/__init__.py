@@ -1,0 +1,63 @@
+"""AMD GPU thread traces as polars frames.
+
+cap = rgpy.open("frame.rgp")
+cap.dispatches().sort("duration_ns", descending=True)
+cap.plot.occupancy()
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._errors import (
+    CaptureWarning,
+    Error,
+    FileError,
+    FormatError,
+    IncompleteError,
+    IncompleteWarning,
+    LimitError,
+    NotFoundError,
+    SkippedWarning,
+    UsageError,
+)
+from ._native import VERSION as __version__
+
+if TYPE_CHECKING:
+    from ._batch import read
+    from ._capture import Capture, open
+    from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
+    from ._tables import TABLES
+else:
+    # The `rgp` command imports this package too, and should not wait for polars.
+    def __getattr__(name: str) -> object:
+        for module in ("_capture", "_batch", "_info", "_tables") if name in __all__ else ():
+            if name in (found := vars(import_module(f"{__name__}.{module}"))):
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "TABLES",
+    "ApiInfo",
+    "Calibration",
+    "Capture",
+    "CaptureWarning",
+    "Clocks",
+    "CpuInfo",
+    "Error",
+    "FileError",
+    "FormatError",
+    "GpuInfo",
+    "IncompleteError",
+    "IncompleteWarning",
+    "LimitError",
+    "NotFoundError",
+    "SkippedWarning",
+    "UsageError",
+    "__version__",
+    "open",
+    "read",
+]

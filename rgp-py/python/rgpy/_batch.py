@@ -1,0 +1,75 @@
+"""One table over many captures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from . import _native
+from ._errors import Error, warn_of
+from ._frames import log_notes, to_frame, to_options
+from ._spread import Executor, File, OnError, Paths, Progress, expand, keeps_going, report, spread
+
+
+@dataclass
+class _Part:
+    tables: list[_native.Table] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[tuple[bool, str]] = field(default_factory=list)
+    failures: list[tuple[str, Error]] = field(default_factory=list)
+
+    def add(self, other: "_Part") -> None:
+        self.tables += other.tables
+        self.notes += other.notes
+        self.warnings += other.warnings
+        self.failures += other.failures
+
+
+@dataclass(frozen=True)
+class _Request:
+    table: str
+    options: dict[str, str]
+    strict: bool
+    keep_going: bool
+
+    def __call__(self, files: Sequence[File], progress: Progress) -> _Part:
+        table, warnings, failures = _native.read(files, self, progress)
+        return _Part([table] if table else [], table.notes if table else [], warnings, failures)
+
+
+def read(
+    paths: Paths,
+    table: str,
+    *,
+    on_error: OnError = "raise",
+    strict: bool = False,
+    progress: bool | None = None,
+    executor: Executor | None = None,
+    **options: object,
+) -> pl.DataFrame:
+    """One table over many captures, read in parallel. The first column, `capture`, names each row's file.
+
+    Args:
+        paths: A capture, a folder of captures or a glob, or several of these.
+        table: One of `rgpy.TABLES`.
+        on_error: What to do about a file that cannot be read: `"raise"` its error, `"skip"` it and list all such in
+            one `SkippedWarning`, or skip it and call this function with its name and its error. If no file can be
+            read, the first error is raised in any case.
+        strict: Count an incomplete capture as one that cannot be read.
+        progress: Show a bar. By default, in a terminal or notebook once the work takes half a second.
+        executor: Read on its workers, such as a Dask client's, which must see the files at the same paths.
+        **options: Those of the table's method, such as `region="Frame/Post*"`.
+    """
+    request, whole = _Request(table, to_options(options), strict, keeps_going(on_error)), _Part()
+    names = [name for path in expand(paths) for name in _native.captures_in(path)]
+    for part in spread(request, names, executor, progress):
+        whole.add(part)
+        if whole.failures and not request.keep_going:
+            break
+    if (joined := _native.Table.concat(whole.tables)) is None:
+        raise whole.failures[0][1]
+    report(whole.failures, on_error)
+    warn_of(whole.warnings)
+    frame = to_frame(joined)
+    log_notes(dict.fromkeys(whole.notes) if frame.is_empty() else ())
+    return frame

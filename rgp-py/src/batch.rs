@@ -1,0 +1,108 @@
+//! Many captures at once.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use pyo3::exceptions::PyBaseException;
+use pyo3::prelude::*;
+use rgp_analyze::{Capture, Error, batch};
+
+use crate::capture::{Warning, warnings};
+use crate::error::exception;
+use crate::table::{Table, query};
+use crate::work;
+
+/// The captures that a path stands for.
+#[pyfunction]
+pub(crate) fn captures_in(py: Python<'_>, path: PathBuf) -> PyResult<Vec<OsString>> {
+    Ok(py.detach(|| batch::captures_in(path)).map_err(exception)?.into_iter().map(Into::into).collect())
+}
+
+/// Paths in the order in which a folder's captures are taken: `run-2` before `run-10`.
+#[pyfunction]
+pub(crate) fn in_order(mut paths: Vec<OsString>) -> Vec<OsString> {
+    paths.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
+    paths
+}
+
+/// How far a batch has come, and the means to stop it.
+#[derive(Default)]
+struct Batch {
+    done: AtomicUsize,
+    stopped: AtomicBool,
+    open: Mutex<Vec<Weak<Capture>>>,
+}
+
+impl Batch {
+    /// `None` once the batch is stopped.
+    fn work_on<T>(&self, path: &Path, job: impl FnOnce(&Capture) -> Result<T, Error>) -> Option<Result<T, Error>> {
+        let result = (!self.stopped.load(Relaxed)).then(|| {
+            let capture = Arc::new(Capture::open(path)?);
+            let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+            open.retain(|other| other.strong_count() > 0);
+            open.push(Arc::downgrade(&capture));
+            drop(open);
+            job(&capture)
+        });
+        self.done.fetch_add(1, Relaxed);
+        result
+    }
+
+    fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+        let open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        open.iter().filter_map(Weak::upgrade).for_each(|capture| capture.monitor().interrupt());
+    }
+}
+
+type Failure = (String, Py<PyBaseException>);
+
+/// What to read from each capture.
+#[derive(FromPyObject)]
+pub(crate) struct Request {
+    table: String,
+    options: HashMap<String, String>,
+    strict: bool,
+    keep_going: bool,
+}
+
+/// One table over many named captures, with their warnings and the error of each that could not be read.
+/// `progress` is told now and then how many are done.
+#[pyfunction]
+pub(crate) fn read(
+    py: Python<'_>,
+    files: Vec<(PathBuf, PathBuf)>,
+    request: Request,
+    progress: Py<PyAny>,
+) -> PyResult<(Option<Table>, Vec<Warning>, Vec<Failure>)> {
+    let Request { table, options, strict, keep_going } = request;
+    let (table, query) = (rgp_analyze::tables::find(&table).map_err(exception)?.name, query(options)?);
+    let state = Batch::default();
+    let read = |(name, path): &(PathBuf, PathBuf)| {
+        let result = state.work_on(path, |capture| {
+            let rows = capture.table(table, &query)?.with_capture(&name.to_string_lossy());
+            // `chunks` needs no tokens, and works on files that hold none.
+            Ok((rows, if table == "chunks" && !strict { Vec::new() } else { warnings(capture, strict)? }))
+        });
+        state.stopped.fetch_or(!keep_going && matches!(result, Some(Err(_))), Relaxed);
+        result
+    };
+    let tick = |py: Python<'_>| progress.call1(py, (state.done.load(Relaxed),)).map(drop);
+    let results = work::watched(py, || batch::map(&files, read), tick, || state.stop())?;
+
+    let (mut tables, mut warned, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    for ((name, _), result) in files.iter().zip(results) {
+        match result {
+            Some(Ok((rows, warnings))) => {
+                tables.push(rows);
+                warned.extend(warnings);
+            }
+            Some(Err(error)) => failures.push((name.to_string_lossy().into(), exception(error).into_value(py))),
+            None => {}
+        }
+    }
+    Ok((py.detach(|| rgp_analyze::Table::concat(&tables).map(Table)), warned, failures))
+}
