@@ -1,11 +1,34 @@
-//! Tables of instructions.
+//! Instruction timing: each traced wave is walked through its code, one instruction for each token.
+//!
+//! The [`plan`] finds the traced waves among those already known. The [`reader`] goes through their tokens, [`slots`]
+//! sorts these by wave into [`beat`]s, and the [`walk`] places each beat in a [`routine`]. A [`tally`] adds them up for
+//! the [`listings`].
 
+mod beat;
+mod census;
+mod data;
+mod gcn;
+mod labels;
+mod listings;
+mod plan;
+mod reader;
+mod routine;
 pub(crate) mod rows;
+mod slots;
+mod spread;
+mod steps;
+mod tally;
+mod timing;
+mod waits;
+mod walk;
+
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rows::{Instruction, Mix, ShaderData, Step};
 
-use crate::tables::register;
-use crate::{Capture, Error, Query, Row, Table, TableOption, Takes};
+use crate::analysis::diagnostics::Diagnostics;
+use crate::tables::{Selection, register};
+use crate::{Capture, Error, Query, TableOption, Takes};
 
 const BY: &[TableOption] = &[TableOption::new(
     "by",
@@ -14,21 +37,26 @@ const BY: &[TableOption] = &[TableOption::new(
 )];
 
 register! {
-    instructions: Instruction = pending::<Instruction>, BY;
-    mix: Mix = pending::<Mix>, BY;
-    steps: Step = pending::<Step>;
-    shader_data: ShaderData = pending::<ShaderData>;
-}
-
-fn pending<R: Row>(_: &Capture, _: &Query) -> Result<Table, Error> {
-    Ok(Table::from_rows::<R>([]).with_note("instruction tokens are not read yet"))
+    instructions: Instruction = listings::instructions, BY;
+    mix: Mix = listings::mix, BY;
+    steps: Step = steps::build, steps::OPTIONS;
+    shader_data: ShaderData = data::build;
 }
 
 /// Adds what the `diagnostics` table should say about these tables.
-pub(crate) fn diagnose(_: &Capture, _: &mut crate::analysis::diagnostics::Diagnostics) -> Result<(), Error> {
+pub(crate) fn diagnose(capture: &Capture, diagnostics: &mut Diagnostics) -> Result<(), Error> {
+    // Either grouping counts the same waves, and that by shader needs less memory.
+    let by_shader = capture.instructions.whole[0].get().is_none();
+    let (source, everything) = (reader::Source::new(capture)?, Selection::new(capture, &Query::default())?);
+    census::diagnose(&listings::timing(source, &everything, by_shader, |_| {})?.samples, diagnostics);
     Ok(())
 }
 
 /// What a capture keeps between calls.
 #[derive(Default)]
-pub(crate) struct Cache {}
+pub(crate) struct Cache {
+    routines: OnceLock<Box<[OnceLock<routine::Routine>]>>,
+    /// The timing of all events: by event, and by shader.
+    whole: [OnceLock<Arc<timing::Timing>>; 2],
+    texts: Mutex<labels::Texts>,
+}

@@ -1,11 +1,14 @@
 //! How the fields of a row go into columns and come back.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::builder::{BooleanBuilder, PrimitiveBuilder, StringBuilder, StringDictionaryBuilder, UInt8Builder};
+use arrow_array::builder::{BooleanBuilder, StringBuilder};
 use arrow_array::types::{Float64Type, Int64Type, UInt8Type, UInt32Type};
-use arrow_array::{ArrayRef, DictionaryArray, StringArray};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, DictionaryArray, PrimitiveArray, StringArray};
+use arrow_buffer::NullBufferBuilder;
 
 use super::{Cells, Type, Value};
 
@@ -78,10 +81,79 @@ macro_rules! cell {
     };
 }
 
-type Names = StringDictionaryBuilder<UInt32Type>;
+/// Builds a column of numbers. It notes only the runs of nulls, so that a value costs one store.
+pub(crate) struct Numbers<T: ArrowPrimitiveType> {
+    values: Vec<T::Native>,
+    nulls: Vec<Range<usize>>,
+}
 
-fn names(rows: usize) -> Names {
-    Names::with_capacity(rows, 0, 0)
+impl<T: ArrowPrimitiveType> Numbers<T> {
+    fn new(rows: usize) -> Self {
+        Self { values: Vec::with_capacity(rows), nulls: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn append_option(&mut self, value: Option<T::Native>) {
+        let row = self.values.len();
+        match self.nulls.last_mut() {
+            _ if value.is_some() => {}
+            Some(run) if run.end == row => run.end += 1,
+            _ => self.nulls.push(row..row + 1),
+        }
+        self.values.push(value.unwrap_or_default());
+    }
+
+    fn finish(&mut self) -> PrimitiveArray<T> {
+        let mut valid = NullBufferBuilder::new(self.values.len());
+        for run in self.nulls.drain(..) {
+            valid.append_n_non_nulls(run.start - valid.len());
+            valid.append_n_nulls(run.len());
+        }
+        valid.append_n_non_nulls(self.values.len() - valid.len());
+        PrimitiveArray::new(std::mem::take(&mut self.values).into(), valid.finish())
+    }
+}
+
+/// Builds a column of names, each stored once.
+pub(crate) struct Names {
+    keys: Numbers<UInt32Type>,
+    texts: StringBuilder,
+    by_text: HashMap<Arc<str>, u32>,
+    /// Rows mostly share their names' memory, so an address finds the key without a look at the text.
+    by_address: Vec<Option<(Arc<str>, u32)>>,
+}
+
+impl Names {
+    fn new(rows: usize) -> Self {
+        let by_address = vec![None; rows.clamp(64, 4096).next_power_of_two()];
+        Self { keys: Numbers::new(rows), texts: StringBuilder::new(), by_text: HashMap::new(), by_address }
+    }
+
+    #[inline(always)]
+    fn append_option(&mut self, name: Option<Arc<str>>) {
+        let key = name.map(|name| self.key(name));
+        self.keys.append_option(key);
+    }
+
+    fn key(&mut self, name: Arc<str>) -> u32 {
+        let index = name.as_ptr().addr() >> 4 & (self.by_address.len() - 1);
+        match &self.by_address[index] {
+            Some((known, key)) if Arc::ptr_eq(known, &name) => *key,
+            _ => {
+                let next = self.by_text.len() as u32;
+                let key = *self.by_text.entry(name.clone()).or_insert(next);
+                if key == next {
+                    self.texts.append_value(&name);
+                }
+                self.by_address[index] = Some((name, key));
+                key
+            }
+        }
+    }
+
+    fn finish(&mut self) -> DictionaryArray<UInt32Type> {
+        DictionaryArray::new(self.keys.finish(), Arc::new(self.texts.finish()))
+    }
 }
 
 fn integer<T: TryFrom<i64>>(cells: &Cells, row: usize) -> Option<T> {
@@ -94,20 +166,20 @@ pub(super) fn text<'a>(cells: &Cells<'a>, row: usize) -> Option<&'a str> {
     Some(text)
 }
 
-cell!(u8, U8, PrimitiveBuilder<UInt8Type> = PrimitiveBuilder::with_capacity, Some, integer);
-cell!(u32, U32, PrimitiveBuilder<UInt32Type> = PrimitiveBuilder::with_capacity, Some, integer);
-cell!(i64, I64, PrimitiveBuilder<Int64Type> = PrimitiveBuilder::with_capacity, Some, integer);
+cell!(u8, U8, Numbers<UInt8Type> = Numbers::new, Some, integer);
+cell!(u32, U32, Numbers<UInt32Type> = Numbers::new, Some, integer);
+cell!(i64, I64, Numbers<Int64Type> = Numbers::new, Some, integer);
 cell!(
     u64,
     I64,
-    PrimitiveBuilder<Int64Type> = PrimitiveBuilder::with_capacity,
+    Numbers<Int64Type> = Numbers::new,
     |value| Some(value.min(i64::MAX as u64) as i64),
     integer
 );
 cell!(
     f64,
     F64,
-    PrimitiveBuilder<Float64Type> = PrimitiveBuilder::with_capacity,
+    Numbers<Float64Type> = Numbers::new,
     |value| value.is_finite().then_some(value),
     |cells: &Cells, row| cells.get(row).as_f64()
 );
@@ -118,8 +190,8 @@ cell!(bool, Bool, BooleanBuilder = BooleanBuilder::with_capacity, Some, |cells: 
 cell!(String, Text, StringBuilder = |rows| StringBuilder::with_capacity(rows, 0), Some, |cells, row| {
     text(cells, row).map(str::to_owned)
 });
-cell!(Arc<str>, Name, Names = names, Some, Cells::shared);
-cell!(Hash, Name, Names = names, |hash| Some(hash.to_string()), |cells, row| {
+cell!(Arc<str>, Name, Names = Names::new, Some, Cells::shared);
+cell!(Hash, Name, Names = Names::new, |hash| Some(hash.to_string().into()), |cells, row| {
     u64::from_str_radix(text(cells, row)?.strip_prefix("0x")?, 16).ok().map(Hash)
 });
 
@@ -147,10 +219,10 @@ pub(crate) trait Word: Copy + PartialEq + 'static {
 
 impl<T: Word> Cell for T {
     const TYPE: Type = Type::Enum(T::WORDS);
-    type Builder = UInt8Builder;
+    type Builder = Numbers<UInt8Type>;
 
     fn builder(rows: usize) -> Self::Builder {
-        UInt8Builder::with_capacity(rows)
+        Numbers::new(rows)
     }
 
     #[inline]

@@ -4,9 +4,10 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -86,12 +87,16 @@ impl Llvm {
             None => {
                 // A relative entry would run a program from whichever folder the capture was sent in.
                 let folders: Vec<_> = env::split_paths(path).filter(|folder| folder.is_absolute()).collect();
-                let suffixes = (OLDEST_VERSION..=NEWEST_SUFFIX).rev().map(|version| format!("-{version}"));
-                let names =
-                    suffixes.chain([String::new()]).map(|suffix| format!("llvm-mc{suffix}{}", env::consts::EXE_SUFFIX));
-                let on_path = names.flat_map(|name| folders.iter().map(move |folder| folder.join(&name)));
-                let mut programs = on_path.chain([ROCM_PROGRAM.into()]).filter(|program| program.is_file());
-                Ok(programs.find_map(|program| Self::at(program).ok()))
+                let on_path = |suffix: String| {
+                    let name = format!("llvm-mc{suffix}{}", env::consts::EXE_SUFFIX);
+                    folders.iter().map(move |folder| folder.join(&name)).filter(|program| program.is_file())
+                };
+                // Asking for the version takes as long as a disassembly, so a name that states it is believed.
+                let named = (OLDEST_VERSION..=NEWEST_SUFFIX)
+                    .rev()
+                    .find_map(|version| Some(Self { program: on_path(format!("-{version}")).next()?, version }));
+                let mut others = on_path(String::new()).chain([ROCM_PROGRAM.into()]);
+                Ok(named.or_else(|| others.find_map(|program| Self::at(program).ok())))
             }
         }
     }
@@ -102,7 +107,7 @@ impl Llvm {
     /// If it does not run, or is too old.
     pub fn at(program: impl Into<PathBuf>) -> Result<Self, LlvmError> {
         let program = program.into();
-        let banner = run(&program, &["--version"], TIME_LIMIT, |_| Ok(()))?;
+        let banner = Process::start(&program, &["--version"])?.finish(&[], TIME_LIMIT)?;
         let major = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
         match major {
             Some(version @ OLDEST_VERSION..) => Ok(Self { program, version }),
@@ -120,19 +125,35 @@ impl Llvm {
         self.version
     }
 
-    /// The text of each instruction, given as exactly its bytes, from one run of the program. `None` where LLVM does
-    /// not know it or finds another length: show its mnemonic there.
+    /// Starts the program, which then waits for its input. Loading it takes tens of milliseconds, which can so pass
+    /// during other work. `wave_size` decides between `vcc_lo` and `vcc` from gfx10.
     ///
-    /// `wave_size` decides between `vcc_lo` and `vcc` from gfx10.
+    /// # Errors
+    /// If it does not start.
+    pub fn start(&self, isa: Isa, wave_size: u32) -> Result<Disassembler, LlvmError> {
+        let chip = format!("-mcpu={}", isa.chip);
+        let mut arguments = vec!["--disassemble", "-triple=amdgcn-amd-amdhsa", &chip];
+        if isa.gfx >= Gfx::Gfx10_1 && wave_size == 64 {
+            arguments.push("-mattr=-wavefrontsize32,+wavefrontsize64");
+        }
+        Ok(Disassembler { process: Process::start(&self.program, &arguments)?, chip: isa.chip })
+    }
+}
+
+/// One run of `llvm-mc`, waiting for its input. Dropping it ends the program.
+#[derive(Debug)]
+pub struct Disassembler {
+    process: Process,
+    chip: &'static str,
+}
+
+impl Disassembler {
+    /// The text of each instruction, given as exactly its bytes. `None` where LLVM does not know it or finds another
+    /// length: show its mnemonic there.
     ///
     /// # Errors
     /// If the program fails or takes more than 30 seconds.
-    pub fn disassemble(
-        &self,
-        isa: Isa,
-        wave_size: u32,
-        instructions: &[&[u8]],
-    ) -> Result<Vec<Option<String>>, LlvmError> {
+    pub fn disassemble(self, instructions: &[&[u8]]) -> Result<Vec<Option<String>>, LlvmError> {
         let mut distinct = Vec::new();
         let mut positions = HashMap::new();
         for &bytes in instructions.iter().filter(|&&bytes| !bytes.is_empty() && bytes != SEPARATOR.0.to_le_bytes()) {
@@ -141,7 +162,7 @@ impl Llvm {
                 distinct.len() - 1
             });
         }
-        let readings = self.read(isa, wave_size, &distinct)?;
+        let readings = self.read(&distinct)?;
         let text = |bytes| match &readings[*positions.get(bytes)?] {
             Reading::Text(text) => Some(text.clone()),
             _ => None,
@@ -149,27 +170,19 @@ impl Llvm {
         Ok(instructions.iter().map(text).collect())
     }
 
-    pub(super) fn read(&self, isa: Isa, wave_size: u32, instructions: &[&[u8]]) -> Result<Vec<Reading>, LlvmError> {
-        if instructions.is_empty() {
-            return Ok(Vec::new());
-        }
-        let chip = format!("-mcpu={}", isa.chip);
-        let mut arguments = vec!["--disassemble", "-triple=amdgcn-amd-amdhsa", &chip];
-        if isa.gfx >= Gfx::Gfx10_1 && wave_size == 64 {
-            arguments.push("-mattr=-wavefrontsize32,+wavefrontsize64");
-        }
+    pub(super) fn read(mut self, instructions: &[&[u8]]) -> Result<Vec<Reading>, LlvmError> {
         let padding = PADDING.0.to_le_bytes().repeat(PADDING_DWORDS);
-        let output = run(&self.program, &arguments, TIME_LIMIT, |input| {
-            instructions.iter().try_for_each(|bytes| {
-                write_block(input, bytes.iter().chain(&padding))?;
-                write_block(input, SEPARATOR.0.to_le_bytes().iter())
-            })
-        })?;
+        let mut input = String::new();
+        for bytes in instructions {
+            push_block(&mut input, bytes.iter().chain(&padding));
+            push_block(&mut input, SEPARATOR.0.to_le_bytes().iter());
+        }
+        let output = self.process.finish(input.as_bytes(), TIME_LIMIT)?;
 
         let lines: Vec<_> = output.lines().map(str::trim).filter(|line| !matches!(*line, "" | ".text")).collect();
         let answers: Vec<_> = lines.split(|&line| line == SEPARATOR.1).collect();
         if answers.len() != instructions.len() + 1 {
-            return Err(LlvmError::Failed { program: self.program.clone(), chip: isa.chip });
+            return Err(LlvmError::Failed { program: self.process.program.clone(), chip: self.chip });
         }
         let reading = |lines: &&[&str]| match lines {
             [] => Reading::Invalid,
@@ -181,42 +194,56 @@ impl Llvm {
 }
 
 /// LLVM decodes the bytes in brackets on their own, so a failure stays within them.
-fn write_block<'a>(input: &mut dyn Write, mut bytes: impl Iterator<Item = &'a u8>) -> io::Result<()> {
-    write!(input, "[")?;
-    bytes.try_for_each(|byte| write!(input, "{byte} "))?;
-    writeln!(input, "]")
+fn push_block<'a>(input: &mut String, bytes: impl Iterator<Item = &'a u8>) {
+    input.push('[');
+    input.extend(bytes.map(|byte| format!("{byte} ")));
+    input.push_str("]\n");
 }
 
-/// What the program prints. Its exit status says nothing: one invalid instruction makes it 1.
-pub(super) fn run(
-    program: &Path,
-    arguments: &[&str],
-    time_limit: Duration,
-    write_input: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<String, LlvmError> {
-    // Files, unlike pipes, never fill up, so one thread can both feed the program and watch the time.
-    let attempt = || {
-        let mut input = BufWriter::new(tempfile::tempfile()?);
-        write_input(&mut input)?;
-        let mut input = input.into_inner()?;
-        input.rewind()?;
-        let mut output = tempfile::tempfile()?;
-        let mut command = Command::new(program);
-        command.args(arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let mut child = command.stdin(input).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
-        let deadline = Instant::now() + time_limit;
-        while child.try_wait()?.is_none() {
-            if Instant::now() > deadline {
-                child.kill()?;
-                child.wait()?;
-                return Err(io::ErrorKind::TimedOut.into());
+/// A running program. It prints to a file, which unlike a pipe never fills up.
+#[derive(Debug)]
+pub(super) struct Process {
+    program: PathBuf,
+    child: Child,
+    output: File,
+}
+
+impl Process {
+    pub(super) fn start(program: &Path, arguments: &[&str]) -> Result<Self, LlvmError> {
+        let attempt = || {
+            let output = tempfile::tempfile()?;
+            let mut command = Command::new(program);
+            command.args(arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            let child = command.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
+            Ok(Self { program: program.into(), child, output })
+        };
+        attempt().map_err(|source| LlvmError::Run { program: program.into(), source })
+    }
+
+    /// What it prints for `input`. Its exit status says nothing: one invalid instruction makes it 1.
+    pub(super) fn finish(&mut self, input: &[u8], time_limit: Duration) -> Result<String, LlvmError> {
+        let mut attempt = || {
+            // A program that does not read would block the writer, and one that has ended shows in its output.
+            let (pipe, input) = (self.child.stdin.take(), input.to_vec());
+            thread::Builder::new().spawn(move || pipe.map(|mut pipe| pipe.write_all(&input)))?;
+            let deadline = Instant::now() + time_limit;
+            while self.child.try_wait()?.is_none() {
+                if Instant::now() > deadline {
+                    return Err(io::ErrorKind::TimedOut.into());
+                }
+                thread::sleep(Duration::from_micros(500));
             }
-            thread::sleep(Duration::from_millis(1));
-        }
-        let mut text = String::new();
-        output.rewind()?;
-        output.read_to_string(&mut text)?;
-        Ok(text)
-    };
-    attempt().map_err(|source| LlvmError::Run { program: program.into(), source })
+            let mut text = String::new();
+            self.output.rewind()?;
+            self.output.read_to_string(&mut text)?;
+            Ok(text)
+        };
+        attempt().map_err(|source| LlvmError::Run { program: self.program.clone(), source })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
 }

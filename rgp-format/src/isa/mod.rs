@@ -18,6 +18,8 @@
 
 mod counters;
 mod encoding;
+#[doc(hidden)]
+pub mod fields;
 mod instruction;
 mod llvm;
 mod mnemonics;
@@ -28,7 +30,7 @@ pub(crate) mod tests;
 pub use self::counters::{Counter, Increment, Wait};
 pub use self::encoding::Encoding;
 pub use self::instruction::{Category, Emits, Flow, Instruction};
-pub use self::llvm::{Llvm, LlvmError};
+pub use self::llvm::{Disassembler, Llvm, LlvmError};
 pub use self::ops::{Op, Role};
 use crate::Gfx;
 use crate::code::Target;
@@ -67,6 +69,12 @@ impl Isa {
     /// Its generation.
     pub const fn gfx(self) -> Gfx {
         self.gfx
+    }
+
+    /// An instruction set that has all of this one's instructions, spelt the same. One disassembler serves all that
+    /// share it.
+    pub fn superset(self) -> Self {
+        if self.gfx == Gfx::Gfx11 { Self::new(Gfx::Gfx11_5, None) } else { self }
     }
 
     /// The instruction at a byte offset; `None` if no encoding begins so, or it is unaligned or passes the end.

@@ -62,7 +62,7 @@ fn random_code(seed: u64) -> Vec<u8> {
 
 /// LLVM crashes on a few reserved encodings, which count as invalid here.
 fn read_around_crashes(llvm: &Llvm, isa: Isa, instructions: &[&[u8]]) -> Vec<Reading> {
-    match (llvm.read(isa, 32, instructions), instructions.len()) {
+    match (llvm.start(isa, 32).unwrap().read(instructions), instructions.len()) {
         (Ok(readings), _) => readings,
         (Err(_), 1) => vec![Reading::Invalid],
         (Err(_), count) => {
@@ -161,7 +161,9 @@ fn llvm_gives_text_only_where_it_agrees_on_the_length() {
     let words: [&[u32]; 6] =
         [&[0x7C22_0300], &[0x7E00_02FF], &[0x7E00_0201; 2], &[u32::MAX], &[0xBF80_7E57], &[0x7C22_0300]];
     let code = words.map(bytes);
-    let texts = |wave_size| llvm.disassemble(isa("gfx1100"), wave_size, &code.each_ref().map(Vec::as_slice)).unwrap();
+    let texts = |wave_size| {
+        llvm.start(isa("gfx1100"), wave_size).unwrap().disassemble(&code.each_ref().map(Vec::as_slice)).unwrap()
+    };
     let compare = Some("v_cmp_lt_f32_e32 vcc_lo, v0, v1".to_owned());
     assert_eq!(texts(32), [compare.clone(), None, None, None, None, compare]);
     assert_eq!(texts(64)[0].as_deref(), Some("v_cmp_lt_f32_e32 vcc, v0, v1"));
@@ -178,7 +180,7 @@ fn the_setting_turns_llvm_off_or_names_a_program() {
 #[test]
 fn a_foreign_or_hanging_program_is_an_error() {
     assert!(matches!(Llvm::at("echo"), Err(LlvmError::Version { .. })));
-    let hung = llvm::run("sleep".as_ref(), &["60"], Duration::from_millis(10), |_| Ok(()));
+    let hung = llvm::Process::start("sleep".as_ref(), &["60"]).unwrap().finish(&[], Duration::from_millis(10));
     assert!(matches!(hung, Err(LlvmError::Run { source, .. }) if source.kind() == std::io::ErrorKind::TimedOut));
 }
 

@@ -1,0 +1,138 @@
+//! Which waves were traced, and the stretches of the streams in which they start.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rgp_format::Stage;
+use rgp_format::code::Location;
+use rgp_format::container::Profile;
+use rgp_format::sqtt::Place;
+
+use crate::analysis::{Analysis, NO_EVENT, Recording};
+
+/// The traced waves of one stage of an event.
+#[derive(Clone, Debug)]
+pub(super) struct Sample {
+    pub(super) event: u32,
+    pub(super) stage: Stage,
+    pub(super) wave_size: u8,
+    /// `None` if the code is not in the capture.
+    pub(super) entry: Option<Location>,
+    pub(super) load_time: Option<u64>,
+    /// Its [`Start`]s.
+    pub(super) starts: u64,
+}
+
+/// A wave takes a slot of the traced SIMD.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Start {
+    pub(super) cycles: u64,
+    /// `None` if the wave is not asked for.
+    pub(super) sample: Option<u32>,
+    pub(super) place: Place,
+    /// It was saved earlier, and now goes on.
+    pub(super) is_restore: bool,
+}
+
+/// A stretch of a recording, from one of its checkpoints to the next.
+#[derive(Clone, Debug)]
+pub(super) struct Segment {
+    pub(super) recording: usize,
+    pub(super) checkpoint: usize,
+    pub(super) starts: Range<usize>,
+}
+
+pub(super) struct Plan {
+    pub(super) samples: Vec<Sample>,
+    /// By recording, in stream order.
+    pub(super) starts: Vec<Vec<Start>>,
+    /// For each recording, whether each place is traced.
+    traced: Vec<Traced>,
+    /// In order of time, so that a reader has few events open at once.
+    pub(super) segments: Vec<Segment>,
+}
+
+/// A bit for each SIMD of an engine.
+#[derive(Clone, Copy)]
+pub(super) struct Traced(u128);
+
+impl Traced {
+    const SLOTS: usize = Place::COUNT / u128::BITS as usize;
+
+    fn of(recording: &Recording, profile: &Profile) -> Self {
+        let unit = profile.streams[recording.stream].traced_unit;
+        let is_traced = |simd: &usize| recording.trace.header.traces(Place::from_index(simd * Self::SLOTS), unit);
+        Self((0..u128::BITS as usize).filter(is_traced).fold(0, |mask, simd| mask | 1 << simd))
+    }
+
+    #[inline]
+    pub(super) fn has(self, place: Place) -> bool {
+        self.0 >> (place.index() / Self::SLOTS) & 1 == 1
+    }
+}
+
+impl Plan {
+    /// For the events that `keeps` keeps. A recording that `can_seek` denies is one segment.
+    pub(super) fn new(
+        analysis: &Analysis,
+        profile: &Profile,
+        keeps: impl Fn(u32) -> bool,
+        can_seek: impl Fn(&Recording) -> bool,
+    ) -> Self {
+        let mut plan = Self { samples: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
+        let (mut numbers, mut dated) = (HashMap::new(), Vec::new());
+        for (index, recording) in analysis.recordings.iter().enumerate() {
+            let (trace, traced) = (&recording.trace, Traced::of(recording, profile));
+            let cohorts = trace.cohorts.iter().zip(&recording.owners);
+            let samples: Vec<_> = cohorts
+                .map(|(cohort, &event)| {
+                    let stage = cohort.launcher.stage().filter(|_| event != NO_EVENT && keeps(event))?;
+                    Some(*numbers.entry((event, stage)).or_insert_with(|| plan.add(analysis, event, stage)))
+                })
+                .collect();
+            let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
+            let (mut starts, mut time) = (Vec::new(), i64::MIN);
+            for (number, checkpoint) in checkpoints.iter().enumerate() {
+                let end = checkpoints.get(number + 1).map_or(trace.edges.len(), |next| next.edge);
+                let first = starts.len();
+                trace.edges.iter_from(checkpoint.edge).take(end - checkpoint.edge).for_each(|(cycles, edge)| {
+                    if edge.change().rises() & traced.has(edge.place()) {
+                        let (sample, is_restore) = (samples[edge.cohort()], edge.change().new_wave().is_none());
+                        sample.inspect(|&sample| plan.samples[sample as usize].starts += 1);
+                        starts.push(Start { cycles, sample, place: edge.place(), is_restore });
+                    }
+                });
+                time = time.max(recording.clock.ns(checkpoint.cycles));
+                let segment = Segment { recording: index, checkpoint: number, starts: first..starts.len() };
+                dated.push(((recording.part, time), segment));
+            }
+            plan.starts.push(starts);
+            plan.traced.push(traced);
+        }
+        dated.sort_by_key(|&(date, _)| date);
+        plan.segments = dated.into_iter().map(|(_, segment)| segment).collect();
+        plan
+    }
+
+    fn add(&mut self, analysis: &Analysis, number: u32, stage: Stage) -> u32 {
+        let event = &analysis.events[number as usize];
+        self.samples.push(Sample {
+            event: number,
+            stage,
+            wave_size: event.stage(stage).map_or(64, |run| run.wave_size),
+            entry: analysis.locate(event, stage),
+            load_time: analysis.load_time(event),
+            starts: 0,
+        });
+        self.samples.len() as u32 - 1
+    }
+
+    pub(super) fn traced(&self, recording: usize) -> Traced {
+        self.traced[recording]
+    }
+
+    /// Whether a wave that is asked for starts in the segment.
+    pub(super) fn wants(&self, segment: &Segment) -> bool {
+        self.starts[segment.recording][segment.starts.clone()].iter().any(|start| start.sample.is_some())
+    }
+}

@@ -1,0 +1,179 @@
+//! Reads the streams a second time, now for their instruction tokens, on all threads.
+//!
+//! A task takes a stretch of time on every engine. It owns the waves that start there, and reads on until they end.
+
+use std::collections::BTreeMap;
+
+use rgp_format::Gfx;
+use rgp_format::container::Profile;
+use rgp_format::isa::fields::FieldReader;
+use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::{Token, Tokens};
+
+use super::plan::{Plan, Segment};
+use super::routine::Routines;
+use super::slots::{Sink, Slots};
+use crate::analysis::{Analysis, Recording};
+use crate::{Capture, Error, parallel};
+
+/// Bytes scanned at a time: few enough for their findings to stay in the cache.
+const CHUNK: usize = Scanner::STRIDE / 4;
+/// Below this many bytes, starting threads costs more than it saves.
+const LARGE: usize = 1 << 20;
+/// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
+const TASKS_PER_THREAD: usize = 16;
+
+/// What the tables of instructions are made from.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub(super) capture: &'a Capture,
+    pub(super) analysis: &'a Analysis,
+    pub(super) routines: Routines<'a>,
+    profile: &'a Profile,
+    kernel: Option<Kernel>,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(capture: &'a Capture) -> Result<Self, Error> {
+        let analysis = capture.analysis()?;
+        let code = &analysis.code;
+        let undecoded = || (0..code.shaders.len() + code.functions.len()).map(|_| Default::default()).collect();
+        let decoded = capture.instructions.routines.get_or_init(undecoded);
+        // A capture that names no generation has no tokens either.
+        let routines = Routines { code, gfx: analysis.gfx.unwrap_or(Gfx::Gfx12), decoded };
+        Ok(Self { capture, analysis, routines, profile: capture.profile()?, kernel: capture.decoder.kernel()? })
+    }
+
+    pub(super) fn plan(self, keeps: impl Fn(u32) -> bool) -> Plan {
+        Plan::new(self.analysis, self.profile, keeps, |recording| self.scanner(recording).is_some())
+    }
+
+    pub(super) fn is_large(self) -> bool {
+        self.profile.streams.iter().map(|stream| stream.bytes.len()).sum::<usize>() >= LARGE
+    }
+
+    fn scanner(self, recording: &Recording) -> Option<Scanner<'a>> {
+        let stream = &self.profile.streams[recording.stream].bytes;
+        Scanner::new(stream, recording.trace.header, Select::Instructions, self.kernel?)
+    }
+
+    /// All tokens of a recording, from the plain decoder. They stop short if the work is interrupted.
+    pub(super) fn tokens(self, recording: &Recording) -> impl Iterator<Item = Token> + use<'a> {
+        let (stream, trace) = (&self.profile.streams[recording.stream].bytes, &recording.trace);
+        let bytes = &stream[trace.checkpoints[0].position / 2..stream.len().min(trace.end / 2 + 1)];
+        let end = (trace.end - trace.checkpoints[0].position) as u64;
+        let tokens = Tokens::new(bytes, Some(trace.header.gfx())).map_while(Result::ok);
+        tokens.take_while(move |token| token.position < end && !self.capture.monitor().is_interrupted())
+    }
+
+    /// Walks the plan's waves. Each task has a sink of its own, which `finish` takes.
+    pub(super) fn read<S: Sink, T: Send>(
+        self,
+        plan: &Plan,
+        new_sink: impl Fn() -> S + Sync,
+        finish: impl Fn(S) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (monitor, threads) = (self.capture.monitor(), parallel::threads(self.is_large()));
+        monitor.begin(plan.segments.len() as u64);
+        let tasks = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
+        let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
+        let results = parallel::map(tasks, self.is_large(), |segments| {
+            let mut sink = new_sink();
+            self.read_task(plan, segments, &mut sink);
+            finish(sink)
+        });
+        self.capture.check_interrupt().map(|()| results)
+    }
+
+    fn read_task(self, plan: &'a Plan, segments: &[Segment], sink: &mut dyn Sink) {
+        let (mut readers, mut findings) = (BTreeMap::new(), Findings::default());
+        for segment in segments {
+            let recording = &self.analysis.recordings[segment.recording];
+            let checkpoints = &recording.trace.checkpoints;
+            let new_slots = || Box::new(Slots::new(plan, self.routines, segment.recording, recording.trace.header));
+            match self.scanner(recording) {
+                _ if !plan.wants(segment) && !readers.contains_key(&segment.recording) => {}
+                Some(scanner) => {
+                    let reader = readers.entry(segment.recording).or_insert_with(|| Reader {
+                        source: self,
+                        recording,
+                        scanner,
+                        slots: new_slots(),
+                        cursor: None,
+                    });
+                    reader.read_segment(segment, &mut findings, sink);
+                    if segment.checkpoint + 1 == checkpoints.len() {
+                        readers
+                            .remove(&segment.recording)
+                            .into_iter()
+                            .for_each(|last| last.finish(&mut findings, sink));
+                    }
+                }
+                None => {
+                    let mut slots = new_slots();
+                    slots.starts = segment.starts.clone();
+                    self.tokens(recording).for_each(|token| slots.feed(token.cycles, token.kind, sink));
+                    slots.close_all(sink);
+                }
+            }
+            self.capture.monitor().advance(1);
+        }
+        readers.into_values().for_each(|reader| reader.finish(&mut findings, sink));
+    }
+}
+
+/// One task's way through one RDNA recording.
+struct Reader<'a> {
+    source: Source<'a>,
+    recording: &'a Recording,
+    scanner: Scanner<'a>,
+    slots: Box<Slots<'a>>,
+    /// `None` after a stretch was skipped.
+    cursor: Option<Cursor>,
+}
+
+impl Reader<'_> {
+    fn read_segment(&mut self, segment: &Segment, findings: &mut Findings, sink: &mut dyn Sink) {
+        let checkpoints = &self.recording.trace.checkpoints;
+        if self.cursor.is_none() {
+            let checkpoint = checkpoints[segment.checkpoint];
+            self.cursor = Some(Cursor { position: checkpoint.position, cycles: checkpoint.cycles });
+            self.slots.starts.start = segment.starts.start;
+        }
+        self.slots.starts.end = segment.starts.end;
+        self.read_until(
+            checkpoints.get(segment.checkpoint + 1).map_or(usize::MAX, |next| next.position),
+            findings,
+            sink,
+        );
+    }
+
+    fn finish(mut self, findings: &mut Findings, sink: &mut dyn Sink) {
+        self.read_until(usize::MAX, findings, sink);
+        self.slots.close_all(sink);
+    }
+
+    /// Reads up to the byte of nibble `end`, unless there is nothing left to follow before then.
+    fn read_until(&mut self, end: usize, findings: &mut Findings, sink: &mut dyn Sink) {
+        let end = end.min(self.recording.trace.end + 1) / 2;
+        let fields = FieldReader::new(self.recording.trace.header.gfx());
+        while let Some(cursor) = self.cursor.as_mut().filter(|cursor| cursor.position < 2 * end) {
+            if !self.slots.is_busy() || self.source.capture.monitor().is_interrupted() {
+                self.cursor = None;
+                return;
+            }
+            let chunk_end = end.min((cursor.position / 2 / CHUNK + 1) * CHUNK);
+            // The first pass has reported a token that cannot be framed, and ended the trace there.
+            if self.scanner.scan(cursor, chunk_end, findings).is_err() {
+                cursor.position = usize::MAX;
+            }
+            let slots = &mut *self.slots;
+            for found in findings.as_slice() {
+                match fields.read(found.word) {
+                    Some(fields) => slots.issue(found.cycles, fields, sink),
+                    None => slots.feed(found.cycles, self.scanner.interpret(found), sink),
+                }
+            }
+        }
+    }
+}
