@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rgp_analyze::{Capture, Error};
 
+use crate::source::Source;
 use crate::titles;
 
 /// A line for each region and event name, with its attributed nanoseconds: `Post;Bloom;bloom_down 85900`.
@@ -25,7 +26,7 @@ pub fn folded_stacks(capture: &Capture) -> Result<String, Error> {
         let prefix = event.region.and_then(|path| prefixes.get(&path)).map_or("", String::as_str);
         *stacks.entry(format!("{prefix}{}", leaf(&title))).or_default() += event.attributed_ns.unwrap_or(0);
     }
-    let busy_ns = capture.summary()?.first().and_then(|summary| summary.busy_ns).unwrap_or(0);
+    let busy_ns = capture.summary_row()?.busy_ns.unwrap_or(0);
     let unowned_ns = busy_ns - stacks.values().sum::<i64>();
     *stacks.entry("(waves of no event)".into()).or_default() += unowned_ns;
     Ok(stacks.iter().filter(|&(_, &ns)| ns > 0).map(|(stack, ns)| format!("{stack} {ns}\n")).collect())

@@ -19,20 +19,9 @@ mod folded;
 mod occupancy;
 mod page;
 mod perfetto;
+mod source;
 mod titles;
 
-use rgp_analyze::tables::Summary;
-use rgp_analyze::{Capture, Error};
-
 pub use crate::folded::folded_stacks;
-pub use crate::page::page;
+pub use crate::page::{comparison_page, page};
 pub use crate::perfetto::{PerfettoError, PerfettoOptions, write_perfetto};
-
-fn summary(capture: &Capture) -> Result<Summary, Error> {
-    Ok(capture.summary()?.first().expect("a summary has one row"))
-}
-
-/// A capture's name without its folders, which are nothing to the colleague who is sent a page or a trace.
-fn short_name(capture: &Capture) -> &str {
-    std::path::Path::new(capture.name()).file_name().and_then(|name| name.to_str()).unwrap_or(capture.name())
-}

@@ -20,8 +20,26 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "axis", "backdrop", "charts", "details", "dom", "format", "frame", "gestures", "grid", "main", "overview",
-    "palette", "slices", "steps", "table", "tabs", "timeline", "tracks", "view"
+    "axis",
+    "backdrop",
+    "charts",
+    "comparison",
+    "details",
+    "dom",
+    "format",
+    "frame",
+    "gestures",
+    "grid",
+    "main",
+    "overview",
+    "palette",
+    "slices",
+    "steps",
+    "table",
+    "tabs",
+    "timeline",
+    "tracks",
+    "view"
 ];
 const STYLES: &[&str] = &[web!("vendor/uplot/uPlot.min.css"), web!("src/page.css")];
 

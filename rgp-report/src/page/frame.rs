@@ -1,56 +1,79 @@
 //! All that a page holds about one capture. `web/src/frame.js` reads it.
 
-use rgp_analyze::{Capture, Error, Query, Rows};
+use rgp_analyze::tables::{
+    Barrier, Diagnostic, Dispatch, Draw, Event, EventStage, Finding, Pipeline, Region, Shader, Submit, Summary,
+};
+use rgp_analyze::{Capture, Error, Query, Row, Rows, Table};
 use serde_json::{Value as Json, json};
 
 use super::{columns, per_event};
+use crate::source::{Source, short_name};
 use crate::{counters, occupancy, titles};
 
-const TABLES: [&str; 10] =
-    ["summary", "explain", "events", "stages", "barriers", "regions", "pipelines", "shaders", "submits", "diagnostics"];
-/// The steps of the occupancy chart: one for every few waves, within these bounds.
+/// How much detail a frame has room for.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// The steps of the occupancy chart.
+    buckets: u64,
+    /// Over all counters. Past it, neighbouring samples are averaged.
+    counter_samples: usize,
+    /// Rows of `instructions`, and of `counters` by event. Past it, the cheapest events go without.
+    rows_by_event: usize,
+}
+
+pub(super) const A_PAGE: Room = Room { buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000 };
+pub(super) const HALF_A_PAGE: Room = Room { buckets: 1 << 16, counter_samples: 200_000, rows_by_event: 40_000 };
+
 const FEWEST_BUCKETS: u64 = 4096;
-const MOST_BUCKETS: u64 = 1 << 17;
-/// Over all counters. Past it, neighbouring samples are averaged.
-const MOST_COUNTER_SAMPLES: usize = 400_000;
-/// Rows of the tables by event. Past them, the cheapest events go without.
-const MOST_INSTRUCTIONS: usize = 100_000;
-const MOST_EVENT_COUNTERS: usize = 80_000;
+const WAVES_PER_BUCKET: u64 = 4;
 const EVENT_COUNTER_COLUMNS: [&str; 7] = ["event", "counter", "value", "unit", "few_samples", "shared", "approximate"];
 
-pub(super) fn describe(capture: &Capture) -> Result<Json, Error> {
-    let whole = |name| capture.table(name, &Query::default());
-    let mut tables = serde_json::Map::new();
-    for name in TABLES {
-        let known = if rgp_analyze::tables::find(name).is_ok() { whole(name)? } else { whole("summary")?.head(0) };
-        tables.insert(name.into(), columns::table(&known)?);
-    }
-    let events = whole("events")?;
-    for name in ["dispatches", "draws"] {
-        let table = whole(name)?;
-        let is_own = |name: &&str| *name == "event" || events.columns().iter().all(|shared| shared.name() != *name);
-        let own: Vec<_> = table.columns().iter().map(|column| column.name()).filter(is_own).collect();
-        tables.insert(name.into(), columns::table(&table.select(&own)?)?);
-    }
-    tables.insert("instructions".into(), per_event::describe(capture, &whole("instructions")?, MOST_INSTRUCTIONS)?);
+pub(super) fn describe(capture: &Capture, room: Room) -> Result<Json, Error> {
+    let mut frame = describe_tables(capture)?;
+    let tables = &mut frame["tables"];
+    tables["explain"] = columns::table(&capture.rows::<Finding>()?.into_table())?;
+    tables["instructions"] = per_event::describe(capture, &capture.instructions()?.into_table(), room.rows_by_event)?;
     let by_event = capture.table("counters", &Query::default().set("by", "event")?)?.select(&EVENT_COUNTER_COLUMNS)?;
-    tables.insert("counters".into(), per_event::describe(capture, &by_event, MOST_EVENT_COUNTERS)?);
+    tables["counters"] = per_event::describe(capture, &by_event, room.rows_by_event)?;
+    tables["warnings"] = columns::table(&capture.warnings()?.into_iter().collect::<Rows<_>>())?;
 
-    let summary = crate::summary(capture)?;
+    let summary = capture.summary_row()?;
     let busy = occupancy::busy_stretches(capture, &summary)?;
-    let buckets = (summary.waves.unwrap_or(0) / 4).clamp(FEWEST_BUCKETS, MOST_BUCKETS);
-    let titles = titles::of_events(capture)?;
-    let about_titles = "Its label, or else its kernel, shader, reason or call.";
-    let mut frame = json!({
-        "name": crate::short_name(capture),
-        "warnings": columns::table(&capture.warnings()?.into_iter().collect::<Rows<_>>())?,
-        "titles": columns::text_column("title", about_titles, titles.iter().map(|title| &**title)),
-        "busy": busy.iter().map(|span| [span.start, span.end]).collect::<Vec<_>>(),
-    });
-    frame["tables"] = tables.into();
+    let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(FEWEST_BUCKETS, room.buckets);
+    frame["name"] = short_name(capture.name(), 1).into();
+    frame["busy"] = busy.iter().map(|span| json!([span.start, span.end])).collect();
     frame["occupancy"] = describe_occupancy(&occupancy::steps(capture, &summary, &busy, buckets)?);
-    frame["counters"] = describe_counters(&counters::series(capture)?);
+    frame["counters"] = describe_counters(&counters::series(capture)?, room.counter_samples);
     Ok(frame)
+}
+
+/// The part that needs no capture.
+pub(super) fn describe_tables(source: &impl Source) -> Result<Json, Error> {
+    let mut frame = json!({});
+    for table in [
+        source.rows::<Summary>()?.into_table(),
+        source.rows::<Event>()?.into_table(),
+        beyond_events(&source.rows::<Dispatch>()?.into_table())?,
+        beyond_events(&source.rows::<Draw>()?.into_table())?,
+        source.rows::<EventStage>()?.into_table(),
+        source.rows::<Barrier>()?.into_table(),
+        source.rows::<Region>()?.into_table(),
+        source.rows::<Pipeline>()?.into_table(),
+        source.rows::<Shader>()?.into_table(),
+        source.rows::<Submit>()?.into_table(),
+        source.rows::<Diagnostic>()?.into_table(),
+    ] {
+        frame["tables"][table.name()] = columns::table(&table)?;
+    }
+    let (titles, about) = (titles::of_events(source)?, "Its label, or else its kernel, shader, reason or call.");
+    frame["titles"] = columns::text_column("title", about, titles.iter().map(|title| &**title));
+    Ok(frame)
+}
+
+/// The event's number, and the columns that `events` lacks.
+fn beyond_events(table: &Table) -> Result<Table, Error> {
+    let is_own = |name: &&str| *name == "event" || Event::COLUMNS.iter().all(|shared| shared.name() != *name);
+    table.select(&table.columns().iter().map(|column| column.name()).filter(is_own).collect::<Vec<_>>())
 }
 
 fn describe_occupancy(steps: &occupancy::Steps) -> Json {
@@ -60,8 +83,8 @@ fn describe_occupancy(steps: &occupancy::Steps) -> Json {
     json!({ "edges": differences(steps.edges.iter().copied()), "stages": stages.collect::<Json>() })
 }
 
-fn describe_counters(all: &[counters::Series]) -> Json {
-    let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(MOST_COUNTER_SAMPLES).max(1);
+fn describe_counters(all: &[counters::Series], most_samples: usize) -> Json {
+    let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(most_samples).max(1);
     let mean =
         |group: &[Option<f64>]| short(group.iter().flatten().sum::<f64>() / group.iter().flatten().count() as f64);
     let describe = |series: &counters::Series| {

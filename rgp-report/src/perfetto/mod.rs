@@ -11,6 +11,7 @@ use std::io::{self, Write};
 use rgp_analyze::Capture;
 
 use self::writer::{Clock, Writer};
+use crate::source::Source;
 use crate::{counters, occupancy};
 
 /// The steps of the occupancy tracks: one for every few waves, within these bounds.
@@ -51,7 +52,7 @@ pub enum PerfettoError {
 /// If the capture has a clock calibration (its summary's `cpu_origin`), timestamps are on the CPU's monotonic clock.
 /// Slices have their tables' columns as arguments. It buffers by itself.
 pub fn write_perfetto(capture: &Capture, options: PerfettoOptions, out: &mut dyn Write) -> Result<(), PerfettoError> {
-    let (summary, events) = (crate::summary(capture)?, capture.events()?);
+    let (summary, events) = (capture.summary_row()?, capture.events()?);
     if summary.span_ns.is_none() && !events.is_empty() && events.iter().all(|event| event.start_ns.is_none()) {
         return Err(PerfettoError::Untimed(capture.name().into()));
     }

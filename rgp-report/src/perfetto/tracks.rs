@@ -13,6 +13,7 @@ use super::lanes::Extent;
 use super::writer::{Track, Writer};
 use crate::counters::Series;
 use crate::occupancy::Steps;
+use crate::source::short_name;
 use crate::titles;
 
 type Written = Result<(), PerfettoError>;
@@ -65,7 +66,7 @@ impl Tracks<'_> {
         let warnings = self.capture.warnings()?;
         arguments.extend(warnings.iter().filter_map(|one| argument(&one.code, Value::Text(&one.message))));
         let extent = Extent { start: span.start, end: span.end, parent: None };
-        let describe = |_| slice("capture", crate::short_name(self.capture), arguments.clone());
+        let describe = |_| slice("capture", short_name(self.capture.name(), 1), arguments.clone());
         Ok(self.writer.slices(self.root, "Capture", &[extent], describe)?)
     }
 

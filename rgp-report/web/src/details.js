@@ -11,27 +11,27 @@ import { Grid } from "#grid";
 /** Columns that the heading or a caveat tells. */
 const TOLD = ["event", "title", "name", "kind", "approximate", "complete"];
 
-/** @param {Frame} frame */
-export function details(frame) {
+/** `side` tells the frames of a comparison apart. @param {Frame} frame */
+export function details(frame, side = "") {
   const panel = element("div", { class: "card details", role: "region", "aria-label": "Selection", hidden: "" });
   const announcer = element("div", { class: "unseen", role: "status" });
   frame.onSelect(() => {
     panel.hidden = !frame.selected;
     announcer.textContent = frame.selected ? `Selected ${frame.titleOf(frame.selected)}` : "";
-    fill(panel, ...(frame.selected ? describe(frame, frame.selected) : []));
+    fill(panel, ...(frame.selected ? describe(frame, frame.selected, side) : []));
   });
   return div("", announcer, panel);
 }
 
-/** @type {(frame: Frame, thing: Thing) => Child[]} */
-function describe(frame, thing) {
+/** @type {(frame: Frame, thing: Thing, side: string) => Child[]} */
+function describe(frame, thing, side) {
   const { row } = thing;
   const table = frame.tables[thing.table];
   const isEvent = thing.table === "events";
   const kind = isEvent ? `${table.text("kind", row) ?? "event"} · event ${row}` : thing.table.slice(0, -1);
   const head = div(
     "toolbar",
-    element("h3", {}, frame.titleOf(thing), " ", span("faint", kind)),
+    element("h3", {}, side && `${side}: `, frame.titleOf(thing), " ", span("faint", kind)),
     div(
       "controls",
       frame.spanOf(thing) && button("Zoom to it", () => frame.select(thing, "zoom")),

@@ -8,14 +8,14 @@ import { readColumn, Table } from "#table";
 /** @import { ColumnData, TableData } from "#table" */
 
 /**
+ * What is optional is absent for a stored run whose capture is gone.
  * @typedef {object} FrameData
  * @property {string} name
- * @property {TableData} warnings
  * @property {Record<string, TableData>} tables
  * @property {ColumnData} titles What to call each event.
- * @property {Span[]} busy The times in which anything runs, with only long gaps between them.
- * @property {{edges: number[], stages: {stage: string | null, waves: number[]}[]}} occupancy
- * @property {{name: string, unit: string, merged: number, edges: number[], values: (number | null)[]}[]} counters
+ * @property {Span[]} [busy] The times in which anything runs, with only long gaps between them.
+ * @property {{edges: number[], stages: {stage: string | null, waves: number[]}[]}} [occupancy]
+ * @property {{name: string, unit: string, merged: number, edges: number[], values: (number | null)[]}[]} [counters]
  */
 
 /** A row of `events`, `regions`, `pipelines` or `submits`. @typedef {{table: string, row: number}} Thing */
@@ -32,16 +32,19 @@ export class Frame extends EventTarget {
   /** @param {FrameData} data */
   constructor(data) {
     super();
+    const { busy = [], occupancy = { edges: [], stages: [] }, counters = [] } = data;
     this.name = data.name;
-    this.warnings = new Table(data.warnings);
-    this.tables = Object.fromEntries(Object.entries(data.tables).map(([name, table]) => [name, new Table(table)]));
+    this.hasCapture = data.occupancy !== undefined;
+    const absent = { columns: [], notes: ["only the tables of this run were kept, not its capture"] };
+    const tables = { instructions: absent, counters: absent, ...data.tables };
+    this.tables = Object.fromEntries(Object.entries(tables).map(([name, table]) => [name, new Table(table)]));
     this.tables.events.add(readColumn(data.titles));
-    const edges = accumulated(data.occupancy.edges);
-    this.stages = data.occupancy.stages.map(({ stage, waves }) => ({
+    const edges = accumulated(occupancy.edges);
+    this.stages = occupancy.stages.map(({ stage, waves }) => ({
       name: stage ?? "unknown",
       steps: new Steps(edges, waves),
     }));
-    this.counters = data.counters.map(({ name, unit, merged, edges, values }) => ({
+    this.counters = counters.map(({ name, unit, merged, edges, values }) => ({
       name,
       unit,
       merged,
@@ -50,11 +53,11 @@ export class Frame extends EventTarget {
 
     const { events } = this.tables;
     /** Null if nothing has a time. */
-    this.extent = hull([...data.busy, ...events.rows().map((row) => spanOf(events, row))]);
+    this.extent = hull([...busy, ...events.rows().map((row) => spanOf(events, row))]);
     const extent = this.extent ?? [0, 0];
-    const bounds = [extent[0], ...data.busy.flat(), extent[1]];
+    const bounds = [extent[0], ...busy.flat(), extent[1]];
     const gaps = bounds.flatMap((time, index) => (index % 2 ? [/** @type {Span} */ ([bounds[index - 1], time])] : []));
-    this.axes = { true: new Axis(extent, []), shortened: new Axis(extent, data.busy.length ? gaps : []) };
+    this.axes = { true: new Axis(extent, []), shortened: new Axis(extent, busy.length ? gaps : []) };
   }
 
   /** @type {(thing: Thing | null, follow?: Follow) => void} */

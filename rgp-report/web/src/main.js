@@ -1,5 +1,6 @@
 // Reads the page's data, and shows it.
 
+import { comparisonReport } from "#comparison";
 import { details } from "#details";
 import { element, fill, section } from "#dom";
 import { Frame } from "#frame";
@@ -7,9 +8,10 @@ import { caveats, findings, header, machineOf, totals } from "#overview";
 import { frameTables } from "#tabs";
 import { timelines } from "#timeline";
 
+/** @import { ComparisonData } from "#comparison" */
 /** @import { FrameData } from "#frame" */
 
-/** @type {() => Promise<{frames: FrameData[]}>} */
+/** @type {() => Promise<{frames: FrameData[], comparison?: ComparisonData}>} */
 function readData() {
   const text = atob(document.getElementById("data")?.textContent ?? "");
   const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
@@ -34,7 +36,7 @@ const [main] = document.getElementsByTagName("main");
 try {
   const data = await readData();
   const frames = data.frames.map((frame) => new Frame(frame));
-  fill(main, ...report(frames[0]));
+  fill(main, ...(data.comparison ? comparisonReport(data.comparison, frames) : report(frames[0])));
   // The time line draws in the next frame, and this follows it.
   requestAnimationFrame(() => {
     document.body.dataset.ready = String(Math.round(performance.now()));

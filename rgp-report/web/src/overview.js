@@ -47,19 +47,19 @@ export function notice(title, messages, isError = false) {
   return element("div", attributes, element("b", {}, title), element("ul", {}, ...items));
 }
 
-/** Why the numbers cannot be taken as they stand, if anything. @type {(frame: Frame, subject?: string) => Child} */
-export function caveats({ warnings, tables: { summary, events } }, subject = "This capture") {
+/** Why the numbers cannot be taken as they stand, if anything. @type {(frame: Frame) => Child} */
+export function caveats({ tables: { summary, events, warnings } }) {
   const messages = warnings.rows().map((row) => warnings.text("message", row) ?? "");
   if (summary.get("complete", 0) === false) {
     const marks = events.where("complete", false).length > 0 ? " Events marked ! may have lost waves." : "";
-    return notice(`${subject} is incomplete: work is missing, so its totals are too low.${marks}`, messages, true);
+    return notice(`This capture is incomplete: work is missing, so its totals are too low.${marks}`, messages, true);
   }
   const count = events.where("approximate", true).length;
   if (count > 0) {
     const some = `${format.number(count)} of ${format.counted(events.length, "event")}`;
-    return notice(`${subject} is approximate: the waves of ${some}, marked ≈, may be another's.`, messages);
+    return notice(`This capture is approximate: the waves of ${some}, marked ≈, may be another's.`, messages);
   }
-  return messages.length > 0 && notice(`${subject} has warnings.`, messages);
+  return messages.length > 0 && notice("This capture has warnings.", messages);
 }
 
 /** @type {(name: string, value: string | null, note: string, about?: string) => Child} */
