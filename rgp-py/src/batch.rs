@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use rgp_analyze::{Capture, Error, batch};
 
 use crate::capture::{Warning, warnings};
-use crate::error::exception;
+use crate::error::{Failure, exception, failure};
 use crate::table::{Table, query};
 use crate::work;
 
@@ -58,8 +57,6 @@ impl Batch {
     }
 }
 
-type Failure = (String, Py<PyBaseException>);
-
 /// What to read from each capture.
 #[derive(FromPyObject)]
 pub(crate) struct Request {
@@ -100,7 +97,7 @@ pub(crate) fn read(
                 tables.push(rows);
                 warned.extend(warnings);
             }
-            Some(Err(error)) => failures.push((name.to_string_lossy().into(), exception(error).into_value(py))),
+            Some(Err(error)) => failures.push(failure(py, name.to_string_lossy().into(), error)),
             None => {}
         }
     }

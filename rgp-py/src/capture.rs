@@ -8,9 +8,11 @@ use pyo3::types::{PyBytes, PyDict};
 use rgp_analyze::format::container::{Container, Profile};
 use rgp_analyze::format::occupancy::Hardware;
 use rgp_analyze::tables::Severity;
-use rgp_analyze::{Error, ErrorKind};
+use rgp_analyze::{Error, ErrorKind, store};
+use rgp_report::{PerfettoError, PerfettoOptions};
 
-use crate::error::{UsageError, exception};
+use crate::error::{FormatError, UsageError, exception};
+use crate::store::Run;
 use crate::table::{Table, query};
 use crate::{profile, work};
 
@@ -69,6 +71,29 @@ impl Capture {
     fn elf<'py>(&self, py: Python<'py>, object: usize) -> PyResult<Bound<'py, PyBytes>> {
         let found = self.work(py, rgp_analyze::Capture::code)?.objects.get(object);
         self.copy(py, &found.ok_or_else(|| self.lacks(&format!("code object {object}"), "shaders()"))?.elf)
+    }
+
+    fn run(&self, py: Python<'_>) -> PyResult<Run> {
+        self.work(py, store::Run::of).map(Run)
+    }
+
+    fn page(&self, py: Python<'_>) -> PyResult<String> {
+        self.work(py, rgp_report::page)
+    }
+
+    fn folded_stacks(&self, py: Python<'_>) -> PyResult<String> {
+        self.work(py, rgp_report::folded_stacks)
+    }
+
+    fn perfetto(&self, py: Python<'_>, waves: bool) -> PyResult<Vec<u8>> {
+        self.work(py, |capture| {
+            let mut trace = Vec::new();
+            match rgp_report::write_perfetto(capture, PerfettoOptions::default().waves(waves), &mut trace) {
+                Err(PerfettoError::Capture(error)) => Err(error),
+                written => Ok(written.map(|()| trace)),
+            }
+        })?
+        .map_err(|error| FormatError::new_err(error.to_string()))
     }
 
     /// A SIMD's slots, and the waves that a shader would have in it with 1, 2, 3... VGPRs and all else the same.

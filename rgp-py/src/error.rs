@@ -1,5 +1,6 @@
 //! Errors as the exceptions of `rgpy._errors`.
 
+use pyo3::exceptions::PyBaseException;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 use rgp_analyze::{Error, ErrorKind};
@@ -21,4 +22,11 @@ pub(crate) fn exception(error: Error) -> PyErr {
         ErrorKind::Usage => UsageError::new_err(message),
         _ => FormatError::new_err(message),
     }
+}
+
+/// A file that was passed over, and why.
+pub(crate) type Failure = (String, Py<PyBaseException>);
+
+pub(crate) fn failure(py: Python<'_>, name: String, error: Error) -> Failure {
+    (name, exception(error).into_value(py))
 }

@@ -1,9 +1,12 @@
 //! The native part of `rgpy`. It converts arguments, releases the GIL and maps errors; `python/rgpy` does the rest.
 
 mod batch;
+mod budget;
 mod capture;
+mod compare;
 mod error;
 mod profile;
+mod store;
 mod table;
 mod work;
 
@@ -56,7 +59,13 @@ mod _native {
     #[pymodule_export]
     use super::batch::{captures_in, in_order, read};
     #[pymodule_export]
+    use super::budget::{check, write_budget};
+    #[pymodule_export]
     use super::capture::Capture;
+    #[pymodule_export]
+    use super::compare::{Comparison, trend};
+    #[pymodule_export]
+    use super::store::{Run, ingest, is_store, read_store, runs};
     #[pymodule_export]
     use super::table::{Export, Table, tables};
     #[pymodule_export]

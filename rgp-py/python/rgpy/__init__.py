@@ -26,11 +26,15 @@ if TYPE_CHECKING:
     from ._batch import read
     from ._capture import Capture, open
     from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
+    from ._ingest import Ingested, ingest
+    from ._regressions import Comparison, Trend, check, compare, trend, write_budget
+    from ._report import Report
     from ._tables import TABLES
 else:
     # The `rgp` command imports this package too, and should not wait for polars.
     def __getattr__(name: str) -> object:
-        for module in ("_capture", "_batch", "_info", "_tables") if name in __all__ else ():
+        modules = ("_capture", "_tables", "_batch", "_ingest", "_regressions")
+        for module in modules if name in __all__ else ():
             if name in (found := vars(import_module(f"{__name__}.{module}"))):
                 return globals().setdefault(name, found[name])
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -46,6 +50,7 @@ __all__ = [
     "Capture",
     "CaptureWarning",
     "Clocks",
+    "Comparison",
     "CpuInfo",
     "Error",
     "FileError",
@@ -53,11 +58,19 @@ __all__ = [
     "GpuInfo",
     "IncompleteError",
     "IncompleteWarning",
+    "Ingested",
     "LimitError",
     "NotFoundError",
+    "Report",
     "SkippedWarning",
+    "Trend",
     "UsageError",
     "__version__",
+    "check",
+    "compare",
+    "ingest",
     "open",
     "read",
+    "trend",
+    "write_budget",
 ]

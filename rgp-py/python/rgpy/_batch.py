@@ -1,14 +1,17 @@
 """One table over many captures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import polars as pl
 
 from . import _native
-from ._errors import Error, warn_of
+from ._errors import Error, IncompleteError, UsageError, warn_of
 from ._frames import log_notes, to_frame, to_options
-from ._spread import Executor, File, OnError, Paths, Progress, expand, keeps_going, report, spread
+from ._spread import Executor, OnError, Paths, Progress, Task, expand, keeps_going, report, spread
+
+# Enough tasks to keep a cluster busy, each large enough that sending it costs little beside its work.
+_WANTED_TASKS, _MOST_FILES_IN_TASK = 256, 64
 
 
 @dataclass
@@ -32,9 +35,29 @@ class _Request:
     strict: bool
     keep_going: bool
 
-    def __call__(self, files: Sequence[File], progress: Progress) -> _Part:
-        table, warnings, failures = _native.read(files, self, progress)
-        return _Part([table] if table else [], table.notes if table else [], warnings, failures)
+    def __call__(self, task: Task, progress: Progress) -> _Part:
+        part = _Part()
+        for is_store, group in groupby(task.files(), lambda file: _native.is_store(file[1])):
+            if is_store:
+                for name, path in group:
+                    part.add(self._read_store(name, path))
+            else:
+                table, warnings, failures = _native.read(list(group), self, progress)
+                part.add(_Part([table] if table else [], table.notes if table else [], warnings, failures))
+        return part
+
+    def _read_store(self, name: str, path: str) -> _Part:
+        if self.options:
+            raise UsageError(f"{name}: a store's tables take no options; filter the frame, or read the captures")
+        try:
+            table, catalogue = (_native.read_store(path, table) for table in (self.table, "captures"))
+        except Error as error:
+            return _Part(failures=[(name, error)])
+        incomplete = to_frame(catalogue)["complete"].to_list().count(False)
+        message = f"{name}: work is missing from {incomplete} of its captures; see its table `diagnostics`"
+        if incomplete and self.strict:
+            return _Part(failures=[(name, IncompleteError(message))])
+        return _Part([table], table.notes, [(True, message)] if incomplete else [])
 
 
 def read(
@@ -50,7 +73,8 @@ def read(
     """One table over many captures, read in parallel. The first column, `capture`, names each row's file.
 
     Args:
-        paths: A capture, a folder of captures or a glob, or several of these.
+        paths: A capture, a folder of captures, a glob, a store or some of it as in `"STORE#commit=3f2a91c"`, or
+            several of these. The rows of a store have their `run`, `capture_id` and tags too.
         table: One of `rgpy.TABLES`.
         on_error: What to do about a file that cannot be read: `"raise"` its error, `"skip"` it and list all such in
             one `SkippedWarning`, or skip it and call this function with its name and its error. If no file can be
@@ -61,8 +85,10 @@ def read(
         **options: Those of the table's method, such as `region="Frame/Post*"`.
     """
     request, whole = _Request(table, to_options(options), strict, keeps_going(on_error)), _Part()
-    names = [name for path in expand(paths) for name in _native.captures_in(path)]
-    for part in spread(request, names, executor, progress):
+    names = [
+        name for path in expand(paths) for name in ([path] if _native.is_store(path) else _native.captures_in(path))
+    ]
+    for part in spread(request, names, executor, progress, _WANTED_TASKS, _MOST_FILES_IN_TASK):
         whole.add(part)
         if whole.failures and not request.keep_going:
             break

@@ -14,6 +14,7 @@ from . import _card, _native
 from ._errors import require_matplotlib, warn_of
 from ._frames import log_notes, to_frame, to_options
 from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
+from ._report import Report, save
 from ._tables import Tables
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def open(
         data = bytes(source)
         capture = Capture(_native.Capture.from_bytes(name, data), data)
     else:
-        path = os.path.expanduser(source)  # noqa: PTH111, since a Path would respell the name
+        path = os.path.expanduser(source)
         capture = Capture(_native.Capture.open(path), Path(path).absolute())
     if strict:
         capture._native.warnings(strict=True)
@@ -89,6 +90,21 @@ class Capture(Tables):
         from ._plot import Plots
 
         return Plots(self)
+
+    def report(self, *, height: int = Report.height) -> Report:
+        """The page of `rgp report`, to show in Jupyter or to `save`."""
+        self._warn()
+        return Report(self._native.page(), height)
+
+    def export(self, path: str | os.PathLike[str], *, waves: bool = False) -> None:
+        """Writes a trace for Perfetto, as `rgp export` does. With `waves`, it has every wave too."""
+        self._warn()
+        save(path, self._native.perfetto(waves))
+
+    def folded_stacks(self) -> str:
+        """The regions by attributed time, in the text form that flame graph tools read."""
+        self._warn()
+        return self._native.folded_stacks()
 
     @cached_property
     def _profile(self) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Finding many files, and spreading work on them over this machine's cores or an executor's workers."""
 
 import glob
+import math
 import os
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from . import _native
@@ -15,12 +17,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath]
 OnError: TypeAlias = Literal["raise", "skip"] | Callable[[str, Error], object]
 Progress: TypeAlias = Callable[[int], object]
-# A file's name as the caller gave it, and a path that finds it from a worker's own folder too.
-File: TypeAlias = tuple[str, str]
 Result = TypeVar("Result")
-
-# Enough tasks to keep a cluster busy, each large enough that sending it costs little beside its work.
-_WANTED_TASKS, _MOST_FILES_IN_TASK = 256, 64
 
 
 class Executor(Protocol):
@@ -29,13 +26,30 @@ class Executor(Protocol):
     def submit(self, function: Callable[..., Any], /, *args: Any) -> Any: ...
 
 
+@dataclass(frozen=True)
+class Task:
+    """Consecutive files of a job."""
+
+    names: Sequence[str]
+    # The caller's working folder, if the task may run in another.
+    folder: str | None = None
+    # The job and the place of the first file in it. No two jobs are alike, or Dask would reuse the result of an
+    # earlier one although the files have changed.
+    share: tuple[str, int] | None = None
+
+    def files(self) -> list[tuple[str, str]]:
+        """Each file's name as the caller gave it, and a path that finds it from here."""
+        folder = "" if self.folder is None or self.folder == os.getcwd() else self.folder
+        return [(name, os.path.join(folder, name)) for name in self.names]
+
+
 def expand(paths: Paths) -> list[str]:
     """The paths with each glob replaced by its matches. A name that exists is never taken as a glob."""
     found = []
     for path in map(os.path.expanduser, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if os.path.lexists(path) or glob.escape(path) == path:
+        if os.path.lexists(path) or glob.escape(path) == path or _native.is_store(path):
             found.append(path)
-        elif matches := glob.glob(path, recursive=True):  # noqa: PTH207, since a Path takes no absolute pattern
+        elif matches := glob.glob(path, recursive=True):
             found += _native.in_order(matches)
         else:
             raise NotFoundError(f"{path}: no file matches; check the pattern")
@@ -45,33 +59,34 @@ def expand(paths: Paths) -> list[str]:
 
 
 def spread(
-    work: Callable[[Sequence[File], Progress], Result],
+    work: Callable[[Task, Progress], Result],
     names: Sequence[str],
     executor: Executor | None,
     progress: bool | None,
+    wanted_tasks: int,
+    most_in_task: int,
 ) -> Iterator[Result]:
-    """The results of `work` on consecutive runs of the files."""
+    """The results of `work` on all the files, in order. Without an executor they are one task."""
     with _bar(len(names), progress) as show:
         if executor is None:
-            yield work([(name, name) for name in names], show)
+            yield work(Task(names), show)
             return
-        files = [(name, os.path.abspath(name)) for name in names]  # noqa: PTH100
-        size = min(max(len(files) // _WANTED_TASKS, 1), _MOST_FILES_IN_TASK)
-        starts, call = range(0, len(files), size), uuid.uuid4().hex
-        futures = [executor.submit(_task, work, files[start : start + size], call) for start in starts]
+        size = min(math.ceil(len(names) / wanted_tasks), most_in_task)
+        starts, job = range(0, len(names), size), uuid.uuid4().hex
+        tasks = [Task(names[start : start + size], os.getcwd(), (job, start)) for start in starts]
+        futures = [executor.submit(_unwatched, work, task) for task in tasks]
         try:
             for start, future in zip(starts, futures, strict=True):
                 yield future.result()
-                show(min(start + size, len(files)))
+                show(min(start + size, len(names)))
         except BaseException:
             for future in futures:
                 future.cancel()
             raise
 
 
-def _task(work: Callable[[Sequence[File], Progress], Result], files: Sequence[File], call: str) -> Result:
-    """`call` differs each time, or Dask would reuse an earlier result although the files have changed."""
-    return work(files, lambda _: None)
+def _unwatched(work: Callable[[Task, Progress], Result], task: Task) -> Result:
+    return work(task, lambda _: None)
 
 
 @contextmanager

@@ -164,12 +164,21 @@ class Tables(ABC):
     def steps(
         self,
         *,
+        wave: int | None = None,
         region: str | None = None,
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
     ) -> pl.DataFrame: ...
     def shader_data(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+    ) -> pl.DataFrame: ...
+    def explain(
         self,
         *,
         region: str | None = None,

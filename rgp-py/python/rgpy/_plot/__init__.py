@@ -154,11 +154,11 @@ class Plots:
         handles = ax.plot(vgprs, now, "o", color=PALETTE[5], markersize=9, zorder=3)
         names = [f"now: {vgprs} VGPRs, {now} waves"]
         if now < slots:
-            names[0] += f" (limiter: {row['limiter']})"
+            names[0] += f"\nheld back by {row['limiter']}"
         if (better := sum(count > now for count in waves)) > 0:
             handles += ax.plot(better, waves[better - 1], "D", color=PALETTE[2], markersize=7, zorder=3)
             names.append(f"next step: {better} VGPRs, {waves[better - 1]} waves")
-        ax.legend(handles, names, frameon=False, loc="upper right" if waves[-1] < slots / 2 else "lower right")
+        ax.legend(handles, names, **BESIDE)
         ax.set(xlim=(0, len(waves) + 4), ylim=(0, slots * 1.08), xlabel="VGPRs", ylabel=f"waves per SIMD, of {slots}")
         ax.set(xticks=range(0, len(waves) + 1, 32), yticks=range(0, slots + 1, 2))
         ax.grid(alpha=0.3)

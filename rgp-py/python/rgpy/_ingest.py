@@ -1,0 +1,85 @@
+"""From captures to a store."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from . import _native
+from ._errors import Error, IncompleteWarning, warn
+from ._spread import Executor, OnError, Paths, Progress, StrPath, Task, expand, keeps_going, report, spread
+
+# Each task writes files of its own into the store, so these tasks are fewer and larger than those of reading.
+_WANTED_TASKS, _MOST_RUNS_IN_TASK = 32, 1000
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What became of the captures.
+
+    Attributes:
+        stored: Those that were added.
+        skipped: Those that the store had already, perhaps from a worker that died later in this very call.
+        incomplete: Those stored from which work is missing. They are marked as such.
+        retagged: Those stored that the store has with other tags too.
+        failed: The error of each that could not be read.
+    """
+
+    stored: int
+    skipped: int
+    incomplete: int
+    retagged: int
+    failed: dict[str, Error]
+
+
+@dataclass(frozen=True)
+class _Destination:
+    store: str
+    tags: dict[str, str]
+    instructions: bool
+
+    def __call__(self, task: Task, progress: Progress) -> tuple[list[int], list[tuple[str, Error]]]:
+        return _native.ingest([path for _, path in task.files()], self, task.share, progress)
+
+
+def ingest(
+    paths: Paths,
+    store: StrPath,
+    *,
+    tags: Mapping[str, object] | None = None,
+    instructions: bool = True,
+    on_error: OnError = "skip",
+    progress: bool | None = None,
+    executor: Executor | None = None,
+) -> Ingested:
+    """Saves the small tables of captures in a store of Parquet files, which every function here takes in their place.
+
+    Captures that the store has are skipped, so after any interruption the same call stores the rest.
+
+    Args:
+        paths: A capture, a folder of runs or a glob, or several of these.
+        store: The store's folder. It is made if it is absent or empty.
+        tags: Such as `{"commit": "3f2a91c"}`. They become columns, and `"STORE#commit=3f2a91c"` chooses by them.
+        instructions: Also store what takes instruction timing, which is slower.
+        on_error: As in `read`, but the other captures are stored in any case.
+        progress: As in `read`.
+        executor: As in `read`. Its workers must see the store too.
+    """
+    keeps_going(on_error)
+    texts = {name: str(value) for name, value in (tags or {}).items()}
+    destination = _Destination(os.path.abspath(os.path.expanduser(store)), texts, instructions)
+    runs = [run for path in expand(paths) for run in _runs_in(path)]
+    parts = list(spread(destination, runs, executor, progress, _WANTED_TASKS, _MOST_RUNS_IN_TASK))
+    stored, skipped, incomplete, retagged = map(sum, zip(*(counts for counts, _ in parts), strict=True))
+    failures = [failure for _, failures in parts for failure in failures]
+    report(failures, on_error)
+    if incomplete:
+        warn(IncompleteWarning(f"{store}: work is missing from {incomplete} of the captures stored; see `diagnostics`"))
+    return Ingested(stored, skipped, incomplete, retagged, dict(failures))
+
+
+def _runs_in(path: str) -> list[str]:
+    """What is no folder of runs fails again when it is ingested, and is then reported with the rest."""
+    try:
+        return [run.path for run in _native.runs(path) if run.path] or [path]
+    except Error:
+        return [path]

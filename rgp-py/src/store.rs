@@ -1,0 +1,82 @@
+//! Runs and stores.
+
+use std::ffi::OsString;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use pyo3::prelude::*;
+use rgp_analyze::store::{self, Ingest, Tags};
+
+use crate::error::{Failure, exception, failure};
+use crate::table::Table;
+use crate::work;
+
+#[pyclass(frozen, from_py_object, module = "rgpy._native")]
+#[derive(Clone)]
+pub(crate) struct Run(pub(crate) store::Run);
+
+#[pymethods]
+impl Run {
+    #[getter]
+    fn path(&self) -> Option<OsString> {
+        self.0.path().map(Into::into)
+    }
+}
+
+pub(crate) fn unwrap(runs: Vec<Run>) -> Vec<store::Run> {
+    runs.into_iter().map(|run| run.0).collect()
+}
+
+/// The runs that a path stands for.
+#[pyfunction]
+pub(crate) fn runs(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Run>> {
+    Ok(py.detach(|| store::runs(path)).map_err(exception)?.into_iter().map(Run).collect())
+}
+
+#[pyfunction]
+pub(crate) fn is_store(path: PathBuf) -> bool {
+    store::is_store(path)
+}
+
+#[pyfunction]
+pub(crate) fn read_store(py: Python<'_>, path: PathBuf, table: &str) -> PyResult<Table> {
+    py.detach(|| store::read(path, table)).map(Table).map_err(exception)
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct Destination {
+    store: PathBuf,
+    tags: Tags,
+    instructions: bool,
+}
+
+/// Stores the run at each path. `share` has the job and the first run's place in it, if others do the rest. Gives the
+/// captures stored, skipped, incomplete and retagged, and the failures.
+#[pyfunction]
+pub(crate) fn ingest(
+    py: Python<'_>,
+    paths: Vec<PathBuf>,
+    to: Destination,
+    share: Option<(String, u64)>,
+    progress: Py<PyAny>,
+) -> PyResult<([u64; 4], Vec<Failure>)> {
+    let mut ingest = Ingest::new(to.store).tags(to.tags);
+    if !to.instructions {
+        ingest = ingest.without_instructions();
+    }
+    if let Some((job, first)) = share {
+        ingest = ingest.share(&job, first);
+    }
+    let runs: Vec<_> = paths.into_iter().map(store::Run::at).collect();
+    let (done, stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let advance = |share: f64| {
+        done.store((share * runs.len() as f64) as usize, Relaxed);
+        if stopped.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let tick = |py: Python<'_>| progress.call1(py, (done.load(Relaxed),)).map(drop);
+    let result = work::watched(py, || ingest.runs(&runs, advance), tick, || stopped.store(true, Relaxed))?;
+    let result = result.map_err(exception)?;
+    let failures = result.failed.into_iter().map(|error| failure(py, error.subject().to_owned(), error));
+    Ok(([result.stored, result.skipped, result.incomplete, result.retagged], failures.collect()))
+}
