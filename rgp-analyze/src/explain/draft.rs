@@ -9,12 +9,11 @@ pub(super) struct Draft {
 }
 
 /// The most that removing a cause could save.
-#[derive(Clone, Copy)]
 pub(super) struct Stake {
     pub(super) ns: f64,
     /// The event with the most at stake.
     pub(super) event: Option<u32>,
-    pub(super) events: u64,
+    pub(super) events: Vec<u32>,
     /// What `ns` is a part of, if that is not the GPU's time.
     pub(super) elapsed_ns: Option<f64>,
 }
@@ -25,12 +24,21 @@ impl Stake {
         let events: Vec<_> = events.into_iter().filter(|&(_, ns)| ns > 0.0).collect();
         let &(costliest, _) = events.iter().min_by(|a, b| b.1.total_cmp(&a.1))?;
         let ns = events.iter().map(|&(_, ns)| ns).sum();
-        Some(Self { ns, event: Some(costliest), events: events.len() as u64, elapsed_ns: None })
+        Some(Self {
+            ns,
+            event: Some(costliest),
+            events: events.into_iter().map(|(event, _)| event).collect(),
+            elapsed_ns: None,
+        })
     }
 
     /// Time in which the GPU had nothing to do.
     pub(super) fn idle(share: f64, elapsed_ns: i64) -> Self {
-        Self { ns: share * elapsed_ns as f64, event: None, events: 0, elapsed_ns: Some(elapsed_ns as f64) }
+        Self { ns: share * elapsed_ns as f64, event: None, events: Vec::new(), elapsed_ns: Some(elapsed_ns as f64) }
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.events.len() as u64
     }
 
     pub(super) fn times(self, share: f64) -> Self {

@@ -100,22 +100,20 @@ impl<'a> Facts<'a> {
         programs.into_values()
     }
 
-    /// What a title calls an event's work: by its kernel, or else its label, pipeline or number.
-    pub(super) fn subject(&self, number: u32) -> String {
+    /// What a title calls a `part` of an event, such as its pixel shader. A kernel goes by its name.
+    pub(super) fn subject(&self, part: &str, number: u32) -> String {
         // Graphics drivers give every entry point one of a few names, such as `_amdgpu_cs_main`.
         let is_telling = |name: &&str| !name.starts_with("_amdgpu_") && *name != "main";
         let kernel = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref()).filter(is_telling);
-        let event = self.event(number);
         // The driver's own copies and clears are best known by the call that caused them.
         let is_drivers =
             |call: &&str| ["Copy", "Clear", "Fill", "Blit", "Resolve"].iter().any(|word| call.contains(word));
-        if let Some(call) = event.and_then(|event| event.call.as_deref()).filter(is_drivers) {
-            return format!("`{call}`");
-        }
-        match (kernel.or(event.and_then(|event| event.region.as_deref())), event.and_then(|event| event.pipeline)) {
-            (Some(name), _) => format!("`{}`", shortened(name)),
-            (None, Some(pipeline)) => format!("pipeline {pipeline}"),
-            (None, None) => format!("event {number}"),
+        let label =
+            self.event(number).and_then(|event| event.call.as_deref().filter(is_drivers).or(event.region.as_deref()));
+        match (kernel, label) {
+            (Some(kernel), _) => format!("`{}`", shortened(kernel)),
+            (None, Some(label)) => format!("the {part} of `{}`", shortened(label)),
+            (None, None) => format!("the {part} of event {number}"),
         }
     }
 

@@ -7,8 +7,9 @@ mod rules;
 mod shader;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use draft::Draft;
+use draft::{Draft, Stake};
 use facts::Facts;
 use rows::{Finding, Rule};
 
@@ -26,15 +27,19 @@ const MOST_FINDINGS: usize = 10;
 
 fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
     let facts = Facts::read(capture, query)?;
-    let mut found = Vec::new();
+    let (mut found, mut explained) = (Vec::new(), HashSet::new());
     for &(rule, find) in rules::ALL {
-        let drafts = find(&facts)?.into_iter().map(|draft| finding(rule, draft, &facts));
-        found.extend(drafts.filter(|finding| finding.share.is_none_or(|share| share >= LEAST_SHARE)));
+        for draft in find(&facts)? {
+            let is_repeat =
+                rule == Rule::Hotspot && draft.stake.as_ref().is_some_and(|stake| explained.contains(&stake.event));
+            let events = draft.stake.as_ref().map(|stake| stake.events.clone()).unwrap_or_default();
+            let finding = finding(rule, draft, &facts);
+            if !is_repeat && finding.share.is_none_or(|share| share >= LEAST_SHARE) {
+                explained.extend(events.into_iter().map(Some));
+                found.push(finding);
+            }
+        }
     }
-    let is_about_work = |finding: &&Finding| !matches!(finding.rule, Rule::Hotspot | Rule::BarrierDrain);
-    let explained: Vec<_> =
-        found.iter().filter(is_about_work).filter_map(|finding| Some(facts.program(finding.event?))).collect();
-    found.retain(|one| one.rule != Rule::Hotspot || one.event.is_none_or(|at| !explained.contains(&facts.program(at))));
     found.sort_by_key(|finding| (finding.rule == Rule::Hotspot, finding.at_stake_ns.map(Reverse)));
 
     let kept = found.iter().filter(|finding| finding.at_stake_ns.is_none()).count() + MOST_FINDINGS;
@@ -52,6 +57,7 @@ fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
 
 fn finding(rule: Rule, draft: Draft, facts: &Facts) -> Finding {
     let Draft { stake, title, evidence, advice } = draft;
+    let stake = stake.as_ref();
     let event = stake.and_then(|stake| facts.event(stake.event?));
     Finding {
         rank: 0,
@@ -59,7 +65,7 @@ fn finding(rule: Rule, draft: Draft, facts: &Facts) -> Finding {
         event: event.map(|event| event.event),
         region: event.and_then(|event| event.region.clone()),
         pipeline: event.and_then(|event| event.pipeline),
-        events: stake.map(|stake| stake.events).filter(|&events| events > 0),
+        events: stake.map(Stake::count).filter(|&events| events > 0),
         at_stake_ns: stake.map(|stake| stake.ns.round() as i64),
         share: stake.map(|stake| stake.elapsed_ns.map_or(facts.share(stake.ns), |elapsed| stake.ns / elapsed)),
         title,

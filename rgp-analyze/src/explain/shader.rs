@@ -8,7 +8,8 @@ use super::facts::{Facts, read};
 use crate::tables::{EventStage, Instruction, Stage};
 use crate::{Error, Query};
 
-/// Instruction timing takes another pass over the tokens, so it is read only for so many shaders, and for one event each.
+/// Instruction timing takes another pass over the tokens. So it is read for one event of a shader, and only for so many
+/// shaders with scratch and so many without.
 const MOST_TIMED: usize = 8;
 
 /// The runs of one shader with the same occupancy limit.
@@ -56,7 +57,10 @@ pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
     };
     let mut shaders: Vec<_> = by_shader.into_values().map(shader).collect();
     shaders.sort_by(|a, b| b.ns.total_cmp(&a.ns));
-    shaders.iter_mut().skip(MOST_TIMED).for_each(|shader| shader.timing = None.into());
+    let (spilling, others): (Vec<_>, Vec<_>) =
+        shaders.iter_mut().partition(|shader| shader.costliest().scratch_bytes > Some(0));
+    let untimed = [spilling, others].into_iter().flat_map(|shaders| shaders.into_iter().skip(MOST_TIMED));
+    untimed.for_each(|shader| shader.timing = None.into());
     Ok(shaders)
 }
 
@@ -74,11 +78,11 @@ impl ShaderUse {
     /// What a title calls it, going by one of its events.
     pub(super) fn subject(&self, facts: &Facts, event: u32) -> String {
         let stage = match self.costliest().stage {
-            Stage::Cs => return facts.subject(event),
+            Stage::Cs => "compute",
             Stage::Ps => "pixel",
             other => other.name(),
         };
-        format!("the {stage} shader of {}", facts.subject(event))
+        facts.subject(&format!("{stage} shader"), event)
     }
 
     /// The timing of the costliest run, if it has any and the shader is among the costliest.

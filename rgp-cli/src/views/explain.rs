@@ -30,7 +30,11 @@ fn paragraph(finding: &Finding, screen: Screen) -> String {
     let place: Vec<_> =
         [stake(finding), events, region, Some(finding.rule.to_string())].into_iter().flatten().collect();
     [
-        painted(screen, heading, &format!("{}. {}", finding.rank, finding.title), 0),
+        painted(screen, heading, &finding.title, INDENT).replacen(
+            &" ".repeat(INDENT),
+            &format!("{}. ", finding.rank),
+            1,
+        ),
         painted(screen, Style::new().cyan(), &place.join(" · "), INDENT),
         painted(screen, Style::new(), &finding.evidence, INDENT),
         painted(screen, Style::new(), &format!("Try: {}", finding.advice), INDENT),

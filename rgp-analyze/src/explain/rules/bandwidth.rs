@@ -26,7 +26,7 @@ fn examine(facts: &Facts, events: &[&Event]) -> Option<Draft> {
     let (rate, share) = traffic(facts, worst)?;
     Some(Draft {
         stake: Some(stake),
-        title: format!("Memory bandwidth is likely to limit {}", facts.subject(worst)),
+        title: format!("Memory bandwidth is likely to limit {}", facts.subject("pipeline", worst)),
         evidence: format!(
             "While it ran, {:.0} GB/s went past L2: {} of the memory's peak, though an Infinity Cache may serve some.{}",
             rate / 1e9,

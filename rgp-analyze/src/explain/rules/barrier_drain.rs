@@ -25,7 +25,7 @@ fn examine(facts: &Facts, barriers: &[Barrier]) -> Option<Draft> {
     let evidence = format!(
         "No wave ran for {} inside {}. The worst costs {} ({}{actions}).",
         facts.time(stake.ns),
-        counted(stake.events, "barrier"),
+        counted(stake.count(), "barrier"),
         facts.time(worst.exposed_ns? as f64),
         worst.reason,
     );

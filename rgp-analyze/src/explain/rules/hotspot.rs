@@ -12,7 +12,7 @@ pub(super) fn find(facts: &Facts) -> Found {
     let time = |event: &&Event| Some((event.event, event.attributed_ns? as f64));
     let stakes = facts.programs().filter_map(|events| Stake::of(events.iter().filter_map(time)));
     let costly = stakes.filter(|stake| facts.share(stake.ns) >= LEAST_SHARE);
-    costly.filter_map(|stake| Some(draft(facts, stake, stake.event?))).collect()
+    costly.filter_map(|stake| stake.event.map(|event| draft(facts, stake, event))).collect()
 }
 
 fn draft(facts: &Facts, stake: Stake, event: u32) -> Result<Draft, Error> {
@@ -30,9 +30,9 @@ fn draft(facts: &Facts, stake: Stake, event: u32) -> Result<Draft, Error> {
         Some(_) => format!("Capture with instruction timing; `rgp instructions --event {event}` says why it has none."),
     };
     Ok(Draft {
-        stake: Some(stake),
-        title: format!("{} of the time goes to {}", percent(facts.share(stake.ns)), facts.subject(event)),
-        evidence: format!("It takes {} in {}. {verdict}", facts.time(stake.ns), counted(stake.events, "event")),
+        title: format!("{} of the time goes to {}", percent(facts.share(stake.ns)), facts.subject("pipeline", event)),
+        evidence: format!("It takes {} in {}. {verdict}", facts.time(stake.ns), counted(stake.count(), "event")),
         advice,
+        stake: Some(stake),
     })
 }

@@ -21,7 +21,7 @@ fn examine(facts: &Facts, events: &[&Event]) -> Option<Draft> {
     let worst = stake.event?;
     Some(Draft {
         stake: Some(stake),
-        title: format!("LDS bank conflicts stall {}", facts.subject(worst)),
+        title: format!("LDS bank conflicts stall {}", facts.subject("pipeline", worst)),
         evidence: format!(
             "The counters show conflicts in {} of the GPU's clocks while it ran.",
             percent(stalled(worst)?)

@@ -18,12 +18,12 @@ pub(super) fn find(facts: &Facts) -> Found {
     each_shader(facts, |shader| {
         let stake = Stake::of(shader.runs.iter().filter_map(|run| waste(facts, run)));
         let stake = stake.filter(|stake| facts.share(stake.ns) >= LEAST_SHARE);
-        let Some(worst) = stake.and_then(|stake| facts.dispatch(stake.event?)) else { return Ok(None) };
+        let Some(worst) = stake.as_ref().and_then(|stake| facts.dispatch(stake.event?)) else { return Ok(None) };
         // A low mean has other causes too, so the worst event's curve decides.
         let curve = read::<Occupancy>(facts.capture, &Query::default().event(worst.event))?.to_vec();
         Ok(tail(facts, worst, &curve).map(|evidence| Draft {
             stake,
-            title: format!("A few waves of {} run on long after the rest", facts.subject(worst.event)),
+            title: format!("A few waves of {} run on long after the rest", facts.subject("dispatch", worst.event)),
             evidence,
             advice: format!(
                 "Bound or split the longest work items, start them first, or let other work overlap the tail. \

@@ -42,6 +42,13 @@ fn examine(facts: &Facts, shader: &ShaderUse, timing: &Timing) -> Option<Draft> 
         named += &format!(" and {} more", loads.len() - MOST_LOADS_NAMED);
     }
     let all_are = |prefix| loads.iter().all(|load| load.contains(prefix));
+    // When all waves run at once and pass here once, none of them warms a cache for another.
+    let is_cold = wait.hits <= *waves && facts.event(event).is_some_and(|event| event.peak_waves == event.waves);
+    if is_cold && all_are(" s_") {
+        // Every dispatch begins by fetching its arguments, and its author can do nothing about that.
+        return None;
+    }
+    let cold = if is_cold { " All waves ran at once, so the caches may have been cold." } else { "" };
     let (what, remedy, hit_rates) = if all_are(" s_") {
         (
             "scalar loads",
@@ -52,7 +59,7 @@ fn examine(facts: &Facts, shader: &ShaderUse, timing: &Timing) -> Option<Draft> 
         ("LDS", "Read LDS further ahead of its use and in wider pieces, and look for bank conflicts", None)
     } else {
         let remedy = "Issue loads earlier or several at once, make neighbouring threads read neighbouring addresses, or read less";
-        ("memory", remedy, Some(facts.hit_rates(event)))
+        ("memory", remedy, Some(facts.hit_rates(event) + cold))
     };
     let source = wait.file.as_ref().zip(wait.line).map_or(String::new(), |(file, line)| format!(" ({file}:{line})"));
     let function = wait.function.as_ref().map_or(String::new(), |function| format!(" of `{function}`"));

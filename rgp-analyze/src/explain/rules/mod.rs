@@ -24,7 +24,7 @@ use crate::Error;
 type Found = Result<Vec<Draft>, Error>;
 type Find = fn(&Facts) -> Found;
 
-/// Caveats are listed in this order.
+/// Caveats are listed in this order. `Hotspot` is last, since it yields to all others.
 pub(super) const ALL: &[(Rule, Find)] = &[
     (Rule::Incomplete, caveats::incomplete),
     (Rule::Approximate, caveats::approximate),

@@ -4,6 +4,9 @@ use super::{Draft, Facts, Found, each_shader};
 use crate::tables::Instruction;
 use crate::units::{bytes, percent};
 
+/// Of the waves' lives, where that was measured.
+const LEAST_COST: f64 = 0.05;
+
 pub(super) fn find(facts: &Facts) -> Found {
     each_shader(facts, |shader| {
         let row = shader.costliest();
@@ -11,14 +14,14 @@ pub(super) fn find(facts: &Facts) -> Found {
         // Older compilers reach scratch with buffer instructions, so finding none of these proves nothing.
         let measured = shader.timing(facts)?.map(|timing| timing.share(touches_scratch)).filter(|&share| share > 0.0);
         let cost = match measured {
-            Some(share) => {
-                format!("Its waves spend {} of their lives on it or in waits that include it.", percent(share))
-            }
-            None => "What that costs was not measured, so all of the shader's time is counted.".into(),
+            Some(share) if share < LEAST_COST => return Ok(None),
+            Some(share) => format!("Waves spend {} of their lives on it or in waits that include it.", percent(share)),
+            None => "What that costs was not measured.".into(),
         };
         let registers = row.vgprs.map_or(String::new(), |vgprs| format!(" beside {vgprs} VGPRs"));
+        // Its traffic also slows the shader's other loads, so the measured share is no bound.
         Ok(shader.stake().map(|stake| Draft {
-            stake: Some(stake.times(measured.unwrap_or(1.0))),
+            stake: Some(stake),
             title: format!("Spills to scratch memory in {}", shader.subject(facts, row.event)),
             evidence: format!("Each thread has {} of scratch{registers}. {cost}", bytes(scratch as f64)),
             advice:

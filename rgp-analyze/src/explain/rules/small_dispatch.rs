@@ -36,8 +36,8 @@ fn examine(facts: &Facts) -> Option<Draft> {
     let worst = facts.dispatch(stake.event?)?;
     let is_barrier = |event: Option<u32>| event.and_then(|event| facts.event(event)?.kind) == Some(EventKind::Barrier);
     let is_fenced = is_barrier(worst.event.checked_sub(1)) && is_barrier(Some(worst.event + 1));
-    let subject = facts.subject(worst.event);
-    let (title, which) = match stake.events {
+    let subject = facts.subject("dispatch", worst.event);
+    let (title, which) = match stake.count() {
         1 => (format!("Too few waves to fill the GPU in {subject}"), "It".into()),
         several => (
             format!("Too few waves to fill the GPU in {}", counted(several, "dispatch")),
