@@ -69,7 +69,7 @@ fn define_arguments(command: clap::Command, info: &TableInfo) -> clap::Command {
 fn argument(option: &TableOption) -> Arg {
     let arg = Arg::new(option.name).long(option.name).help(option.help);
     match option.takes {
-        Takes::Flag => arg.num_args(0).default_missing_value("true"),
+        Takes::Flag => arg.action(ArgAction::Set).num_args(0).default_missing_value("true"),
         Takes::Choice(words) => arg.value_name("WORD").value_parser(PossibleValuesParser::new(words)).ignore_case(true),
         Takes::Time => arg.value_name("TIME").allow_hyphen_values(true),
         Takes::Pattern => arg.value_name("PATTERN"),
