@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::tables::{self, Diagnostic, Severity, Summary};
+use crate::tables::{Diagnostic, Severity, Summary};
 use crate::{Capture, Error, ErrorKind, Query, Row, Rows, Table};
 
 /// The tables of a [`Snapshot`] and of a store. `counters` is that table by capture, and `region_counters` by region.
@@ -50,9 +50,7 @@ impl Snapshot {
                 "region_counters" => ("counters", Query::default().set("by", "region")?),
                 _ => (name, Query::default()),
             };
-            if tables::find(table).is_ok() {
-                made.push((name, capture.table(table, &query)?));
-            }
+            made.push((name, capture.table(table, &query)?));
         }
         let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
         Self::new(capture.name(), path, made)
