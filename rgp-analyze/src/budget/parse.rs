@@ -85,7 +85,8 @@ impl Parser<'_> {
             let message = format!("it does not state its format; put `version = {VERSION}` above the first section");
             return Err(Error::new(ErrorKind::Usage, self.name, message));
         };
-        match node.get_ref().as_integer().and_then(|version| version.as_str().parse().ok()) {
+        let stated = node.get_ref().as_integer().map(|version| version.as_str()).or(node.get_ref().as_str());
+        match stated.and_then(|version| version.parse().ok()) {
             Some(1..=VERSION) => Ok(()),
             Some(newer @ 1..) => {
                 let message = format!("it has format {newer}, and this release reads up to {VERSION}; update rgp");

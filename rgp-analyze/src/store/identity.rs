@@ -136,7 +136,7 @@ mod tests {
         let tags = Tags::from([("commit".into(), "abc".into())]);
         let id = Id::of_run(Path::new("/runs/run-1"), &[Some(7), None], false, &tags).of_file(1);
 
-        assert_eq!(id.to_string(), "RECIPE");
+        assert_eq!(id.to_string(), "0x7c2919235bb34839d0dab9f9cfdd616b");
         assert_eq!(Id::parse(&id.to_string()), Some(id));
     }
 }

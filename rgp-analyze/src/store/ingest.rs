@@ -17,6 +17,8 @@ use crate::{Capture, Error, ErrorKind, batch, parallel};
 /// Captures are read in rounds of this many for each thread, or fewer if they have more than [`ROUND_BYTES`] for each.
 const ROUND_FILES: usize = 32;
 const ROUND_BYTES: u64 = 16 << 20;
+/// A round is cut into this many groups for each thread, so that a slow capture keeps the others waiting less.
+const GROUPS: usize = 3;
 /// A part is stored once it reaches any of these. They bound both the memory and the work that a kill can undo.
 const PART_CAPTURES: usize = 1000;
 const PART_BYTES: usize = 32 << 20;
@@ -240,11 +242,21 @@ impl Job<'_> {
     }
 
     fn store(&mut self, round: &[Task]) -> Result<(), Error> {
-        let read = batch::map(round, |task| task.read(self.options)).into_iter();
-        let arrivals: Vec<_> =
-            read.filter_map(|read| read.map_err(|error| self.result.failed.push(error)).ok()).collect();
-        self.writer.add(&arrivals, &self.options.tags)?;
-        self.pending.extend(arrivals.into_iter().map(|arrival| (arrival.id, arrival.entry.complete)));
+        // A capture's tables are thousands of small allocations. The thread that made them merges and frees them, a few
+        // captures at a time, so that none of that is left to one thread.
+        let read = |tasks: &&[Task]| {
+            let mut failed = Vec::new();
+            let read = |task: &Task| task.read(self.options).map_err(|error| failed.push(error)).ok();
+            let arrivals: Vec<_> = tasks.iter().filter_map(read).collect();
+            let ids: Vec<_> = arrivals.iter().map(|arrival| (arrival.id, arrival.entry.complete)).collect();
+            (self.writer.gather(&arrivals, &self.options.tags), ids, failed)
+        };
+        let groups: Vec<_> = round.chunks(round.len().div_ceil(GROUPS * parallel::threads(true))).collect();
+        for (rows, ids, failed) in batch::map(&groups, read) {
+            self.writer.add(rows?);
+            self.pending.extend(ids);
+            self.result.failed.extend(failed);
+        }
         let is_due = self.pending.len() >= PART_CAPTURES
             || self.writer.pending_bytes() >= PART_BYTES
             || self.began.elapsed() >= PART_TIME;

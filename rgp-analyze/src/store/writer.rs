@@ -17,7 +17,7 @@ use super::catalogue::{self, Arrival, CATALOGUE, all_tables};
 use super::folder::{Folder, Part, damaged, failed};
 use super::identity::Id;
 use super::{Tags, file};
-use crate::{Error, ErrorKind, batch, parallel};
+use crate::{Error, ErrorKind, parallel};
 
 pub(super) struct Writer {
     folder: Folder,
@@ -55,16 +55,19 @@ impl Writer {
         self.stored.range(id.with_any_tags()).any(|&other| other != id)
     }
 
-    /// Adds captures to the next part.
-    pub(super) fn add(&mut self, arrivals: &[Arrival], tags: &Tags) -> Result<(), Error> {
-        let tables: Vec<_> = all_tables().filter(|_| !arrivals.is_empty()).collect();
-        for (&table, batch) in tables.iter().zip(batch::map(&tables, |table| catalogue::gather(table, arrivals, tags)))
-        {
-            if let Some(batch) = batch.map_err(|cause| self.unfit(table, cause))? {
-                self.pending.entry(table).or_default().push(batch);
-            }
+    /// The rows of some captures, by table, for [`add`](Self::add).
+    pub(super) fn gather(&self, arrivals: &[Arrival], tags: &Tags) -> Result<Vec<(&'static str, RecordBatch)>, Error> {
+        let mut rows = Vec::new();
+        for table in all_tables().filter(|_| !arrivals.is_empty()) {
+            let batch = catalogue::gather(table, arrivals, tags).map_err(|cause| self.unfit(table, cause))?;
+            rows.extend(batch.map(|batch| (table, batch)));
         }
-        Ok(())
+        Ok(rows)
+    }
+
+    /// Adds rows to the next part.
+    pub(super) fn add(&mut self, rows: Vec<(&'static str, RecordBatch)>) {
+        rows.into_iter().for_each(|(table, batch)| self.pending.entry(table).or_default().push(batch));
     }
 
     /// The memory that the next part takes.

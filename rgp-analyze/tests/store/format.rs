@@ -1,0 +1,120 @@
+//! Stores of earlier and later releases, and damaged ones.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parquet::arrow::ArrowWriter;
+use rgp_analyze::arrow_array::{ArrayRef, Date32Array, Int64Array, RecordBatch};
+use rgp_analyze::budget::{Budget, Verdict};
+use rgp_analyze::store::{self, Snapshot, Tags};
+use rgp_analyze::tables::*;
+use rgp_analyze::{ErrorKind, Row};
+
+use crate::{Sandbox, read_file};
+
+/// A store that release 0.1.0 wrote, from captures in `testdata`. It is never written again.
+fn format_1() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/store/format-1")
+}
+
+fn copy_of_format_1() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    for file in list(format_1()).flat_map(|entry| if entry.is_dir() { list(entry).collect() } else { vec![entry] }) {
+        let name = file.strip_prefix(format_1()).unwrap().to_str().unwrap();
+        sandbox.write(&format!("store/{name}"), fs::read(&file).unwrap());
+    }
+    sandbox
+}
+
+#[test]
+fn a_store_of_format_1_stays_readable() {
+    let runs = store::runs(format_1()).unwrap();
+    let listed: Vec<_> =
+        runs.iter().map(|run| (run.name(), &*run.tags()["commit"], run.load().unwrap().len())).collect();
+    assert_eq!(listed, [("runs/run-1", "3f2a91c", 2), ("runs/run-2.rgp", "3f2a91c", 1)]);
+
+    // A column that is added to one of these tables must be optional, or this fails.
+    fn count<R: Row>(snapshot: &Snapshot) -> usize {
+        snapshot.rows::<R>().unwrap().iter().count()
+    }
+    let demo = &runs[1].load().unwrap()[0];
+    let work =
+        [count::<Event>, count::<Dispatch>, count::<Draw>, count::<EventStage>, count::<Barrier>, count::<Region>];
+    let rest =
+        [count::<Pipeline>, count::<Shader>, count::<Submit>, count::<Diagnostic>, count::<Counter>, count::<Mix>];
+    assert_eq!(
+        [work, rest].map(|tables| tables.map(|count| count(demo))),
+        [[76, 14, 46, 90, 16, 22], [20, 30, 11, 2, 7, 597]]
+    );
+    assert_eq!((demo.summary().busy_ns, demo.summary().complete), (Some(2_032_648), true));
+
+    let checks = Budget::load(rgp_synth::testdata("budget.toml")).unwrap().check(&runs[0]).unwrap();
+    let broken = checks.iter().filter(|check| check.verdict == Verdict::Broken).map(|check| check.value);
+    assert_eq!(broken.collect::<Vec<_>>(), [104.0, 0.4375]);
+}
+
+#[test]
+fn a_store_of_format_1_can_grow() {
+    let sandbox = copy_of_format_1();
+    sandbox.capture("new.rgp", 0);
+    assert_eq!(sandbox.ingest("new.rgp", &[("machine", "rig")]), (1, 0, 0));
+    crate::assert_is_sound(&sandbox.path("store"), 4);
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let sandbox = copy_of_format_1();
+    sandbox.write("store/rgp-store.json", r#"{"version": 2}"#);
+    let (store, paths) = (sandbox.path("store"), [sandbox.capture("a.rgp", 0)]);
+    for error in [store::runs(&store).unwrap_err(), store::ingest(&paths, &store, &Tags::new()).unwrap_err()] {
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("update rgp"), "{error}");
+    }
+}
+
+#[test]
+fn the_columns_of_a_later_release_are_tolerated_and_kept() {
+    let sandbox = copy_of_format_1();
+    let path = sandbox.path("store/summary/00000001.parquet");
+    let old = read_file(&path).batches()[0].clone();
+    let own = old.schema_ref().fields().iter().map(|field| field.name().as_str()).zip(old.columns().to_vec());
+    let added: [(_, ArrayRef); 2] =
+        [("joules", Arc::new(Int64Array::from(vec![7; 3]))), ("day", Arc::new(Date32Array::from(vec![1; 3])))];
+    let new =
+        RecordBatch::try_from_iter_with_nullable(own.chain(added).map(|(name, array)| (name, array, true))).unwrap();
+    let mut writer = ArrowWriter::try_new(File::create(&path).unwrap(), new.schema(), None).unwrap();
+    writer.write(&new).and_then(|()| writer.close()).unwrap();
+
+    sandbox.capture("new.rgp", 0);
+    assert_eq!(sandbox.ingest("new.rgp", &[("machine", "rig")]), (1, 0, 0));
+    assert!(sandbox.runs("store").iter().all(|run| run.load().is_ok()));
+    let joules = store::read(sandbox.path("store"), "summary").unwrap().select(&["joules"]).unwrap();
+    let joules: Vec<_> = joules.values("joules").unwrap().map(|value| value.as_f64()).collect();
+    assert_eq!(joules, [Some(7.0), Some(7.0), Some(7.0), None]);
+    for part in ["00000001.parquet", "00000002.parquet"] {
+        let file = File::open(path.with_file_name(part)).unwrap();
+        let builder = parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
+        assert!(builder.schema().field_with_name("day").is_ok());
+    }
+}
+
+#[test]
+fn damage_is_an_error_and_never_another_number() {
+    let sandbox = copy_of_format_1();
+    let (store, path) = (sandbox.path("store"), sandbox.path("store/regions/00000001.parquet"));
+    let (sound, rows) = (fs::read(&path).unwrap(), crate::csv(&store::read(&store, "regions").unwrap()));
+    for at in (0..sound.len()).step_by(251) {
+        let mut changed = sound.clone();
+        changed[at] ^= 0x10;
+        for bytes in [&changed, &sound[..at]] {
+            fs::write(&path, bytes).unwrap();
+            match store::read(&store, "regions") {
+                Ok(table) => assert_eq!(crate::csv(&table), rows, "at byte {at}"),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::Damaged, "{error}"),
+            }
+        }
+    }
+    fs::remove_file(&path).unwrap();
+    assert!(sandbox.runs("store")[0].load().unwrap_err().message().contains("the file is missing"));
+}
