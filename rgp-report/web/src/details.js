@@ -173,6 +173,7 @@ function instructionsOf(frame, event) {
       bar: "interval_cycles",
       height: 12,
     });
+    grid.showLongestBar();
     const sample = format.counted(instructions.number("waves", rows[0]) ?? 0, "traced wave");
     return part(`Instructions of ${stage}, from ${sample}`, grid.element);
   });

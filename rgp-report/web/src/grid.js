@@ -7,8 +7,9 @@ import * as format from "#format";
 
 /** As in `page.css`. */
 const ROW_HEIGHT = 27;
+const USUAL_HEIGHT = 14;
 const SPARE_ROWS = 6;
-const WIDEST_TEXT = 46;
+const WIDEST_TEXT = 56;
 
 /**
  * @typedef {object} GridOptions
@@ -34,7 +35,7 @@ export class Grid {
 
   /** @param {Table} table @param {GridOptions} options */
   constructor(table, options) {
-    const { first = [], hidden = [], height = 14 } = options;
+    const { first = [], hidden = [], height = USUAL_HEIGHT } = options;
     this.table = table;
     this.options = options;
     this.all = options.rows ?? table.rows();
@@ -73,6 +74,13 @@ export class Grid {
     this.#render();
   }
 
+  /** Puts the row with the longest bar in the middle, once the table is on the page. */
+  showLongestBar() {
+    const { bar = "", height = USUAL_HEIGHT } = this.options;
+    const index = this.shown.findIndex((row) => this.table.number(bar, row) === this.longestBar);
+    queueMicrotask(() => this.element.scrollTo(0, (index - Math.floor(height / 2)) * ROW_HEIGHT));
+  }
+
   /** @param {Column} column */
   #head(column) {
     const { name, values, isText, description } = column;
@@ -81,7 +89,10 @@ export class Grid {
       Math.max(most, isText ? String(values[row]).length : format.cell(column, values[row]).length);
     const stride = isText ? 1 : Math.ceil(this.all.length / 100);
     const content = this.all.filter((_, index) => index % stride === 0).reduce(longest, 0);
-    const room = Math.max(heading.length + 1, Math.min(content, WIDEST_TEXT) + (name === this.options.bar ? 8 : 1));
+    const room = Math.max(
+      heading.length + (name === this.options.bar ? 9 : 1),
+      Math.min(content, WIDEST_TEXT) + (name === this.options.bar ? 10 : 1),
+    );
     const sort = () => {
       // Costs are read from the greatest, and names and places from the first.
       const startsDescending = !isText && !/^(event|offset|start_ns|end_ns)$/.test(name);
@@ -95,7 +106,7 @@ export class Grid {
     const style = `width: ${(this.options.widths?.[name] ?? room) + 2}ch`;
     return element(
       "th",
-      { scope: "col", class: isText ? "text" : "", style },
+      { scope: "col", class: isText ? "text" : name === this.options.bar ? "bar" : "", style },
       button(heading, sort, { title: description }),
     );
   }
@@ -120,7 +131,7 @@ export class Grid {
 
   #render() {
     const first = Math.max(0, Math.floor(this.element.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const visible = this.shown.slice(first, first + (this.options.height ?? 14) + 2 * SPARE_ROWS);
+    const visible = this.shown.slice(first, first + (this.options.height ?? USUAL_HEIGHT) + 2 * SPARE_ROWS);
     /** @param {number} rows */
     const spacer = (rows) =>
       rows > 0 && element("tr", { "aria-hidden": "true", style: `height: ${rows * ROW_HEIGHT}px` });
@@ -139,9 +150,9 @@ export class Grid {
     const cell = element("td", { "data-column": column.name, title: format.exact(column, value) }, content);
     cell.classList.toggle("text", column.isText);
     cell.classList.toggle("unknown", value === null);
-    if (column.name === this.options.bar && this.longestBar > 0) {
+    if (column.name === this.options.bar) {
       cell.classList.add("bar");
-      cell.style.setProperty("--share", String(Number(value) / this.longestBar));
+      cell.style.setProperty("--share", String(Number(value) / (this.longestBar || 1)));
     }
     return cell;
   }
@@ -157,7 +168,7 @@ export class Grid {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const page = this.options.height ?? 14;
+    const page = this.options.height ?? USUAL_HEIGHT;
     /** @type {Record<string, number>} */
     const moves = {
       ArrowUp: -1,

@@ -52,7 +52,11 @@ export function caveats({ tables: { summary, events, warnings } }) {
   const messages = warnings.rows().map((row) => warnings.text("message", row) ?? "");
   if (summary.get("complete", 0) === false) {
     const marks = events.where("complete", false).length > 0 ? " Events marked ! may have lost waves." : "";
-    return notice(`This capture is incomplete: work is missing, so its totals are too low.${marks}`, messages, true);
+    return notice(
+      `This capture is incomplete: work is missing, so its totals cannot be trusted.${marks}`,
+      messages,
+      true,
+    );
   }
   const count = events.where("approximate", true).length;
   if (count > 0) {

@@ -16,6 +16,10 @@ const LANE_HEIGHT = 19;
 const LABELLED_LANES = 14;
 /** Past this, slices are drawn over each other. */
 const MOST_LANES = 64;
+const LONGEST_LABEL = 200;
+/** In pixels. */
+const THIN = 3;
+const DIM = 0.25;
 const PADDING = 3;
 const HOVER_COLUMNS = ["call", "region", "frame", "start_ns", "duration_ns", "attributed_ns", "waves", "occupancy"];
 
@@ -53,7 +57,12 @@ export class Slices {
     const slice = (row) => {
       const span = spanOf(rows, row);
       const mark = rows.get("complete", row) === false ? "! " : rows.get("approximate", row) ? "≈ " : "";
-      const label = mark + frame.titleOf({ table, row }).slice(0, 200);
+      const label =
+        mark +
+        frame
+          .titleOf({ table, row })
+          .replace(/^vkCmd/, "")
+          .slice(0, LONGEST_LABEL);
       return span ? [{ row, start: span[0], end: span[1], from: 0, to: 0, paint: paintOf(row), label }] : [];
     };
     this.lanes = levels.flatMap((level) => intoLanes(level.flatMap(slice)));
@@ -82,25 +91,39 @@ export class Slices {
     const height = this.laneHeight - 1;
     const dims = this.table === "events" && selected !== null && ["regions", "pipelines"].includes(selected.table);
     const chosen = selected?.table === this.table ? selected.row : -1;
-    let [lastPixel, wasDim] = [-1, false];
+    // Thousands can be too thin for detail. Those of one look are joined where they touch, and painted in one go.
+    /** Left and right edges by paint: the dimmed, then the others. @type {Record<string, number[]>[]} */
+    const thin = [{}, {}];
     /** @type {[number, number] | undefined} */
     let outline;
     for (const slice of lane) {
       if (slice.to < scene.from) continue;
       if (slice.from > scene.to) break;
-      const left = Math.round(Math.max(scene.pixel(slice.from), -2));
-      const right = Math.max(Math.round(Math.min(scene.pixel(slice.to), scene.width + 2)), left + 1);
+      const from = Math.max(scene.pixel(slice.from), -THIN);
+      const to = Math.min(scene.pixel(slice.to), scene.width + THIN);
+      const left = Math.round(from);
+      const right = Math.max(Math.round(to), left + 1);
       const isDim = dims && !selectedEvents.has(slice.row);
       if (slice.row === chosen) outline = [left, right - left];
-      // Thousands can share a pixel, and one of them is enough.
-      if (right === lastPixel && right - left === 1 && (isDim || !wasDim)) continue;
-      [lastPixel, wasDim] = [right, isDim];
-      context.globalAlpha = isDim ? 0.25 : 1;
-      if (right - left > 2) box(context, slice.paint, left, y, right - left - 1, height);
-      else box(context, `${slice.paint}-thin`, left, y, right - left, height);
+      if (to - from < THIN) {
+        const byPaint = thin[isDim ? 0 : 1];
+        byPaint[slice.paint] ??= [];
+        const edges = byPaint[slice.paint];
+        if (edges.length > 0 && edges[edges.length - 1] >= left) edges.push(Math.max(edges.pop() ?? 0, right));
+        else edges.push(left, right);
+        continue;
+      }
+      context.globalAlpha = isDim ? DIM : 1;
+      box(context, slice.paint, left, y, right - left - 1, height);
       if (right - left > 28 && height > 11) drawLabel(context, slice, Math.max(left, 0) + 4, right - 4, y + height / 2);
     }
-    context.globalAlpha = 1;
+    thin.forEach((byPaint, index) => {
+      context.globalAlpha = index ? 1 : DIM;
+      for (const [paint, edges] of Object.entries(byPaint)) {
+        context.fillStyle = colour(`${paint}-thin`);
+        for (let at = 0; at < edges.length; at += 2) context.fillRect(edges[at], y, edges[at + 1] - edges[at], height);
+      }
+    });
     context.strokeStyle = colour("text");
     context.lineWidth = 2;
     if (outline) context.strokeRect(outline[0], y, outline[1], height);
