@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// The form of the result [default: folded for .folded, .collapsed and .txt, else perfetto]
     #[arg(long, short, value_enum, ignore_case = true)]
     format: Option<Format>,
-    /// Add every wave to a Perfetto trace, at about 80 bytes each
+    /// Add every wave to a Perfetto trace, at about 100 bytes each
     #[arg(long)]
     waves: bool,
     /// Exit with 3 if work is missing from the capture
@@ -96,7 +96,7 @@ fn perfetto(capture: &Capture, options: PerfettoOptions, path: Option<&Path>) ->
         })
     });
     fault.map_or(written, Err)?;
-    if capture.summary()?.iter().all(|summary| summary.cpu_origin.is_none()) {
+    if capture.summary()?.iter().all(|summary| summary.cpu_origin.is_none_or(|origin| origin < 0)) {
         let name = capture.name();
         terminal::note(&format!("{name}: there is no clock calibration, so it will not line up with a CPU trace"));
     }

@@ -26,7 +26,7 @@ pub struct PerfettoOptions {
 }
 
 impl PerfettoOptions {
-    /// Whether to write every wave, on a track for its SIMD. Each takes about 80 bytes.
+    /// Whether to write every wave, on a track for its SIMD. Each takes about 100 bytes.
     pub fn waves(self, waves: bool) -> Self {
         Self { waves }
     }

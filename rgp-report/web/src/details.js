@@ -152,7 +152,12 @@ function instructionsOf(frame, event) {
   const byStage = [...instructions.groups("stage", instructions.where("event", event))];
   if (byStage.length === 0) {
     const reason = instructions.length === 0 ? instructions.notes[0] : undefined;
-    return [part("Instructions", remark(reason ?? "none of its waves was traced instruction by instruction"))];
+    return [
+      part(
+        "Instructions",
+        remark(reason ?? `it has no instruction timing; \`rgp instructions FILE --event ${event}\` says why`),
+      ),
+    ];
   }
   return byStage.map(([stage, rows]) => {
     const grid = new Grid(instructions, {
@@ -175,7 +180,7 @@ function instructionsOf(frame, event) {
     });
     grid.showLongestBar();
     const sample = format.counted(instructions.number("waves", rows[0]) ?? 0, "traced wave");
-    return part(`Instructions of ${stage}, from ${sample}`, grid.element);
+    return part(`Instructions of ${stage}, from ${sample}`, grid.element, ...instructions.notes.map(remark));
   });
 }
 

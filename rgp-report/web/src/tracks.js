@@ -31,8 +31,9 @@ import { Slices } from "#slices";
 /** @type {(frame: Frame, peers: Frame[]) => Row[]} */
 export function workRows(frame, peers) {
   const { events, regions, submits } = frame.tables;
+  const occupancy = frame.tables.summary.get("wave_slots", 0) ? "Occupancy" : "Waves in flight";
   /** @type {Row[]} */
-  const rows = frame.stages.length ? [{ group: "Occupancy", name: "", track: occupancyChart(frame, peers) }] : [];
+  const rows = frame.stages.length ? [{ group: occupancy, name: "", track: occupancyChart(frame, peers) }] : [];
   /** @type {(group: string, tracks: [string, Slices][]) => void} */
   const add = (group, tracks) => {
     const filled = tracks.filter(([, track]) => track.lanes.length > 0);

@@ -8,16 +8,15 @@ const FRAMES = 120;
 const path = process.argv[2];
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
-const session = await browser.newBrowserCDPSession();
-/** The processor time of all the browser's processes, which a busy machine changes less than it does the clock's. */
+const session = await page.context().newCDPSession(page);
+await session.send("Performance.enable", { timeDomain: "threadTicks" });
+/** The processor time of the page's own thread, which a busy machine changes less than it does the clock's. */
 const cpuMs = async () =>
-  (await session.send("SystemInfo.getProcessInfo")).processInfo.reduce((sum, { cpuTime }) => sum + 1000 * cpuTime, 0);
-const atStart = await cpuMs();
+  1000 *
+  ((await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN);
 await page.goto(pathToFileURL(path).href);
 const ready = await (await page.waitForSelector("body[data-ready]")).getAttribute("data-ready");
-console.log(
-  `${(statSync(path).size / 1e6).toFixed(2)} MB, ready in ${ready} ms (CPU ${Math.round((await cpuMs()) - atStart)} ms)`,
-);
+console.log(`${(statSync(path).size / 1e6).toFixed(2)} MB, ready in ${ready} ms (CPU ${Math.round(await cpuMs())} ms)`);
 
 for (const presses of [1, 5, 10]) {
   const stage = page.locator(".stage").first();
