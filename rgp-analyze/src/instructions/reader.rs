@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 
 use rgp_format::Gfx;
 use rgp_format::container::Profile;
-use rgp_format::isa::fields::FieldReader;
 use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Token, Tokens};
 
@@ -156,7 +155,6 @@ impl Reader<'_> {
     /// Reads up to the byte of nibble `end`, unless there is nothing left to follow before then.
     fn read_until(&mut self, end: usize, findings: &mut Findings, sink: &mut dyn Sink) {
         let end = end.min(self.recording.trace.end + 1) / 2;
-        let fields = FieldReader::new(self.recording.trace.header.gfx());
         while let Some(cursor) = self.cursor.as_mut().filter(|cursor| cursor.position < 2 * end) {
             if !self.slots.is_busy() || self.source.capture.monitor().is_interrupted() {
                 self.cursor = None;
@@ -167,13 +165,7 @@ impl Reader<'_> {
             if self.scanner.scan(cursor, chunk_end, findings).is_err() {
                 cursor.position = usize::MAX;
             }
-            let slots = &mut *self.slots;
-            for found in findings.as_slice() {
-                match fields.read(found.word) {
-                    Some(fields) => slots.issue(found.cycles, fields, sink),
-                    None => slots.feed(found.cycles, self.scanner.interpret(found), sink),
-                }
-            }
+            self.slots.feed_found(&self.scanner, findings.as_slice(), sink);
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use rgp_format::Gfx;
 use rgp_format::isa::Op;
-use rgp_format::isa::fields::Fields;
+use rgp_format::isa::fields::{FieldReader, Fields};
+use rgp_format::sqtt::scan::{Found, Scanner};
 use rgp_format::sqtt::{Header, Place, Status, TokenKind};
 
 use super::beat::{Beat, Kinds, Meaning, Meanings, meanings};
@@ -15,7 +16,9 @@ use super::walk::{Outcome, Path, Rest, Walk};
 /// RDNA's 32 slots and a spare for the tokens that name no wave, or 16 for each SIMD of a gfx9 CU.
 const SLOTS: usize = 64;
 const SPARE: usize = SLOTS - 1;
-/// The beats of a wave that are walked at a time. Walking token by token is a third slower.
+/// The tokens whose slots are found at a time.
+const SORTED: usize = 256;
+/// The beats of a wave that are walked at a time.
 const BATCH: usize = 4096;
 
 /// A traced wave.
@@ -95,13 +98,43 @@ impl<'a> Slots<'a> {
         self.waves.iter().any(Option::is_some) || to_come.iter().any(|start| start.sample.is_some())
     }
 
-    /// Takes an RDNA token for one instruction. Nothing here branches on its kind.
+    /// Takes the tokens of a scan.
+    ///
+    /// Many processors hold a load back until the addresses of all earlier stores are known. So one loop finds the
+    /// tokens' slots, and the loop that stores to those slots loads each one turn early.
+    pub(super) fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
+        const OTHER: u8 = u8::MAX;
+        let reader = FieldReader::new(self.header.gfx());
+        let (mut slots, mut meanings) = ([OTHER; SORTED + 1], [Meaning::default(); SORTED]);
+        for found in found.chunks(SORTED) {
+            for ((found, slot), meaning) in found.iter().zip(&mut slots).zip(&mut meanings) {
+                let (is_issue, fields) = reader.read(found.word);
+                (*slot, *meaning) = self.resolve(fields);
+                *slot |= u8::from(is_issue).wrapping_sub(1);
+            }
+            let mut slot = slots[0];
+            for ((found, &next), &meaning) in found.iter().zip(&slots[1..]).zip(&meanings) {
+                match std::mem::replace(&mut slot, next) {
+                    OTHER => self.feed(found.cycles, scanner.interpret(found), sink),
+                    slot => self.issue(found.cycles, (slot, meaning), sink),
+                }
+            }
+        }
+    }
+
+    /// The slot that an RDNA token's beat goes to, and what it says. Nothing here or in `issue` branches on its kind.
     #[inline(always)]
-    pub(super) fn issue(&mut self, time: u64, fields: Fields, sink: &mut dyn Sink) {
+    fn resolve(&self, fields: Fields) -> (u8, Meaning) {
         let Meaning { cycles, kind } = self.meanings[fields.code % self.meanings.len()];
         let slot = std::hint::select_unpredictable(kind == Kinds::NONE, SPARE, fields.slot % 32);
+        (slot as u8, Meaning { cycles: cycles << u8::from(fields.two_pass), kind })
+    }
+
+    #[inline(always)]
+    fn issue(&mut self, time: u64, (slot, Meaning { cycles, kind }): (u8, Meaning), sink: &mut dyn Sink) {
+        let slot = usize::from(slot) % SLOTS;
         let since = &mut self.queues[slot].since;
-        let beat = Beat::new(since[usize::from(kind.is_wait())], time, cycles << u8::from(fields.two_pass), kind);
+        let beat = Beat::new(since[usize::from(kind.is_wait())], time, cycles, kind);
         *since = [NOT_READY, beat.end()];
         self.push(slot, beat, sink);
     }
@@ -109,8 +142,9 @@ impl<'a> Slots<'a> {
     #[inline(always)]
     fn push(&mut self, slot: usize, beat: Beat, sink: &mut dyn Sink) {
         let beats = &mut self.queues[slot].beats;
+        let is_full = beats.len() + 1 >= BATCH;
         beats.push(beat);
-        if beats.len() >= BATCH {
+        if is_full {
             self.advance(slot, Rest::GoesOn, sink);
         }
     }
@@ -119,13 +153,14 @@ impl<'a> Slots<'a> {
     #[inline(always)]
     pub(super) fn feed(&mut self, time: u64, token: TokenKind, sink: &mut dyn Sink) {
         match token {
-            TokenKind::Instruction { slot, op, two_pass, .. } => self.issue(
-                time,
-                Fields { slot: slot.into(), code: op.map_or(Fields::VALU, usize::from), two_pass },
-                sink,
-            ),
-            TokenKind::Immediate(mask) => slots_of(mask)
-                .for_each(|slot| self.issue(time, Fields { slot, code: Fields::IMMEDIATE, two_pass: false }, sink)),
+            TokenKind::Instruction { slot, op, two_pass, .. } => {
+                let fields = Fields { slot: slot.into(), code: op.map_or(Fields::VALU, usize::from), two_pass };
+                self.issue(time, self.resolve(fields), sink);
+            }
+            TokenKind::Immediate(mask) => {
+                let meaning = self.meanings[Fields::IMMEDIATE];
+                slots_of(mask).for_each(|slot| self.issue(time, (slot as u8, meaning), sink));
+            }
             TokenKind::Ready(mask) => slots_of(mask).for_each(|slot| self.ready(slot, time)),
             TokenKind::WaveStart(wave) if self.traced.has(wave.place) => self.start(wave.place, false, sink),
             TokenKind::WaveEnd(place) if self.traced.has(place) => self.end(self.slot_of(place), time, sink),

@@ -60,19 +60,29 @@ impl Page {
 
     /// Adds the beats between the first and the last to the rows from `first`.
     #[inline(never)]
-    fn add(&mut self, first: usize, beats: &[Beat], long: &mut [u64; PAGE]) {
-        let (mut before, mut beat, mut listed) = (beats[0], beats[1], 0);
-        for ((cell, &next), row) in self.cells[first..].iter_mut().zip(&beats[2..]).zip(first as u64..) {
-            let interval = beat.interval_until(next).min(INTERVAL);
+    fn add(&mut self, first: usize, beats: &[Beat], intervals: &mut [u64; PAGE + 1]) {
+        let cells = &mut self.cells[first..first + beats.len() - 2];
+        let (mut before, mut beat, mut listed) = (beats[0], beats[1], 0u64);
+        for ((cell, &next), interval) in cells.iter_mut().zip(&beats[2..]).zip(intervals.iter_mut()) {
+            *interval = beat.interval_until(next);
+            listed = listed << 1 | u64::from(*interval >= SHORT as u64);
             cell.stall = cell.stall.wrapping_add(beat.held.into());
             cell.cycles = cell.cycles.wrapping_add(beat.cycles.into());
             cell.idle = cell.idle.wrapping_add(beat.idle_after(before));
-            cell.counts[interval.min(SHORT as u64) as usize] += 1;
-            long[listed % PAGE] = row << ROW_AT | interval;
-            listed += usize::from(interval >= SHORT as u64);
             (before, beat) = (beat, next);
         }
-        self.long.extend_from_slice(&long[..listed]);
+        // Many processors hold a load back until the addresses of all earlier stores are known. So the counts have a
+        // loop of their own, which loads each index one turn early.
+        let mut interval = intervals[0];
+        for (cell, &next) in cells.iter_mut().zip(&intervals[1..]) {
+            cell.counts[interval.min(SHORT as u64) as usize] += 1;
+            interval = next;
+        }
+        self.long.extend((0..listed.count_ones()).map(|_| {
+            let index = cells.len() - 1 - listed.trailing_zeros() as usize;
+            listed &= listed - 1;
+            ((first + index) as u64) << ROW_AT | intervals[index].min(INTERVAL)
+        }));
         self.runs += 1;
         if self.is_full() {
             self.settle();
@@ -161,13 +171,13 @@ pub(super) struct Tally {
 
 /// Buffers for [`Tally::add`].
 pub(super) struct Scratch {
-    long: [u64; PAGE],
+    intervals: [u64; PAGE + 1],
     outstanding: Outstanding,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { long: [0; PAGE], outstanding: Outstanding::default() }
+        Self { intervals: [0; _], outstanding: Outstanding::default() }
     }
 }
 
@@ -185,7 +195,7 @@ impl Tally {
                 let (first, count) = (Spot { row: spot.row - row as u32, ..spot }, (beats.len() - 2).min(PAGE - row));
                 let rows = || (routines.get(spot.function).rows.len() - first.row as usize).min(PAGE);
                 let page = self.pages.entry(first).or_insert_with(|| Page::new(rows()));
-                page.add(row, &beats[..count + 2], &mut scratch.long);
+                page.add(row, &beats[..count + 2], &mut scratch.intervals);
                 (spot, beats) = (spot.after(count as u32), &beats[count..]);
                 page.taken[row + count - 1] += u64::from(ends_taken && beats.len() == 2);
             }

@@ -48,12 +48,12 @@ impl FieldReader {
         }))
     }
 
-    /// The fields of the token that begins with `word`; `None` if it is of another kind.
+    /// Whether the token that begins with `word` is one of the three and, if so, its fields.
     #[inline(always)]
-    pub fn read(&self, word: u64) -> Option<Fields> {
+    pub fn read(&self, word: u64) -> (bool, Fields) {
         let form = self.0[word as usize % 16];
         let bits = (word >> form.at) as usize & usize::from(form.mask);
         let fields = Fields { slot: bits >> 1 & 31, code: bits >> 6 | usize::from(form.code), two_pass: bits & 1 == 1 };
-        (form.mask != 0).then_some(fields)
+        (form.mask != 0, fields)
     }
 }

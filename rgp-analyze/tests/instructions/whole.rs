@@ -1,0 +1,113 @@
+//! Whole captures: modelled ones, whose hits are known, and real ones.
+
+use std::collections::BTreeMap;
+
+use rgp_analyze::tables::{Instruction, Severity};
+use rgp_analyze::{Capture, Decoder, Query};
+use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader};
+
+fn instructions(capture: &Capture, query: &Query) -> Vec<Instruction> {
+    capture.table("instructions", query).unwrap().rows().unwrap().to_vec()
+}
+
+fn by_shader() -> Query {
+    Query::default().set("by", "shader").unwrap()
+}
+
+/// Dispatches and draws of a shader with a bit of everything, traced on both engines.
+fn frame(gfx: Gfx, repeats: u32, trips: u32) -> Frame {
+    let mut frame = Frame::new(gfx);
+    (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (2, 1, 3);
+    let body = vec![Op::Load(300), Op::Sample(400), Op::LdsRead, Op::Valu(70), Op::Wait, Op::Transcendental];
+    let ops = |last| vec![Op::ScalarLoad, Op::Loop(trips, body.clone()), Op::Cold(vec![Op::Salu(3)]), last, Op::Store];
+    let compute = frame.pipeline(Pipeline::compute("kernel", Shader::new(ops(Op::Barrier))));
+    let shader = || Shader::new(ops(Op::Export));
+    let graphics = frame.pipeline(Pipeline::graphics("material", shader(), Some(shader())));
+    frame.submit(Queue::Graphics, |commands| {
+        (0..repeats).for_each(|_| _ = commands.dispatch(compute, [24, 1, 1]).draw(graphics, 600, 1500));
+    });
+    frame
+}
+
+#[test]
+fn hits_are_those_of_the_model_on_every_generation() {
+    for gfx in Gfx::ALL {
+        let (built, truth) = frame(gfx, 2, 3).run();
+        let capture = Capture::from_bytes("built", built.legacy()).unwrap();
+        let (code, isa) = (capture.code().unwrap(), capture.profile().unwrap().gfx.unwrap());
+        let rows = capture.instructions().unwrap();
+        let found: BTreeMap<_, _> =
+            rows.iter().map(|row| ((row.event.unwrap(), row.stage.name(), row.offset), row.hits)).collect();
+        let mut expected = BTreeMap::new();
+        for stage in capture.stages().unwrap() {
+            let mut stages = truth.events[stage.event as usize].stages.iter();
+            let (_, known) = stages.find(|(one, _)| one.name() == stage.stage.name()).unwrap();
+            let bytes = &code.shaders[stage.shader.unwrap() as usize].code;
+            let name = |offset| rgp_analyze::format::isa::Isa::new(isa, None).decode(bytes, offset).unwrap().mnemonic;
+            let with_tokens = known.hits.iter().filter(|&(&offset, _)| name(offset) != Some("s_delay_alu"));
+            expected.extend(with_tokens.map(|(&offset, &hits)| ((stage.event, stage.stage.name(), offset), hits)));
+        }
+        assert!(expected.len() > 400, "{gfx:?}");
+        assert_eq!(found, expected, "{gfx:?}: {:?}", rows.notes());
+    }
+}
+
+#[test]
+fn decoders_threads_filters_and_groupings_agree() {
+    let bytes = frame(Gfx::Gfx11, 5, 60).run().0.legacy();
+    assert!(bytes.len() > 1 << 20, "a smaller capture is read on one thread");
+    let open = |decoder| Capture::from_bytes("built", bytes.clone()).unwrap().with_decoder(decoder);
+    let read = |decoder, threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            let capture = open(decoder);
+            [Query::default().event(7), Query::default(), by_shader()].map(|query| instructions(&capture, &query))
+        })
+    };
+    let plain = read(Decoder::Plain, 1);
+    assert!(plain == read(Decoder::Auto, 3) && plain == read(Decoder::Portable, 1));
+
+    let [one, all, merged] = plain;
+    assert!(!one.is_empty() && one.iter().eq(all.iter().filter(|row| row.event == Some(7))));
+    for row in merged {
+        let parts = all.iter().filter(|part| (part.shader, part.offset) == (row.shader, row.offset));
+        let sums = parts.fold([0; 4], |[hits, cycles, waves, max], part| {
+            [hits + part.hits, cycles + part.interval_cycles, waves + part.waves, max.max(part.max_cycles)]
+        });
+        assert_eq!(sums, [row.hits, row.interval_cycles, row.waves, row.max_cycles]);
+    }
+}
+
+#[test]
+fn the_mix_adds_up_the_instructions() {
+    let capture = Capture::open(rgp_synth::testdata("demo.rgp")).unwrap();
+    let mut sums = BTreeMap::new();
+    for row in capture.instructions().unwrap() {
+        let (hits, cycles) = sums.entry((row.event, row.stage, row.category)).or_insert((0, 0));
+        (*hits, *cycles) = (*hits + row.hits, *cycles + row.interval_cycles);
+    }
+    let mix = capture
+        .mix()
+        .unwrap()
+        .iter()
+        .map(|row| ((row.event, row.stage, row.category), (row.hits, row.interval_cycles)));
+    assert!(!sums.is_empty() && mix.eq(sums));
+}
+
+#[test]
+fn every_real_wave_walks_to_its_end() {
+    let Some(corpus) = rgp_synth::corpus() else { return };
+    let files = ["radv", "tinygrad"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
+    let mut hits = 0;
+    for path in files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("rgp".as_ref())) {
+        let capture = Capture::open(&path).unwrap();
+        let rows = capture.instructions().unwrap().to_vec();
+        let plain = Capture::open(&path).unwrap().with_decoder(Decoder::Plain);
+        assert!(rows == plain.instructions().unwrap().to_vec(), "{}", path.display());
+        assert!(rows.iter().filter(|row| &*row.text == "s_endpgm").all(|row| row.hits <= row.waves));
+        let mut grave = capture.diagnostics().unwrap().iter().filter(|row| row.severity > Severity::Info);
+        assert!(!grave.any(|row| row.code.ends_with("_code")), "{}", path.display());
+        hits += rows.iter().map(|row| row.hits).sum::<u64>();
+    }
+    assert!(hits > 10_000);
+}
