@@ -15,8 +15,8 @@ use crate::terminal::{Screen, chart, fit, printable};
 
 /// A listing of up to this many instructions is shown whole.
 const SHORT: usize = 48;
-/// Of a longer one, this many of the costliest instructions are, and the loops that take this share of the time.
-const HOT: usize = 16;
+/// Of a longer one, so many of the costliest instructions are, as far as they take this share of the time.
+const HOT: RangeInclusive<usize> = 4..=16;
 const HOT_SHARE: f64 = 0.01;
 const MOST_LOOPS: usize = 8;
 /// Folding fewer lines than this saves nothing.
@@ -136,10 +136,13 @@ impl Listing<'_> {
         let mut sums: Vec<_> = sums.into_iter().collect();
         sums.sort_by_key(|&(_, (_, cycles))| Reverse(cycles));
         let part = |(category, (hits, cycles))| {
-            format!("{} {category} ({})", per_wave(hits, self.rows[0].waves), units::percent(self.share(cycles)))
+            format!("{category}\u{A0}{}\u{A0}({:.1}%)", per_wave(hits, self.rows[0].waves), 100.0 * self.share(cycles))
         };
         screen.wrap(
-            &format!("Mix, with shares of the time: {}.", sums.into_iter().map(part).collect::<Vec<_>>().join(", ")),
+            &format!(
+                "Instructions for each wave (and share of the time): {}.",
+                sums.into_iter().map(part).collect::<Vec<_>>().join(", ")
+            ),
             0,
         )
     }
@@ -173,7 +176,8 @@ impl Listing<'_> {
         let mut is_shown = vec![self.rows.len() <= SHORT; self.rows.len()];
         let mut ranked: Vec<_> = (0..self.rows.len()).collect();
         ranked.sort_by_key(|&index| Reverse(self.rows[index].interval_cycles));
-        for &index in ranked.iter().take(HOT) {
+        let hot = ranked.iter().take_while(|&&index| self.share(self.rows[index].interval_cycles) >= HOT_SHARE).count();
+        for &index in ranked.iter().take(hot.clamp(*HOT.start(), *HOT.end())) {
             // An interval ends when the next instruction issues, so that one may be what was slow to start.
             is_shown[index..self.rows.len().min(index + 2)].fill(true);
             if self.share(self.rows[index].interval_cycles) >= HOT_SHARE {
@@ -215,7 +219,7 @@ impl Listing<'_> {
         };
         let of_one = |cell: &dyn Fn(&Instruction) -> String| column(&|_, row| cell(row), &|_| String::new());
         let percent = |cycles| format!("{:.1}%", 100.0 * self.share(cycles));
-        let bar = |cycles| chart::bar(cycles as f64 / most as f64, screen.width / 12);
+        let bar = |cycles| chart::bar(cycles as f64 / most as f64, screen.width / 16);
         let heat = |cycles| if self.share(cycles) >= 0.1 { Style::new().red() } else { Style::new().cyan() };
         let mut strips = vec![
             Strip::numbers(
@@ -238,9 +242,18 @@ impl Listing<'_> {
         if !loops.is_empty() {
             strips.push(Strip::fixed("", lines.iter().map(|rows| margin.at(rows.start))));
         }
-        let fold = |rows: &[Instruction]| format!("⋮ {}", units::counted(rows.len() as u64, "instruction"));
-        strips.push(Strip::text("instruction", column(&|_, row| row.text.to_string(), &fold)));
-        strips.push(Strip::text("", column(&|index, _| self.remarks(index, &loops), &|_| String::new())));
+        let fold =
+            |rows: &[Instruction]| screen.dim(&format!("⋮ {}", units::counted(rows.len() as u64, "instruction")));
+        let describe = |index, row: &Instruction| match self.remarks(index, &loops) {
+            remarks if remarks.is_empty() => printable(&row.text),
+            remarks => format!("{}  {}", printable(&row.text), screen.dim(&format!("; {}", printable(&remarks)))),
+        };
+        // A line that is too long loses its end, and never its mnemonic.
+        let used = side_by_side(&strips, screen).lines().map(console::measure_text_width).max().unwrap_or(0);
+        let cut = |text: String| {
+            console::truncate_str(&text, screen.width.saturating_sub(used + 5).max(12), "…").into_owned()
+        };
+        strips.push(Strip::fixed("instruction", column(&describe, &fold).into_iter().map(cut)));
         let legend =
             "time: from an instruction's issue to the next. runs: for each wave. median, p95: cycles of one run.";
         side_by_side(&strips, screen) + &screen.dim(&screen.wrap(legend, 0))
@@ -253,7 +266,7 @@ impl Listing<'_> {
         let looped = looped
             .map(|rows| format!("loop, {} of the time", units::percent(self.share(cycles(&self.rows[rows.clone()])))));
         let branch =
-            row.taken.zip(row.target).map(|(taken, target)| format!("{} to {target:#x}", units::percent(taken)));
+            row.taken.zip(row.target).map(|(taken, target)| format!("{} taken, to {target:#x}", units::percent(taken)));
         let count = causes(row).count();
         let waits = causes(row).last().map(|(offset, name)| match count {
             _ if row.waits_for.as_deref().is_some_and(|text| text.ends_with(" more")) => {
