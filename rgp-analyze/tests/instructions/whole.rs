@@ -54,8 +54,8 @@ fn hits_are_those_of_the_model_on_every_generation() {
 
 #[test]
 fn decoders_threads_filters_and_groupings_agree() {
-    let bytes = frame(Gfx::Gfx11, 5, 60).run().0.legacy();
-    assert!(bytes.len() > 1 << 20, "a smaller capture is read on one thread");
+    let bytes = frame(Gfx::Gfx11, 20, 60).run().0.legacy();
+    assert!(bytes.len() > 1 << 20, "{} bytes are read on one thread", bytes.len());
     let open = |decoder| Capture::from_bytes("built", bytes.clone()).unwrap().with_decoder(decoder);
     let read = |decoder, threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
