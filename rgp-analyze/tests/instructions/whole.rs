@@ -61,14 +61,14 @@ fn decoders_threads_filters_and_groupings_agree() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
             let capture = open(decoder);
-            [Query::default().event(7), Query::default(), by_shader()].map(|query| instructions(&capture, &query))
+            [Query::default().event(8), Query::default(), by_shader()].map(|query| instructions(&capture, &query))
         })
     };
     let plain = read(Decoder::Plain, 1);
     assert!(plain == read(Decoder::Auto, 3) && plain == read(Decoder::Portable, 1));
 
     let [one, all, merged] = plain;
-    assert!(!one.is_empty() && one.iter().eq(all.iter().filter(|row| row.event == Some(7))));
+    assert!(!one.is_empty() && one.iter().eq(all.iter().filter(|row| row.event == Some(8))));
     for row in merged {
         let parts = all.iter().filter(|part| (part.shader, part.offset) == (row.shader, row.offset));
         let sums = parts.fold([0; 4], |[hits, cycles, waves, max], part| {
