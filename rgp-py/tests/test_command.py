@@ -15,7 +15,7 @@ import rgpy
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and file names")
 
 # Rows of the dense tables are compared as frames; JSON, which shares no code with our conversion, checks the rest.
-DENSE = {"tokens", "waves", "occupancy", "counters", "instructions"}
+DENSE = {"tokens", "waves", "occupancy", "counters", "instructions", "steps"}
 
 
 def corpus_inputs(corpus):

@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.patches import StepPatch
 
 import rgpy
 
@@ -29,6 +30,16 @@ def test_the_layers_of_occupancy_hold_all_wave_time(cap, by):
     lifetimes = cap.waves().select((pl.col("end_ns") - pl.col("start_ns")).sum()).item()
     drawn = sum(map(area, cap.plot.occupancy(by).patches))
     assert drawn == pytest.approx(lifetimes / cap.summary()["wave_slots"].item())
+
+
+def test_folding_the_pauses_of_a_sparse_trace_loses_no_work(corpus):
+    cap = rgpy.open(corpus / "tinygrad/gfx1100_gemm_joined.rgp")
+    ax = cap.plot.occupancy("dispatch")
+    lifetimes = cap.waves().select((pl.col("end_ns") - pl.col("start_ns")).sum()).item()
+    drawn = sum(area(patch) for patch in ax.patches if isinstance(patch, StepPatch))
+    assert drawn == pytest.approx(lifetimes / cap.summary()["wave_slots"].item())
+    spans = ax.xaxis.get_transform().transform(cap.dispatches()["start_ns", "end_ns"].to_numpy().ravel())
+    assert np.diff(spans)[::2].sum() > 0.8
 
 
 def test_the_time_line_has_every_event_and_region(cap):

@@ -32,25 +32,28 @@ def render(capture: Capture) -> str:
     try:
         body = _body(capture)
     except Error as error:
-        body = _problem(True, str(error))
+        body = _problem(True, str(error).removeprefix(f"{capture.name}: "))
     style = "max-width:760px;padding:14px 18px;border:1px solid #8886;border-radius:8px;font:13px/1.5 system-ui"
     return _div(style, _div("font-size:16px;font-weight:600", escape(printable(capture.name, 80))) + body)
 
 
 def _body(capture: Capture) -> str:
     capture._has_warned = True  # The card itself says it.
-    problems = [_problem(*problem) for problem in capture._native.warnings(strict=False)]
+    problems = [
+        _problem(is_loss, message.removeprefix(f"{capture.name}: "))
+        for is_loss, message in capture._native.warnings(strict=False)
+    ]
     summary = capture._noted("summary")[0].row(0, named=True)
     machine = " · ".join(summary[column] for column in ("gpu", "gfx", "api", "producer") if summary[column])
     figures = [
-        _div("", _div("font-size:17px;font-weight:600", show(summary[column])) + _div("opacity:.7", label))
+        _div("", _div("font-size:15px;font-weight:600", show(summary[column])) + _div("opacity:.7", label))
         for column, label, show in _FIGURES
         if summary[column] is not None
     ]
     return (
         _div("opacity:.7", escape(machine))
         + "".join(problems)
-        + _div("display:flex;flex-wrap:wrap;gap:6px 22px;margin-top:10px", "".join(figures))
+        + _div("display:flex;flex-wrap:wrap;gap:6px 18px;margin-top:10px", "".join(figures))
         + _costliest(capture, summary["busy_ns"])
     )
 
@@ -74,7 +77,8 @@ def _costliest(capture: Capture, busy_ns: int) -> str:
 def _problem(is_grave: bool, message: str) -> str:
     colour = "#d55e00" if is_grave else "#e69f00"
     return _div(
-        f"margin-top:8px;padding:4px 10px;border-left:3px solid {colour};background:{colour}22", escape(message)
+        f"margin-top:8px;padding:4px 10px;border-left:3px solid {colour};background:{colour}22",
+        escape(message[:1].upper() + message[1:]),
     )
 
 

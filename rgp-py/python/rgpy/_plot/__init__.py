@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -15,6 +16,7 @@ from .. import _native
 from .._errors import UsageError
 from .._text import event_name, named_events
 from . import _timeline
+from ._axis import TimeAxis
 from ._style import BESIDE, GREY, KIND_COLOURS, PALETTE, STAGE_COLOURS, axes, legend, nothing, plain, time_ticks
 
 if TYPE_CHECKING:
@@ -33,12 +35,15 @@ class Plots:
     def occupancy(self, by: _Stack = "stage", *, buckets: int = 400, ax: Axes | None = None, **filters: object) -> Axes:
         """Occupancy over time, stacked by stage, or by the events, dispatches or regions with the most wave time."""
         _check("by", by, _Stack)
-        rows, notes = self._capture._noted(
-            "occupancy", buckets=buckets, by="stage" if by == "stage" else "event", **filters
-        )
+        options = {"by": "stage" if by == "stage" else "event", **filters}
+        rows, notes = self._capture._noted("occupancy", buckets=buckets, **options)
         ax = axes(ax, self._title(f"Occupancy by {by}"))
         if (rows := rows.drop_nulls("start_ns")).is_empty():
             return nothing(ax, notes, "the capture has no times")
+        time = TimeAxis(self._events(**filters), *rows.select(pl.min("start_ns"), pl.max("end_ns")).row(0))
+        if len(parts := time.parts()) > 1:
+            queries = [options | window | {"buckets": math.ceil(buckets * share)} for window, share in parts]
+            rows = pl.concat(self._capture._noted("occupancy", **query)[0] for query in queries)
         # Without the number of wave slots there is no share to give.
         value = "mean_waves" if rows["occupancy"].has_nulls() else "occupancy"
         layers = self._layers(rows, by)
@@ -49,11 +54,11 @@ class Plots:
             handles.append(ax.stairs(ceiling, edges, baseline=floor, fill=True, color=colour, linewidth=0))
             floor = ceiling
         legend(ax, handles[::-1], [name for name, _, _ in reversed(layers)])
-        ax.set(xlim=(edges[0], edges[-1]), ylim=(0, None), ylabel="waves in flight")
+        ax.set(ylim=(0, None), ylabel="waves in flight")
         if value == "occupancy":
             ax.set_ylabel("wave slots in use")
             ax.yaxis.set_major_formatter(PercentFormatter(1))
-        ax.xaxis.set_major_formatter(time_ticks())
+        time.apply(ax)
         ax.grid(axis="y", alpha=0.3)
         return ax
 
@@ -83,7 +88,7 @@ class Plots:
         first, last = (filters.get(bound) for bound in ("from_ns", "to_ns"))
         start = start if first is None else max(start, _native.nanoseconds(str(first)))
         end = end if last is None else min(end, _native.nanoseconds(str(last)))
-        return _timeline.draw(ax, title, tracks, (start, max(end, start + 1)))
+        return _timeline.draw(ax, title, tracks, TimeAxis(events, start, end))
 
     def costliest(self, of: _Costs = "events", *, top: int = 15, ax: Axes | None = None, **filters: object) -> Axes:
         """The events, dispatches, draws, pipelines or regions with the most `attributed_ns`."""

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .._text import event_name
-from ._style import GREY, KIND_COLOURS, axes, legend, plain, time_ticks
+from ._axis import TimeAxis
+from ._style import GREY, KIND_COLOURS, axes, legend, plain
 
 # Past these, bars share a lane, and deeper regions are left to the `region` filter.
 _MOST_LANES, _MOST_DEPTH = 8, 6
@@ -67,27 +68,27 @@ def _pack(bars: list[Bar], most: int) -> Lanes:
     return [lane for lane in lanes if lane]
 
 
-def draw(ax: Axes | None, title: str, tracks: dict[str, Lanes], window: tuple[float, float]) -> Axes:
-    ax = axes(ax, title, height=1.1 + 0.24 * sum(len(lanes) + 0.5 for lanes in tracks.values()))
+def draw(ax: Axes | None, title: str, tracks: dict[str, Lanes], time: TimeAxis) -> Axes:
+    ax = axes(ax, title, height=1.4 + 0.24 * sum(len(lanes) + 0.5 for lanes in tracks.values()))
     top, middles = 0.0, []
     for lanes in tracks.values():
         middles.append(top + len(lanes) / 2)
         for row, bars in enumerate(lanes):
-            _draw_lane(ax, top + row, bars, window)
+            _draw_lane(ax, top + row, bars, time)
         top += len(lanes) + 0.5
         ax.axhline(top - 0.25, color=GREY, linewidth=0.4)
-    ax.set(xlim=window, ylim=(top - 0.25, -0.25))
+    ax.set(ylim=(top - 0.25, -0.25))
     ax.set_yticks(middles, map(plain, tracks))
     ax.tick_params(axis="y", length=0)
-    ax.xaxis.set_major_formatter(time_ticks())
+    time.apply(ax)
     used = {bar.colour for lanes in tracks.values() for bars in lanes for bar in bars}
     kinds = {kind: colour for kind, colour in {"region": _REGION_COLOUR, **KIND_COLOURS}.items() if colour in used}
     legend(ax, [Patch(color=colour) for colour in kinds.values()], list(kinds))
     return ax
 
 
-def _draw_lane(ax: Axes, top: float, bars: list[Bar], window: tuple[float, float]) -> None:
-    rooms = [(min(bar.end, window[1]) - max(bar.start, window[0])) / (window[1] - window[0]) for bar in bars]
+def _draw_lane(ax: Axes, top: float, bars: list[Bar], time: TimeAxis) -> None:
+    rooms = time.place([bar.end for bar in bars]) - time.place([bar.start for bar in bars])
     # A wide bar is set off from its neighbours, and a narrow one stays visible by its outline.
     edges = ["white" if room > 0.004 else bar.colour for bar, room in zip(bars, rooms, strict=True)]
     spans = [(bar.start, bar.end - bar.start) for bar in bars]
@@ -96,5 +97,5 @@ def _draw_lane(ax: Axes, top: float, bars: list[Bar], window: tuple[float, float
         if bar.text and (fitting := int(room * _CHARACTERS)) >= min(len(bar.text), 4):
             text = bar.text if len(bar.text) <= fitting else f"{bar.text[: fitting - 1]}…"
             ink = "white" if bar.colour == KIND_COLOURS["draw"] else "black"
-            middle = (max(bar.start, window[0]) + min(bar.end, window[1])) / 2
+            middle = (max(bar.start, time.start) + min(bar.end, time.end)) / 2
             ax.text(middle, top + 0.53, plain(text, fitting), ha="center", va="center", size=7, color=ink, clip_on=True)
