@@ -77,7 +77,7 @@ pub(super) fn align(old: &[&Step], new: &[&Step]) -> Vec<Option<usize>> {
 type Item = (usize, u64);
 
 /// The indices of a longest common subsequence.
-fn common(old: &[Item], new: &[Item]) -> Vec<(usize, usize)> {
+pub(super) fn common(old: &[Item], new: &[Item]) -> Vec<(usize, usize)> {
     let is_alike = |(a, b): &(&Item, &Item)| a.1 == b.1;
     let head = old.iter().zip(new).take_while(is_alike).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_alike).count();

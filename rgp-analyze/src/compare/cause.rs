@@ -46,7 +46,7 @@ pub(super) fn cause(
 /// What to say of a proven change with no other cause.
 pub(super) fn unexplained(shift: &Shift) -> String {
     let known = if shift.cycles_change().is_some() { "code, waves and clock" } else { "shaders and calls" };
-    format!("the same {known}; look at its data, and at what runs beside it")
+    format!("the same {known}, so look at its data, and at what runs beside it")
 }
 
 /// Whether anything exact differs in one event.

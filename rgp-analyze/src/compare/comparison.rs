@@ -6,6 +6,7 @@ use super::cause::{cause, unexplained};
 use super::highlight::{Urgency, highlights};
 use super::judge::{Judgement, judge};
 use super::labels::Labels;
+use super::listings::{ShaderPair, shader_pairs};
 use super::pairing::{Pairing, Subject, Topic, WHOLE};
 use super::side::{Counted, Side};
 use super::statistics::{FEWEST_RUNS, median};
@@ -19,6 +20,7 @@ use crate::{Error, ErrorKind, Rows, units};
 pub struct Comparison {
     pub(super) findings: Findings,
     representatives: [Run; 2],
+    pub(super) shader_pairs: Vec<ShaderPair>,
 }
 
 /// Compares the runs of two builds.
@@ -34,7 +36,8 @@ pub fn compare(base: &[Run], new: &[Run], options: &Options) -> Result<Compariso
     let mut labels = Labels::default();
     let sides = [Side::read(base, &mut labels, options)?, Side::read(new, &mut labels, options)?];
     let representatives = [base[sides[0].median_run()].clone(), new[sides[1].median_run()].clone()];
-    Ok(Comparison { findings: Findings::of(&Pairing::new(&sides[0], &sides[1], &labels), options), representatives })
+    let pairing = Pairing::new(&sides[0], &sides[1], &labels);
+    Ok(Comparison { findings: Findings::of(&pairing, options), representatives, shader_pairs: shader_pairs(&pairing) })
 }
 
 impl Comparison {

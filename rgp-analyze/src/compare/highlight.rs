@@ -1,6 +1,7 @@
 //! Which rows people are shown. One slow dispatch is also a slow pipeline and a chain of slow regions, and should be
 //! told once.
 
+use super::Level;
 use super::cause::differs;
 use super::pairing::{Link, Pairing, Subject, Topic};
 
@@ -42,7 +43,9 @@ pub(super) fn highlights(pairing: &Pairing, rows: &[(&Subject, Urgency)]) -> Vec
             let lost = |links: &[Link]| links.iter().map(|&link| pairing.lost_ns(link)).sum::<f64>().abs();
             old.is_empty() || 2.0 * lost(&fresh) > lost(&old)
         };
-        is_shown[row] = has_news || urgency > Urgency::Still && is_untold();
+        // A pipeline or event that came or went is in the cause of any region that is shown around it.
+        let is_turnover = (subject.base.is_empty() || subject.new.is_empty()) && subject.topic.level() != Level::Region;
+        is_shown[row] = has_news || urgency > Urgency::Still && !is_turnover && is_untold();
         if is_shown[row] {
             for (told, slots) in told.iter_mut().zip([&subject.base, &subject.new]) {
                 slots.iter().for_each(|&slot| told[slot] = told[slot].max(Some(urgency)));

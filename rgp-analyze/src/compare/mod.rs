@@ -22,6 +22,7 @@ mod comparison;
 mod highlight;
 mod judge;
 mod labels;
+mod listings;
 mod markdown;
 mod options;
 mod pairing;
@@ -36,5 +37,5 @@ mod work;
 
 pub use comparison::{Comparison, compare};
 pub use options::Options;
-pub use rows::{Change, CounterChange, LastingChange, Level, Point, Verdict};
+pub use rows::{Change, CounterChange, LastingChange, Level, ListingLine, Point, Verdict};
 pub use trend::{Trend, trend};

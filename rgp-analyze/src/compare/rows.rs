@@ -184,3 +184,25 @@ table! {
         run: u32,
     }
 }
+
+table! {
+    /// The instructions of two versions of a shader, in order. Those of one mnemonic in the same place share a row.
+    ListingLine in "compare_listings" {
+        /// Its offset in the base's code; null if only the new code has it.
+        base_offset: Option<u32>,
+        /// Its text there.
+        base_text: Option<Arc<str>>,
+        /// Its executions there, per traced wave.
+        base_hits: Option<f64>,
+        /// The clocks from its issue to the wave's next, per traced wave.
+        base_cycles: Option<f64> [Cycles],
+        /// Its offset in the new code; null if only the base's has it.
+        new_offset: Option<u32>,
+        /// Its text there.
+        new_text: Option<Arc<str>>,
+        /// Its executions there, per traced wave.
+        new_hits: Option<f64>,
+        /// The clocks from its issue to the wave's next, per traced wave.
+        new_cycles: Option<f64> [Cycles],
+    }
+}

@@ -2,6 +2,7 @@
 
 pub(super) mod criteria;
 mod junit;
+mod listings;
 pub(super) mod view;
 
 use std::path::{Path, PathBuf};
@@ -57,6 +58,10 @@ struct Delivery {
     /// Give the counters of both builds, in place of the times
     #[arg(long)]
     counters: bool,
+    /// Give the two listings of a shader with their costs, in place of the times. PATTERN is a label, a kernel's name
+    /// or a hash; without it, the changed shader that lost the most time
+    #[arg(long, value_name = "PATTERN", num_args = 0..=1, default_missing_value = "*", conflicts_with = "counters")]
+    shader: Option<String>,
     /// The form of the result [default: by the extension of --output, else table]
     #[arg(long, short, value_enum, ignore_case = true)]
     format: Option<Format>,
@@ -75,6 +80,7 @@ enum Format {
     Rows(output::Format),
     Markdown,
     Junit,
+    Html,
 }
 
 impl ValueEnum for Format {
@@ -88,12 +94,14 @@ impl ValueEnum for Format {
             Self::Rows(Parquet),
             Self::Markdown,
             Self::Junit,
+            Self::Html,
         ]
     }
 
     fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
         let value = clap::builder::PossibleValue::new;
         match self {
+            Self::Html => Some(value("html").alias("htm").help("One page, with both builds on a time line")),
             Self::Rows(format) => format.to_possible_value(),
             Self::Markdown => Some(value("markdown").alias("md").help("A comment for a pull request")),
             Self::Junit => {
@@ -124,6 +132,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         };
         outputs.push((Format::of(path).ok_or_else(unknown)?, Some(path)));
     }
+    if !delivery.is_of_times() && !matches!(outputs[0].0, Format::Rows(_)) {
+        return Err(Failure::new("--shader and --counters give tables; use --format table, csv, json or parquet"));
+    }
     let (base, new) = (runs(&args.base)?, runs(&args.new)?);
     let comparison = args.criteria.with_progress(base.len() + new.len(), |options| compare(&base, &new, options))?;
     for &(format, path) in &outputs {
@@ -132,10 +143,16 @@ pub(crate) fn run(args: Args) -> Outcome {
     comparison.warnings().iter().for_each(|warning| terminal::warning(warning));
     comparison.notes().iter().for_each(|note| terminal::note(note));
     // A job's log should always say why it passed or failed.
-    if output.is_some() || !matches!(outputs[0].0, Format::TABLE | Format::Markdown) || delivery.counters {
+    if output.is_some() || !matches!(outputs[0].0, Format::TABLE | Format::Markdown) || !delivery.is_of_times() {
         terminal::note(comparison.headline());
     }
     Ok(if args.fails(&comparison) { Status::Found } else { Status::Done })
+}
+
+impl Delivery {
+    fn is_of_times(&self) -> bool {
+        !self.counters && self.shader.is_none()
+    }
 }
 
 impl Args {
@@ -150,17 +167,33 @@ pub(super) fn runs(path: &Path) -> Result<Vec<Run>, Error> {
 }
 
 fn write(comparison: &Comparison, args: &Args, format: Format, path: Option<&Path>) -> Result<(), Failure> {
-    let delivery = &args.delivery;
     match format {
+        Format::Html => output::write_text(path, &rgp_report::comparison_page(comparison)?),
         Format::Markdown => output::write_text(path, &comparison.markdown()),
         Format::Junit => output::write_to(path, |out| junit::write(comparison, args.fails(comparison), out)),
-        Format::TABLE if !delivery.counters && delivery.shape.is_whole() => {
-            output::write_text(path, &view::comparison(comparison, delivery.all, Screen::of(path)))
-        }
-        Format::Rows(format) => {
-            let table: &Table = if delivery.counters { comparison.counters() } else { comparison.rows() };
-            table.notes().iter().for_each(|note| terminal::note(note));
-            output::write_table(table.clone(), format, &delivery.shape, path)
-        }
+        Format::Rows(format) => write_rows(comparison, &args.delivery, format, path),
     }
+}
+
+fn write_rows(
+    comparison: &Comparison,
+    delivery: &Delivery,
+    format: output::Format,
+    path: Option<&Path>,
+) -> Result<(), Failure> {
+    let (is_view, screen) = (format == output::Format::Table && delivery.shape.is_whole(), Screen::of(path));
+    let listings = delivery.shader.as_ref().map(|pattern| comparison.listings(pattern)).transpose()?;
+    let table: &Table = match &listings {
+        Some(listings) if is_view => {
+            output::write_text(path, &listings::view(listings, screen))?;
+            listings.notes().iter().skip(1).for_each(|note| terminal::note(note));
+            return Ok(());
+        }
+        Some(listings) => listings,
+        None if delivery.counters => comparison.counters(),
+        None if is_view => return output::write_text(path, &view::comparison(comparison, delivery.all, screen)),
+        None => comparison.rows(),
+    };
+    table.notes().iter().for_each(|note| terminal::note(note));
+    output::write_table(table.clone(), format, &delivery.shape, path)
 }

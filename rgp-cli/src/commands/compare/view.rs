@@ -96,7 +96,8 @@ pub(in crate::commands) fn list(entries: &[Entry], screen: Screen) -> String {
     let grid = side_by_side(&strips, screen);
     let remarks = [None].into_iter().chain(entries.iter().map(|entry| entry.remark.as_deref()));
     let with_remark = |(line, remark): (&str, Option<&str>)| {
-        format!("{line}\n{}", remark.map(|remark| screen.wrap(&printable(remark), INDENT + 2)).unwrap_or_default())
+        let parts = remark.into_iter().flat_map(|remark| remark.split("; "));
+        parts.fold(format!("{line}\n"), |text, part| text + &screen.wrap(&printable(part), INDENT + 2))
     };
     grid.lines().zip(remarks).map(with_remark).collect()
 }
