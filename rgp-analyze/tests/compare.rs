@@ -21,7 +21,7 @@ struct Pass {
 }
 
 fn pass(label: &str, kernel: &'static str, work: u32) -> Pass {
-    Pass { label: label.into(), kernel, work, vgprs: 24, groups: 8, effort: 1.0, hit_rate: 0.9, barriers: 1 }
+    Pass { label: label.into(), kernel, work, vgprs: 24, groups: 96, effort: 1.0, hit_rate: 0.9, barriers: 1 }
 }
 
 fn passes() -> Vec<Pass> {
@@ -38,10 +38,13 @@ fn with_light(change: impl FnOnce(&mut Pass)) -> Vec<Pass> {
 fn frame(passes: &[Pass], seed: u64) -> Frame {
     let mut frame = Frame::new(Gfx::Gfx11);
     (frame.driver, frame.seed, frame.noise, frame.instruction_engines) = (Driver::Pal, seed, 0.005, 0);
+    // Few slots make many rounds of waves, in which their own noise evens out.
+    (frame.gpu.engines, frame.gpu.arrays, frame.gpu.units) = (1, 1, 1);
     let mut pipelines = std::collections::HashMap::new();
     for pass in passes {
-        let shader = Shader::new([Op::Load(40_000), Op::Wait, Op::Valu(pass.work)])
+        let shader = Shader::new([Op::Load(8_000), Op::Wait, Op::Valu(pass.work)])
             .vgprs(pass.vgprs)
+            .workgroup([256, 1, 1])
             .hit_rates(0.5, pass.hit_rate);
         pipelines.entry(pass.kernel).or_insert_with(|| frame.pipeline(Pipeline::compute(pass.kernel, shader)));
     }
@@ -79,10 +82,12 @@ fn row(comparison: &Comparison, key: &str) -> Change {
         .unwrap_or_else(|| panic!("no {key} in {}", comparison.markdown()))
 }
 
-/// The rows of a level that are not `same`, by time lost.
+/// The rows of a level that are not `same`, in the order of their keys.
 fn changed(comparison: &Comparison, level: Level) -> Vec<String> {
     let rows = comparison.rows().iter().filter(|row| row.level == level && row.verdict != Verdict::Same);
-    rows.map(|row| format!("{} {}", row.key, row.verdict)).collect()
+    let mut rows: Vec<_> = rows.map(|row| format!("{} {}", row.key, row.verdict)).collect();
+    rows.sort();
+    rows
 }
 
 #[test]
@@ -94,7 +99,7 @@ fn identical_builds_are_the_same_in_every_row() {
 }
 
 #[test]
-fn a_changed_shader_keeps_its_match_without_labels_or_names() {
+fn a_changed_shader_keeps_its_match_without_labels() {
     let mut base = passes();
     base.iter_mut().for_each(|pass| pass.label.clear());
     let mut new = base.clone();
@@ -109,19 +114,19 @@ fn a_changed_shader_keeps_its_match_without_labels_or_names() {
     assert_eq!(slower.iter().map(|row| row.level).collect::<Vec<_>>(), [Level::Capture, Level::Pipeline, Level::Event]);
     assert_eq!((slower[2].base_event, slower[2].new_event), (Some(2), Some(4)));
     assert_ne!(slower[1].base_pipeline, slower[1].new_pipeline);
-    assert!(slower[1].cause.as_ref().unwrap().starts_with("VGPRs 24 → 120, so 16 → 12 waves per SIMD"), "{slower:?}");
+    assert!(slower[1].cause.as_ref().unwrap().starts_with("VGPRs 24 → 108, so 16 → 7 waves per SIMD"), "{slower:?}");
     assert!(comparison.rows().iter().all(|row| row.verdict != Verdict::Removed));
 }
 
 #[test]
 fn more_waves_and_a_new_barrier_are_named() {
     let comparison =
-        compare_passes(&passes(), &with_light(|light| (light.groups, light.effort, light.barriers) = (16, 1.3, 2)));
+        compare_passes(&passes(), &with_light(|light| (light.groups, light.effort, light.barriers) = (192, 1.0, 2)));
     let light = row(&comparison, "Light");
-    assert!(light.cause.as_ref().unwrap().starts_with("more waves, 8 → 16; a new barrier"), "{light:?}");
+    assert!(light.cause.as_ref().unwrap().starts_with("more waves, 384 → 768; a new barrier"), "{light:?}");
     assert_eq!(
         (light.base_waves, light.new_waves, light.base_barriers, light.new_barriers),
-        (Some(8), Some(16), Some(1), Some(2))
+        (Some(384), Some(768), Some(1), Some(2))
     );
     assert_eq!(comparison.highlights().iter().map(|row| &*row.key).collect::<Vec<_>>(), ["capture", "Light"]);
 }
@@ -130,12 +135,10 @@ fn more_waves_and_a_new_barrier_are_named() {
 fn a_lower_hit_rate_is_named() {
     let comparison = compare_frames(|seed, is_new| {
         let mut frame = frame(
-            &with_light(|light| {
-                (light.groups, light.effort, light.hit_rate) = if is_new { (400, 1.3, 0.4) } else { (400, 1.0, 0.9) }
-            }),
+            &with_light(|light| (light.effort, light.hit_rate) = if is_new { (1.3, 0.4) } else { (1.0, 0.9) }),
             seed,
         );
-        frame.counter_interval = Some(256);
+        frame.counter_interval = Some(2048);
         frame
     });
     let cause = row(&comparison, "Light").cause.unwrap();
@@ -183,7 +186,7 @@ fn frame_numbers_and_repeated_labels_make_one_region() {
 #[test]
 fn a_renamed_label_is_no_regression_but_added_work_is() {
     let renamed = compare_passes(&passes(), &with_light(|light| light.label = "Shade".into()));
-    assert_eq!(changed(&renamed, Level::Region), ["Shade added", "Light removed"]);
+    assert_eq!(changed(&renamed, Level::Region), ["Light removed", "Shade added"]);
     assert!(changed(&renamed, Level::Event).is_empty() && !renamed.may_have_regression());
 
     // The noise of the whole run hides what was added.
@@ -238,7 +241,7 @@ fn the_threshold_and_the_least_time_silence_small_changes() {
     let regresses = |options| compare(&base, &new, &options).map(|comparison| comparison.has_regression());
     assert_eq!(regresses(Options::default()), Ok(true));
     assert_eq!(regresses(Options::default().threshold(0.1)), Ok(false));
-    assert_eq!(regresses(Options::default().min_ns(10_000)), Ok(false));
+    assert_eq!(regresses(Options::default().min_ns(100_000)), Ok(false));
     assert_eq!(regresses(Options::default().threshold(f64::NAN)).unwrap_err().kind(), ErrorKind::Usage);
 }
 
@@ -260,8 +263,8 @@ fn another_gpu_or_setting_is_warned_of() {
 
 #[test]
 fn lost_work_and_no_work_are_refused() {
-    let (sound, mut full) = ([run(&frame(&passes(), 0))], frame(&with_light(|light| light.groups = 4000), 1));
-    full.buffer_bytes = 4096;
+    let (sound, mut full) = ([run(&frame(&passes(), 0))], frame(&passes(), 1));
+    full.buffer_bytes = 512;
     let refusal = |new: &[Run]| compare(&sound, new, &Options::default()).unwrap_err().kind();
     assert_eq!(refusal(&[run(&full)]), ErrorKind::Incomplete);
     assert_eq!(refusal(&[run(&frame(&[], 1))]), ErrorKind::Unsupported);
@@ -318,7 +321,7 @@ fn a_trend_finds_what_lasts_and_follows_a_changed_pipeline() {
 #[test]
 fn a_trend_tells_a_clock_from_the_code_and_leaves_out_lost_work() {
     let build = |build: u64| {
-        let mut frame = frame(&with_light(|light| light.groups = 400), build);
+        let mut frame = frame(&passes(), build);
         frame.gpu.clock_hz -= if build >= 5 { frame.gpu.clock_hz / 5 } else { 0 };
         frame.buffer_bytes = if build == 1 { 512 } else { frame.buffer_bytes };
         run(&frame)

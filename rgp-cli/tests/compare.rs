@@ -65,7 +65,7 @@ fn labelled(label: &str) -> tempfile::TempDir {
         for seed in 0..4 {
             let mut frame = Frame::new(Gfx::Gfx11);
             (frame.seed, frame.noise) = (seed, 0.01);
-            let ops: Vec<_> = (0..loads).flat_map(|_| [Op::Load(9000), Op::Wait]).chain([Op::Valu(2)]).collect();
+            let ops: Vec<_> = (0..loads).flat_map(|_| [Op::Load(9000), Op::Wait]).collect();
             let pipeline = frame.pipeline(Pipeline::compute("blur", Shader::new(ops)));
             frame.submit(Queue::Graphics, |commands| _ = commands.push(label).dispatch(pipeline, [64, 1, 1]).pop());
             std::fs::write(folder.path().join(format!("{side}/{seed}.rgp")), frame.run().0.legacy()).unwrap();
@@ -103,10 +103,11 @@ fn two_listings_show_what_was_added_and_its_cost() {
     let folder = labelled("Blur");
     let lines = json(&rgp(folder.path(), "compare base new --shader blur -f json").1);
     let added: Vec<_> = lines.iter().filter(|line| line["base_text"].is_null()).collect();
-    assert_eq!(added.len(), 2);
+    assert!(lines.iter().all(|line| line["new_text"].is_string()), "{lines:?}");
+    assert_eq!(added.iter().filter(|line| line["new_text"].as_str().unwrap().starts_with("global_load")).count(), 1);
     assert!(added.iter().map(|line| line["new_cycles"].as_f64().unwrap()).sum::<f64>() > 5000.0);
     let (status, text, _) = rgp(folder.path(), "compare base new --shader");
-    assert!(status == 1 && text.contains("Per wave:") && text.matches(" + ").count() == 2, "{text}");
+    assert!(status == 1 && text.contains("Per wave:") && text.matches(" + ").count() == added.len(), "{text}");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! From times to verdicts.
 
 use super::pairing::{Pairing, Subject};
-use super::statistics::{ALPHA, Sample, Test, median, runs_needed, test_all};
+use super::statistics::{ALPHA, Sample, Test, median, runs_needed, slow_runs, test_all};
 use super::work::Time;
 use super::{Options, Verdict};
 
@@ -84,16 +84,27 @@ pub(super) struct Judgement {
 /// so that ten thousand events do not blunt the test of a region.
 pub(super) fn judge(pairing: &Pairing, options: &Options) -> Vec<Judgement> {
     let levels: Vec<_> = pairing.subjects.chunk_by(|a, b| a.topic.level() == b.topic.level()).collect();
-    levels.iter().flat_map(|subjects| judge_level(pairing, subjects, levels.len(), options)).collect()
+    let is_slow = slow_runs([pairing.base.paces(), pairing.new.paces()]);
+    levels.iter().flat_map(|subjects| judge_level(pairing, subjects, levels.len(), &is_slow, options)).collect()
 }
 
-fn judge_level(pairing: &Pairing, subjects: &[Subject], levels: usize, options: &Options) -> Vec<Judgement> {
+fn judge_level(
+    pairing: &Pairing,
+    subjects: &[Subject],
+    levels: usize,
+    is_slow: &[Vec<bool>; 2],
+    options: &Options,
+) -> Vec<Judgement> {
     let (mut shifts, mut in_ns, mut in_cycles) = (Vec::new(), Vec::new(), Vec::new());
     for subject in subjects {
         let times = pairing.times(subject);
-        let shift = Shift { base: Middle::of(&times[0]), new: Middle::of(&times[1]) };
-        let sample =
-            |of: &dyn Fn(&Time) -> f64| Sample::new(times.each_ref().map(|side| side.iter().map(of).collect()));
+        let [base, new] =
+            times.each_ref().map(|times| Middle::of(&times.iter().flatten().copied().collect::<Vec<_>>()));
+        let shift = Shift { base, new };
+        let kept = |side: usize| {
+            times[side].iter().zip(&is_slow[side]).filter_map(|(time, is_slow)| time.as_ref().filter(|_| !is_slow))
+        };
+        let sample = |of: &dyn Fn(&Time) -> f64| Sample::new([0, 1].map(|side| kept(side).map(of).collect()));
         in_ns.push(sample(&|time| time.ns));
         // As time at the base's clock, in which the least noise is stated.
         let ghz = shift.cycles_change().and(shift.base).and_then(|base| base.ghz);

@@ -104,11 +104,11 @@ impl<'a> Pairing<'a> {
         new.map_or(0.0, |slot| self.new.slots[slot].ns()) - base.map_or(0.0, |slot| self.base.slots[slot].ns())
     }
 
-    /// A subject's time in each run that has it, in the base and in the new build.
-    pub(super) fn times(&self, subject: &Subject) -> [Vec<Time>; 2] {
+    /// A subject's time in each run, in the base and in the new build.
+    pub(super) fn times(&self, subject: &Subject) -> [Vec<Option<Time>>; 2] {
         [(self.base, &subject.base), (self.new, &subject.new)].map(|(side, slots)| match subject.topic {
-            Topic::Capture => side.busy.clone(),
-            _ => side.totals(slots.iter().copied()).into_iter().flatten().map(|cost| cost.time).collect(),
+            Topic::Capture => side.busy.iter().copied().map(Some).collect(),
+            _ => side.totals(slots.iter().copied()).into_iter().map(|cost| Some(cost?.time)).collect(),
         })
     }
 

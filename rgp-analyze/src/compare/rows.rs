@@ -136,7 +136,7 @@ table! {
         new: Option<f64>,
         /// `new / base - 1`.
         change: Option<f64> [Change],
-        /// Its samples were few, or also saw other work.
+        /// Its samples were few, or a fifth of what they saw was other work.
         approximate: bool,
     }
 }

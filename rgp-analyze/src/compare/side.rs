@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Options;
 use super::align::align;
 use super::labels::{Labels, RegionId};
-use super::statistics::median;
+use super::statistics::{logarithm, median};
 use super::work::{Cost, Spread, Step, Time, Work, read_each};
 use crate::Error;
 use crate::store::Run;
@@ -56,7 +56,7 @@ impl Slot {
 pub(super) struct Counted {
     pub(super) unit: Arc<str>,
     pub(super) values: Vec<f64>,
-    /// Its samples were few, or also saw other work.
+    /// Its samples were few, or a fifth of what they saw was other work.
     pub(super) is_vague: bool,
 }
 
@@ -125,6 +125,18 @@ impl Side {
         runs[(runs.len() - 1) / 2]
     }
 
+    /// For each run, the logarithm of how much slower than usual its typical event was.
+    pub(super) fn paces(&self) -> Vec<f64> {
+        let mut ratios = vec![Vec::new(); self.runs()];
+        for slot in &self.slots {
+            let usual_ns = slot.ns();
+            for reading in slot.readings.iter().filter(|_| usual_ns > 0.0) {
+                ratios[reading.run].push(logarithm(reading.cost.time.ns) - logarithm(usual_ns));
+            }
+        }
+        ratios.into_iter().map(|ratios| median(ratios).unwrap_or(0.0)).collect()
+    }
+
     /// For each run, the sum over these slots; `None` if it has none of them.
     pub(super) fn totals(&self, slots: impl IntoIterator<Item = usize>) -> Vec<Option<Cost>> {
         let mut totals = vec![None; self.runs()];
@@ -175,7 +187,8 @@ impl Side {
         for ((region, name), parts) in groups {
             let counted = self.counters.entry(region).or_default().entry(name.clone()).or_default();
             counted.unit = parts[0].unit.clone();
-            counted.is_vague |= parts.iter().any(|part| part.few_samples == Some(true) || part.shared == Some(true));
+            counted.is_vague |=
+                parts.iter().any(|part| part.few_samples == Some(true) || part.own_share.is_some_and(|own| own < 0.8));
             let ns = |part: &&Counter| part.duration_ns.unwrap_or(0).max(1) as f64;
             let all_ns: f64 = parts.iter().map(ns).sum();
             let weight = |part: &&Counter| if counted.is_percentage() { ns(part) / all_ns } else { 1.0 };

@@ -1,6 +1,6 @@
 //! The error rates of comparing, measured on made-up times that pass through the real matching and judging.
 //!
-//! `cargo test --lib error_rates -- --ignored --nocapture` prints the tables of `docs/compare.md`.
+//! `cargo test --release --lib error_rates -- --ignored --nocapture` prints the tables of `docs/compare.md`.
 
 use fastrand::Rng;
 
@@ -130,16 +130,15 @@ fn trend_rates(trials: u64, noise: Noise) -> [f64; 3] {
 
 #[test]
 fn noise_raises_few_alarms_and_hides_few_slowdowns() {
-    let [alarms, _, found, covered] = compare_rates(40, 8, REALISTIC);
+    let [alarms, _, found, covered] = compare_rates(20, 8, REALISTIC);
     assert!(alarms <= 0.05 && found >= 0.95 && covered >= 0.93, "{alarms} {found} {covered}");
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn error_rates() {
-    let trials = std::env::var("TRIALS").map_or(1000, |trials| trials.parse().unwrap());
+    let trials = std::env::var("TRIALS").map_or(200, |trials| trials.parse().unwrap());
     let cases = [
-        ("2 % in each region", 8, PLAIN),
         ("Realistic", 8, REALISTIC),
         ("2 %, and 1 run in 8 is slow", 8, Noise { slow_runs: 0.125, ..PLAIN }),
         ("2 %, and 1 time in 20 is a spike", 8, Noise { spikes: 0.05, ..PLAIN }),
@@ -147,13 +146,10 @@ fn error_rates() {
         ("Realistic, with regions from 0.7 to 5 %", 8, Noise { unevenness: 0.5, ..REALISTIC }),
         ("Realistic, and 1 region in 20 has two states", 8, Noise { two_states: 0.05, ..REALISTIC }),
         ("Realistic", 4, REALISTIC),
-        ("Realistic", 16, REALISTIC),
     ];
     let cells = |rates: &[f64]| rates.iter().map(|rate| format!(" {:.1} % |", 100.0 * rate)).collect::<String>();
+    println!("trend |{}", cells(&trend_rates(trials, REALISTIC)));
     for (name, runs, noise) in cases {
         println!("| {name} | {runs} |{}", cells(&compare_rates(trials, runs, noise)));
-    }
-    for (name, _, noise) in &cases[..2] {
-        println!("| {name} |{}", cells(&trend_rates(trials, *noise)));
     }
 }

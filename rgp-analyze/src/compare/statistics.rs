@@ -55,6 +55,25 @@ fn student(freedom: f64) -> StudentsT {
     StudentsT::new(0.0, 1.0, freedom.max(1.0)).expect("the freedom is positive")
 }
 
+/// Which runs of each side were slow as a whole, by their paces. All events together tell that far better than one row
+/// can. None are if some run is as far the other way, for then the machine has two states; and a side keeps half of
+/// its runs, and [`FEWEST_RUNS`].
+pub(super) fn slow_runs(paces: [Vec<f64>; 2]) -> [Vec<bool>; 2] {
+    let residuals = paces.map(|paces| {
+        let mut sorted = paces.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        paces.iter().map(|pace| pace - sorted[(sorted.len() - 1) / 2]).collect::<Vec<_>>()
+    });
+    // Slow runs spoil only the upper half.
+    let lower = residuals.iter().flatten().copied().filter(|&residual| residual < 0.0);
+    let reach = (OUTLYING * robust_deviation(lower)).clamp(0.05, 0.1);
+    let has_two_states = residuals.iter().flatten().any(|&residual| residual < -reach);
+    residuals.map(|residuals| {
+        let kept = residuals.iter().filter(|&&residual| residual <= reach).count() as u64;
+        residuals.iter().map(|&residual| residual > reach && !has_two_states && kept >= FEWEST_RUNS).collect()
+    })
+}
+
 /// The times of one row, as logarithms: the base's, then the new build's. Neither is empty.
 pub(super) struct Sample {
     sides: [Vec<f64>; 2],
@@ -120,7 +139,7 @@ pub(super) fn test_all(samples: &[Option<Sample>], family: f64) -> Vec<Option<Te
     let mut by_size: Vec<_> =
         (0..samples.len()).filter_map(|row| Some((row, samples[row].as_ref().filter(has_spread)?))).collect();
     by_size.sort_by(|a, b| a.1.medians[0].total_cmp(&b.1.medians[0]));
-    let (mut tests, mut ranks) = (vec![None; samples.len()], RankTest::default());
+    let (mut tests, mut ranks, mut criticals) = (vec![None; samples.len()], RankTest::default(), HashMap::new());
     let pools = by_size.len().div_ceil(POOL).max(1);
     for pool in by_size.chunks(by_size.len().div_ceil(pools).max(1)) {
         let scales: Vec<_> = pool.iter().map(|(_, sample)| sample.scale()).collect();
@@ -129,7 +148,7 @@ pub(super) fn test_all(samples: &[Option<Sample>], family: f64) -> Vec<Option<Te
         let fits: Vec<_> = pool.iter().zip(scales).map(fit).collect();
         let prior = Prior::of(&fits);
         for (&(row, sample), fit) in pool.iter().zip(&fits) {
-            tests[row] = Some(fit.test(sample, prior, family, &mut ranks));
+            tests[row] = Some(fit.test(sample, prior, family, &mut ranks, &mut criticals));
         }
     }
     tests
@@ -160,7 +179,14 @@ impl Fit {
         Self { kept, has_two_states, variances, variance, freedom }
     }
 
-    fn test(&self, sample: &Sample, prior: Prior, family: f64, ranks: &mut RankTest) -> Test {
+    fn test(
+        &self,
+        sample: &Sample,
+        prior: Prior,
+        family: f64,
+        ranks: &mut RankTest,
+        criticals: &mut HashMap<u64, f64>,
+    ) -> Test {
         let borrowed = if self.has_two_states { 0.0 } else { prior.freedom };
         let freedom = self.freedom + borrowed;
         // The pool may raise a row's variance, but never talks a noisy row into being quiet.
@@ -171,7 +197,7 @@ impl Fit {
         let shift = mean(&self.kept[1]) - mean(&self.kept[0]);
         let t_p = 2.0 * student(freedom).cdf(-shift.abs() / error);
         let rank_p = ranks.p(&sample.sides).min(ranks.p(&self.kept));
-        let reach = critical(ALPHA, freedom) * error;
+        let reach = error * *criticals.entry(freedom as u64).or_insert_with(|| critical(ALPHA, freedom.floor()));
         Test {
             interval: ((shift - reach).exp_m1(), (shift + reach).exp_m1()),
             p: (t_p * family).clamp(rank_p, 1.0),

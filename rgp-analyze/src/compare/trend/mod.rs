@@ -116,7 +116,9 @@ fn explain(
     let row = |turn: &Turn| {
         let (track, subject, mut shift) = (&tracks[turn.track], subject(turn), turn.shift);
         // The cause speaks of the runs that were read for it.
-        let runs = subject.map(|subject| pairing.times(subject).map(|times| times.len())).unwrap_or_default();
+        let runs = subject
+            .map(|subject| pairing.times(subject).map(|times| times.iter().flatten().count()))
+            .unwrap_or_default();
         for (middle, runs) in [&mut shift.base, &mut shift.new].into_iter().zip(runs) {
             middle.iter_mut().for_each(|middle| middle.runs = runs);
         }

@@ -3,6 +3,7 @@
 //! Odd runs are first replaced by the median of the five around them, which leaves a step where it is. The series is
 //! then split, again and again, at the place where the means of the runs on either side differ the most surely.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::history::Track;
@@ -42,12 +43,14 @@ pub(in crate::compare) fn find_turns(tracks: &[Track], runs: &[usize], options: 
         let logs = |track: &Track| track.points.iter().map(|(_, time)| logarithm(time.ns)).collect::<Vec<_>>();
         let usual =
             median(level.iter().filter(|track| track.points.len() > LASTING).map(|track| deviation(&logs(track))));
+        let mut least_ts = HashMap::new();
         for track in *level {
             let values = logs(track);
             let deviation = deviation(&values).max(usual.unwrap_or(0.0));
             // Differences of neighbours overlap, so each is worth about half a run.
             let freedom = (values.len() / 2 + (level.len() - 1).min(MOST_POOLED_FREEDOM)) as f64;
-            let least_t = critical(ALPHA / (levels.len() * level.len() * values.len()) as f64, freedom);
+            let tests = levels.len() * level.len() * values.len();
+            let least_t = *least_ts.entry(values.len()).or_insert_with(|| critical(ALPHA / tests as f64, freedom));
             let cuts = cuts(&values, deviation, least_t, options);
             let (turns, last) = turns(number, track, &cuts, options);
             found.turns.extend(turns);
@@ -74,21 +77,28 @@ fn deviation(values: &[f64]) -> f64 {
     if squares.is_empty() { floor } else { mean(&squares).sqrt().max(floor) }
 }
 
-/// The indices at which a new state begins, in order.
-fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<usize> {
-    if values.len() < 2 * LASTING {
-        return Vec::new();
-    }
-    let reach = OUTLYING * deviation;
+/// The sums of the first 0, 1, 2... values, with odd ones replaced by the median of those around them.
+fn calm_sums(values: &[f64], reach: f64) -> Vec<f64> {
+    const AROUND: usize = 2 * LASTING - 1;
     let mut sums = vec![0.0];
     for (index, &value) in values.iter().enumerate() {
-        let first = index.saturating_sub(LASTING - 1).min(values.len() - (2 * LASTING - 1));
-        let around = median(values[first..first + 2 * LASTING - 1].iter().copied()).unwrap_or(value);
+        let first = index.saturating_sub(AROUND / 2).min(values.len() - AROUND);
+        let around = median(values[first..first + AROUND].iter().copied()).unwrap_or(value);
         sums.push(sums[index] + if (value - around).abs() > reach { around } else { value });
     }
-    let level = |range: &Range<usize>| (sums[range.end] - sums[range.start]) / range.len() as f64;
+    sums
+}
+
+/// The indices at which a new state begins, in order.
+fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<usize> {
+    let reach = OUTLYING * deviation;
     let (mut cuts, mut left) = (Vec::new(), vec![(0, values.len())]);
     while let Some((start, end)) = left.pop() {
+        if end - start < 2 * LASTING {
+            continue;
+        }
+        let sums = calm_sums(&values[start..end], reach);
+        let level = |range: &Range<usize>| (sums[range.end - start] - sums[range.start - start]) / range.len() as f64;
         let mut best = (least_t, None);
         // Windows of doubling width find a short state within a long history too.
         let widths = || (0..).map(|power| LASTING << power).take_while(|width| width / 2 < end - start);
