@@ -1,9 +1,9 @@
 //! Finding the lasting steps in noisy series.
 //!
-//! Odd runs are first replaced by the median of the five around them, which leaves a step where it is. The series is
-//! then split, again and again, at the place where the means of the runs on either side differ the most surely.
+//! Odd runs are left out, and odd values replaced by the median of the five around them, which leaves a step where it
+//! is. The series is then split, again and again, where the means of the runs on either side differ the most surely.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::history::Track;
@@ -39,8 +39,8 @@ pub(in crate::compare) struct Found {
 pub(in crate::compare) fn find_turns(tracks: &[Track], runs: &[usize], options: &Options) -> Found {
     let levels: Vec<_> = tracks.chunk_by(|a, b| a.level() == b.level()).collect();
     let (mut found, mut number, mut most_pending_ns) = (Found::default(), 0, 0.0);
+    let odd_runs = odd_runs(&tracks[0]);
     for level in &levels {
-        let logs = |track: &Track| track.points.iter().map(|(_, time)| logarithm(time.ns)).collect::<Vec<_>>();
         let usual =
             median(level.iter().filter(|track| track.points.len() > LASTING).map(|track| deviation(&logs(track))));
         let mut least_ts = HashMap::new();
@@ -51,7 +51,9 @@ pub(in crate::compare) fn find_turns(tracks: &[Track], runs: &[usize], options: 
             let freedom = (values.len() / 2 + (level.len() - 1).min(MOST_POOLED_FREEDOM)) as f64;
             let tests = levels.len() * level.len() * values.len();
             let least_t = *least_ts.entry(values.len()).or_insert_with(|| critical(ALPHA / tests as f64, freedom));
-            let cuts = cuts(&values, deviation, least_t, options);
+            let kept: Vec<_> = (0..values.len()).filter(|&index| !odd_runs.contains(&track.points[index].0)).collect();
+            let cuts = cuts(&kept.iter().map(|&index| values[index]).collect::<Vec<_>>(), deviation, least_t, options);
+            let cuts: Vec<_> = cuts.into_iter().map(|cut| kept[cut]).collect();
             let (turns, last) = turns(number, track, &cuts, options);
             found.turns.extend(turns);
             found.turns.extend(arrival_and_departure(number, track, &cuts, runs));
@@ -68,6 +70,31 @@ pub(in crate::compare) fn find_turns(tracks: &[Track], runs: &[usize], options: 
     found
 }
 
+fn logs(track: &Track) -> Vec<f64> {
+    track.points.iter().map(|(_, time)| logarithm(time.ns)).collect()
+}
+
+/// The runs that are odd as a whole. Two of them and a spike nearby would pass for a state in some row of hundreds.
+fn odd_runs(whole: &Track) -> HashSet<usize> {
+    let values = logs(whole);
+    let reach = (OUTLYING * deviation(&values)).clamp(0.05, 0.1);
+    let is_odd = |&index: &usize| values.len() >= 2 * LASTING && (values[index] - around(&values, index)).abs() > reach;
+    (0..values.len()).filter(is_odd).map(|index| whole.points[index].0).collect()
+}
+
+/// The median of the five values nearest to one.
+fn around(values: &[f64], index: usize) -> f64 {
+    const AROUND: usize = 2 * LASTING - 1;
+    let first = index.saturating_sub(AROUND / 2).min(values.len() - AROUND);
+    median(values[first..first + AROUND].iter().copied()).unwrap_or(values[index])
+}
+
+/// Whether enough values agree with their median to be one state, and not odd runs that happen to be neighbours.
+fn is_state(values: &[f64], reach: f64) -> bool {
+    let middle = median(values.iter().copied()).unwrap_or(0.0);
+    values.iter().filter(|&value| (value - middle).abs() <= reach).count() >= LASTING
+}
+
 /// The noise of one run, from the differences of neighbours, of which steps and odd runs spoil only a few.
 fn deviation(values: &[f64]) -> f64 {
     let differences: Vec<_> = values.windows(2).map(|pair| (pair[1] - pair[0]) / 2f64.sqrt()).collect();
@@ -79,11 +106,9 @@ fn deviation(values: &[f64]) -> f64 {
 
 /// The sums of the first 0, 1, 2... values, with odd ones replaced by the median of those around them.
 fn calm_sums(values: &[f64], reach: f64) -> Vec<f64> {
-    const AROUND: usize = 2 * LASTING - 1;
     let mut sums = vec![0.0];
     for (index, &value) in values.iter().enumerate() {
-        let first = index.saturating_sub(AROUND / 2).min(values.len() - AROUND);
-        let around = median(values[first..first + AROUND].iter().copied()).unwrap_or(value);
+        let around = around(values, index);
         sums.push(sums[index] + if (value - around).abs() > reach { around } else { value });
     }
     sums
@@ -124,7 +149,9 @@ fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<
         }
     }
     cuts.sort_unstable();
-    cuts
+    let bounds: Vec<_> = [0].into_iter().chain(cuts).chain([values.len()]).collect();
+    let states = bounds.windows(2).filter(|bounds| is_state(&values[bounds[0]..bounds[1]], reach));
+    states.skip(1).map(|bounds| bounds[0]).collect()
 }
 
 fn middle(track: &Track, range: Range<usize>) -> Option<Middle> {
