@@ -113,6 +113,11 @@ impl Query {
         self.options.get(name).map(String::as_str)
     }
 
+    /// Only the filters, to ask of another table.
+    pub(crate) fn filters(&self) -> Self {
+        Self { options: Default::default(), ..self.clone() }
+    }
+
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.option(name) == Some("true")
     }

@@ -8,6 +8,11 @@ use rgp_format::marker::Assembler;
 use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Header, Role, TokenKind, Tokens};
 
+/// Runs the README's Rust program.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 /// Reads every part of a container, an archive or a log.
 pub fn read_container(bytes: &[u8]) {
     let Ok(source) = Source::from_bytes("input", bytes.to_vec()) else { return };
@@ -23,7 +28,7 @@ pub fn read_code(bytes: &[u8]) {
     let code = Code::read(&profile, &[]);
     for shader in code.shaders.iter().chain(&code.functions).take(16) {
         let object = &code.objects[shader.object];
-        drop((shader.name(), shader.code_hash(), object.source_lines().at(shader, 0)));
+        std::hint::black_box((shader.name(), shader.code_hash(), object.source_lines().at(shader, 0)));
         if let Some(gfx) = profile.gfx {
             assert!(Isa::new(gfx, object.target).instructions(&shader.code).count() <= shader.code.len().div_ceil(4));
         }

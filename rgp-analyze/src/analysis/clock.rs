@@ -8,6 +8,7 @@ use crate::decode::samples::{Sample, Samples};
 pub(crate) const MOST_NS: i64 = 1 << 48;
 const MOST_CYCLES: u64 = 1 << 56;
 const FRACTION_BITS: u32 = 32;
+const HALF: i64 = 1 << (FRACTION_BITS - 1);
 
 /// Interpolates between realtime samples, and continues the nearest segment beyond them.
 ///
@@ -74,17 +75,21 @@ impl Clock {
     }
 
     /// The segment for `cycles`, which is likely to be at or soon after number `near`.
+    #[inline]
     fn segment(&self, cycles: u64, near: usize) -> Segment {
         let samples: &[Sample] = &self.samples.list;
         let last = samples.len() - 2;
         let own = |sample: &Sample| sample.cycles as i64 - self.shift;
         let is_past = |sample: &Sample| own(sample) <= cycles as i64;
-        let (mut index, mut reach) = (if is_past(&samples[near]) { near } else { 0 }, 1);
-        while index + reach <= last && is_past(&samples[index + reach]) {
-            (index, reach) = (index + reach, reach * 2);
+        let mut index = if is_past(&samples[near]) { near } else { 0 };
+        if index < last && is_past(&samples[index + 1]) {
+            let mut reach = 1;
+            index += 1;
+            while index + reach <= last && is_past(&samples[index + reach]) {
+                (index, reach) = (index + reach, reach * 2);
+            }
+            index += samples[index + 1..(index + reach).min(last + 1)].partition_point(is_past);
         }
-        index += samples[index + 1..(index + reach).min(last + 1)].partition_point(is_past);
-
         let (from, to) = (&samples[index], &samples[index + 1]);
         let ns = |sample: &Sample| (sample.ticks as i64 as f64 * self.ns_per_tick + 0.5) as i64;
         let ns_per_cycle = (ns(to) - ns(from)) as f64 / (own(to) - own(from)) as f64;
@@ -105,7 +110,7 @@ impl Clock {
 pub(crate) struct Segment {
     index: usize,
     first: u64,
-    pub(crate) end: u64,
+    end: u64,
     cycles: i64,
     ns: i64,
     slope: i64,
@@ -115,12 +120,44 @@ impl Segment {
     #[inline(always)]
     fn wide_ns(&self, cycles: u64) -> i128 {
         let since = i128::from(cycles as i64 - self.cycles) * i128::from(self.slope);
-        i128::from(self.ns) + ((since + (1 << (FRACTION_BITS - 1))) >> FRACTION_BITS)
+        i128::from(self.ns) + ((since + i128::from(HALF)) >> FRACTION_BITS)
     }
 
     #[inline(always)]
     pub(crate) fn ns(&self, cycles: u64) -> i64 {
         self.wide_ns(cycles) as i64
+    }
+
+    /// The line from `cycles` on, in narrower numbers: for the nanoseconds since `start`, as far as `length` after it.
+    /// The time of `cycles` must be within that, and `length` below 2^30.
+    #[inline(always)]
+    pub(crate) fn narrowed(&self, cycles: u64, start: i64, length: i64) -> Line {
+        let fraction = (cycles as i64 - self.cycles).wrapping_mul(self.slope).wrapping_add(HALF) as u32;
+        let at_first = ((self.ns(cycles) - start) as u64) << FRACTION_BITS | u64::from(fraction);
+        let (slope, left) = (self.slope as u64, ((length as u64) << FRACTION_BITS) - at_first);
+        let reach = self.end - cycles;
+        // Most segments end before the window does, which spares the division.
+        let reach = if reach.checked_mul(slope).is_some_and(|rise| rise < left) {
+            reach
+        } else {
+            left.div_ceil(slope).min(reach)
+        };
+        Line { at_zero: at_first.wrapping_sub(cycles.wrapping_mul(slope)), slope, end: cycles + reach }
+    }
+}
+
+/// A part of a [`Segment`], which holds for cycles before `end`.
+#[derive(Clone, Copy)]
+pub(crate) struct Line {
+    at_zero: u64,
+    slope: u64,
+    pub(crate) end: u64,
+}
+
+impl Line {
+    #[inline(always)]
+    pub(crate) fn ns(&self, cycles: u64) -> u64 {
+        self.at_zero.wrapping_add(cycles.wrapping_mul(self.slope)) >> FRACTION_BITS
     }
 }
 

@@ -41,7 +41,7 @@ fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
     let groups = match by {
         "capture" => grouper.capture().into_iter().collect(),
         "event" => grouper.events(),
-        "region" => grouper.regions(capture.table(Region::TABLE, &filters(query))?.rows()?.into_iter()),
+        "region" => grouper.regions(capture.table(Region::TABLE, &query.filters())?.rows()?.into_iter()),
         _ => grouper.samples(),
     };
     if groups.len().saturating_mul(counters.len()) > MOST_VALUES {
@@ -83,14 +83,6 @@ fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         table = table.with_note(format!("these rates lack their components, so they are means of samples: {names}"));
     }
     Ok(problems.into_iter().fold(table, |table, problem| table.with_note(problem.message)))
-}
-
-/// The query without this table's options.
-fn filters(query: &Query) -> Query {
-    let mut filters = Query::default();
-    filters.region.clone_from(&query.region);
-    (filters.from_ns, filters.to_ns, filters.event) = (query.from_ns, query.to_ns, query.event);
-    filters
 }
 
 fn why_none(capture: &Capture, is_raw: bool) -> Result<&'static str, Error> {

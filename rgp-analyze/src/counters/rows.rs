@@ -22,7 +22,7 @@ table! {
         /// nothing, such as a hit rate without requests.
         value: Option<f64>,
         /// For bytes: `value` over `duration_ns`.
-        bytes_per_second: Option<f64>,
+        bytes_per_second: Option<f64> [BytesPerSecond],
         /// For traffic to video memory: that, over the GPU's peak bandwidth. Infinity Cache can take it above 1.
         peak_share: Option<f64> [Share],
         /// Not by sample: the samples that the value draws on.

@@ -51,6 +51,11 @@ const TIME_BITS: u32 = 64 - TIME_AT;
 pub(crate) const MOST_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
 
 impl Edge {
+    #[inline(always)]
+    pub(super) const fn new(cycles: u64, cohort: u32, place: Place, change: Change) -> Self {
+        Self(cycles << TIME_AT | (cohort as u64) << COHORT_AT | (place.index() as u64) << PLACE_AT | change.0 as u64)
+    }
+
     #[inline]
     pub(crate) const fn change(self) -> Change {
         Change(self.0 as u8 & 0x7F)
@@ -94,8 +99,18 @@ impl Edges {
         if cycles >= self.epoch_end {
             self.begin_epoch(cycles);
         }
-        let fields = u64::from(cohort) << COHORT_AT | (place.index() as u64) << PLACE_AT | u64::from(change.0);
-        self.list.push(Edge(cycles << TIME_AT | fields));
+        self.list.push(Edge::new(cycles, cohort, place, change));
+    }
+
+    /// Room for edges before the time that comes with it. [`keep`](Self::keep) adds what was written there.
+    #[inline(always)]
+    pub(super) fn room(&mut self) -> (&mut [Edge], u64) {
+        (self.list.room(), self.epoch_end)
+    }
+
+    #[inline(always)]
+    pub(super) fn keep(&mut self, count: usize) {
+        self.list.keep(count);
     }
 
     #[cold]
@@ -107,18 +122,17 @@ impl Edges {
 
     /// Puts waves that were in flight from the start in front. Call it last.
     pub(super) fn prepend(&mut self, cohort: u32, places: &[Place]) {
-        self.settle(0);
         let later = std::mem::take(self);
+        self.expect_at_most(places.len() + later.len());
         places.iter().for_each(|&place| self.push(0, cohort, place, Change::RESTORE));
-        self.list.reserve(later.len());
+
         later
             .iter_from(0)
             .for_each(|(cycles, edge)| self.push(cycles, edge.cohort() as u32, edge.place(), edge.change()));
     }
 
-    /// See [`Store::settle`].
-    pub(super) fn settle(&mut self, most_to_come: usize) {
-        self.list.settle(most_to_come);
+    pub(super) fn expect_at_most(&mut self, more: usize) {
+        self.list.expect_at_most(more);
     }
 
     pub(crate) fn len(&self) -> usize {

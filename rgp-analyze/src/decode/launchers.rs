@@ -5,7 +5,7 @@
 //! Dispatches are counted by their launch tokens in the same way.
 
 use rgp_format::Stage;
-use rgp_format::sqtt::{Event, EventId, Launcher, Queue};
+use rgp_format::sqtt::{Event, EventId, Launcher, Queue, WaveStart};
 
 pub(super) const NO_COHORT: u32 = u32::MAX;
 
@@ -30,6 +30,14 @@ pub(crate) struct Cohort {
     pub(crate) threads: u64,
     pub(crate) first_start: u64,
     pub(crate) last_end: u64,
+}
+
+impl Cohort {
+    #[inline(always)]
+    pub(super) fn count(&mut self, wave: WaveStart) {
+        self.waves = self.waves.wrapping_add(1);
+        self.threads += u64::from(wave.lanes);
+    }
 }
 
 /// Whether a cohort's counts mean anything.

@@ -88,22 +88,12 @@ impl<'a> Job<'a> {
         }
         let (result, cursor) = scanned;
         let mut origin = reader.cursor.cycles;
-        let mut rest = findings.as_slice().iter();
-        while !rest.as_slice().is_empty() {
-            let header = match &mut reader.tracker {
-                Some(tracker) => rest.find_map(|found| match scanner.interpret(found) {
-                    TokenKind::Header(header) => Some((header, found)),
-                    kind => {
-                        tracker.feed(origin.wrapping_add(found.cycles), kind);
-                        None
-                    }
-                }),
-                None => rest.next().map(|found| (scanner.header(), found)),
-            };
-            if let Some((header, found)) = header {
-                origin = found.cycles.wrapping_neg();
-                reader.begin_trace(header, found.position);
-            }
+        let mut rest = findings.as_slice();
+        loop {
+            let taken = reader.tracker.as_mut().map_or(0, |tracker| tracker.feed_found(scanner, rest, origin));
+            let Some((header, later)) = rest[taken..].split_first() else { break };
+            reader.begin_trace(scanner.header(), header.position);
+            (origin, rest) = (header.cycles.wrapping_neg(), later);
         }
         reader.cursor = Cursor { cycles: origin.wrapping_add(cursor.cycles), ..cursor };
         reader.decoded.broken = result.err();

@@ -81,12 +81,11 @@ impl Sampler {
         }
     }
 
-    pub(super) fn settle(&mut self, most_to_come: usize) {
-        self.samples.list.settle(most_to_come);
+    pub(super) fn expect_at_most(&mut self, more: usize) {
+        self.samples.list.expect_at_most(more);
     }
 
-    pub(super) fn finish(mut self) -> Samples {
-        self.settle(0);
+    pub(super) fn finish(self) -> Samples {
         self.samples
     }
 }

@@ -6,49 +6,72 @@ use memmap2::MmapMut;
 /// A list that may grow large. Fresh memory is dear, at a page fault for every 4 KiB, so on Linux a large list moves
 /// to huge pages.
 pub(crate) struct Store<T> {
-    /// The newest items, or all while the list is small.
-    recent: Vec<T>,
-    /// The mapping, and the number of items in it.
-    settled: Option<(MmapMut, usize)>,
+    memory: Memory<T>,
+    len: usize,
+    /// It will never hold more than this, as far as is known.
+    most: usize,
+}
+
+enum Memory<T> {
+    Heap(Vec<T>),
+    Mapped(MmapMut),
 }
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self { recent: Vec::new(), settled: None }
+        Self { memory: Memory::Heap(Vec::new()), len: 0, most: 0 }
     }
 }
 
-const SMALL_BYTES: usize = 96 << 10;
+/// A huge page is worth its 2 MiB only to a list that has outgrown this, and may grow far larger.
+const SMALL_BYTES: usize = 128 << 10;
 
 impl<T: Pod> Store<T> {
+    /// Bounds the items to come. Only address space is spent on that, and a wrong bound only costs speed.
+    pub(crate) fn expect_at_most(&mut self, more: usize) {
+        self.most = self.len + more;
+    }
+
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
-        self.recent.push(item);
+        self.room()[0] = item;
+        self.len += 1;
     }
 
-    pub(crate) fn reserve(&mut self, more: usize) {
-        self.recent.reserve_exact(more);
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.recent.len() + self.settled.as_ref().map_or(0, |(_, len)| *len)
-    }
-
-    /// Makes the items pushed so far readable. `most_to_come` bounds the later ones; only address space is spent on it.
-    pub(crate) fn settle(&mut self, most_to_come: usize) {
-        if self.settled.is_none() && size_of_val(&self.recent[..]) > SMALL_BYTES && most_to_come > 8 * self.recent.len()
-        {
-            self.settled = huge_pages((self.recent.len() + most_to_come) * size_of::<T>()).map(|map| (map, 0));
+    /// Room for at least one more item. [`keep`](Self::keep) adds what was written there.
+    #[inline(always)]
+    pub(crate) fn room(&mut self) -> &mut [T] {
+        if self.len == self.slots().len() {
+            self.grow();
         }
-        let Some((map, len)) = &mut self.settled else { return };
-        let items: &mut [T] = bytemuck::cast_slice_mut(map);
-        match items.get_mut(*len..*len + self.recent.len()) {
-            Some(room) => {
-                room.copy_from_slice(&self.recent);
-                *len += self.recent.len();
-                self.recent.clear();
+        let len = self.len;
+        &mut self.slots()[len..]
+    }
+
+    #[inline(always)]
+    pub(crate) fn keep(&mut self, count: usize) {
+        self.len += count;
+    }
+
+    #[inline(always)]
+    fn slots(&mut self) -> &mut [T] {
+        match &mut self.memory {
+            Memory::Heap(items) => items,
+            Memory::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let is_large = self.len * size_of::<T>() >= SMALL_BYTES && self.most > 8 * self.len;
+        let len = self.len + (self.len / 4).max(64);
+        match (is_large.then(|| huge_pages(self.most * size_of::<T>())).flatten(), &mut self.memory) {
+            (Some(mut map), _) => {
+                bytemuck::cast_slice_mut(&mut map)[..self.len].copy_from_slice(self);
+                self.memory = Memory::Mapped(map);
             }
-            None => (self.recent, self.settled) = ([&items[..*len], &self.recent].concat(), None),
+            (None, Memory::Heap(items)) => items.resize(len, T::zeroed()),
+            (None, Memory::Mapped(_)) => self.memory = Memory::Heap([self, &[T::zeroed()][..]].concat()),
         }
     }
 }
@@ -58,7 +81,10 @@ impl<T: Pod> Deref for Store<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        self.settled.as_ref().map_or(&self.recent, |(map, len)| &bytemuck::cast_slice(map)[..*len])
+        match &self.memory {
+            Memory::Heap(items) => &items[..self.len],
+            Memory::Mapped(map) => &bytemuck::cast_slice(map)[..self.len],
+        }
     }
 }
 
@@ -80,13 +106,9 @@ mod tests {
     #[test]
     fn items_survive_the_move_to_a_mapping_and_back() {
         let mut store = Store::default();
-        for item in 0..600_000u64 {
-            store.push(item);
-            if item % 20_000 == 19_999 {
-                // The bound is too low, so the mapping overflows in the end.
-                store.settle(200_000);
-                assert!(store.iter().copied().eq(0..=item));
-            }
-        }
+        // The bound is too low, so the mapping overflows in the end.
+        store.expect_at_most(200_000);
+        (0..600_000u64).for_each(|item| store.push(item));
+        assert!(store.iter().copied().eq(0..600_000));
     }
 }

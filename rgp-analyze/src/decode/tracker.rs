@@ -5,10 +5,11 @@ use rgp_format::sqtt::{
 };
 
 use super::commands::Logger;
-use super::edges::{Change, MOST_COHORTS};
+use super::edges::{Change, Edge, MOST_COHORTS};
 use super::launchers::{self, Launchers, NO_COHORT};
 use super::samples::Sampler;
 use super::{Checkpoint, Loss, Trace};
+use rgp_format::sqtt::scan::{Found, Scanner, Wave};
 
 /// In a slot that the trace has not used yet, so that a wave from before the trace may still hold it.
 const UNSEEN: u32 = NO_COHORT - 1;
@@ -54,8 +55,8 @@ impl Tracker {
     pub(super) fn checkpoint(&mut self, position: usize, cycles: u64, bytes_left: usize) {
         self.trace.checkpoints.push(Checkpoint { position, cycles, edge: self.trace.edges.len() });
         // A wave start takes 4 bytes and gives at most two edges; a sample takes at least 6.
-        self.trace.edges.settle(bytes_left / 2 + Place::COUNT);
-        self.sampler.settle(bytes_left / 6);
+        self.trace.edges.expect_at_most(bytes_left / 2 + Place::COUNT);
+        self.sampler.expect_at_most(bytes_left / 6);
     }
 
     pub(super) fn is_within_limits(&self) -> bool {
@@ -68,7 +69,7 @@ impl Tracker {
         if self.launchers.is_adrift() {
             self.extend_loss(u64::MAX);
         }
-        self.trace.edges.settle(0);
+
         if !self.older.is_empty() {
             self.trace.edges.prepend(self.older_cohort, &self.older);
             self.trace.checkpoints.iter_mut().for_each(|checkpoint| checkpoint.edge += self.older.len());
@@ -79,7 +80,74 @@ impl Tracker {
         Trace { log, counts, samples, end, end_cycles: self.now, ..self.trace }
     }
 
-    /// Takes the next token, which is not a header.
+    /// Takes tokens up to the next header, and gives their number. `origin` turns their times into the trace's.
+    pub(super) fn feed_found(&mut self, scanner: &Scanner, found: &[Found], origin: u64) -> usize {
+        let mut taken = 0;
+        while let Some(next) = found.get(taken) {
+            if scanner.wave_fields().read(next.word).is_some() {
+                let waves = self.feed_waves(scanner, &found[taken..], origin);
+                taken += waves;
+                if waves > 0 {
+                    continue;
+                }
+            }
+            let cycles = origin.wrapping_add(next.cycles);
+            let is_header = scanner.visit(
+                next,
+                #[inline(always)]
+                |kind| {
+                    self.feed(cycles, kind);
+                    matches!(kind, TokenKind::Header(_))
+                },
+            );
+            if is_header {
+                break;
+            }
+            taken += 1;
+        }
+        taken
+    }
+
+    /// Does what [`feed`](Self::feed) would for a run of starts and ends with nothing unusual about them, and gives
+    /// their number. It keeps the state in registers, which `feed` cannot.
+    #[inline(never)]
+    fn feed_waves(&mut self, scanner: &Scanner, found: &[Found], origin: u64) -> usize {
+        let (room, epoch_end) = self.trace.edges.room();
+        let (live, cohorts, joining) = (&mut *self.live, &mut self.trace.cohorts[..], &self.launchers.cohorts);
+        let (fields, mut now, mut edges) = (scanner.wave_fields(), self.now, 0);
+        let mut tokens = found[..found.len().min(room.len())].iter();
+        let stopped_at = tokens.position(|token| {
+            let cycles = origin.wrapping_add(token.cycles);
+            if cycles < now || cycles >= epoch_end {
+                return true;
+            }
+            room[edges] = match fields.read(token.word) {
+                Some(Wave::End(place)) => {
+                    let index = live[place.index()];
+                    let Some(cohort) = cohorts.get_mut(index as usize) else { return true };
+                    (live[place.index()], cohort.last_end) = (NO_COHORT, cycles);
+                    Edge::new(cycles, index, place, Change::END)
+                }
+                Some(Wave::Start(wave)) if live[wave.place.index()] >= SAVED => {
+                    let index = joining[wave.launcher.index()];
+                    let Some(cohort) = cohorts.get_mut(index as usize) else { return true };
+                    live[wave.place.index()] = index;
+                    cohort.count(wave);
+                    Edge::new(cycles, index, wave.place, Change::start(wave.size, wave.lanes))
+                }
+                Some(Wave::Filler) => return false,
+                _ => return true,
+            };
+            (now, edges) = (cycles, edges + 1);
+            false
+        });
+        let taken = stopped_at.unwrap_or(found.len().min(room.len()));
+        self.now = now;
+        self.trace.edges.keep(edges);
+        taken
+    }
+
+    /// Takes the next token. A header is left to the caller.
     #[inline(always)]
     pub(super) fn feed(&mut self, cycles: u64, kind: TokenKind) {
         let before = self.now;
@@ -102,16 +170,14 @@ impl Tracker {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn start_wave(&mut self, wave: WaveStart) {
         let mut cohort = self.launchers.cohorts[wave.launcher.index()];
         if cohort == NO_COHORT {
             cohort = self.new_cohort(wave.launcher, wave.size);
         }
         self.occupy(wave.place, cohort, Change::start(wave.size, wave.lanes));
-        let cohort = &mut self.trace.cohorts[cohort as usize];
-        cohort.waves = cohort.waves.wrapping_add(1);
-        cohort.threads += u64::from(wave.lanes);
+        self.trace.cohorts[cohort as usize].count(wave);
     }
 
     #[inline(always)]
@@ -124,7 +190,7 @@ impl Tracker {
         self.trace.edges.push(self.now, cohort, place, change);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn end_wave(&mut self, place: Place) {
         let index = std::mem::replace(&mut self.live[place.index()], NO_COHORT);
         match self.trace.cohorts.get_mut(index as usize) {

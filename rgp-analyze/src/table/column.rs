@@ -46,6 +46,8 @@ pub enum Unit {
     Cycles,
     /// Bytes.
     Bytes,
+    /// Bytes per second.
+    BytesPerSecond,
     /// Hertz.
     Hz,
     /// A fraction from 0 to 1.
@@ -57,7 +59,8 @@ pub enum Unit {
 }
 
 impl Unit {
-    const ALL: [Self; 7] = [Self::Ns, Self::Cycles, Self::Bytes, Self::Hz, Self::Share, Self::Change, Self::Address];
+    const ALL: [Self; 8] =
+        [Self::Ns, Self::Cycles, Self::Bytes, Self::BytesPerSecond, Self::Hz, Self::Share, Self::Change, Self::Address];
 
     /// The unit's name, such as `ns`.
     pub const fn name(self) -> &'static str {
@@ -65,6 +68,7 @@ impl Unit {
             Self::Ns => "ns",
             Self::Cycles => "cycles",
             Self::Bytes => "bytes",
+            Self::BytesPerSecond => "bytes/s",
             Self::Hz => "Hz",
             Self::Share => "share",
             Self::Change => "change",

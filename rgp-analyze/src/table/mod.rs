@@ -43,13 +43,23 @@ impl Table {
         batches: impl IntoIterator<Item = Vec<ArrayRef>>,
     ) -> Self {
         let schema = Arc::new(Schema::new(columns.iter().map(Column::to_field).collect::<Vec<_>>()));
+        Self::with_schema(name.into(), columns, schema, batches)
+    }
+
+    /// For callers that have the columns' fields already. Making those costs more than a small table's rows do.
+    fn with_schema(
+        name: Arc<str>,
+        columns: Arc<[Column]>,
+        schema: SchemaRef,
+        batches: impl IntoIterator<Item = Vec<ArrayRef>>,
+    ) -> Self {
         let batch = |arrays: Vec<ArrayRef>| {
             let options = RecordBatchOptions::new().with_row_count(Some(arrays.first().map_or(0, |array| array.len())));
             RecordBatch::try_new_with_options(schema.clone(), arrays, &options)
                 .expect("arrays are built from their columns")
         };
         let batches = batches.into_iter().map(batch).filter(|batch| batch.num_rows() > 0).collect();
-        Self { name: name.into(), columns, schema, batches, notes: Vec::new() }
+        Self { name, columns, schema, batches, notes: Vec::new() }
     }
 
     /// A table of Arrow batches, such as those of a Parquet file that [`write_parquet`](Self::write_parquet) wrote.

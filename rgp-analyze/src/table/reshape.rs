@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, DictionaryArray, RecordBatch, StringArray, UInt32Array, new_null_array};
+use arrow_schema::{Fields, Schema};
 use arrow_select::{concat::concat_batches, filter::filter_record_batch, take::take_record_batch};
 
 use super::{Cells, Column, Table, Type, Unit};
@@ -15,9 +16,23 @@ impl Table {
         Self { name: name.clone(), columns: columns.clone(), schema: schema.clone(), batches, notes: notes.clone() }
     }
 
-    /// The same rows with other columns, which `arrays` makes from each batch.
-    fn with_columns(&self, columns: Arc<[Column]>, arrays: impl FnMut(&RecordBatch) -> Vec<ArrayRef>) -> Self {
-        Self { notes: self.notes.clone(), ..Self::from_arrays(&self.name, columns, self.batches.iter().map(arrays)) }
+    /// The same rows with the columns at `indices`, after `first` if there is one. `arrays` makes them from each batch.
+    fn with_columns(
+        &self,
+        first: Option<Column>,
+        indices: impl Iterator<Item = usize> + Clone,
+        arrays: impl FnMut(&RecordBatch) -> Vec<ArrayRef>,
+    ) -> Self {
+        let kept_fields = indices.clone().map(|index| self.schema.fields()[index].clone());
+        let fields: Fields = first.iter().map(|column| Arc::new(column.to_field())).chain(kept_fields).collect();
+        let columns = first.into_iter().chain(indices.map(|index| self.columns[index].clone())).collect();
+        let table = Self::with_schema(
+            self.name.clone(),
+            columns,
+            Arc::new(Schema::new(fields)),
+            self.batches.iter().map(arrays),
+        );
+        Self { notes: self.notes.clone(), ..table }
     }
 
     fn too_large(&self, cause: arrow_schema::ArrowError) -> Error {
@@ -57,8 +72,9 @@ impl Table {
     }
 
     fn project(&self, indices: &[usize]) -> Self {
-        let columns = indices.iter().map(|&index| self.columns[index].clone()).collect();
-        self.with_columns(columns, |batch| indices.iter().map(|&index| batch.column(index).clone()).collect())
+        self.with_columns(None, indices.iter().copied(), |batch| {
+            indices.iter().map(|&index| batch.column(index).clone()).collect()
+        })
     }
 
     /// Sorted by columns, each with whether the greatest comes first. Ties keep their order, and nulls come last.
@@ -97,7 +113,7 @@ impl Table {
     /// With a first column of names that holds `value` in every row.
     pub(crate) fn with_first(&self, column: Column, value: &str) -> Self {
         let values: ArrayRef = Arc::new(StringArray::from_iter_values([value]));
-        self.with_columns([column].into_iter().chain(self.columns.iter().cloned()).collect(), |batch| {
+        self.with_columns(Some(column), 0..self.columns.len(), |batch| {
             let first = DictionaryArray::new(UInt32Array::from(vec![0; batch.num_rows()]), values.clone());
             [Arc::new(first) as ArrayRef].into_iter().chain(batch.columns().iter().cloned()).collect()
         })
@@ -134,7 +150,7 @@ impl Table {
 
     /// With every column of nanoseconds null.
     pub(crate) fn without_times(&self) -> Self {
-        self.with_columns(self.columns.clone(), |batch| {
+        self.with_columns(None, 0..self.columns.len(), |batch| {
             let array = |(column, array): (&Column, &ArrayRef)| match column.unit() {
                 Some(Unit::Ns) => new_null_array(array.data_type(), array.len()),
                 _ => array.clone(),

@@ -17,6 +17,10 @@ pub trait Row: Sized + 'static {
     /// The columns, in order.
     const COLUMNS: &'static [Column];
 
+    /// Where the table without rows is kept.
+    #[doc(hidden)]
+    fn empty() -> &'static std::sync::OnceLock<Table>;
+
     #[doc(hidden)]
     fn arrays(rows: impl Iterator<Item = Self>) -> Vec<ArrayRef>;
 
@@ -49,6 +53,11 @@ macro_rules! table {
                 [$(Some($crate::table::Unit::$unit),)? None][0],
                 concat!($($doc),+),
             )),+];
+
+            fn empty() -> &'static std::sync::OnceLock<$crate::Table> {
+                static EMPTY: std::sync::OnceLock<$crate::Table> = std::sync::OnceLock::new();
+                &EMPTY
+            }
 
             fn arrays(rows: impl Iterator<Item = Self>) -> Vec<arrow_array::ArrayRef> {
                 use $crate::table::Cell;
@@ -184,7 +193,9 @@ fn cells_of<R: Row>(batch: &RecordBatch) -> Vec<Cells<'_>> {
 
 impl Table {
     pub(crate) fn from_rows<R: Row>(rows: impl IntoIterator<Item = R>) -> Self {
-        Self::from_arrays(R::TABLE, R::COLUMNS.into(), [R::arrays(rows.into_iter())])
+        let Self { name, columns, schema, .. } =
+            R::empty().get_or_init(|| Self::from_arrays(R::TABLE, R::COLUMNS.into(), []));
+        Self::with_schema(name.clone(), columns.clone(), schema.clone(), [R::arrays(rows.into_iter())])
     }
 
     /// Gives the table a row type. Columns go by name; an optional one that the table lacks reads as `None`.

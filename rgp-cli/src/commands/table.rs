@@ -139,7 +139,7 @@ impl Job<'_> {
         }
         notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
         let are_on_screen = view.is_some()
-            && matches!(self.table, "summary" | "diagnostics")
+            && matches!(self.table, "summary" | "diagnostics" | "explain")
             && Screen::is_terminal(output.output.as_deref());
         Ok(if are_on_screen {
             input::status_of(&warnings, self.args.strict)

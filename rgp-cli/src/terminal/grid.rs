@@ -22,6 +22,9 @@ const WANTED: &[&str] = &[
 const SPARE: &[&str] =
     &["end_ns", "issue_ns", "work_ns", "kind", "queue", "shader_clock_hz", "mean_waves", "peak_waves"];
 
+/// Flags that qualify the other columns, each with the value that does. They are never dropped while raised.
+const TROUBLE: &[(&str, bool)] = &[("approximate", true), ("complete", false), ("shared", true), ("few_samples", true)];
+
 /// A column of text that is ready to print.
 pub(crate) struct Strip {
     heading: String,
@@ -100,7 +103,7 @@ pub(crate) fn table(table: &Table, screen: Screen, most_rows: usize, keeps_colum
     let mut strips: Vec<_> = columns.map(|column| (column.name(), strip(&shown, column))).collect();
     let mut dropped = Vec::new();
     if !keeps_columns {
-        let is_flagged = |name: &str| matches!(name, "approximate" | "complete");
+        let is_flagged = |name: &str| TROUBLE.iter().any(|&(flag, _)| flag == name);
         let rank = |name: &str| {
             (
                 !is_flagged(name),
@@ -136,12 +139,11 @@ pub(crate) fn table(table: &Table, screen: Screen, most_rows: usize, keeps_colum
 
 /// A column of nulls says nothing, and nor does a flag of trouble that is never raised.
 fn says_something(table: &Table, column: &Column) -> bool {
-    let silent = match column.name() {
-        "approximate" => Value::Bool(false),
-        "complete" => Value::Bool(true),
-        _ => Value::Null,
-    };
-    table.values(column.name()).is_ok_and(|mut values| values.any(|value| value != silent))
+    let silent = TROUBLE
+        .iter()
+        .find(|(flag, _)| *flag == column.name())
+        .map_or(Value::Null, |&(_, raised)| Value::Bool(!raised));
+    table.values(column.name()).is_ok_and(|mut values| values.any(|value| value != silent && value != Value::Null))
 }
 
 fn strip(table: &Table, column: &Column) -> Strip {
@@ -162,13 +164,15 @@ pub(crate) fn cell(value: Value, column: &Column) -> String {
         (Value::Int(address), _, Some(Unit::Address)) => format!("{address:#x}"),
         (_, Some(ns), Some(Unit::Ns)) => units::duration(ns.round() as i64),
         (_, Some(bytes), Some(Unit::Bytes)) => units::bytes(bytes),
+        (_, Some(rate), Some(Unit::BytesPerSecond)) => units::bytes(rate) + "/s",
         (_, Some(hz), Some(Unit::Hz)) => units::frequency(hz),
         (_, Some(share), Some(Unit::Share)) => units::percent(share),
         (_, Some(change), Some(Unit::Change)) => format!("{:+.1} %", change * 100.0),
         (Value::Int(number), ..) if column.kind() == Type::U32 => number.to_string(),
         (Value::Int(count), ..) => units::count(count),
         (_, Some(large), _) if large.abs() >= 1000.0 || large == 0.0 => units::count(large.round() as i64),
-        (_, Some(small), _) if small.abs() < 0.1 => format!("{small:.1e}"),
+        (_, Some(small), _) if small.abs() < 0.001 => format!("{small:.1e}"),
+        (_, Some(small), _) if small.abs() < 0.1 => format!("{small:.3}"),
         (_, Some(number), _) => format!("{number:.*}", if number.abs() < 10.0 { 2 } else { 1 }),
         _ => or_dash(None),
     }

@@ -55,6 +55,14 @@ impl Shape {
         let is_delta = word as u16 & self.delta_flags == self.delta_if;
         (word >> self.delta_at & self.delta_mask) * is_delta as u64 + self.delta_extra as u64
     }
+
+    /// The delta as a shift and a mask, for tokens whose low `known` bits are those of `word`. `None` if it takes more
+    /// than that.
+    pub(super) fn delta_field(&self, word: u64, known: u32) -> Option<(u8, u64)> {
+        let is_delta = word as u16 & self.delta_flags == self.delta_if;
+        let is_decided = self.delta_flags >> known == 0 && self.delta_extra == 0;
+        is_decided.then_some((self.delta_at, if is_delta { self.delta_mask } else { 0 }))
+    }
 }
 
 pub(super) type Shapes = [Shape; 256];

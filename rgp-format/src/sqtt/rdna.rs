@@ -69,7 +69,10 @@ pub(super) fn next_join(stream: &[u8], from: usize, to: usize) -> Option<usize> 
     let from = from.next_multiple_of(WRITE_UNIT);
     let units = stream.get(from..to.next_multiple_of(WRITE_UNIT).min(stream.len()))?;
     let (whole, rest) = units.as_chunks::<WRITE_UNIT>();
-    let found = whole.iter().position(|unit| unit.first_chunk() == Some(header));
+    let is_join = |unit: &[u8; WRITE_UNIT]| unit.first_chunk() == Some(header);
+    // Joins are rare, so most units are passed over eight at a time.
+    let clear = 8 * whole.as_chunks::<8>().0.iter().take_while(|units| !units.iter().any(is_join)).count();
+    let found = whole[clear..].iter().position(is_join).map(|at| clear + at);
     let found = found.or_else(|| rest.starts_with(header).then_some(whole.len()))?;
     Some(from + found * WRITE_UNIT)
 }

@@ -4,9 +4,13 @@
 //! 1 / (all waves in flight) over its life, and an event the sum of that: the integral at each of its ends, less the
 //! integral at each of its starts.
 
+mod keys;
+mod tally;
 mod windows;
 
-use super::{NO_EVENT, Recording};
+use tally::Tally;
+
+use super::Recording;
 use crate::parallel;
 use crate::span::{Span, Spans};
 
@@ -32,22 +36,22 @@ pub(super) fn sweep(recordings: &[Recording], mut extents: Vec<(Span, u64)>, eve
     extents.sort_unstable();
     let waves: u64 = extents.iter().map(|&(_, waves)| waves).sum();
     let is_large = waves > 100_000;
-    let shares = Shares::new(extents.iter().map(|&(span, _)| span).collect(), waves);
+    let stretches: Spans = extents.iter().map(|&(span, _)| span).collect();
+    let shares = Shares::new(&stretches, waves);
     let slices = slice_at_idle_times(&extents, waves / (3 * parallel::threads(is_large) as u64 - 2));
-    let tallies = parallel::map(slices, is_large, |slice| windows::sweep_slice(recordings, slice, &shares));
+    let tallies = parallel::map(slices, is_large, |slice| windows::sweep_slice(recordings, slice, &stretches, &shares));
     shares.settle(tallies, events)
 }
 
 /// The plain twin of [`sweep`], for waves given as their span and event. It also serves captures that have no waves,
 /// with each event standing in for one.
-pub(super) fn sweep_plainly(waves: &[(Span, u32)], events: usize) -> Swept {
-    let shares = Shares::new(waves.iter().map(|&(span, _)| span).collect(), waves.len() as u64);
+pub(super) fn sweep_plainly(waves: &[(Span, u32)], extents: &[(Span, u64)], events: usize) -> Swept {
+    let shares = Shares::new(&extents.iter().map(|&(span, _)| span).collect(), waves.len() as u64);
     let mut edges: Vec<_> =
         waves.iter().flat_map(|&(span, event)| [(span.start, true, event), (span.end, false, event)]).collect();
     edges.sort_unstable();
     let mut tally = Tally::new(0..events as u32);
-    let (first, count) = (tally.first_event, tally.events.len() as u32 - 1);
-    tally.run(edges.into_iter().map(|(time, rises, event)| (time, rises, Tally::slot(event, first, count))), &shares);
+    tally.run(edges.into_iter(), &shares);
     shares.settle(vec![tally], events)
 }
 
@@ -77,7 +81,7 @@ struct Shares {
 }
 
 impl Shares {
-    fn new(busy_at_most: Spans, waves: u64) -> Self {
+    fn new(busy_at_most: &Spans, waves: u64) -> Self {
         let fraction_bits = (busy_at_most.len() | 1).leading_zeros() - 1;
         let share = |among: u64| (1u64 << fraction_bits).checked_div(among).unwrap_or(0);
         Self { fraction_bits, of_one_among: (0..=waves.min(1 << 13)).map(share).collect() }
@@ -88,8 +92,13 @@ impl Shares {
     fn of_one_among(&self, in_flight: i64) -> u64 {
         match self.of_one_among.get(in_flight as usize) {
             Some(&share) => share,
-            None => (1u64 << self.fraction_bits) / in_flight as u64,
+            None => self.of_one_among_many(in_flight),
         }
+    }
+
+    #[cold]
+    fn of_one_among_many(&self, in_flight: i64) -> u64 {
+        (1u64 << self.fraction_bits) / in_flight as u64
     }
 
     /// Adds up the slices and rounds the shares to whole nanoseconds that make up the busy time exactly.
@@ -117,73 +126,5 @@ impl Shares {
         let short = busy.len() - activity.iter().map(|one| one.attributed_ns).sum::<i64>();
         remainders.iter().take(short as usize).for_each(|&(_, number)| activity[number].attributed_ns += 1);
         Swept { activity, busy }
-    }
-}
-
-/// The running state of one event. Its sums wrap while waves are in flight, and are right once all have ended.
-#[derive(Clone, Copy, Default)]
-struct State {
-    in_flight: i32,
-    peak: i32,
-    share: u64,
-    wave_ns: i64,
-    work_ns: i64,
-}
-
-/// The sweep of one slice of time.
-struct Tally {
-    first_event: u32,
-    /// From `first_event` on, and last the waves of no event.
-    events: Vec<State>,
-    busy: Vec<Span>,
-    in_flight: i64,
-    now: i64,
-    /// The integral of one wave's share up to now.
-    share: u64,
-}
-
-impl Tally {
-    fn new(events: std::ops::Range<u32>) -> Self {
-        let states = vec![State::default(); events.len() + 1];
-        Self { first_event: events.start, events: states, busy: Vec::new(), in_flight: 0, now: 0, share: 0 }
-    }
-
-    /// Where an event's state is, among `count` from `first_event`. [`NO_EVENT`] comes after them all.
-    #[inline(always)]
-    fn slot(event: u32, first_event: u32, count: u32) -> u32 {
-        const _: () = assert!(NO_EVENT == u32::MAX);
-        event.wrapping_sub(first_event).min(count)
-    }
-
-    /// Takes edges as time, whether a wave starts, and slot. They are in order of time, with ends before starts, so
-    /// that a slot that is handed on at once never counts twice.
-    #[inline]
-    fn run(&mut self, edges: impl Iterator<Item = (i64, bool, u32)>, shares: &Shares) {
-        let (mut now, mut in_flight, mut share) = (self.now, self.in_flight, self.share);
-        let events = &mut self.events[..];
-        for (time, rises, slot) in edges {
-            share = share.wrapping_add(((time - now) as u64).wrapping_mul(shares.of_one_among(in_flight)));
-            now = time;
-            let step = 2 * i64::from(rises) - 1;
-            let state = &mut events[slot as usize];
-            state.share = state.share.wrapping_sub(share.wrapping_mul(step as u64));
-            state.wave_ns = state.wave_ns.wrapping_sub(time * step);
-            state.in_flight += step as i32;
-            state.peak = state.peak.max(state.in_flight);
-            in_flight += step;
-            // The first to start, or the last to end.
-            if state.in_flight == i32::from(rises) {
-                std::hint::cold_path();
-                state.work_ns -= time * step;
-            }
-            if in_flight == i64::from(rises) {
-                std::hint::cold_path();
-                match self.busy.last_mut() {
-                    Some(last) if !rises => last.end = time,
-                    _ => self.busy.push(Span::instant(time)),
-                }
-            }
-        }
-        (self.now, self.in_flight, self.share) = (now, in_flight, share);
     }
 }

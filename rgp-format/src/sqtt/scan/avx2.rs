@@ -34,10 +34,11 @@ macro_rules! cast {
 }
 
 /// What the steps leave behind, to be read lane by lane.
+#[repr(C, align(64))]
 struct Trail {
-    /// By step: the sum of the deltas since the group began, and the state, which is odd where a token begins on the
-    /// high nibble.
-    steps: [[Row; 2]; ROWS],
+    /// By step: twice the sum of the deltas since the group began, less 1 where a token begins on the high nibble.
+    /// A group's last step would not fit, but where a listed token begins there its sum is that of the next group.
+    steps: [Row; ROWS],
     /// By group: the sum of the deltas before it. A piece's sum stays below 2^16.
     sums: [[u16; LANES]; ROWS / GROUP],
     /// By group: a bit for each step at which a listed token begins.
@@ -84,11 +85,10 @@ impl Avx2 {
     }
 }
 
-/// The lanes' states when they entered and left their pieces, and their sums.
+/// The lanes' states when they entered and left their pieces.
 struct Ends {
     entry: Row,
     exit: Row,
-    sums: [u16; LANES],
 }
 
 #[target_feature(enable = "avx2")]
@@ -111,6 +111,10 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
     for offset in (0..LEAD + steps).step_by(16) {
         transpose_pieces(pieces, steps, offset + 16, &mut columns, (offset + 16) % 32);
         for line in 0..16 * LANES / 64 {
+            // A quarter of the lanes' next lines, and this step's share of the next block.
+            _mm_prefetch::<_MM_HINT_T0>(
+                pieces.as_ptr().wrapping_add((offset / 2 % LANES + line) * steps + offset + 96).cast(),
+            );
             _mm_prefetch::<_MM_HINT_T1>(next_block.wrapping_add(offset * LANES + line * 64).cast());
         }
         if offset == LEAD {
@@ -135,10 +139,12 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
                 let of_first = |table| _mm256_shuffle_epi8(table, first);
                 let of_second = |table| _mm256_shuffle_epi8(table, second);
 
-                trail.steps[row + step] = [to_row(sum), to_row(state)];
+                trail.steps[row + step] =
+                    to_row(if step == GROUP - 1 { state } else { _mm256_add_epi8(_mm256_add_epi8(sum, sum), state) });
                 let extra = _mm256_and_si256(of_first(extra_by_first), of_second(extra_by_second));
                 state = _mm256_add_epi8(state, _mm256_set1_epi8(2));
-                state = _mm256_sub_epi8(_mm256_sub_epi8(state, of_first(length)), extra);
+                // These never saturate, but the compiler keeps their order, which is the one with the least latency.
+                state = _mm256_subs_epi8(_mm256_subs_epi8(state, of_first(length)), extra);
                 sum = _mm256_add_epi8(sum, _mm256_and_si256(second, of_first(plain)));
                 sum = _mm256_add_epi8(sum, _mm256_and_si256(of_second(doubled_of), of_first(doubled)));
                 sum = _mm256_add_epi8(sum, _mm256_min_epu8(of_second(halved_of), of_first(halved)));
@@ -152,7 +158,8 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
             sums[1] = _mm256_add_epi16(sums[1], _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(sum)));
         }
     }
-    Ends { entry: to_row(entry), exit: to_row(state), sums: cast!(sums) }
+    trail.sums[steps / GROUP] = cast!(sums);
+    Ends { entry: to_row(entry), exit: to_row(state) }
 }
 
 /// Reads the trail lane by lane into marks.
@@ -174,7 +181,11 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
         let (first, start) = (count, 2 * (lane * steps + LEAD) as u32);
         let words = &trail.bitmaps[lane].as_chunks::<8>().0[..steps.div_ceil(64)];
         // Listed tokens come in clusters, so most words are empty. Visiting only the others saves mispredictions.
-        let mut occupied = words.iter().rfold(0u32, |occupied, word| occupied << 1 | u32::from(*word != [0; 8]));
+        let fours = trail.bitmaps[lane].as_chunks::<32>().0[..MOST_STEPS.div_ceil(256)].iter();
+        let empty = |four: &Row| {
+            _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(cast!(*four), _mm256_setzero_si256())))
+        };
+        let mut occupied = !fours.rfold(0, |later, four| later << 4 | empty(four) as u32) & ((1 << words.len()) - 1);
         while occupied != 0 {
             let index = occupied.trailing_zeros() as usize;
             occupied &= occupied - 1;
@@ -184,10 +195,10 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
             for mark in marks {
                 let step = (index * 64 + word.trailing_zeros() as usize) % ROWS;
                 word &= word.wrapping_sub(1);
-                let [sum, state] = &trail.steps[step];
+                let packed = u32::from(trail.steps[step][lane].wrapping_add(1));
                 *mark = Mark {
-                    position: start + 2 * step as u32 + u32::from(state[lane] & 1),
-                    cycles: u32::from(trail.sums[step / GROUP][lane]) + u32::from(sum[lane]),
+                    position: start + 2 * step as u32 + 1 - packed % 2,
+                    cycles: u32::from(trail.sums[(step + 1) % ROWS / GROUP][lane]) + packed / 2,
                 };
             }
         }
@@ -196,7 +207,7 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
             entry: Mark { position: start + nibbles_left(&ends.entry), cycles: 0 },
             exit: Mark {
                 position: start + 2 * steps as u32 + nibbles_left(&ends.exit),
-                cycles: ends.sums[lane].into(),
+                cycles: trail.sums[groups][lane].into(),
             },
             marks: first..count,
         });

@@ -37,7 +37,7 @@ impl Scanner<'_> {
             return Err(Error::Unassigned { offset: position as u64 / 2 });
         }
         cursor.cycles = cursor.cycles.wrapping_add(rule.shape.delta(word));
-        if word as u32 & rule.interest != 0 {
+        if rule.listed {
             findings.push(Found { word, cycles: cursor.cycles, position });
         }
         Ok(())
@@ -77,7 +77,9 @@ impl Scanner<'_> {
                 }
             } else {
                 let mut origin = cursor.cycles.wrapping_sub(guess.cycles.into());
-                marks = &marks[self.accept(base, marks, &mut origin, findings)..];
+                if !marks.is_empty() {
+                    marks = &marks[self.accept(base, marks, &mut origin, findings)..];
+                }
                 guess = marks.first().copied().unwrap_or(piece.exit);
                 let position = base + guess.position as usize;
                 *cursor = Cursor { position, cycles: origin.wrapping_add(guess.cycles.into()) };
@@ -91,23 +93,29 @@ impl Scanner<'_> {
 
     /// Takes listed tokens up to the first that derailed the kernel, and gives their number.
     /// `origin` is the time that the marks count from; the listed tokens' own deltas are added to it.
-    #[inline]
+    #[inline(never)]
     fn accept(&self, base: usize, marks: &[Mark], origin: &mut u64, findings: &mut Findings) -> usize {
-        let room = findings.room(marks.len());
-        let (mut kept, mut taken, mut time) = (0, 0, *origin);
-        for mark in marks {
-            let position = base + mark.position as usize;
-            let word = word_at(self.stream, position);
-            let rule = self.rules.rule(word);
-            if rule.derails {
+        let (room, block, rules) = (findings.room(marks.len()), &self.stream[base / 2..], self.rules);
+        let Some(last_byte) = block.len().checked_sub(9) else { return 0 };
+        let (mut taken, mut time) = (0, *origin);
+        for (found, mark) in room.iter_mut().zip(marks) {
+            let byte = mark.position as usize / 2;
+            if byte > last_byte {
                 break;
             }
-            time = time.wrapping_add(rule.shape.delta(word));
-            room[kept] = Found { word, cycles: time.wrapping_add(mark.cycles.into()), position };
-            kept += usize::from(word as u32 & rule.interest != 0);
+            let load = |at: usize| block[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+            let (low, high) = (load(byte), load(byte + 1));
+            let word = std::hint::select_unpredictable(mark.position % 2 == 0, low, low >> 4 | high << 4);
+            let brief = rules.brief(word);
+            if brief.derails {
+                break;
+            }
+            time = time.wrapping_add(word >> brief.delta_at & brief.delta_mask);
+            *found =
+                Found { word, cycles: time.wrapping_add(mark.cycles.into()), position: base + mark.position as usize };
             taken += 1;
         }
-        findings.len += kept;
+        findings.len += taken;
         *origin = time;
         taken
     }

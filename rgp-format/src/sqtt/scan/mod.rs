@@ -14,13 +14,15 @@ mod portable;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod waves;
 
 use rules::Rules;
+pub use waves::{Wave, WaveFields};
 
 use super::rdna::{self, WRITE_UNIT, next_join};
 use super::{Error, Header, Token, TokenKind, layout::Kind, word_at};
 
-/// Which tokens a scan finds.
+/// Which tokens a scan finds for certain. It may find others too, which is cheaper than sorting them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Select {
     /// Waves, registers, events, clocks and losses: all but what shaders execute.
@@ -72,7 +74,7 @@ pub struct Found {
 /// What a scan found, and the buffers that it works in. Reuse it.
 #[derive(Default)]
 pub struct Findings {
-    /// Only the first `len` are valid: the rest is room for appending without a branch.
+    /// Only the first `len` are valid: the rest is room for appending without a check.
     found: Vec<Found>,
     len: usize,
     guesses: Guesses,
@@ -177,6 +179,8 @@ impl<'a> Scanner<'a> {
 
     fn guess(&self, block: std::ops::Range<usize>, findings: &mut Findings) {
         findings.guesses.pieces.clear();
+        // A prefetch from a page that is not mapped yet is dropped, so the next block's pages are touched first.
+        std::hint::black_box(self.stream.get(block.end + BLOCK).copied());
         let bytes = &self.stream[block.start..];
         #[cfg(target_arch = "x86_64")]
         if let (Kernel::Avx2, Some(avx2)) = (self.kernel, avx2::Avx2::detect()) {
@@ -196,6 +200,23 @@ impl<'a> Scanner<'a> {
             Kind::Header if self.is_join(found.position) => TokenKind::Header(self.header),
             kind => rdna::interpret(kind, found.word, self.header),
         }
+    }
+
+    /// Calls `visit` with what a found token says. The common kinds each get a call of their own, so that a `match` in
+    /// `visit` costs nothing.
+    #[inline(always)]
+    pub fn visit<T>(&self, found: &Found, mut visit: impl FnMut(TokenKind) -> T) -> T {
+        match self.rules.shape(found.word).kind {
+            Kind::Reg => visit(rdna::interpret(Kind::Reg, found.word, self.header)),
+            Kind::Timestamp => visit(rdna::interpret(Kind::Timestamp, found.word, self.header)),
+            _ => visit(self.interpret(found)),
+        }
+    }
+
+    /// The quickest way to read the starts and ends of waves, and the tokens that only pass time between them.
+    #[inline(always)]
+    pub fn wave_fields(&self) -> &'static WaveFields {
+        &self.rules.waves
     }
 
     /// A found token as the plain decoder gives it, if its trace began when the scan's clock read `origin`.

@@ -2,25 +2,34 @@
 
 use std::sync::OnceLock;
 
-use super::{Select, portable};
-use crate::Gfx;
+use super::{Select, WaveFields, portable};
+
+use crate::sqtt::Header;
 use crate::sqtt::layout::{Kind, Shape, shapes, table_number};
-use crate::sqtt::{Header, Status};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+
 pub(super) struct Rule {
     pub(super) shape: Shape,
-    /// The token is of interest if it has one of these bits.
-    pub(super) interest: u32,
-    /// Kernels list the token and leave its delta to [`follow`](super::Scanner::follow).
+
+    /// Scans find the token. Kernels list it, and leave its delta to [`follow`](super::Scanner::follow).
     pub(super) listed: bool,
     /// The length that kernels assume.
     pub(super) assumed_nibbles: u8,
-    /// The kernels go wrong here: the length is not the assumed one, or this is no token.
+}
+
+/// How to take a listed token, by its first [`BRIEF_BITS`] bits, which include the flags of a TIMESTAMP from gfx11.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+pub(super) struct Brief {
+    pub(super) delta_mask: u64,
+    pub(super) delta_at: u8,
+    /// It needs a plain step: its length is not the assumed one, its delta is not a plain field, or it is no token.
     pub(super) derails: bool,
 }
+
+const BRIEF_BITS: u32 = 10;
 
 /// Tables for byte shuffles, indexed by a token's first or second nibble.
 #[derive(Default)]
@@ -102,8 +111,10 @@ impl NibbleTables {
 
 pub(super) struct Rules {
     by_byte: [Rule; 256],
+    briefs: [Brief; 1 << BRIEF_BITS],
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(super) nibbles: NibbleTables,
+    pub(super) waves: WaveFields,
     windows: OnceLock<Box<portable::Windows>>,
 }
 
@@ -113,23 +124,29 @@ impl Rules {
         RULES[table_number(header)][select as usize].get_or_init(|| {
             let shapes = shapes(header);
             let nibbles = NibbleTables::new(shapes, select);
-            let by_byte = std::array::from_fn(|byte| {
+            let by_byte: [Rule; 256] = std::array::from_fn(|byte| {
                 let (shape, assumed_nibbles) = (shapes[byte], nibbles.nibbles(byte));
-                Rule {
-                    shape,
-                    interest: interest(shape.kind, select, header.gfx()),
-                    listed: nibbles.listed[byte & 15] != 0,
-                    assumed_nibbles,
-                    derails: assumed_nibbles != shape.nibbles || shape.kind == Kind::Unassigned,
-                }
+                Rule { shape, listed: nibbles.listed[byte & 15] != 0, assumed_nibbles }
             });
-            Box::new(Self { by_byte, nibbles, windows: OnceLock::new() })
+            let briefs = std::array::from_fn(|word| {
+                let Rule { shape, assumed_nibbles, .. } = by_byte[word % 256];
+                let field = shape.delta_field(word as u64, BRIEF_BITS);
+                let (delta_at, delta_mask) = field.unwrap_or_default();
+                let derails = field.is_none() || assumed_nibbles != shape.nibbles || shape.kind == Kind::Unassigned;
+                Brief { delta_mask, delta_at, derails }
+            });
+            Box::new(Self { by_byte, briefs, nibbles, waves: WaveFields::new(header), windows: OnceLock::new() })
         })
     }
 
     #[inline(always)]
     pub(super) fn rule(&self, word: u64) -> &Rule {
         &self.by_byte[usize::from(word as u8)]
+    }
+
+    #[inline(always)]
+    pub(super) fn brief(&self, word: u64) -> &Brief {
+        &self.briefs[word as usize % (1 << BRIEF_BITS)]
     }
 
     #[inline(always)]
@@ -142,27 +159,11 @@ impl Rules {
     }
 }
 
-/// Whether a token is of interest, or has its length or delta outside its first byte.
+/// Whether a token is asked for, or has its length or delta outside its first byte.
 fn is_listed(kind: Kind, select: Select) -> bool {
     match kind {
         Kind::Nop | Kind::Time | Kind::Exec => false,
         Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady => select == Select::Instructions,
         _ => true,
-    }
-}
-
-/// The bits of which a token must have one to be of interest. MISC and TIMESTAMP mostly only pass time.
-fn interest(kind: Kind, select: Select, gfx: Gfx) -> u32 {
-    let always_if = |wanted: Select| if select == wanted { u32::MAX } else { 0 };
-    match kind {
-        Kind::WaveStart | Kind::WaveEnd => u32::MAX,
-        Kind::Reg | Kind::RegInit | Kind::Event | Kind::EventSync => always_if(Select::Structure),
-        Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady => always_if(Select::Instructions),
-        Kind::NewPc | Kind::ShaderData | Kind::ShaderData8 => always_if(Select::Instructions),
-        // On gfx10 the first flag tells of lost packets.
-        Kind::Misc => u32::from(Status::NOTABLE) << 16 | u32::from(gfx < Gfx::Gfx11) << 16,
-        Kind::Timestamp if gfx < Gfx::Gfx11 => always_if(Select::Structure) & 1 << 15,
-        Kind::Timestamp => always_if(Select::Structure) & 7 << 7 | 1 << 8,
-        _ => 0,
     }
 }
