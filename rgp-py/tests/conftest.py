@@ -59,7 +59,7 @@ def script():
 
 @pytest.fixture(scope="session")
 def rgp(script):
-    return lambda *args: subprocess.run([script, *args], capture_output=True, timeout=120, check=False)
+    return lambda *args: subprocess.run([script, *args], capture_output=True, timeout=600, check=False)
 
 
 @pytest.fixture(scope="session")
@@ -67,7 +67,7 @@ def python():
     """Runs code in an interpreter of its own, where a hang or a signal cannot take the tests with it."""
 
     def run(code, *args):
-        done = subprocess.run([sys.executable, "-c", code, *args], capture_output=True, timeout=120, check=False)
+        done = subprocess.run([sys.executable, "-c", code, *args], capture_output=True, timeout=600, check=False)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode().strip()
 

@@ -46,13 +46,15 @@ def captures(corpus):
 @pytest.mark.parametrize("table", rgpy.TABLES)
 def test_a_table_equals_the_commands_on_the_whole_corpus(table, captures, rgp):
     printed = rgp(table, *captures, "--format", "parquet" if table in DENSE else "json")
+    assert printed.stdout, printed.stderr.decode()
     if table in DENSE:
         theirs = {key[0]: rows for key, rows in pl.read_parquet(printed.stdout).group_by("capture")}
     else:
         theirs = {}
         for row in json.loads(printed.stdout):
             theirs.setdefault(row.pop("capture"), []).append(row)
-    assert theirs
+    # No shader in the corpus writes to the trace.
+    assert theirs or table == "shader_data"
     for path, cap in captures.items():
         try:
             ours = (cap or rgpy.open(path)).table(table)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from inspect import Parameter, Signature
@@ -34,11 +33,8 @@ def _parameter(option: _native.OptionInfo) -> Parameter:
 def _docstring(info: _native.TableInfo) -> str:
     options = [f"{_parameter(option).name}: {option['help']}." for option in info["options"]]
     columns = [f"{column['name']} ({column['kind']}): {column['description']}" for column in info["columns"]]
-    indented = [
-        "\n".join(textwrap.fill(entry, 100, initial_indent=" " * 4, subsequent_indent=" " * 8) for entry in entries)
-        for entries in (options, columns)
-    ]
-    return "{}\n\nArgs:\n{}\n\nColumns:\n{}".format(textwrap.fill(info["about"], 100), *indented)
+    # The lines are not wrapped, since that would slow down every import.
+    return "\n\n".join([info["about"], "\n    ".join(["Args:", *options]), "\n    ".join(["Columns:", *columns])])
 
 
 def _method(info: _native.TableInfo) -> Callable[..., pl.DataFrame]:
