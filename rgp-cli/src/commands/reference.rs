@@ -1,6 +1,8 @@
 //! `rgp reference`, which is also `docs/tables.md`.
 
-use rgp_analyze::{Column, TableOption, Takes, Type, tables};
+use rgp_analyze::budget::Check;
+use rgp_analyze::compare::{Change, CounterChange, LastingChange, ListingLine, Point};
+use rgp_analyze::{Column, Row, TableOption, Takes, Type, tables};
 
 const INTRODUCTION: &str = "\
 # Tables
@@ -27,7 +29,12 @@ pub(super) fn markdown() -> String {
             text += &format!("\n{}", options(info.options));
         }
     }
-    text
+    text + "\n# Tables of several captures\n\n`compare`, `trend` and `check` give these.\n"
+        + &[of::<Change>(), of::<CounterChange>(), of::<ListingLine>(), of::<LastingChange>(), of::<Point>(), of::<Check>()].concat()
+}
+
+fn of<R: Row>() -> String {
+    section(R::TABLE, R::ABOUT, R::COLUMNS)
 }
 
 fn section(name: &str, about: &str, columns: &[Column]) -> String {
