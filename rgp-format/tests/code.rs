@@ -1,9 +1,5 @@
 //! Code objects and their instructions in the public captures.
 
-#[allow(dead_code, unreachable_pub)]
-#[path = "../../rgp-synth/src/paths.rs"]
-mod paths;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -57,7 +53,7 @@ fn matches(actual: &Value, expected: &Value) -> bool {
 
 #[test]
 fn shaders_have_their_known_values() {
-    let Some(corpus) = paths::corpus() else { return };
+    let Some(corpus) = rgp_synth::corpus() else { return };
     let mut checked = 0;
     for path in files(&corpus, &["radv", "radv-no-gpu", "tinygrad"], ".rgp") {
         let known: Value = serde_json::from_slice(&fs::read(path.with_extension("expected.json")).unwrap()).unwrap();
@@ -80,7 +76,7 @@ fn shaders_have_their_known_values() {
 
 #[test]
 fn real_code_decodes_to_named_instructions_and_branches_land_on_them() {
-    let Some(corpus) = paths::corpus() else { return };
+    let Some(corpus) = rgp_synth::corpus() else { return };
     let mut paths = files(&corpus, &["radv", "radv-no-gpu", "tinygrad"], ".rgp");
     paths.push(corpus.join("rocprofv3/mi355-gpu-5"));
     for path in paths {
@@ -109,7 +105,7 @@ fn real_code_decodes_to_named_instructions_and_branches_land_on_them() {
 /// No public profile holds PAL's own files, but AMD's sample crash dump does.
 #[test]
 fn directx_pipelines_have_hashes_resources_and_code() {
-    let Some(corpus) = paths::corpus() else { return };
+    let Some(corpus) = rgp_synth::corpus() else { return };
     let dump = Source::open(corpus.join("rdf/sample_crash_dump.rgd")).unwrap();
     let (mut profile, _) = read(&corpus.join("radv/cmp_chain.rgp"));
     let template = profile.elves.remove(0);

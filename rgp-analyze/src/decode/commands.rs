@@ -255,11 +255,10 @@ impl Logger {
         let workgroup_size = state.registers.workgroup().and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z));
         let (index, work) = state.work_for_initiator(log, queue, true, now);
         let stated = work.marker.and_then(|marker| marker.groups).filter(|_| !work.shares_marker);
-        // RADV's own dispatches count threads, and then their markers do too.
-        let stated = if flags.counts_threads() {
-            stated.and_then(|threads| state.registers.groups_for(threads))
-        } else {
-            stated
+        // RADV's own dispatches may end in partial groups, and their markers count threads.
+        let stated = match flags.has_partial_groups() {
+            true => groups.or_else(|| state.registers.groups_for(stated?)),
+            false => stated,
         };
         work.dispatch = Some(match work.dispatch {
             None => Dispatch {

@@ -2,9 +2,7 @@
 
 use std::ops::BitOr;
 
-use rgp_format::isa::fields::Fields;
 use rgp_format::isa::{Category, Op, Role};
-use rgp_format::sqtt::Header;
 
 /// A set of kinds of token. A beat has one, or none if it is no instruction; an instruction accepts several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,28 +64,6 @@ impl BitOr for Kinds {
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
-}
-
-/// What a token's code says.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(4))]
-pub(super) struct Meaning {
-    pub(super) cycles: u16,
-    pub(super) kind: Kinds,
-}
-
-/// By [`Fields::code`]. The size spares a bounds check.
-pub(super) type Meanings = [Meaning; 512];
-
-pub(super) fn meanings(header: Header) -> Meanings {
-    std::array::from_fn(|code| match Op::table(header.gfx()).get(code) {
-        Some(&op) => {
-            // The bound leaves room for a second pass.
-            let cycles = op.cycles(header.double_cycles(), header.double_derate()).clamp(1, 1 << 14);
-            Meaning { cycles: cycles as u16, kind: Kinds::of(op) }
-        }
-        None => Meaning { cycles: 1, kind: if code == Fields::VALU { Kinds::VECTOR } else { Kinds::IMMEDIATE } },
-    })
 }
 
 /// An instruction that was held up for `held` clocks until `time`, and then took `cycles`.

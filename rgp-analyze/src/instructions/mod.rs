@@ -10,6 +10,7 @@ mod data;
 mod gcn;
 mod labels;
 mod listings;
+mod meaning;
 mod plan;
 mod reader;
 mod routine;

@@ -16,7 +16,7 @@ use crate::analysis::{Analysis, Recording};
 use crate::{Capture, Error, parallel};
 
 /// Bytes scanned at a time: few enough for their findings to stay in the cache.
-const CHUNK: usize = Scanner::STRIDE / 4;
+const CHUNK: usize = Scanner::STRIDE / 8;
 /// Below this many bytes, starting threads costs more than it saves.
 const LARGE: usize = 1 << 20;
 /// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.

@@ -6,8 +6,9 @@ use rgp_format::isa::fields::{FieldReader, Fields};
 use rgp_format::sqtt::scan::{Found, Scanner};
 use rgp_format::sqtt::{Header, Place, Status, TokenKind};
 
-use super::beat::{Beat, Kinds, Meaning, Meanings, meanings};
+use super::beat::{Beat, Kinds};
 use super::gcn::Timer;
+use super::meaning::{Meaning, meanings};
 use super::plan::{Plan, Start, Traced};
 use super::routine::Routines;
 use super::waits::Outstanding;
@@ -15,9 +16,9 @@ use super::walk::{Outcome, Path, Rest, Walk};
 
 /// RDNA's 32 slots and a spare for the tokens that name no wave, or 16 for each SIMD of a gfx9 CU.
 const SLOTS: usize = 64;
-const SPARE: usize = SLOTS - 1;
-/// The tokens whose slots are found at a time.
-const SORTED: usize = 256;
+
+/// The tokens that are looked up at a time.
+const LOOKED_UP: usize = 512;
 /// The beats of a wave that are walked at a time.
 const BATCH: usize = 4096;
 
@@ -48,6 +49,56 @@ struct Queue {
 
 const NOT_READY: u64 = u64::MAX;
 
+impl Queue {
+    #[inline(always)]
+    fn beat(&mut self, time: u64, meaning: Meaning) -> Beat {
+        let beat = Beat::new(self.since[usize::from(meaning.is_wait)], time, meaning.cycles, meaning.kind);
+        self.since = [NOT_READY, beat.end()];
+        beat
+    }
+}
+
+/// Does what [`Slots::feed`] would for the commonest tokens, with no branch on their kind, and gives their number. It
+/// stops at any other token, and at one that would fill its queue. `meanings` has one more than there are tokens.
+#[inline(never)]
+fn queue_issues(
+    queues: &mut [Queue; SLOTS],
+    header: Header,
+    found: &[Found],
+    meanings: &[Meaning],
+    reader: &FieldReader,
+) -> usize {
+    let mut meaning = meanings[0];
+    for (taken, (token, &next)) in found.iter().zip(&meanings[1..]).enumerate() {
+        if meaning.is_issue {
+            let queue = &mut queues[usize::from(meaning.slot) % SLOTS];
+            if queue.beats.len() + 1 >= BATCH || queue.beats.len() == queue.beats.capacity() {
+                return taken;
+            }
+            let beat = queue.beat(token.cycles, meaning);
+            queue.beats.push(beat);
+        } else {
+            let Some(mask) = reader.ready(token.word) else { return taken };
+            ready(queues, header, mask, token.cycles);
+        }
+        meaning = next;
+    }
+    found.len()
+}
+
+/// Before gfx12 the token tells of the clock before its own, and so belongs before that clock's instructions.
+#[inline(always)]
+fn ready(queues: &mut [Queue; SLOTS], header: Header, mask: u32, time: u64) {
+    let is_late = header.gfx() < Gfx::Gfx12;
+    for slot in slots_of(mask) {
+        let queue = &mut queues[slot % 32];
+        match queue.beats.last_mut() {
+            Some(last) if is_late && last.time == time => last.held = if last.kind.is_wait() { last.held } else { 1 },
+            _ => queue.since[0] = time.saturating_sub(is_late.into()),
+        }
+    }
+}
+
 struct Wave<'a> {
     id: WaveId,
     walk: Walk<'a>,
@@ -62,7 +113,7 @@ pub(super) struct Slots<'a> {
     recording: usize,
     header: Header,
     traced: Traced,
-    meanings: Meanings,
+
     queues: [Queue; SLOTS],
     waves: [Option<Wave<'a>>; SLOTS],
     /// Empty from gfx10.
@@ -82,7 +133,7 @@ impl<'a> Slots<'a> {
             recording,
             header,
             traced: plan.traced(recording),
-            meanings: meanings(header),
+
             queues: std::array::from_fn(|_| Queue::default()),
             waves: [const { None }; _],
             timers: std::iter::repeat_with(Timer::default).take(timers).collect(),
@@ -100,43 +151,27 @@ impl<'a> Slots<'a> {
 
     /// Takes the tokens of a scan.
     ///
-    /// Many processors hold a load back until the addresses of all earlier stores are known. So one loop finds the
-    /// tokens' slots, and the loop that stores to those slots loads each one turn early.
+    /// Many processors hold a load back until the addresses of all earlier stores are known. So one loop looks the tokens
+    /// up, and the loop that stores to their slots has little left to load.
     pub(super) fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
-        const OTHER: u8 = u8::MAX;
-        let reader = FieldReader::new(self.header.gfx());
-        let (mut slots, mut meanings) = ([OTHER; SORTED + 1], [Meaning::default(); SORTED]);
-        for found in found.chunks(SORTED) {
-            for ((found, slot), meaning) in found.iter().zip(&mut slots).zip(&mut meanings) {
-                let (is_issue, fields) = reader.read(found.word);
-                (*slot, *meaning) = self.resolve(fields);
-                *slot |= u8::from(is_issue).wrapping_sub(1);
-            }
-            let mut slot = slots[0];
-            for ((found, &next), &meaning) in found.iter().zip(&slots[1..]).zip(&meanings) {
-                match std::mem::replace(&mut slot, next) {
-                    OTHER => self.feed(found.cycles, scanner.interpret(found), sink),
-                    slot => self.issue(found.cycles, (slot, meaning), sink),
-                }
+        let (reader, table) = (FieldReader::new(self.header.gfx()), meanings(self.header));
+        let mut meanings = [table[0]; LOOKED_UP + 1];
+        for found in found.chunks(LOOKED_UP) {
+            meanings.iter_mut().zip(found).for_each(|(meaning, found)| *meaning = table[reader.index(found.word)]);
+            let mut taken = 0;
+            while taken < found.len() {
+                taken += queue_issues(&mut self.queues, self.header, &found[taken..], &meanings[taken..], &reader);
+                let Some(next) = found.get(taken) else { break };
+                self.feed(next.cycles, scanner.interpret(next), sink);
+                taken += 1;
             }
         }
     }
 
-    /// The slot that an RDNA token's beat goes to, and what it says. Nothing here or in `issue` branches on its kind.
-    #[inline(always)]
-    fn resolve(&self, fields: Fields) -> (u8, Meaning) {
-        let Meaning { cycles, kind } = self.meanings[fields.code % self.meanings.len()];
-        let slot = std::hint::select_unpredictable(kind == Kinds::NONE, SPARE, fields.slot % 32);
-        (slot as u8, Meaning { cycles: cycles << u8::from(fields.two_pass), kind })
-    }
-
-    #[inline(always)]
-    fn issue(&mut self, time: u64, (slot, Meaning { cycles, kind }): (u8, Meaning), sink: &mut dyn Sink) {
-        let slot = usize::from(slot) % SLOTS;
-        let since = &mut self.queues[slot].since;
-        let beat = Beat::new(since[usize::from(kind.is_wait())], time, cycles, kind);
-        *since = [NOT_READY, beat.end()];
-        self.push(slot, beat, sink);
+    fn issue(&mut self, time: u64, fields: Fields, sink: &mut dyn Sink) {
+        let meaning = Meaning::of(fields, self.header);
+        let beat = self.queues[usize::from(meaning.slot)].beat(time, meaning);
+        self.push(meaning.slot.into(), beat, sink);
     }
 
     #[inline(always)]
@@ -155,13 +190,13 @@ impl<'a> Slots<'a> {
         match token {
             TokenKind::Instruction { slot, op, two_pass, .. } => {
                 let fields = Fields { slot: slot.into(), code: op.map_or(Fields::VALU, usize::from), two_pass };
-                self.issue(time, self.resolve(fields), sink);
+                self.issue(time, fields, sink);
             }
             TokenKind::Immediate(mask) => {
-                let meaning = self.meanings[Fields::IMMEDIATE];
-                slots_of(mask).for_each(|slot| self.issue(time, (slot as u8, meaning), sink));
+                slots_of(mask)
+                    .for_each(|slot| self.issue(time, Fields { slot, code: Fields::IMMEDIATE, two_pass: false }, sink));
             }
-            TokenKind::Ready(mask) => slots_of(mask).for_each(|slot| self.ready(slot, time)),
+            TokenKind::Ready(mask) => ready(&mut self.queues, self.header, mask, time),
             TokenKind::WaveStart(wave) if self.traced.has(wave.place) => self.start(wave.place, false, sink),
             TokenKind::WaveEnd(place) if self.traced.has(place) => self.end(self.slot_of(place), time, sink),
             TokenKind::WaveStart(_) | TokenKind::WaveEnd(_) => {}
@@ -198,16 +233,6 @@ impl<'a> Slots<'a> {
             }),
             TokenKind::PacketLost => self.close_all(sink),
             _ => {}
-        }
-    }
-
-    /// Before gfx12 the token tells of the clock before its own, and so belongs before that clock's instructions.
-    #[inline(always)]
-    fn ready(&mut self, slot: usize, time: u64) {
-        let (queue, is_late) = (&mut self.queues[slot % 32], self.header.gfx() < Gfx::Gfx12);
-        match queue.beats.last_mut() {
-            Some(last) if is_late && last.time == time => last.held = if last.kind.is_wait() { last.held } else { 1 },
-            _ => queue.since[0] = time.saturating_sub(is_late.into()),
         }
     }
 

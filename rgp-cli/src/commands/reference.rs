@@ -30,7 +30,15 @@ pub(super) fn markdown() -> String {
         }
     }
     text + "\n# Tables of several captures\n\n`compare`, `trend` and `check` give these.\n"
-        + &[of::<Change>(), of::<CounterChange>(), of::<ListingLine>(), of::<LastingChange>(), of::<Point>(), of::<Check>()].concat()
+        + &[
+            of::<Change>(),
+            of::<CounterChange>(),
+            of::<ListingLine>(),
+            of::<LastingChange>(),
+            of::<Point>(),
+            of::<Check>(),
+        ]
+        .concat()
 }
 
 fn of<R: Row>() -> String {

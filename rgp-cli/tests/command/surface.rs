@@ -46,10 +46,7 @@ fn the_rust_interface_is_as_promised() {
 fn list_folder(folder: &Path, lines: &mut Vec<String>) {
     // These are hidden from the documentation, and say that they are no part of the interface.
     let is_internal = |path: &Path| path.ends_with("sqtt/scan") || path.ends_with("isa/fields.rs");
-    for path in std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| !is_internal(path))
+    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| !is_internal(path))
     {
         if path.is_dir() {
             list_folder(&path, lines);

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{command, finished, rgp, root};
 
 const DEMO: &str = "testdata/demo.rgp";
-const RUN: &str = "testdata/runs/before/run-0.rgp";
+const RUN: &str = "testdata/runs/before/run-1.rgp";
 
 fn json(args: &[&str]) -> Vec<Value> {
     let (status, out, errors) = rgp(&[args, &["--format", "json"]].concat());

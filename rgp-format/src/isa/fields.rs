@@ -24,36 +24,56 @@ impl Fields {
 }
 
 /// All three have the two-pass flag, the slot and the op in a row, as far as they have them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Form {
     at: u8,
     mask: u16,
-    code: u16,
+    base: u16,
 }
 
 /// Reads [`Fields`], by a token's first nibble.
 #[derive(Clone)]
-pub struct FieldReader([Form; 16]);
+pub struct FieldReader {
+    forms: [Form; 16],
+    /// The slots that a mask can name.
+    slots: u32,
+}
 
 impl FieldReader {
     /// For a generation of RDNA.
     pub fn new(gfx: Gfx) -> Self {
-        Self(std::array::from_fn(|nibble| match nibble {
-            0x2 | 0xA if gfx == Gfx::Gfx12 => Form { at: 6, mask: 0x3FFF, code: 0 },
-            0x2 | 0xA => Form { at: 7, mask: 0x1FFF, code: 0 },
-            0x3 | 0xB => Form { at: 6, mask: 0x3F, code: Fields::VALU as u16 },
-            0xD => Form { at: 6, mask: 0x3E, code: Fields::IMMEDIATE as u16 },
-            _ => Form::default(),
-        }))
+        let slots = if gfx == Gfx::Gfx10_1 { 0xF_FFFF } else { 0xFFFF };
+        let forms = std::array::from_fn(|nibble| match nibble {
+            0x2 | 0xA if gfx == Gfx::Gfx12 => Form { at: 6, mask: 0x3FFF, base: 0 },
+            0x2 | 0xA => Form { at: 7, mask: 0x1FFF, base: 0 },
+            0x3 | 0xB => Form { at: 6, mask: 0x3F, base: (Fields::VALU << 6) as u16 },
+            0xD => Form { at: 6, mask: 0x3E, base: (Fields::IMMEDIATE << 6) as u16 },
+            _ => Form { at: 0, mask: 0, base: OTHER as u16 },
+        });
+        Self { forms, slots }
     }
 
-    /// Whether the token that begins with `word` is one of the three and, if so, its fields.
+    /// The mask of a WAVE_READY token, which is the next commonest.
     #[inline(always)]
-    pub fn read(&self, word: u64) -> (bool, Fields) {
-        let form = self.0[word as usize % 16];
-        let bits = (word >> form.at) as usize & usize::from(form.mask);
-        let fields = Fields { slot: bits >> 1 & 31, code: bits >> 6 | usize::from(form.code), two_pass: bits & 1 == 1 };
-        (form.mask != 0, fields)
+    pub fn ready(&self, word: u64) -> Option<u32> {
+        (word & 0x1F == 0x14).then_some((word >> 8) as u32 & self.slots)
+    }
+
+    /// A number below [`Self::INDICES`] that stands for the fields of the token that begins with `word`.
+    #[inline(always)]
+    pub fn index(&self, word: u64) -> usize {
+        let form = self.forms[word as usize % 16];
+        (word >> form.at) as usize & usize::from(form.mask) | usize::from(form.base)
+    }
+
+    /// The number of indices.
+    pub const INDICES: usize = OTHER + 1;
+
+    /// The fields that an index stands for; `None` for any other token than the three.
+    pub fn fields(index: usize) -> Option<Fields> {
+        (index < OTHER).then_some(Fields { slot: index >> 1 & 31, code: index >> 6, two_pass: index & 1 == 1 })
     }
 }
+
+const OTHER: usize = (Fields::IMMEDIATE + 1) << 6;

@@ -37,11 +37,13 @@ impl Header {
     }
 
     /// The generation. Only the container tells gfx11.5 from gfx11, and gfx8 from gfx9.
+    #[inline]
     pub const fn gfx(&self) -> Gfx {
         self.gfx
     }
 
     /// The header's bits; 0 if the stream has none.
+    #[inline]
     pub const fn bits(&self) -> u64 {
         self.word
     }

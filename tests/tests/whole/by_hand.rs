@@ -166,6 +166,16 @@ fn a_grid_with_threads_missing_makes_the_capture_incomplete() {
 }
 
 #[test]
+fn the_marker_of_a_dispatch_with_partial_groups_counts_threads() {
+    let capture = capture(|stream| {
+        stream.on(Pipe::COMPUTE).marker(marker::event(call::FILL_BUFFER, 0, 0, Some([1000, 1, 1])));
+        stream.compute_reg(7, 0x28_0040).compute_reg(8, 0x1_0001).compute_reg(9, 0x1_0001).launch(0x2047);
+    });
+    let row = capture.dispatches().unwrap().first().unwrap();
+    assert_eq!((row.groups_x, row.groups_y, row.workgroup_size), (Some(16), Some(1), Some(64)));
+}
+
+#[test]
 fn one_engine_with_broken_framing_does_not_lose_the_other() {
     let whole = stream(Gfx::Gfx11, 5000, |stream| {
         end(start(launch(stream), 1000, 0), 2000, 0);
