@@ -129,13 +129,14 @@ impl Analysis {
 
         let Gathered { mut events, regions, strays, .. } = gathered;
         let stray_waves = strays.iter().map(|&(_, waves)| waves).sum();
-        let extents: Vec<_> =
-            events.iter().filter_map(|event| Some((event.worked()?, event.waves()))).chain(strays).collect();
-        let sweep_plainly = |waves: Vec<_>| sweep::sweep_plainly(&waves, &extents, events.len());
+        let sweep_plainly = |waves: Vec<_>| sweep::sweep_plainly(&waves, events.len());
         let mut swept = match profile.container {
             Container::IntelMeasure => sweep_plainly(events.iter().map(|event| event.span).zip(0..).collect()),
             _ if plainly => sweep_plainly(recordings.iter().flat_map(Recording::stretches).collect()),
-            _ => sweep::sweep(&recordings, extents, events.len()),
+            _ => {
+                let extents = events.iter().filter_map(|event| Some((event.worked()?, event.waves())));
+                sweep::sweep(&recordings, extents.chain(strays).collect(), events.len())
+            }
         };
         let stray_activity = swept.activity.pop().unwrap_or_default();
         events.iter_mut().zip(swept.activity).for_each(|(event, activity)| event.activity = activity);

@@ -16,20 +16,19 @@ fn the_command_line_is_as_promised() {
         listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     let mut text = String::new();
     for name in names.filter(|&name| name != "help") {
-        let help = finished_wide(name);
-        text += help.lines().find(|line| line.starts_with("Usage: ")).unwrap().trim_start_matches("Usage: ");
+        let help = rgp(&[name, "-h"]).1;
+        text += help.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap();
         text += "\n";
-        for option in help.lines().map(str::trim).filter(|line| line.starts_with('-') && line.contains("  ")) {
-            let choices = option.find("[possible values").map_or("", |at| &option[at..]);
+        // An option's help may go on over lines that are indented further.
+        let unwrapped = help.replace("\n        ", " ");
+        for option in unwrapped.lines().map(str::trim).filter(|line| line.starts_with('-') && line.contains("  ")) {
+            let words = option.split_whitespace().collect::<Vec<_>>().join(" ");
+            let choices = words.find("[possible values").map_or("", |at| &words[at..]);
             text += format!("    {} {choices}", option.split("  ").next().unwrap()).trim_end();
             text += "\n";
         }
     }
     assert_is_committed("tests/surface/command.txt", &text);
-}
-
-fn finished_wide(name: &str) -> String {
-    crate::finished(crate::command(&[name, "-h"]).env("COLUMNS", "1000").output().unwrap()).1
 }
 
 /// The lint `unreachable_pub` makes every `pub` item in the sources one that users can reach.

@@ -70,6 +70,22 @@ fn a_slot_handed_on_at_once_and_a_wave_of_no_length_do_not_raise_the_peak() {
 }
 
 #[test]
+fn an_event_alone_is_given_just_its_own_time_however_long_the_capture() {
+    const HOUR: u64 = 3_600_000_000_000;
+    let mut stream = StreamBuilder::gfx12();
+    start(launch(stream.realtime(0).at(1000).realtime(100)), 1000, 0);
+    end(&mut stream, 1000 + HOUR, 0);
+    (0..3).fold(launch(&mut stream), |stream, slot| start(stream, 2000 + HOUR, slot));
+    (0..3).fold(&mut stream, |stream, slot| end(stream, 2000 + 2 * HOUR, slot));
+    let rows = open(&rgp_synth::Capture::new(Gfx::Gfx12, [stream.finish()])).dispatches().unwrap().to_vec();
+    assert!(
+        rows.len() == 2
+            && rows.iter().all(|row| row.attributed_ns == row.work_ns && row.work_ns > Some(HOUR as i64 / 2)),
+        "{rows:?}"
+    );
+}
+
+#[test]
 fn engines_meet_on_the_reference_clock_even_where_it_wraps() {
     let wave = |stream: &mut StreamBuilder| {
         end(start(launch(stream), 1000, 0), 60_000, 0);

@@ -37,7 +37,7 @@ pub(super) fn sweep(recordings: &[Recording], mut extents: Vec<(Span, u64)>, eve
     let waves: u64 = extents.iter().map(|&(_, waves)| waves).sum();
     let is_large = waves > 100_000;
     let stretches: Spans = extents.iter().map(|&(span, _)| span).collect();
-    let shares = Shares::new(&stretches, waves);
+    let shares = Shares::new(waves);
     let slices = slice_at_idle_times(&extents, waves / (3 * parallel::threads(is_large) as u64 - 2));
     let tallies = parallel::map(slices, is_large, |slice| windows::sweep_slice(recordings, slice, &stretches, &shares));
     shares.settle(tallies, events)
@@ -45,8 +45,8 @@ pub(super) fn sweep(recordings: &[Recording], mut extents: Vec<(Span, u64)>, eve
 
 /// The plain twin of [`sweep`], for waves given as their span and event. It also serves captures that have no waves,
 /// with each event standing in for one.
-pub(super) fn sweep_plainly(waves: &[(Span, u32)], extents: &[(Span, u64)], events: usize) -> Swept {
-    let shares = Shares::new(&extents.iter().map(|&(span, _)| span).collect(), waves.len() as u64);
+pub(super) fn sweep_plainly(waves: &[(Span, u32)], events: usize) -> Swept {
+    let shares = Shares::new(waves.len() as u64);
     let mut edges: Vec<_> =
         waves.iter().flat_map(|&(span, event)| [(span.start, true, event), (span.end, false, event)]).collect();
     edges.sort_unstable();
@@ -72,19 +72,19 @@ fn slice_at_idle_times(extents: &[(Span, u64)], least_waves: u64) -> Vec<Span> {
     slices
 }
 
-/// Fractions of a nanosecond as integers, so that sums are exact and the same on any number of threads.
+/// A nanosecond is this many shares. They are integers, so that sums are the same on any number of threads, and so fine
+/// that rounding loses less than a nanosecond in the longest capture.
+const SHARE_BITS: u32 = 63;
+
+/// One wave's share of a nanosecond, by the number in flight.
 struct Shares {
-    /// As many as leave room for the whole busy time.
-    fraction_bits: u32,
-    /// One wave's share of a nanosecond, by the number in flight.
     of_one_among: Vec<u64>,
 }
 
 impl Shares {
-    fn new(busy_at_most: &Spans, waves: u64) -> Self {
-        let fraction_bits = (busy_at_most.len() | 1).leading_zeros() - 1;
-        let share = |among: u64| (1u64 << fraction_bits).checked_div(among).unwrap_or(0);
-        Self { fraction_bits, of_one_among: (0..=waves.min(1 << 13)).map(share).collect() }
+    fn new(waves: u64) -> Self {
+        let share = |among: u64| (1u64 << SHARE_BITS).checked_div(among).unwrap_or(0);
+        Self { of_one_among: (0..=waves.min(1 << 13)).map(share).collect() }
     }
 
     /// `in_flight` is negative for an instant while a wave of no length has ended but not yet begun.
@@ -92,18 +92,16 @@ impl Shares {
     fn of_one_among(&self, in_flight: i64) -> u64 {
         match self.of_one_among.get(in_flight as usize) {
             Some(&share) => share,
-            None => self.of_one_among_many(in_flight),
+            None => {
+                std::hint::cold_path();
+                (1 << SHARE_BITS) / in_flight as u64
+            }
         }
-    }
-
-    #[cold]
-    fn of_one_among_many(&self, in_flight: i64) -> u64 {
-        (1u64 << self.fraction_bits) / in_flight as u64
     }
 
     /// Adds up the slices and rounds the shares to whole nanoseconds that make up the busy time exactly.
     fn settle(&self, tallies: Vec<Tally>, events: usize) -> Swept {
-        let (mut activity, mut shares) = (vec![Activity::default(); events + 1], vec![0u64; events + 1]);
+        let (mut activity, mut shares) = (vec![Activity::default(); events + 1], vec![0u128; events + 1]);
         for tally in &tallies {
             let numbers = (tally.first_event as usize..).take(tally.events.len() - 1).chain([events]);
             for (number, state) in numbers.zip(&tally.events) {
@@ -115,16 +113,15 @@ impl Shares {
             }
         }
         let busy: Spans = tallies.into_iter().flat_map(|tally| tally.busy).collect();
-        let total = shares.iter().map(|&share| u128::from(share)).sum::<u128>().max(1);
+
         let mut remainders = Vec::new();
         for (number, &share) in shares.iter().enumerate().filter(|(_, share)| **share > 0) {
-            let exact = u128::from(share) * busy.len() as u128;
-            activity[number].attributed_ns = (exact / total) as i64;
-            remainders.push((std::cmp::Reverse((exact % total) as u64), number));
+            activity[number].attributed_ns = (share >> SHARE_BITS) as i64;
+            remainders.push((std::cmp::Reverse(share as u64 % (1 << SHARE_BITS)), number));
         }
         remainders.sort_unstable();
         let short = busy.len() - activity.iter().map(|one| one.attributed_ns).sum::<i64>();
-        remainders.iter().take(short as usize).for_each(|&(_, number)| activity[number].attributed_ns += 1);
+        remainders.iter().cycle().take(short as usize).for_each(|&(_, number)| activity[number].attributed_ns += 1);
         Swept { activity, busy }
     }
 }

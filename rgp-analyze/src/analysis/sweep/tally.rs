@@ -1,6 +1,6 @@
 //! The running sums of a sweep.
 
-use std::hint::cold_path;
+use std::hint::{cold_path, select_unpredictable};
 
 use super::Shares;
 use crate::analysis::NO_EVENT;
@@ -11,7 +11,7 @@ use crate::span::Span;
 pub(super) struct State {
     in_flight: i32,
     pub(super) peak: i32,
-    pub(super) share: u64,
+    pub(super) share: u128,
     pub(super) wave_ns: i64,
     pub(super) work_ns: i64,
 }
@@ -25,7 +25,7 @@ pub(super) struct Tally {
     in_flight: i64,
     now: i64,
     /// The integral of one wave's share up to now.
-    share: u64,
+    share: u128,
 }
 
 /// Where an event's state is, among `count` from `first_event`. [`NO_EVENT`] comes after them all.
@@ -33,6 +33,11 @@ pub(super) struct Tally {
 fn slot(event: u32, first_event: u32, count: usize) -> usize {
     const _: () = assert!(NO_EVENT == u32::MAX);
     (event.wrapping_sub(first_event) as usize).min(count)
+}
+
+#[inline(always)]
+fn times(ns: i64, share: u64) -> u128 {
+    u128::from(ns as u64) * u128::from(share)
 }
 
 /// The first wave has started, or the last has ended.
@@ -58,11 +63,11 @@ impl Tally {
         let (first_event, events) = (self.first_event, &mut self.events[..]);
         let Some(count) = events.len().checked_sub(1) else { return };
         for (time, rises, event) in edges {
-            share = share.wrapping_add(((time - now) as u64).wrapping_mul(shares.of_one_among(in_flight)));
+            share = share.wrapping_add(times(time - now, shares.of_one_among(in_flight)));
             now = time;
             let step = 2 * i64::from(rises) - 1;
             let state = &mut events[slot(event, first_event, count)];
-            state.share = state.share.wrapping_sub(share.wrapping_mul(step as u64));
+            state.share = state.share.wrapping_add(select_unpredictable(rises, share.wrapping_neg(), share));
             state.wave_ns = state.wave_ns.wrapping_sub(time * step);
             state.in_flight += step as i32;
             state.peak = state.peak.max(state.in_flight);
@@ -84,16 +89,19 @@ impl Tally {
     }
 
     /// [`run`](Self::run) for the edges of one event that [`runs_alone`](Self::runs_alone), with its state in registers.
+    /// The integral stands still meanwhile, and the event is given what its waves earn directly.
     #[inline(never)]
     pub(super) fn run_alone(&mut self, edges: impl Iterator<Item = (i64, bool)>, event: u32, shares: &Shares) {
         let index = slot(event, self.first_event, self.events.len() - 1);
-        let (mut state, mut now, mut in_flight, mut share) = (self.events[index], self.now, self.in_flight, self.share);
+        let (mut state, mut now, mut in_flight) = (self.events[index], self.now, self.in_flight);
         let mut peak = i64::from(state.peak);
         for (time, rises) in edges {
-            share = share.wrapping_add(((time - now) as u64).wrapping_mul(shares.of_one_among(in_flight)));
+            state.share = state
+                .share
+                .wrapping_add(times(time - now, shares.of_one_among(in_flight).wrapping_mul(in_flight as u64)));
             now = time;
             let step = 2 * i64::from(rises) - 1;
-            state.share = state.share.wrapping_sub(share.wrapping_mul(step as u64));
+
             state.wave_ns = state.wave_ns.wrapping_sub(time * step);
             in_flight += step;
             peak = peak.max(in_flight);
@@ -102,7 +110,8 @@ impl Tally {
                 toggle(&mut self.busy, time, rises);
             }
         }
-        self.events[index] = State { in_flight: in_flight as i32, peak: peak as i32, ..state };
-        (self.now, self.in_flight, self.share) = (now, in_flight, share);
+        let share = state.share.wrapping_sub(self.share.wrapping_mul(i128::from(in_flight - self.in_flight) as u128));
+        self.events[index] = State { in_flight: in_flight as i32, peak: peak as i32, share, ..state };
+        (self.now, self.in_flight) = (now, in_flight);
     }
 }
