@@ -51,7 +51,7 @@ impl Clock {
     /// Whether all times up to `cycles` are within the limit. Nothing else may be asked of a clock that fails this.
     pub(crate) fn reaches(&self, cycles: u64) -> bool {
         let last = self.samples.list[self.samples.list.len() - 1];
-        let is_near = |cycles| self.segment(cycles, 0).wide_ns(cycles).abs() < MOST_NS.into();
+        let is_near = |cycles| self.segment(cycles, 0).wide_ns(cycles).abs() < i128::from(MOST_NS);
         cycles.max(last.cycles) < MOST_CYCLES
             && self.origin.unsigned_abs() < MOST_NS as u64
             && last.ticks as f64 * self.ns_per_tick < MOST_NS as f64
