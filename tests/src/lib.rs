@@ -49,6 +49,9 @@ pub fn decode_stream(stream: &[u8]) {
     let Ok(header) = Header::read(stream, None) else { return };
     let is_wave =
         |kind: &TokenKind| matches!(kind, TokenKind::WaveStart(_) | TokenKind::WaveEnd(_) | TokenKind::Header(_));
+    let is_executed = |(_, kind): &(u64, TokenKind)| {
+        matches!(kind, TokenKind::Instruction { .. } | TokenKind::Immediate(_) | TokenKind::Ready(_))
+    };
     for (select, kernel) in [Select::Structure, Select::Instructions]
         .into_iter()
         .flat_map(|select| [(select, Kernel::Portable), (select, Kernel::Avx2)])
@@ -66,6 +69,14 @@ pub fn decode_stream(stream: &[u8]) {
             assert_eq!(expected.find(|plain| plain.position >= token.position || is_wave(&plain.kind)), Some(&token));
         }
         assert_eq!(expected.find(|plain| is_wave(&plain.kind)), None);
+        if select == Select::Instructions {
+            let fast = scanner.expand(&findings, 0).scan(0, |origin, (cycles, kind)| {
+                *origin = if matches!(kind, TokenKind::Header(_)) { cycles } else { *origin };
+                Some((cycles.wrapping_sub(*origin), kind))
+            });
+            let plain = plain.iter().flatten().map(|token| (token.cycles, token.kind));
+            assert!(fast.filter(is_executed).eq(plain.filter(is_executed)), "by {kernel:?}");
+        }
     }
 }
 

@@ -28,14 +28,14 @@ pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monito
     monitor.begin(bytes as u64);
     let next_job = AtomicUsize::new(0);
     parallel::on_each_thread(usize::MAX, bytes >= LARGE, || {
-        let mut findings = Findings::default();
+        
         // A thread keeps to a stream of its own while there are enough, and then helps with the longest one left.
         let unstarted = || jobs.get(next_job.fetch_add(1, Ordering::Relaxed));
         let longest = || jobs.iter().max_by_key(|job| job.turns.unclaimed()).filter(|job| job.turns.unclaimed() > 0);
         while let Some(job) = unstarted().or_else(longest) {
             while let Some(turn) = job.turns.claim().filter(|_| !monitor.is_interrupted()) {
                 match &job.scanner {
-                    Some(scanner) => job.scan(scanner, turn, &mut findings),
+                    Some(scanner) => Findings::with(|findings| job.scan(scanner, turn, findings)),
                     None => job.read_plainly(),
                 }
             }

@@ -2,10 +2,12 @@
 
 use std::ops::BitOr;
 
+use bytemuck::{Pod, Zeroable};
 use rgp_format::isa::{Category, Op, Role};
 
 /// A set of kinds of token. A beat has one, or none if it is no instruction; an instruction accepts several.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
 pub(super) struct Kinds(u16);
 
 impl Kinds {
@@ -23,7 +25,7 @@ impl Kinds {
     pub(super) const BARRIER: Self = Self(1 << 10);
     pub(super) const IMMEDIATE: Self = Self(1 << 11);
     /// These begin when the instruction before them ends.
-    const WAITS: Self = Self(Self::BARRIER.0 | Self::IMMEDIATE.0);
+    pub(super) const WAITS: Self = Self(Self::BARRIER.0 | Self::IMMEDIATE.0);
 
     pub(super) fn of(op: Op) -> Self {
         use Category::*;
@@ -41,6 +43,16 @@ impl Kinds {
             (Role::Halt, _) => Self::HALT,
             _ => Self::NONE,
         }
+    }
+
+    #[inline(always)]
+    pub(super) const fn bits(self) -> u16 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(super) const fn from_bits(bits: u16) -> Self {
+        Self(bits)
     }
 
     #[inline(always)]
@@ -67,13 +79,17 @@ impl BitOr for Kinds {
 }
 
 /// An instruction that was held up for `held` clocks until `time`, and then took `cycles`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Beat {
     pub(super) time: u64,
     pub(super) held: u32,
     pub(super) cycles: u16,
     pub(super) kind: Kinds,
 }
+
+// The fast paths treat the fields after `time` as one word.
+const _: () = assert!(cfg!(target_endian = "little"));
 
 impl Beat {
     /// One that is held from `start`, if that comes before `time`.

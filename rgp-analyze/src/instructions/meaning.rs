@@ -7,24 +7,20 @@ use rgp_format::isa::Op;
 use rgp_format::isa::fields::{FieldReader, Fields};
 use rgp_format::sqtt::Header;
 
-use super::beat::Kinds;
+use super::beat::{Beat, Kinds};
 use crate::parallel::lock;
 
-/// Whose instruction a token is, and what it says of it.
+/// Whose instruction a token is, and what it says of it. From the low end: the slot, a flag for tokens that need more
+/// than being appended to it, and from bit 32 the cycles and the kind, where a [`Beat`] has them.
 #[derive(Clone, Copy, Debug)]
-#[repr(C, align(8))]
-pub(super) struct Meaning {
-    pub(super) cycles: u16,
-    pub(super) kind: Kinds,
-    pub(super) slot: u8,
-    pub(super) is_wait: bool,
-    /// False for a token that is not one of the three that report one instruction.
-    pub(super) is_issue: bool,
-}
+pub(super) struct Meaning(u64);
 
 impl Meaning {
     /// The slot of the tokens that name no wave.
-    pub(super) const SPARE: u8 = 63;
+    const SPARE: u64 = 63;
+    const IS_SPECIAL: u64 = 1 << 7;
+    /// Of a token that is not one of the three that report one instruction.
+    const OTHER: Self = Self(Self::SPARE | Self::IS_SPECIAL);
 
     pub(super) fn of(fields: Fields, header: Header) -> Self {
         let (cycles, kind) = match Op::table(header.gfx()).get(fields.code) {
@@ -32,19 +28,42 @@ impl Meaning {
             Some(&op) => (op.cycles(header.double_cycles(), header.double_derate()).clamp(1, 1 << 14), Kinds::of(op)),
             None => (1, if fields.code == Fields::VALU { Kinds::VECTOR } else { Kinds::IMMEDIATE }),
         };
-        let slot = if kind == Kinds::NONE { Self::SPARE } else { fields.slot as u8 % 32 };
-        Self {
-            cycles: (cycles as u16) << u8::from(fields.two_pass),
-            kind,
-            slot,
-            is_wait: kind.is_wait(),
-            is_issue: true,
-        }
+        let slot = if kind == Kinds::NONE { Self::SPARE } else { fields.slot as u64 % 32 };
+        let (cycles, flag) =
+            (u64::from(cycles) << u8::from(fields.two_pass), if kind.is_wait() { Self::IS_SPECIAL } else { 0 });
+        Self(slot | flag | cycles << 32 | u64::from(kind.bits()) << 48)
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(self) -> usize {
+        (self.0 & Self::SPARE) as usize
+    }
+
+    /// Past all slots if the token is special.
+    #[inline(always)]
+    pub(super) fn plain_slot(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn cycles(self) -> u16 {
+        (self.0 >> 32) as u16
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(self) -> Kinds {
+        Kinds::from_bits((self.0 >> 48) as u16)
+    }
+
+    /// The instruction, if it was not held up.
+    #[inline(always)]
+    pub(super) fn beat(self, time: u64) -> Beat {
+        bytemuck::cast([time, self.0 >> 32 << 32])
     }
 }
 
 /// By [`FieldReader::index`].
-type Meanings = [Meaning; FieldReader::INDICES];
+pub(super) type Meanings = [Meaning; FieldReader::INDICES];
 
 /// The table for a stream. The last one made is kept, since a batch of captures mostly comes from one GPU.
 pub(super) fn meanings(header: Header) -> Arc<Meanings> {
@@ -54,9 +73,9 @@ pub(super) fn meanings(header: Header) -> Arc<Meanings> {
     if let Some((_, table)) = lock(&LAST).as_ref().filter(|(known, _)| *known == key) {
         return table.clone();
     }
-    let other = Meaning { cycles: 0, kind: Kinds::NONE, slot: Meaning::SPARE, is_wait: false, is_issue: false };
+
     let table = Arc::new(std::array::from_fn(|index| {
-        FieldReader::fields(index).map_or(other, |fields| Meaning::of(fields, header))
+        FieldReader::fields(index).map_or(Meaning::OTHER, |fields| Meaning::of(fields, header))
     }));
     *lock(&LAST) = Some((key, Arc::clone(&table)));
     table

@@ -1,17 +1,19 @@
 //! Instruction timing: each traced wave is walked through its code, one instruction for each token.
 //!
 //! The [`plan`] finds the traced waves among those already known. The [`reader`] goes through their tokens, [`slots`]
-//! sorts these by wave into [`beat`]s, and the [`walk`] places each beat in a [`routine`]. A [`tally`] adds them up for
-//! the [`listings`].
+//! sorts these by wave into [`queues`] of [`beat`]s, and the [`walk`] places each beat in a [`routine`]. A [`tally`] adds
+//! up their [`costs`] for the [`listings`].
 
 mod beat;
 mod census;
+mod costs;
 mod data;
 mod gcn;
 mod labels;
 mod listings;
 mod meaning;
 mod plan;
+mod queues;
 mod reader;
 mod routine;
 pub(crate) mod rows;

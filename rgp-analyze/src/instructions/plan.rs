@@ -52,22 +52,21 @@ pub(super) struct Plan {
     pub(super) segments: Vec<Segment>,
 }
 
-/// A bit for each SIMD of an engine.
-#[derive(Clone, Copy)]
-pub(super) struct Traced(u128);
+/// A flag for each SIMD of an engine.
+pub(super) struct Traced([bool; Traced::SIMDS]);
 
 impl Traced {
-    const SLOTS: usize = Place::COUNT / u128::BITS as usize;
+    const SIMDS: usize = 128;
+const SLOTS: usize = Place::COUNT / Self::SIMDS;
 
     fn of(recording: &Recording, profile: &Profile) -> Self {
         let unit = profile.streams[recording.stream].traced_unit;
-        let is_traced = |simd: &usize| recording.trace.header.traces(Place::from_index(simd * Self::SLOTS), unit);
-        Self((0..u128::BITS as usize).filter(is_traced).fold(0, |mask, simd| mask | 1 << simd))
+        Self(std::array::from_fn(|simd| recording.trace.header.traces(Place::from_index(simd * Self::SLOTS), unit)))
     }
 
     #[inline]
-    pub(super) fn has(self, place: Place) -> bool {
-        self.0 >> (place.index() / Self::SLOTS) & 1 == 1
+    pub(super) fn has(&self, place: Place) -> bool {
+        self.0[place.index() / Self::SLOTS]
     }
 }
 
@@ -127,8 +126,8 @@ impl Plan {
         self.samples.len() as u32 - 1
     }
 
-    pub(super) fn traced(&self, recording: usize) -> Traced {
-        self.traced[recording]
+    pub(super) fn traced(&self, recording: usize) -> &Traced {
+        &self.traced[recording]
     }
 
     /// Whether a wave that is asked for starts in the segment.

@@ -16,7 +16,7 @@ use crate::analysis::{Analysis, Recording};
 use crate::{Capture, Error, parallel};
 
 /// Bytes scanned at a time: few enough for their findings to stay in the cache.
-const CHUNK: usize = Scanner::STRIDE / 8;
+const CHUNK: usize = Scanner::STRIDE / 4;
 /// Below this many bytes, starting threads costs more than it saves.
 const LARGE: usize = 1 << 20;
 /// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
@@ -29,7 +29,7 @@ pub(super) struct Source<'a> {
     pub(super) analysis: &'a Analysis,
     pub(super) routines: Routines<'a>,
     profile: &'a Profile,
-    kernel: Option<Kernel>,
+    pub(super) kernel: Option<Kernel>,
 }
 
 impl<'a> Source<'a> {
@@ -78,14 +78,14 @@ impl<'a> Source<'a> {
         let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
         let results = parallel::map(tasks, self.is_large(), |segments| {
             let mut sink = new_sink();
-            self.read_task(plan, segments, &mut sink);
+            Findings::with(|findings| self.read_task(plan, segments, findings, &mut sink));
             finish(sink)
         });
         self.capture.check_interrupt().map(|()| results)
     }
 
-    fn read_task(self, plan: &'a Plan, segments: &[Segment], sink: &mut dyn Sink) {
-        let (mut readers, mut findings) = (BTreeMap::new(), Findings::default());
+    fn read_task(self, plan: &'a Plan, segments: &[Segment], findings: &mut Findings, sink: &mut dyn Sink) {
+        let mut readers = BTreeMap::new();
         for segment in segments {
             let recording = &self.analysis.recordings[segment.recording];
             let checkpoints = &recording.trace.checkpoints;
@@ -100,12 +100,12 @@ impl<'a> Source<'a> {
                         slots: new_slots(),
                         cursor: None,
                     });
-                    reader.read_segment(segment, &mut findings, sink);
+                    reader.read_segment(segment, findings, sink);
                     if segment.checkpoint + 1 == checkpoints.len() {
                         readers
                             .remove(&segment.recording)
                             .into_iter()
-                            .for_each(|last| last.finish(&mut findings, sink));
+                            .for_each(|last| last.finish(findings, sink));
                     }
                 }
                 None => {
@@ -117,7 +117,7 @@ impl<'a> Source<'a> {
             }
             self.capture.monitor().advance(1);
         }
-        readers.into_values().for_each(|reader| reader.finish(&mut findings, sink));
+        readers.into_values().for_each(|reader| reader.finish(findings, sink));
     }
 }
 
@@ -160,12 +160,12 @@ impl Reader<'_> {
                 self.cursor = None;
                 return;
             }
-            let chunk_end = end.min((cursor.position / 2 / CHUNK + 1) * CHUNK);
+            let (chunk_end, origin) = (end.min((cursor.position / 2 / CHUNK + 1) * CHUNK), cursor.cycles);
             // The first pass has reported a token that cannot be framed, and ended the trace there.
             if self.scanner.scan(cursor, chunk_end, findings).is_err() {
                 cursor.position = usize::MAX;
             }
-            self.slots.feed_found(&self.scanner, findings.as_slice(), sink);
+            self.slots.feed_scan(&self.scanner, findings, origin, sink);
         }
     }
 }

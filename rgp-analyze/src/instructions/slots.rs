@@ -2,25 +2,21 @@
 
 use rgp_format::Gfx;
 use rgp_format::isa::Op;
-use rgp_format::isa::fields::{FieldReader, Fields};
-use rgp_format::sqtt::scan::{Found, Scanner};
+use rgp_format::isa::fields::Fields;
+use rgp_format::sqtt::scan::{Findings, Found, Scanner};
 use rgp_format::sqtt::{Header, Place, Status, TokenKind};
 
 use super::beat::{Beat, Kinds};
 use super::gcn::Timer;
-use super::meaning::{Meaning, meanings};
+use super::meaning::Meaning;
 use super::plan::{Plan, Start, Traced};
+use super::queues::{Queue, SLOTS, Sorter, ready, slots_of};
 use super::routine::Routines;
 use super::waits::Outstanding;
 use super::walk::{Outcome, Path, Rest, Walk};
 
-/// RDNA's 32 slots and a spare for the tokens that name no wave, or 16 for each SIMD of a gfx9 CU.
-const SLOTS: usize = 64;
-
-/// The tokens that are looked up at a time.
-const LOOKED_UP: usize = 512;
-/// The beats of a wave that are walked at a time.
-const BATCH: usize = 4096;
+/// The targets of jumps that a wave keeps for beats yet to be walked.
+const MOST_TARGETS: usize = 4096;
 
 /// A traced wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,67 +34,6 @@ pub(super) trait Sink {
     fn end(&mut self, wave: WaveId, outcome: Outcome);
 }
 
-/// What every token touches.
-#[derive(Default)]
-#[repr(align(64))]
-struct Queue {
-    beats: Vec<Beat>,
-    /// Since when the wave has been ready to issue, and when its last instruction ended.
-    since: [u64; 2],
-}
-
-const NOT_READY: u64 = u64::MAX;
-
-impl Queue {
-    #[inline(always)]
-    fn beat(&mut self, time: u64, meaning: Meaning) -> Beat {
-        let beat = Beat::new(self.since[usize::from(meaning.is_wait)], time, meaning.cycles, meaning.kind);
-        self.since = [NOT_READY, beat.end()];
-        beat
-    }
-}
-
-/// Does what [`Slots::feed`] would for the commonest tokens, with no branch on their kind, and gives their number. It
-/// stops at any other token, and at one that would fill its queue. `meanings` has one more than there are tokens.
-#[inline(never)]
-fn queue_issues(
-    queues: &mut [Queue; SLOTS],
-    header: Header,
-    found: &[Found],
-    meanings: &[Meaning],
-    reader: &FieldReader,
-) -> usize {
-    let mut meaning = meanings[0];
-    for (taken, (token, &next)) in found.iter().zip(&meanings[1..]).enumerate() {
-        if meaning.is_issue {
-            let queue = &mut queues[usize::from(meaning.slot) % SLOTS];
-            if queue.beats.len() + 1 >= BATCH || queue.beats.len() == queue.beats.capacity() {
-                return taken;
-            }
-            let beat = queue.beat(token.cycles, meaning);
-            queue.beats.push(beat);
-        } else {
-            let Some(mask) = reader.ready(token.word) else { return taken };
-            ready(queues, header, mask, token.cycles);
-        }
-        meaning = next;
-    }
-    found.len()
-}
-
-/// Before gfx12 the token tells of the clock before its own, and so belongs before that clock's instructions.
-#[inline(always)]
-fn ready(queues: &mut [Queue; SLOTS], header: Header, mask: u32, time: u64) {
-    let is_late = header.gfx() < Gfx::Gfx12;
-    for slot in slots_of(mask) {
-        let queue = &mut queues[slot % 32];
-        match queue.beats.last_mut() {
-            Some(last) if is_late && last.time == time => last.held = if last.kind.is_wait() { last.held } else { 1 },
-            _ => queue.since[0] = time.saturating_sub(is_late.into()),
-        }
-    }
-}
-
 struct Wave<'a> {
     id: WaveId,
     walk: Walk<'a>,
@@ -112,7 +47,7 @@ pub(super) struct Slots<'a> {
     routines: Routines<'a>,
     recording: usize,
     header: Header,
-    traced: Traced,
+    traced: &'a Traced,
 
     queues: [Queue; SLOTS],
     waves: [Option<Wave<'a>>; SLOTS],
@@ -149,39 +84,48 @@ impl<'a> Slots<'a> {
         self.waves.iter().any(Option::is_some) || to_come.iter().any(|start| start.sample.is_some())
     }
 
-    /// Takes the tokens of a scan.
-    ///
-    /// Many processors hold a load back until the addresses of all earlier stores are known. So one loop looks the tokens
-    /// up, and the loop that stores to their slots has little left to load.
-    pub(super) fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
-        let (reader, table) = (FieldReader::new(self.header.gfx()), meanings(self.header));
-        let mut meanings = [table[0]; LOOKED_UP + 1];
-        for found in found.chunks(LOOKED_UP) {
-            meanings.iter_mut().zip(found).for_each(|(meaning, found)| *meaning = table[reader.index(found.word)]);
-            let mut taken = 0;
-            while taken < found.len() {
-                taken += queue_issues(&mut self.queues, self.header, &found[taken..], &meanings[taken..], &reader);
-                let Some(next) = found.get(taken) else { break };
-                self.feed(next.cycles, scanner.interpret(next), sink);
-                taken += 1;
+    /// Takes the tokens of a scan that began at the time `origin`.
+    pub(super) fn feed_scan(&mut self, scanner: &Scanner, findings: &Findings, mut origin: u64, sink: &mut dyn Sink) {
+        let (sequence, mut found) = (findings.sequence(), findings.as_slice());
+        let mut sorter = Sorter::new(self.header, scanner.kernel());
+        for (words, clocks) in sequence.words().chunks(Sorter::MOST).zip(sequence.clocks().chunks(Sorter::MOST)) {
+            sorter.load(words, clocks);
+            let mut next = 0;
+            while next < words.len() {
+                next = sorter.sort(&mut self.queues, next, origin);
+                let count = words[next..].iter().take_while(|&&word| scanner.is_found(word)).count();
+                let run = found.split_off(..count).unwrap_or_default();
+                if let Some(last) = run.last() {
+                    origin = last.cycles.wrapping_sub(clocks[next + count - 1].into());
+                    self.feed_found(scanner, run, sink);
+                } else if let Some(&word) = words.get(next) {
+                    self.feed(origin.wrapping_add(clocks[next].into()), scanner.interpret_word(word), sink);
+                }
+                next += run.len().max(1);
             }
+        }
+    }
+
+    /// Most found tokens are of waves on other SIMDs.
+    #[inline(never)]
+    fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
+        let (fields, traced) = (scanner.wave_fields(), self.traced);
+        for found in found.iter().filter(|found| fields.simd(found.word).is_none_or(|simd| traced.has(simd))) {
+            scanner.visit(found, #[inline(always)] |kind| self.feed(found.cycles, kind, sink));
         }
     }
 
     fn issue(&mut self, time: u64, fields: Fields, sink: &mut dyn Sink) {
         let meaning = Meaning::of(fields, self.header);
-        let beat = self.queues[usize::from(meaning.slot)].beat(time, meaning);
-        self.push(meaning.slot.into(), beat, sink);
+        self.with_room(meaning.slot(), sink).issue(time, meaning.cycles(), meaning.kind());
     }
 
     #[inline(always)]
-    fn push(&mut self, slot: usize, beat: Beat, sink: &mut dyn Sink) {
-        let beats = &mut self.queues[slot].beats;
-        let is_full = beats.len() + 1 >= BATCH;
-        beats.push(beat);
-        if is_full {
+    fn with_room(&mut self, slot: usize, sink: &mut dyn Sink) -> &mut Queue {
+        if self.queues[slot].is_full() {
             self.advance(slot, Rest::GoesOn, sink);
         }
+        &mut self.queues[slot]
     }
 
     /// Takes any token.
@@ -196,7 +140,7 @@ impl<'a> Slots<'a> {
                 slots_of(mask)
                     .for_each(|slot| self.issue(time, Fields { slot, code: Fields::IMMEDIATE, two_pass: false }, sink));
             }
-            TokenKind::Ready(mask) => ready(&mut self.queues, self.header, mask, time),
+            TokenKind::Ready(mask) => ready(&mut self.queues, self.header.gfx(), mask, time),
             TokenKind::WaveStart(wave) if self.traced.has(wave.place) => self.start(wave.place, false, sink),
             TokenKind::WaveEnd(place) if self.traced.has(place) => self.end(self.slot_of(place), time, sink),
             TokenKind::WaveStart(_) | TokenKind::WaveEnd(_) => {}
@@ -211,7 +155,7 @@ impl<'a> Slots<'a> {
                 for index in slots_of((states | states >> 1) & 0x5_5555) {
                     let slot = self.slot(simd, index as u8 / 2);
                     if let Some(beat) = self.timers[slot].issue(states >> index & 3, time) {
-                        self.push(slot, beat, sink);
+                        self.with_room(slot, sink).push(beat);
                     }
                 }
             }
@@ -226,8 +170,8 @@ impl<'a> Slots<'a> {
             TokenKind::Status(status) if status.has(Status::CONTEXT_SAVE) => (0..SLOTS).for_each(|slot| {
                 if self.waves[slot].as_ref().is_some_and(|wave| wave.ended.is_none()) {
                     self.flush_timer(slot);
-                    if !self.queues[slot].beats.is_empty() {
-                        self.push(slot, Beat::new(time, time, 0, Kinds::TRAP), sink);
+                    if self.queues[slot].kinds().len() > 0 {
+                        self.with_room(slot, sink).push(Beat::new(time, time, 0, Kinds::TRAP));
                     }
                 }
             }),
@@ -252,7 +196,7 @@ impl<'a> Slots<'a> {
         self.close(slot, sink);
         let Some(start) = self.plan.starts[self.recording].get(index).filter(is_next) else { return };
         self.starts.start += 1;
-        self.queues[slot].since = [NOT_READY, start.cycles];
+        self.queues[slot].begin(start.cycles);
         self.timers.get_mut(slot).into_iter().for_each(|timer| timer.begin(start.cycles));
         self.waves[slot] = start.sample.filter(|_| index < self.starts.end).map(|sample| Wave {
             id: WaveId { recording: self.recording, start: index, sample },
@@ -267,13 +211,15 @@ impl<'a> Slots<'a> {
         self.flush_timer(slot);
         let Some(wave) = &mut self.waves[slot] else { return };
         wave.ended.get_or_insert(time);
-        if !wave.walk.awaits_target(&self.queues[slot].beats) {
+        if !wave.walk.awaits_target(self.queues[slot].kinds()) {
             self.close(slot, sink);
         }
     }
 
     fn target(&mut self, slot: usize, address: Option<u64>, sink: &mut dyn Sink) {
-        let Some(wave) = self.waves[slot].as_mut().filter(|wave| wave.walk.targets.len() < BATCH) else { return };
+        let Some(wave) = self.waves[slot].as_mut().filter(|wave| wave.walk.targets.len() < MOST_TARGETS) else {
+            return;
+        };
         wave.walk.targets.push_back(address);
         if let Some(time) = wave.ended {
             self.end(slot, time, sink);
@@ -282,7 +228,7 @@ impl<'a> Slots<'a> {
 
     fn flush_timer(&mut self, slot: usize) {
         if let Some(timer) = self.timers.get_mut(slot) {
-            self.queues[slot].beats.extend(timer.finish());
+            timer.finish().into_iter().for_each(|beat| self.queues[slot].push(beat));
         }
     }
 
@@ -302,9 +248,9 @@ impl<'a> Slots<'a> {
 
     #[inline(never)]
     fn advance(&mut self, slot: usize, rest: Rest, sink: &mut dyn Sink) {
-        let beats = &mut self.queues[slot].beats;
-        let Some(wave) = &mut self.waves[slot] else { return beats.clear() };
-        wave.walk.advance(beats, rest, &mut self.path);
+        let queue = &mut self.queues[slot];
+        let Some(wave) = &mut self.waves[slot] else { return queue.drain(Vec::clear) };
+        queue.drain(|beats| wave.walk.advance(beats, rest, &mut self.path));
         if rest == Rest::GoesOn {
             wave.outstanding.get_or_insert_default();
         }
@@ -312,11 +258,4 @@ impl<'a> Slots<'a> {
             sink.path(wave.id, &self.path, wave.outstanding.as_deref_mut());
         }
     }
-}
-
-/// The set bits of a mask.
-#[inline(always)]
-fn slots_of(mask: u32) -> impl Iterator<Item = usize> {
-    let rest = |mask: u32| (mask != 0).then_some(mask);
-    std::iter::successors(rest(mask), move |mask| rest(mask & (mask - 1))).map(|mask| mask.trailing_zeros() as usize)
 }

@@ -39,7 +39,8 @@ struct Log(Vec<(Spot, Beat, u64, u64)>);
 
 impl Sink for Log {
     fn path(&mut self, _: WaveId, path: &Path, _: Option<&mut Outstanding>) {
-        for (first, _, beats) in path.placed() {
+        for (first, _, range) in path.placed() {
+            let beats = &path.beats()[range.start - 1..range.end + 1];
             self.0.extend(beats.array_windows().zip(0..).map(|(&[before, beat, next], index)| {
                 (first.after(index), beat, beat.idle_after(before), beat.interval_until(next))
             }));

@@ -1,8 +1,12 @@
 //! Adds up the walks of one listing, instruction by instruction.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use rgp_format::sqtt::scan::Kernel;
 
 use super::beat::Beat;
+use super::costs::{Costs, LANES, SHORT, add_to};
 use super::routine::{Routines, Spot};
 use super::spread::{Histogram, MOST_VALUES, Spread};
 use super::waits::Outstanding;
@@ -10,8 +14,9 @@ use super::walk::{Path, Run};
 
 /// Rows that get their memory together, so that the cost follows the code that ran and not the size of the shader.
 const PAGE: usize = 64;
-/// Intervals below this are counted in place; the others are listed.
-const SHORT: usize = 25;
+
+/// A power of two, which spares a bounds check.
+const COUNTS: usize = SHORT + 1;
 /// A listed interval has its row in the page above this bit.
 const ROW_AT: u32 = 58;
 const INTERVAL: u64 = (1 << ROW_AT) - 1;
@@ -27,19 +32,12 @@ pub(super) struct Line {
     pub(super) intervals: Spread,
 }
 
-/// Two cache lines.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    stall: u64,
-    cycles: u64,
-    idle: u64,
-    /// The last counts the listed ones.
-    counts: [u32; SHORT + 1],
-}
-
 struct Page {
-    cells: Vec<Cell>,
-    taken: Vec<u64>,
+    /// By row: the stalls, the cycles and the idle times. There is room for a vector that begins at the last row.
+    sums: [[u64; PAGE + LANES]; 3],
+    taken: [u64; PAGE],
+    /// By row and interval. The last counts the listed ones.
+    counts: Vec<[u32; COUNTS]>,
     long: Vec<u64>,
     /// Where the counts and the list go before they grow too large. Empty until then.
     settled: Vec<Histogram>,
@@ -48,45 +46,43 @@ struct Page {
 }
 
 impl Page {
-    fn new(rows: usize) -> Self {
-        Self {
-            cells: vec![Cell::default(); rows],
-            taken: vec![0; rows],
-            long: Vec::new(),
-            settled: Vec::new(),
-            runs: 0,
+    fn new(rows: usize) -> Box<Self> {
+        let (counts, long, settled) = (vec![[0; _]; rows], Vec::new(), Vec::new());
+        Box::new(Self { sums: [[0; _]; _], taken: [0; _], counts, long, settled, runs: 0 })
+    }
+
+    /// Adds a range of beats to the rows from `first`. The plain twin of [`add`](Self::add).
+    fn add_plainly(&mut self, first: usize, beats: &[Beat], range: Range<usize>) {
+        for (&[before, beat, next], row) in beats[range.start - 1..range.end + 1].array_windows().zip(first..) {
+            let values = [beat.held.into(), beat.cycles.into(), beat.idle_after(before)];
+            self.sums.iter_mut().zip(values).for_each(|(sums, value)| sums[row] = sums[row].wrapping_add(value));
+            let interval = beat.interval_until(next);
+            self.counts[row][interval.min(SHORT as u64) as usize] += 1;
+            self.long.extend((interval >= SHORT as u64).then_some((row as u64) << ROW_AT | interval.min(INTERVAL)));
         }
     }
 
-    /// Adds the beats between the first and the last to the rows from `first`.
-    #[inline(never)]
-    fn add(&mut self, first: usize, beats: &[Beat], intervals: &mut [u64; PAGE + 1]) {
-        let cells = &mut self.cells[first..first + beats.len() - 2];
-        let (mut before, mut beat, mut listed) = (beats[0], beats[1], 0u64);
-        for ((cell, &next), interval) in cells.iter_mut().zip(&beats[2..]).zip(intervals.iter_mut()) {
-            *interval = beat.interval_until(next);
-            listed = listed << 1 | u64::from(*interval >= SHORT as u64);
-            cell.stall = cell.stall.wrapping_add(beat.held.into());
-            cell.cycles = cell.cycles.wrapping_add(beat.cycles.into());
-            cell.idle = cell.idle.wrapping_add(beat.idle_after(before));
-            (before, beat) = (beat, next);
-        }
-        // Many processors hold a load back until the addresses of all earlier stores are known. So the counts have a
-        // loop of their own, which loads each index one turn early.
-        let mut interval = intervals[0];
-        for (cell, &next) in cells.iter_mut().zip(&intervals[1..]) {
-            cell.counts[interval.min(SHORT as u64) as usize] += 1;
-            interval = next;
-        }
+    #[inline(always)]
+    fn add(&mut self, first: usize, costs: &Costs, beats: Range<usize>) {
+        let values = [&costs.held, &costs.cycles, &costs.idle].map(|values| &values[beats.start..]);
+        add_to(self.sums.each_mut().map(|sums| &mut sums[first..]), values, beats.len());
+        // Many processors hold a load back until the addresses of all earlier stores are known, so eight buckets come at once.
+        let (eights, rest) = self.counts[first..first + beats.len()].as_chunks_mut::<8>();
+        let mut buckets =
+            costs.buckets[beats.start..].as_chunks::<8>().0.iter().map(|&eight| u64::from_le_bytes(eight));
+        let count = |rows: &mut [[u32; _]], buckets: u64| {
+            rows.iter_mut()
+                .zip(buckets.to_le_bytes())
+                .for_each(|(counts, bucket): (&mut [u32; COUNTS], _)| counts[usize::from(bucket) % COUNTS] += 1)
+        };
+        eights.iter_mut().zip(&mut buckets).for_each(|(rows, buckets)| count(rows, buckets));
+        count(rest, buckets.next().unwrap_or(0));
+        let (mut listed, intervals) = (costs.long(beats.clone()), &costs.intervals[beats]);
         self.long.extend((0..listed.count_ones()).map(|_| {
-            let index = cells.len() - 1 - listed.trailing_zeros() as usize;
+            let index = listed.trailing_zeros() as usize;
             listed &= listed - 1;
-            ((first + index) as u64) << ROW_AT | intervals[index].min(INTERVAL)
+            ((first + index) as u64) << ROW_AT | u64::from(intervals[index])
         }));
-        self.runs += 1;
-        if self.is_full() {
-            self.settle();
-        }
     }
 
     fn is_full(&self) -> bool {
@@ -95,9 +91,9 @@ impl Page {
 
     #[cold]
     fn settle(&mut self) {
-        self.settled.resize_with(self.cells.len(), Histogram::default);
-        for (cell, histogram) in self.cells.iter_mut().zip(&mut self.settled) {
-            let short = (0..SHORT as u64).zip(std::mem::take(&mut cell.counts)).filter(|&(_, count)| count > 0);
+        self.settled.resize_with(self.counts.len(), Histogram::default);
+        for (counts, histogram) in self.counts.iter_mut().zip(&mut self.settled) {
+            let short = (0..SHORT as u64).zip(std::mem::take(counts)).filter(|&(_, count)| count > 0);
             short.for_each(|(value, count)| histogram.add(value, count.into()));
         }
         self.long.sort_unstable();
@@ -109,12 +105,10 @@ impl Page {
     }
 
     fn merge(&mut self, other: Self) {
-        for (cell, other) in self.cells.iter_mut().zip(other.cells) {
-            cell.stall = cell.stall.wrapping_add(other.stall);
-            cell.cycles = cell.cycles.wrapping_add(other.cycles);
-            cell.idle = cell.idle.wrapping_add(other.idle);
-            cell.counts.iter_mut().zip(other.counts).for_each(|(count, other)| *count += other);
-        }
+        let sums = self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened());
+        sums.for_each(|(sum, other)| *sum = sum.wrapping_add(*other));
+        let counts = self.counts.as_flattened_mut().iter_mut().zip(other.counts.as_flattened());
+        counts.for_each(|(count, other)| *count += other);
         self.taken.iter_mut().zip(other.taken).for_each(|(taken, other)| *taken += other);
         self.long.extend(other.long);
         self.runs += other.runs;
@@ -124,35 +118,29 @@ impl Page {
         self.settled.iter_mut().zip(other.settled).for_each(|(histogram, other)| histogram.merge(other));
     }
 
-    fn finish(mut self, first: Spot, lines: &mut Vec<Line>) {
+    fn finish(&mut self, first: Spot, lines: &mut Vec<Line>) {
         if !self.settled.is_empty() {
             self.settle();
         }
         // A counting sort brings each row's listed intervals together.
         let (mut ends, mut total, mut long) = ([0; PAGE], 0, vec![0; self.long.len()]);
-        for (end, cell) in ends.iter_mut().zip(&self.cells) {
+        for (end, counts) in ends.iter_mut().zip(&self.counts) {
             *end = total;
-            total += cell.counts[SHORT] as usize;
+            total += counts[SHORT] as usize;
         }
-        for entry in self.long {
+        for entry in &self.long {
             let end = &mut ends[(entry >> ROW_AT) as usize];
             long[*end] = entry & INTERVAL;
             *end += 1;
         }
-        for (row, cell) in self.cells.iter().enumerate() {
-            let listed = &mut long[ends[row] - cell.counts[SHORT] as usize..ends[row]];
+        for (row, counts) in self.counts.iter().enumerate() {
+            let listed = &mut long[ends[row] - counts[SHORT] as usize..ends[row]];
             let intervals =
-                self.settled.get(row).map_or_else(|| Spread::of(&cell.counts[..SHORT], listed), Histogram::spread);
+                self.settled.get(row).map_or_else(|| Spread::of(&counts[..SHORT], listed), Histogram::spread);
             if intervals.count > 0 {
-                let (spot, latency) = (first.after(row as u32), cell.stall.wrapping_add(cell.cycles));
-                lines.push(Line {
-                    spot,
-                    latency,
-                    stall: cell.stall,
-                    idle: cell.idle,
-                    taken: self.taken[row],
-                    intervals,
-                });
+                let [stall, cycles, idle] = self.sums.each_ref().map(|sums| sums[row]);
+                let (spot, latency) = (first.after(row as u32), stall.wrapping_add(cycles));
+                lines.push(Line { spot, latency, stall, idle, taken: self.taken[row], intervals });
             }
         }
     }
@@ -162,26 +150,62 @@ impl Page {
 #[derive(Default)]
 pub(super) struct Tally {
     /// By their first row.
-    pages: BTreeMap<Spot, Page>,
+    pages: BTreeMap<Spot, Box<Page>>,
     /// Each wait with each instruction that it waited for.
     waited: BTreeSet<(Spot, Spot)>,
     /// The way of the last wave that came in one piece. Most waves go the same way, and so wait for the same.
     last_way: Vec<Run>,
 }
 
-/// Buffers for [`Tally::add`].
+/// What [`Tally::add`] works with.
 pub(super) struct Scratch {
-    intervals: [u64; PAGE + 1],
+    /// `None` for the plain way.
+    kernel: Option<Kernel>,
+    costs: Costs,
     outstanding: Outstanding,
 }
 
-impl Default for Scratch {
-    fn default() -> Self {
-        Self { intervals: [0; _], outstanding: Outstanding::default() }
+impl Scratch {
+    pub(super) fn new(kernel: Option<Kernel>) -> Self {
+        Self { kernel, costs: Costs::default(), outstanding: Outstanding::default() }
     }
 }
 
 impl Tally {
+    /// Calls `add` for each part of a run that lies in one page, with its first row there and its beats.
+    #[inline(always)]
+    fn add_runs(&mut self, path: &Path, routines: Routines, add: impl Fn(&mut Page, usize, Range<usize>)) {
+        for (mut spot, ends_taken, mut beats) in path.placed() {
+            while !beats.is_empty() {
+                let row = spot.row as usize % PAGE;
+                let (first, count) = (Spot { row: spot.row - row as u32, ..spot }, beats.len().min(PAGE - row));
+                let rows = || (routines.get(spot.function).rows.len() - first.row as usize).min(PAGE);
+                let page = self.pages.entry(first).or_insert_with(|| Page::new(rows()));
+                add(page, row, beats.start..beats.start + count);
+                (spot, beats.start) = (spot.after(count as u32), beats.start + count);
+                page.taken[row + count - 1] += u64::from(ends_taken && beats.is_empty());
+                page.runs += 1;
+                if page.is_full() {
+                    page.settle();
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_measured(&mut self, path: &Path, routines: Routines, costs: &mut Costs) -> bool {
+        let is_measured = costs.measure(path.beats());
+        if is_measured {
+            self.add_runs(
+                path,
+                routines,
+                #[inline(always)]
+                |page, row, beats| page.add(row, costs, beats),
+            );
+        }
+        is_measured
+    }
+
     pub(super) fn add(
         &mut self,
         path: &Path,
@@ -189,16 +213,14 @@ impl Tally {
         routines: Routines,
         scratch: &mut Scratch,
     ) {
-        for (mut spot, ends_taken, mut beats) in path.placed() {
-            while beats.len() > 2 {
-                let row = spot.row as usize % PAGE;
-                let (first, count) = (Spot { row: spot.row - row as u32, ..spot }, (beats.len() - 2).min(PAGE - row));
-                let rows = || (routines.get(spot.function).rows.len() - first.row as usize).min(PAGE);
-                let page = self.pages.entry(first).or_insert_with(|| Page::new(rows()));
-                page.add(row, &beats[..count + 2], &mut scratch.intervals);
-                (spot, beats) = (spot.after(count as u32), &beats[count..]);
-                page.taken[row + count - 1] += u64::from(ends_taken && beats.len() == 2);
-            }
+        let is_added = scratch.kernel.is_some_and(|kernel| {
+            kernel.run(
+                #[inline(always)]
+                || self.add_measured(path, routines, &mut scratch.costs),
+            )
+        });
+        if !is_added {
+            self.add_runs(path, routines, |page, row, beats| page.add_plainly(row, path.beats(), beats));
         }
         let outstanding = match outstanding {
             Some(outstanding) => outstanding,
@@ -214,15 +236,15 @@ impl Tally {
 
     pub(super) fn merge(&mut self, other: Self) {
         for (first, page) in other.pages {
-            self.pages.entry(first).or_insert_with(|| Page::new(page.cells.len())).merge(page);
+            self.pages.entry(first).or_insert_with(|| Page::new(page.counts.len())).merge(*page);
         }
         self.waited.extend(other.waited);
     }
 
     /// The lines and the waits' causes, both by spot.
     pub(super) fn finish(self) -> (Vec<Line>, Vec<(Spot, Spot)>) {
-        let mut lines = Vec::with_capacity(self.pages.values().map(|page| page.cells.len()).sum());
-        self.pages.into_iter().for_each(|(first, page)| page.finish(first, &mut lines));
+        let mut lines = Vec::with_capacity(self.pages.values().map(|page| page.counts.len()).sum());
+        self.pages.into_iter().for_each(|(first, mut page)| page.finish(first, &mut lines));
         lines.shrink_to_fit();
         (lines, self.waited.into_iter().collect())
     }

@@ -95,7 +95,7 @@ impl Timing {
             drafts: BTreeMap::new(),
             censuses: Vec::new(),
             listings: Vec::new(),
-            scratch: Scratch::default(),
+            scratch: Scratch::new(source.kernel),
         };
         let mut listings: Vec<_> = source.read(plan, new_task, Task::finish)?.into_iter().flatten().collect();
         listings.extend(std::mem::take(&mut *lock(&job.shared)).into_iter().filter_map(|left| job.listing(left)));

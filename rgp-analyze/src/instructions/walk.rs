@@ -2,6 +2,7 @@
 //! checked against it.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rgp_format::Gfx;
 use rgp_format::isa::{Category, Emits, Flow};
@@ -36,14 +37,18 @@ pub(super) struct Path {
 }
 
 impl Path {
-    /// The runs that lie in code, each with its beats and the beat on either side.
-    pub(super) fn placed(&self) -> impl Iterator<Item = (Spot, bool, &[Beat])> {
-        let mut next = 0;
+    /// The runs that lie in code, each with the range of its beats. There is a beat on either side of it.
+    pub(super) fn placed(&self) -> impl Iterator<Item = (Spot, bool, Range<usize>)> {
+        let mut next = 1;
         self.runs.iter().filter_map(move |run| {
             let first = next;
             next += run.len as usize;
-            Some((run.spot?, run.ends_taken, &self.beats[first..next + 2]))
+            Some((run.spot?, run.ends_taken, first..next))
         })
+    }
+
+    pub(super) fn beats(&self) -> &[Beat] {
+        &self.beats
     }
 
     fn extend(&mut self, spot: Spot, beats: &[Beat]) {
@@ -127,11 +132,11 @@ impl<'a> Walk<'a> {
         Self { routines, header, sample, state, tail, targets: VecDeque::new(), outcome: Outcome::default() }
     }
 
-    /// Whether one of these beats is a jump whose target has yet to come.
-    pub(super) fn awaits_target(&self, beats: &[Beat]) -> bool {
+    /// Whether one of the beats of these kinds is a jump whose target has yet to come.
+    pub(super) fn awaits_target(&self, kinds: impl ExactSizeIterator<Item = Kinds>) -> bool {
         let can_jump = || self.sample.entry.is_some_and(|entry| self.routines.get(entry.shader as u32).has_jumps);
-        let jumps = || beats.iter().filter(|beat| beat.kind.meets(Kinds::JUMP | Kinds::TRAP_RETURN)).count();
-        !beats.is_empty() && can_jump() && jumps() > self.targets.len()
+        let is_jump = |kind: &Kinds| kind.meets(Kinds::JUMP | Kinds::TRAP_RETURN);
+        kinds.len() > 0 && can_jump() && kinds.filter(is_jump).count() > self.targets.len()
     }
 
     /// Replaces `path` with the way that `beats` take, and removes those that it used.
@@ -175,7 +180,7 @@ impl<'a> Walk<'a> {
     fn run(&mut self, spot: Spot, beats: &mut [Beat], most: usize, rest: Rest, path: &mut Path) -> (State, usize) {
         let routine = self.routines.get(spot.function);
         let passes = routine.passes.get(spot.row as usize..).unwrap_or_default();
-        let plain = beats[..most].iter().zip(passes).take_while(|(beat, passes)| passes.meets(beat.kind)).count();
+        let plain = passing(&beats[..most], passes);
         if plain > 0 {
             self.place(spot, &beats[..plain], path);
         }
@@ -318,6 +323,21 @@ impl Rest {
     fn time(self) -> Option<u64> {
         if let Self::Ended(time) = self { Some(time) } else { None }
     }
+}
+
+/// The number of beats from the first that each pass their row.
+#[inline(always)]
+fn passing(beats: &[Beat], passes: &[Kinds]) -> usize {
+    let is_passing = |(beat, passes): (&Beat, &Kinds)| passes.meets(beat.kind);
+    let eights = beats.as_chunks::<8>().0.iter().zip(passes.as_chunks::<8>().0);
+    let mut count = 0;
+    for (beats, passes) in eights {
+        if let Some(failing) = beats.iter().zip(passes).position(|pair| !is_passing(pair)) {
+            return count + failing;
+        }
+        count += 8;
+    }
+    count + beats[count..].iter().zip(&passes[count..]).take_while(|&pair| is_passing(pair)).count()
 }
 
 fn is_immediate(beat: Option<&Beat>) -> bool {

@@ -3,6 +3,7 @@
 //! Parquet has no checksum for a whole file, and a changed byte could give a wrong number. So the name of the writer, in
 //! the footer, holds the XXH3 of all other bytes. A file that another tool wrote has none, and is taken as it is.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -80,11 +81,7 @@ pub(super) fn read(path: &Path) -> Result<RecordBatch, Error> {
 
 /// The columns of all schemas, in the order in which they first appear.
 pub(super) fn union<'a>(schemas: impl IntoIterator<Item = &'a SchemaRef>) -> SchemaRef {
-    let mut fields: Vec<FieldRef> = Vec::new();
-    for field in schemas.into_iter().flat_map(|schema| schema.fields()) {
-        if !fields.iter().any(|known| known.name() == field.name()) {
-            fields.push(field.clone());
-        }
-    }
-    Arc::new(Schema::new(fields))
+    let mut known = HashSet::new();
+let fields = schemas.into_iter().flat_map(|schema| schema.fields()).filter(|&field| known.insert(field.name()));
+    Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()))
 }

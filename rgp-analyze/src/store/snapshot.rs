@@ -44,7 +44,8 @@ impl Snapshot {
         if !wanted.contains(&Diagnostic::TABLE) {
             made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
         }
-        for &name in TABLES.iter().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
+        // From the last, so that `diagnostics` finds the instructions timed for `mix` and need not time them again.
+for &name in TABLES.iter().rev().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
             let (table, query) = match name {
                 "counters" => ("counters", Query::default().set("by", "capture")?),
                 "region_counters" => ("counters", Query::default().set("by", "region")?),
@@ -52,7 +53,8 @@ impl Snapshot {
             };
             made.push((name, capture.table(table, &query)?));
         }
-        let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
+        made.reverse();
+let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
         Self::new(capture.name(), path, made)
     }
 

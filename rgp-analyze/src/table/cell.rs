@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use arrow_array::builder::{BooleanBuilder, StringBuilder};
 use arrow_array::types::{Float64Type, Int64Type, UInt8Type, UInt32Type};
-use arrow_array::{ArrayRef, ArrowPrimitiveType, DictionaryArray, PrimitiveArray, StringArray};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, DictionaryArray, PrimitiveArray};
 use arrow_buffer::NullBufferBuilder;
 
 use super::{Cells, Type, Value};
@@ -125,8 +125,9 @@ pub(crate) struct Names {
 
 impl Names {
     fn new(rows: usize) -> Self {
-        let by_address = vec![None; rows.clamp(64, 4096).next_power_of_two()];
-        Self { keys: Numbers::new(rows), texts: StringBuilder::new(), by_text: HashMap::new(), by_address }
+        // A count of 0 may stand for any number.
+let by_address = vec![None; if rows == 0 { 16 } else { rows.min(4096).next_power_of_two() }];
+        Self { keys: Numbers::new(rows), texts: StringBuilder::with_capacity(rows.min(16), 0), by_text: HashMap::new(), by_address }
     }
 
     #[inline(always)]
@@ -215,6 +216,9 @@ impl fmt::Debug for Hash {
 pub(crate) trait Word: Copy + PartialEq + 'static {
     const VALUES: &'static [Self];
     const WORDS: &'static [&'static str];
+
+    /// The words as the dictionary that all columns of this enum share.
+    fn dictionary() -> ArrayRef;
 }
 
 impl<T: Word> Cell for T {
@@ -232,7 +236,7 @@ impl<T: Word> Cell for T {
     }
 
     fn finish(mut builder: Self::Builder) -> ArrayRef {
-        Arc::new(DictionaryArray::new(builder.finish(), Arc::new(StringArray::from_iter_values(T::WORDS))))
+        Arc::new(DictionaryArray::new(builder.finish(), T::dictionary()))
     }
 
     fn read(cells: &Cells, row: usize) -> Option<Self> {
@@ -281,6 +285,11 @@ macro_rules! words {
                 }
                 words
             };
+
+            fn dictionary() -> arrow_array::ArrayRef {
+                static MADE: std::sync::OnceLock<arrow_array::ArrayRef> = std::sync::OnceLock::new();
+                MADE.get_or_init(|| std::sync::Arc::new(arrow_array::StringArray::from_iter_values(Self::WORDS))).clone()
+            }
         }
     };
 }

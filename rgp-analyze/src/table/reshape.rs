@@ -123,6 +123,12 @@ impl Table {
     /// `None` if there are no tables.
     pub fn concat(tables: &[Self]) -> Option<Self> {
         let first = tables.first()?;
+        let notes = tables.iter().flat_map(|table| table.notes.iter().cloned()).collect();
+        if tables.iter().all(|table| std::sync::Arc::ptr_eq(&table.schema, &first.schema)) {
+            let batches = tables.iter().flat_map(|table| table.batches.iter().cloned()).collect();
+            let (name, columns, schema) = (first.name.clone(), first.columns.clone(), first.schema.clone());
+            return Some(Self { name, columns, schema, batches, notes });
+        }
         let is_same =
             |a: &Column, b: &Column| a.name() == b.name() && a.to_field().data_type() == b.to_field().data_type();
         let mut columns = first.columns.to_vec();
@@ -144,7 +150,6 @@ impl Table {
                 columns.iter().map(array).collect()
             })
         });
-        let notes = tables.iter().flat_map(|table| table.notes.iter().cloned()).collect();
         Some(Self { notes, ..Self::from_arrays(&first.name, columns.as_slice().into(), batches) })
     }
 

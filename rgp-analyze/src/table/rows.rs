@@ -195,7 +195,8 @@ impl Table {
     pub(crate) fn from_rows<R: Row>(rows: impl IntoIterator<Item = R>) -> Self {
         let Self { name, columns, schema, .. } =
             R::empty().get_or_init(|| Self::from_arrays(R::TABLE, R::COLUMNS.into(), []));
-        Self::with_schema(name.clone(), columns.clone(), schema.clone(), [R::arrays(rows.into_iter())])
+        let mut rows = rows.into_iter().peekable();
+        Self::with_schema(name.clone(), columns.clone(), schema.clone(), rows.peek().is_some().then(|| R::arrays(rows)))
     }
 
     /// Gives the table a row type. Columns go by name; an optional one that the table lacks reads as `None`.

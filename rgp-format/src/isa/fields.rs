@@ -3,6 +3,8 @@
 //!
 //! This serves `rgp-analyze` and is no part of the stable interface. [`Tokens`](crate::sqtt::Tokens) is its plain twin.
 
+use std::hint::select_unpredictable;
+
 use crate::Gfx;
 
 /// What a token says about one instruction of one wave.
@@ -23,19 +25,11 @@ impl Fields {
     pub const IMMEDIATE: usize = 257;
 }
 
-/// All three have the two-pass flag, the slot and the op in a row, as far as they have them.
+/// Reads [`Fields`] from the first 28 bits of tokens.
 #[derive(Clone, Copy)]
-#[repr(align(8))]
-struct Form {
-    at: u8,
-    mask: u16,
-    base: u16,
-}
-
-/// Reads [`Fields`], by a token's first nibble.
-#[derive(Clone)]
 pub struct FieldReader {
-    forms: [Form; 16],
+    /// Where an INST token has its fields, and their mask.
+    inst: (u32, u32),
     /// The slots that a mask can name.
     slots: u32,
 }
@@ -43,28 +37,26 @@ pub struct FieldReader {
 impl FieldReader {
     /// For a generation of RDNA.
     pub fn new(gfx: Gfx) -> Self {
-        let slots = if gfx == Gfx::Gfx10_1 { 0xF_FFFF } else { 0xFFFF };
-        let forms = std::array::from_fn(|nibble| match nibble {
-            0x2 | 0xA if gfx == Gfx::Gfx12 => Form { at: 6, mask: 0x3FFF, base: 0 },
-            0x2 | 0xA => Form { at: 7, mask: 0x1FFF, base: 0 },
-            0x3 | 0xB => Form { at: 6, mask: 0x3F, base: (Fields::VALU << 6) as u16 },
-            0xD => Form { at: 6, mask: 0x3E, base: (Fields::IMMEDIATE << 6) as u16 },
-            _ => Form { at: 0, mask: 0, base: OTHER as u16 },
-        });
-        Self { forms, slots }
+        let inst = if gfx == Gfx::Gfx12 { (6, 0x3FFF) } else { (7, 0x1FFF) };
+        Self { inst, slots: if gfx == Gfx::Gfx10_1 { 0xF_FFFF } else { 0xFFFF } }
     }
 
     /// The mask of a WAVE_READY token, which is the next commonest.
     #[inline(always)]
-    pub fn ready(&self, word: u64) -> Option<u32> {
-        (word & 0x1F == 0x14).then_some((word >> 8) as u32 & self.slots)
+    pub fn ready(self, word: u32) -> Option<u32> {
+        (word & 0x1F == 0x14).then_some(word >> 8 & self.slots)
     }
 
-    /// A number below [`Self::INDICES`] that stands for the fields of the token that begins with `word`.
+    /// A number below [`Self::INDICES`] that stands for the fields of a token. All three have the two-pass flag, the slot
+    /// and the op in a row, as far as they have them. A loop over this compiles to vectors.
     #[inline(always)]
-    pub fn index(&self, word: u64) -> usize {
-        let form = self.forms[word as usize % 16];
-        (word >> form.at) as usize & usize::from(form.mask) | usize::from(form.base)
+    pub fn index(self, word: u32) -> u32 {
+        let choices = [
+            (word & 7 == 2, word >> self.inst.0 & self.inst.1),
+            (word & 7 == 3, word >> 6 & 0x3F | (Fields::VALU << 6) as u32),
+            (word & 15 == 0xD, word >> 6 & 0x3E | (Fields::IMMEDIATE << 6) as u32),
+        ];
+        choices.into_iter().fold(OTHER as u32, |other, (is, index)| select_unpredictable(is, index, other))
     }
 
     /// The number of indices.

@@ -36,15 +36,19 @@ macro_rules! cast {
 /// What the steps leave behind, to be read lane by lane.
 #[repr(C, align(64))]
 struct Trail {
-    /// By step: twice the sum of the deltas since the group began, less 1 where a token begins on the high nibble.
-    /// A group's last step would not fit, but where a listed token begins there its sum is that of the next group.
+    /// By step: twice the sum of the group's deltas up to its own, plus 1 where a token begins on the high nibble.
+    /// A group's last step would not fit, but its sum is that of the next group.
     steps: [Row; ROWS],
     /// By group: the sum of the deltas before it. A piece's sum stays below 2^16.
     sums: [[u16; LANES]; ROWS / GROUP],
     /// By group: a bit for each step at which a listed token begins.
     listed: [Row; ROWS / GROUP],
-    /// `listed` by lane: a bit for each byte of the piece.
+    /// The same for the tokens of the sequence.
+    in_sequence: [Row; ROWS / GROUP],
+    /// One of those two by lane: a bit for each byte of the piece.
     bitmaps: [[u8; ROWS / GROUP]; LANES],
+    /// `steps` by lane.
+    pieces: [[u8; MOST_STEPS]; LANES],
 }
 
 /// The kernel's buffers.
@@ -79,9 +83,26 @@ impl Avx2 {
         let steps = ((len + LEAD) / LANES / 16 * 16).min(MOST_STEPS);
         // SAFETY: `self` exists only if `detect` found every feature that these functions enable.
         unsafe {
-            let ends = run(tables, bytes, steps, trail);
-            collect(trail, steps, &ends, guesses);
+            if tables.has_sequence() {
+                let ends = run::<true>(tables, bytes, steps, trail);
+                collect(trail, steps, &ends, guesses);
+                collect_sequence(&bytes[LEAD..], trail, steps, guesses);
+            } else {
+                let ends = run::<false>(tables, bytes, steps, trail);
+                collect(trail, steps, &ends, guesses);
+            }
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[inline(never)]
+        fn with_features<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` exists only if `detect` found these features.
+        unsafe { with_features(work) }
     }
 }
 
@@ -92,13 +113,14 @@ struct Ends {
 }
 
 #[target_feature(enable = "avx2")]
-fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> Ends {
+fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> Ends {
     let table = |table: &[u8; 16]| _mm256_broadcastsi128_si256(load(table));
     let by_second = |entry: fn(u8) -> u8| table(&std::array::from_fn(|second| entry(second as u8)));
     let (length, extra_by_first) = (table(&tables.length), table(&tables.extra_by_first));
     let (extra_by_second, listed) = (table(&tables.extra_by_second), table(&tables.listed));
     let (plain, doubled, halved) = (table(&tables.plain), table(&tables.doubled), table(&tables.halved));
     let (doubled_of, halved_of) = (by_second(NibbleTables::doubled_of), by_second(NibbleTables::halved_of));
+    let in_sequence = table(&tables.in_sequence);
     let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
 
     let pieces = &bytes[..LANES * steps + LEAD + 16];
@@ -125,7 +147,7 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
         for group in [offset, offset + GROUP] {
             // The lead's rows are overwritten, or lie past the piece.
             let row = group.wrapping_sub(LEAD) % ROWS / GROUP * GROUP;
-            let (mut sum, mut found) = (zero, zero);
+            let (mut sum, mut found, mut sequenced) = (zero, zero, zero);
             for step in 0..GROUP {
                 let high = _mm256_and_si256(_mm256_srli_epi16::<4>(byte), nibble);
                 byte = columns[(group + step + 1) % 32];
@@ -139,20 +161,26 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
                 let of_first = |table| _mm256_shuffle_epi8(table, first);
                 let of_second = |table| _mm256_shuffle_epi8(table, second);
 
-                trail.steps[row + step] =
-                    to_row(if step == GROUP - 1 { state } else { _mm256_add_epi8(_mm256_add_epi8(sum, sum), state) });
+                sum = _mm256_add_epi8(sum, _mm256_and_si256(second, of_first(plain)));
+                sum = _mm256_add_epi8(sum, _mm256_and_si256(of_second(doubled_of), of_first(doubled)));
+                sum = _mm256_add_epi8(sum, _mm256_min_epu8(of_second(halved_of), of_first(halved)));
+                let twice = if step == GROUP - 1 { zero } else { _mm256_add_epi8(sum, sum) };
+                trail.steps[row + step] = to_row(_mm256_sub_epi8(twice, state));
                 let extra = _mm256_and_si256(of_first(extra_by_first), of_second(extra_by_second));
                 state = _mm256_add_epi8(state, _mm256_set1_epi8(2));
                 // These never saturate, but the compiler keeps their order, which is the one with the least latency.
                 state = _mm256_subs_epi8(_mm256_subs_epi8(state, of_first(length)), extra);
-                sum = _mm256_add_epi8(sum, _mm256_and_si256(second, of_first(plain)));
-                sum = _mm256_add_epi8(sum, _mm256_and_si256(of_second(doubled_of), of_first(doubled)));
-                sum = _mm256_add_epi8(sum, _mm256_min_epu8(of_second(halved_of), of_first(halved)));
                 // Averaging with 0xFF or 0 shifts that bit in from the top.
                 found = _mm256_avg_epu8(found, of_first(listed));
+                if SEQUENCE {
+                    sequenced = _mm256_avg_epu8(sequenced, of_first(in_sequence));
+                }
                 low = next_low;
             }
             trail.listed[row / GROUP] = to_row(found);
+            if SEQUENCE {
+                trail.in_sequence[row / GROUP] = to_row(sequenced);
+            }
             trail.sums[row / GROUP] = cast!(sums);
             sums[0] = _mm256_add_epi16(sums[0], _mm256_cvtepu8_epi16(_mm256_castsi256_si128(sum)));
             sums[1] = _mm256_add_epi16(sums[1], _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(sum)));
@@ -167,14 +195,7 @@ fn run(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> 
 fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) {
     let groups = steps / GROUP;
     trail.listed[groups..groups.next_multiple_of(16)].fill([0; LANES]);
-    for first in (0..groups).step_by(16) {
-        let by_lane = transpose(std::array::from_fn(|row| cast!(trail.listed[first + row])));
-        for (lane, halves) in by_lane.into_iter().enumerate() {
-            let [low, high]: [[u8; 16]; 2] = cast!(halves);
-            trail.bitmaps[lane][first..first + 16].copy_from_slice(&low);
-            trail.bitmaps[lane + 16][first..first + 16].copy_from_slice(&high);
-        }
-    }
+    by_lane(&trail.listed[..groups.next_multiple_of(16)], &mut trail.bitmaps);
     guesses.marks.resize(guesses.marks.len().max(LANES * steps), Mark::default());
     let mut count = 0;
     for lane in 0..LANES {
@@ -195,9 +216,9 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
             for mark in marks {
                 let step = (index * 64 + word.trailing_zeros() as usize) % ROWS;
                 word &= word.wrapping_sub(1);
-                let packed = u32::from(trail.steps[step][lane].wrapping_add(1));
+                let packed = u32::from(trail.steps[step][lane]);
                 *mark = Mark {
-                    position: start + 2 * step as u32 + 1 - packed % 2,
+                    position: start + 2 * step as u32 + packed % 2,
                     cycles: u32::from(trail.sums[(step + 1) % ROWS / GROUP][lane]) + packed / 2,
                 };
             }
@@ -210,7 +231,69 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
                 cycles: trail.sums[groups][lane].into(),
             },
             marks: first..count,
+            sequence: 0..0,
         });
+    }
+}
+
+/// For each set of a group's steps, the shuffle that brings the four bytes from each of them to the front.
+static GATHERS: [[u32; GROUP]; 1 << GROUP] = {
+    let (mut gathers, mut set) = ([[0; GROUP]; _], 0);
+    while set < gathers.len() {
+        let (mut left, mut count) = (set as u32, 0);
+        while left != 0 {
+            gathers[set][count] = left.trailing_zeros() * 0x0101_0101 + 0x0302_0100;
+            (left, count) = (left & (left - 1), count + 1);
+        }
+        set += 1;
+    }
+    gathers
+};
+
+/// Reads the trail lane by lane into the sequence, a group at a time.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn collect_sequence(bytes: &[u8], trail: &mut Trail, steps: usize, guesses: &mut Guesses) {
+    let groups = (steps / GROUP).min(MOST_STEPS / GROUP);
+    by_lane(&trail.in_sequence[..groups.next_multiple_of(16)], &mut trail.bitmaps);
+    by_lane(&trail.steps[..steps], &mut trail.pieces);
+    let all = _mm256_set1_epi32;
+    for (lane, piece) in (0..LANES).zip(&mut guesses.pieces) {
+        let (words, clocks) = guesses.sequence.room(groups * GROUP);
+        let (bytes, sets) = (&bytes[lane * steps..][..groups * GROUP + 8], &trail.bitmaps[lane][..groups]);
+        let (mut count, mut sum) = (0, all(0));
+        for (group, (&set, packed)) in sets.iter().zip(trail.pieces[lane].as_chunks::<GROUP>().0).enumerate() {
+            let gather: __m256i = cast!(GATHERS[usize::from(set)]);
+            // SAFETY: `bytes` go on for 8 after the last group.
+            let window = unsafe { _mm_loadu_si128(bytes.as_ptr().add(group * GROUP).cast()) };
+            let packed = _mm256_shuffle_epi8(_mm256_set1_epi64x(i64::from_le_bytes(*packed)), gather);
+            let word = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(window), gather);
+            let word = _mm256_srlv_epi32(word, _mm256_and_si256(_mm256_slli_epi32::<2>(packed), all(4)));
+            let next_sum = _mm256_set1_epi16(trail.sums[group + 1][lane] as i16);
+            let within = _mm256_and_si256(_mm256_srli_epi32::<1>(packed), all(0x7F));
+            let is_last = _mm256_cmpeq_epi32(gather, all(GATHERS[1 << (GROUP - 1)][0] as i32));
+            let clock = _mm256_blendv_epi8(_mm256_add_epi16(sum, within), next_sum, is_last);
+            // SAFETY: both have room for a whole vector for each group, and no group adds more than that to `count`.
+            unsafe {
+                _mm256_storeu_si256(words.as_mut_ptr().add(count).cast(), word);
+                _mm256_storeu_si256(clocks.as_mut_ptr().add(count).cast(), clock);
+            }
+            (count, sum) = (count + set.count_ones() as usize, next_sum);
+        }
+        piece.sequence = guesses.sequence.len()..guesses.sequence.len() + count;
+        guesses.sequence.keep(count);
+    }
+}
+
+/// Turns whole sixteens of rows into a list for each lane.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn by_lane<const N: usize>(rows: &[Row], lanes: &mut [[u8; N]; LANES]) {
+    for (rows, at) in rows.as_chunks::<16>().0.iter().zip(0..N / 16) {
+        for (lane, halves) in transpose(cast!(*rows)).into_iter().enumerate() {
+            let [low, high]: [[u8; 16]; 2] = cast!(halves);
+            lanes[lane].as_chunks_mut().0[at] = low;
+            lanes[lane + 16].as_chunks_mut().0[at] = high;
+        }
     }
 }
 

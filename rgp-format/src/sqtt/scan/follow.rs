@@ -1,6 +1,6 @@
 //! The true path through a stream: step by step, or along a kernel's guesses once it has met them.
 
-use super::{Cursor, Findings, Found, Guess, Mark, Scanner};
+use super::{Cursor, Findings, Found, Guess, Guesses, Mark, Scanner};
 use crate::sqtt::layout::Kind;
 use crate::sqtt::{Error, word_at};
 
@@ -36,32 +36,44 @@ impl Scanner<'_> {
         if rule.shape.kind == Kind::Unassigned {
             return Err(Error::Unassigned { offset: position as u64 / 2 });
         }
-        cursor.cycles = cursor.cycles.wrapping_add(rule.shape.delta(word));
+        let delta = rule.shape.delta(word);
+        cursor.cycles = cursor.cycles.wrapping_add(delta);
         if rule.listed {
             findings.push(Found { word, cycles: cursor.cycles, position });
+            findings.lag = findings.lag.wrapping_add(delta);
+        }
+        if rule.in_sequence {
+            findings.sequence.push(word, cursor.cycles.wrapping_sub(findings.lag));
         }
         Ok(())
     }
 
     /// Moves `cursor` through the guessed pieces of the block that begins at nibble `base`.
+    #[inline(always)]
     pub(super) fn follow(&self, base: usize, cursor: &mut Cursor, findings: &mut Findings) -> Result<(), Error> {
         let guesses = std::mem::take(&mut findings.guesses);
-        let result = (guesses.pieces.iter()).try_for_each(|piece| {
-            self.follow_piece(base, piece, &guesses.marks[piece.marks.clone()], cursor, findings)
-        });
+        let mut result = Ok(());
+        for piece in &guesses.pieces {
+            result = self.follow_piece(base, piece, &guesses, cursor, findings);
+            if result.is_err() {
+                break;
+            }
+        }
         findings.guesses = guesses;
         result
     }
 
+    #[inline(always)]
     fn follow_piece(
         &self,
         base: usize,
         piece: &Guess,
-        mut marks: &[Mark],
+        guesses: &Guesses,
         cursor: &mut Cursor,
         findings: &mut Findings,
     ) -> Result<(), Error> {
-        let mut guess = piece.entry;
+        let (mut guess, mut marks, mut sequence) =
+            (piece.entry, &guesses.marks[piece.marks.clone()], piece.sequence.clone());
         while guess.position < piece.exit.position {
             let guessed = base + guess.position as usize;
             if cursor.position < guessed {
@@ -71,15 +83,26 @@ impl Scanner<'_> {
                 let word = word_at(self.stream, guessed);
                 let rule = self.rules.rule(word);
                 guess.position += u32::from(rule.assumed_nibbles);
+                sequence.start += usize::from(rule.in_sequence);
                 match rule.listed {
                     true => marks = marks.get(1..).unwrap_or_default(),
                     false => guess.cycles += rule.shape.delta(word) as u32,
                 }
             } else {
                 let mut origin = cursor.cycles.wrapping_sub(guess.cycles.into());
-                if !marks.is_empty() {
-                    marks = &marks[self.accept(base, marks, &mut origin, findings)..];
+                let before = origin;
+                let taken = if marks.is_empty() { 0 } else { self.accept(base, marks, &mut origin, findings) };
+                marks = &marks[taken..];
+                if !sequence.is_empty() {
+                    let words = sequence.clone().zip(&guesses.sequence.words()[sequence.clone()]);
+                    let derailed =
+                        marks.first().and_then(|_| words.filter(|&(_, &word)| self.is_found(word)).nth(taken));
+                    let end = derailed.map_or(sequence.end, |(index, _)| index);
+                    let since = before.wrapping_sub(findings.lag) as u32;
+                    findings.sequence.extend(&guesses.sequence, sequence.start..end, since);
+                    sequence.start = end;
                 }
+                findings.lag = findings.lag.wrapping_add(origin.wrapping_sub(before));
                 guess = marks.first().copied().unwrap_or(piece.exit);
                 let position = base + guess.position as usize;
                 *cursor = Cursor { position, cycles: origin.wrapping_add(guess.cycles.into()) };
@@ -93,7 +116,7 @@ impl Scanner<'_> {
 
     /// Takes listed tokens up to the first that derailed the kernel, and gives their number.
     /// `origin` is the time that the marks count from; the listed tokens' own deltas are added to it.
-    #[inline(never)]
+    #[inline(always)]
     fn accept(&self, base: usize, marks: &[Mark], origin: &mut u64, findings: &mut Findings) -> usize {
         let (room, block, rules) = (findings.room(marks.len()), &self.stream[base / 2..], self.rules);
         let Some(last_byte) = block.len().checked_sub(9) else { return 0 };

@@ -12,22 +12,27 @@ mod avx2;
 mod follow;
 mod portable;
 mod rules;
+mod sequence;
 #[cfg(test)]
 mod tests;
 mod waves;
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use rules::Rules;
+pub use sequence::Sequence;
 pub use waves::{Wave, WaveFields};
 
 use super::rdna::{self, WRITE_UNIT, next_join};
 use super::{Error, Header, Token, TokenKind, layout::Kind, word_at};
 
-/// Which tokens a scan finds for certain. It may find others too, which is cheaper than sorting them out.
+/// What a scan is for. It may find other tokens too, which is cheaper than sorting them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Select {
     /// Waves, registers, events, clocks and losses: all but what shaders execute.
     Structure,
-    /// Waves, losses and what shaders execute.
+    /// The same, and a [`Sequence`] with what shaders execute.
     Instructions,
 }
 
@@ -48,6 +53,16 @@ impl Kernel {
             return Self::Avx2;
         }
         Self::Portable
+    }
+
+    /// Runs `work`, compiled for the instructions that this kernel may use. That reaches only as far as `work` is inlined.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if let (Self::Avx2, Some(avx2)) = (self, avx2::Avx2::detect()) {
+            return avx2.run(work);
+        }
+        work()
     }
 }
 
@@ -77,6 +92,9 @@ pub struct Findings {
     /// Only the first `len` are valid: the rest is room for appending without a check.
     found: Vec<Found>,
     len: usize,
+    sequence: Sequence,
+    /// The time at which the scan began, plus the deltas of the found tokens.
+    lag: u64,
     guesses: Guesses,
     chains: portable::Chains,
     #[cfg(target_arch = "x86_64")]
@@ -84,9 +102,23 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Lends this thread's buffers to `work`. For a small capture, making them anew costs as much as the scan.
+    pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static SPARE: Cell<Findings> = Cell::default());
+        let mut findings = SPARE.take();
+        let result = work(&mut findings);
+        SPARE.set(findings);
+        result
+    }
+
     /// The tokens, in order.
     pub fn as_slice(&self) -> &[Found] {
         &self.found[..self.len]
+    }
+
+    /// Empty unless the scan was for instructions.
+    pub fn sequence(&self) -> &Sequence {
+        &self.sequence
     }
 }
 
@@ -103,13 +135,16 @@ struct Guess {
     entry: Mark,
     exit: Mark,
     /// Its listed tokens, in [`Guesses::marks`].
-    marks: std::ops::Range<usize>,
+    marks: Range<usize>,
+    /// Its part of [`Guesses::sequence`].
+    sequence: Range<usize>,
 }
 
 #[derive(Default)]
 struct Guesses {
     pieces: Vec<Guess>,
     marks: Vec<Mark>,
+    sequence: Sequence,
 }
 
 /// Scans one stream.
@@ -123,7 +158,7 @@ pub struct Scanner<'a> {
 
 /// Bytes that a kernel takes at a time: 32 pieces of an odd number of cache lines, so that they share no cache set.
 const BLOCK: usize = 32 * 17 * 64;
-/// Bytes before the end of a trace that are left to the plain steps, as kernels read a little past their pieces.
+/// Bytes before the end of a scan or a trace that are left to the plain steps, as kernels go a little past their block.
 const MARGIN: usize = 128;
 /// Below this many bytes a kernel gains nothing.
 const LEAST_BLOCK: usize = 1024;
@@ -142,6 +177,11 @@ impl<'a> Scanner<'a> {
         self.header
     }
 
+    /// The kernel that it uses.
+    pub fn kernel(&self) -> Kernel {
+        self.kernel
+    }
+
     /// Where a scan that ends at byte `offset` has most likely stopped. Compare it with where it did.
     pub fn guess_position(&self, offset: usize) -> usize {
         let mut position = offset.saturating_sub(256) * 2;
@@ -152,23 +192,30 @@ impl<'a> Scanner<'a> {
     }
 
     /// Replaces `findings` with the tokens that begin between `cursor` and byte `end`, and moves `cursor` past them.
-    /// After an error, `findings` holds the tokens before it.
+    /// After an error, `findings` holds the tokens before it. The clocks of a [`Sequence`] are good for 200 MB.
     pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
-        findings.len = 0;
+        (findings.len, findings.lag) = (0, cursor.cycles);
+        findings.sequence.clear();
         let end = end.min(self.stream.len());
         while cursor.position < end * 2 {
             let start = cursor.position / 2;
             if self.is_join(cursor.position) {
                 findings.push(Found { word: self.header.bits(), cycles: cursor.cycles, position: cursor.position });
+                if self.rules.rule(self.header.bits()).in_sequence {
+                    findings.sequence.push(self.header.bits(), cursor.cycles.wrapping_sub(findings.lag));
+                }
                 cursor.position += 16;
                 continue;
             }
             let block_end = end.min(start / WRITE_UNIT * WRITE_UNIT + BLOCK);
             let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
-            let block = start..block_end.min(trace_end.saturating_sub(MARGIN));
+            let block = start..block_end.min(trace_end.min(end).saturating_sub(MARGIN));
             if block.len() >= LEAST_BLOCK {
                 self.guess(block, findings);
-                self.follow(start * 2, cursor, findings)?;
+                self.kernel.run(
+                    #[inline(always)]
+                    || self.follow(start * 2, cursor, findings),
+                )?;
             }
             while cursor.position < block_end.min(trace_end) * 2 {
                 self.step(cursor, trace_end * 2, findings)?;
@@ -177,8 +224,9 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn guess(&self, block: std::ops::Range<usize>, findings: &mut Findings) {
+    fn guess(&self, block: Range<usize>, findings: &mut Findings) {
         findings.guesses.pieces.clear();
+        findings.guesses.sequence.clear();
         // A prefetch from a page that is not mapped yet is dropped, so the next block's pages are touched first.
         std::hint::black_box(self.stream.get(block.end + BLOCK).copied());
         let bytes = &self.stream[block.start..];
@@ -186,7 +234,7 @@ impl<'a> Scanner<'a> {
         if let (Kernel::Avx2, Some(avx2)) = (self.kernel, avx2::Avx2::detect()) {
             return avx2.guess(&self.rules.nibbles, bytes, block.len(), &mut findings.lanes, &mut findings.guesses);
         }
-        portable::guess(self.rules.windows(), bytes, block.len(), &mut findings.chains, &mut findings.guesses);
+        portable::guess(self.rules, bytes, block.len(), &mut findings.chains, &mut findings.guesses);
     }
 
     fn is_join(&self, position: usize) -> bool {
@@ -217,6 +265,31 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn wave_fields(&self) -> &'static WaveFields {
         &self.rules.waves
+    }
+
+    /// Whether a word of a [`Sequence`] is that of a found token.
+    #[inline(always)]
+    pub fn is_found(&self, word: u32) -> bool {
+        self.rules.rule(word.into()).listed
+    }
+
+    /// What any other word of a [`Sequence`] says.
+    #[inline(always)]
+    pub fn interpret_word(&self, word: u32) -> TokenKind {
+        rdna::interpret(self.rules.shape(word.into()).kind, word.into(), self.header)
+    }
+
+    /// The sequence as times and tokens, for a scan that began at the time `start`.
+    pub fn expand(&self, findings: &Findings, start: u64) -> impl Iterator<Item = (u64, TokenKind)> {
+        let (mut all_found, mut origin) = (findings.as_slice().iter(), start);
+        findings.sequence.words().iter().zip(findings.sequence.clocks()).map_while(move |(&word, &clock)| {
+            if !self.is_found(word) {
+                return Some((origin.wrapping_add(clock.into()), self.interpret_word(word)));
+            }
+            let found = all_found.next()?;
+            origin = found.cycles.wrapping_sub(clock.into());
+            Some((found.cycles, self.interpret(found)))
+        })
     }
 
     /// A found token as the plain decoder gives it, if its trace began when the scan's clock read `origin`.

@@ -20,18 +20,19 @@ const CYCLES_AT: u32 = 2 * FIELD_BITS;
 pub(super) type Windows = [u32; 1 << 12];
 
 pub(super) fn windows(rules: &Rules) -> Box<Windows> {
+    let is_marked = |window| rules.rule(window).listed || rules.rule(window).in_sequence;
     let step = |window: u64| {
         let rule = rules.rule(window);
-        let effect = if rule.listed { ONE_MARK } else { (rule.shape.delta(window) as u32) << CYCLES_AT };
-        effect + u32::from(rule.assumed_nibbles)
+        let delta = if rule.listed { 0 } else { rule.shape.delta(window) as u32 };
+        (delta << CYCLES_AT) + ONE_MARK * u32::from(is_marked(window)) + u32::from(rule.assumed_nibbles)
     };
     Box::new(std::array::from_fn(|window| {
         let window = window as u64;
         match (window & 15, window >> 4) {
             (0, 0) => 3,
             (0, rest) if rest & 15 == 0 => 2,
-            // A mark must be the position of its token, so a NOP is folded only into an unlisted one.
-            (0, rest) if !rules.rule(rest).listed => 1 + step(rest),
+            // A mark must be the position of its token, so a NOP is folded only into an unmarked one.
+            (0, rest) if !is_marked(rest) => 1 + step(rest),
             _ if window >> 8 == 0 && step(window) & FIELD as u32 == 2 => 1 + step(window),
             _ => step(window),
         }
@@ -44,12 +45,21 @@ struct Chain {
     marks: [u64; 1 << FIELD_BITS],
 }
 
+impl Chain {
+    /// At least 28 bits from a state's position.
+    #[inline(always)]
+    fn window(&self, state: u64) -> u32 {
+        let at = (state & FIELD) as usize / 2;
+        u32::from_le_bytes([0, 1, 2, 3].map(|byte| self.bytes[at + byte])) >> (state % 2 * 4)
+    }
+}
+
 /// The chains' buffers.
 #[derive(Default)]
 pub(super) struct Chains(Option<Box<[Chain; CHAINS]>>);
 
 /// Guesses at the first `len` of `bytes`.
-pub(super) fn guess(windows: &Windows, bytes: &[u8], len: usize, chains: &mut Chains, guesses: &mut Guesses) {
+pub(super) fn guess(rules: &Rules, bytes: &[u8], len: usize, chains: &mut Chains, guesses: &mut Guesses) {
     let chains = chains.0.get_or_insert_with(|| Box::new([const { Chain { bytes: [0; _], marks: [0; _] } }; CHAINS]));
     let size = len.div_ceil(len.div_ceil(PIECE).next_multiple_of(CHAINS));
     let mut starts = (0..len).step_by(size);
@@ -63,7 +73,7 @@ pub(super) fn guess(windows: &Windows, bytes: &[u8], len: usize, chains: &mut Ch
                 continue;
             }
             if let Some(start) = pieces[index] {
-                finish(chain, start, states[index], guesses);
+                finish(rules, chain, start, states[index], guesses);
             }
             pieces[index] = starts.next();
             (states[index], ends[index]) = (0, 2 * PIECE as u64);
@@ -76,7 +86,7 @@ pub(super) fn guess(windows: &Windows, bytes: &[u8], len: usize, chains: &mut Ch
         if pieces == [None; CHAINS] {
             break;
         }
-        states = run(windows, chains, states, &ends);
+        states = run(rules.windows(), chains, states, &ends);
     }
     guesses.pieces.sort_unstable_by_key(|piece| piece.entry.position);
 }
@@ -92,9 +102,8 @@ fn run(
     while states.iter().zip(ends).fold(true, |all, (state, &end)| all & (state & FIELD < end)) {
         for _ in 0..BURST {
             for (chain, state) in chains.iter_mut().zip(&mut states) {
-                let at = (*state & FIELD) as usize / 2;
-                let window = u32::from_le_bytes([0, 1, 2, 3].map(|byte| chain.bytes[at + byte])) >> (*state % 2 * 4);
-                // Every step stores; only a listed token moves the count on, and so keeps what was stored.
+                let window = chain.window(*state);
+                // Every step stores; only a marked token moves the count on, and so keeps what was stored.
                 chain.marks[(*state >> FIELD_BITS & FIELD) as usize] = *state;
                 *state += u64::from(windows[window as usize & 0xFFF]);
             }
@@ -103,10 +112,24 @@ fn run(
     states
 }
 
-fn finish(chain: &Chain, start: usize, state: u64, guesses: &mut Guesses) {
+fn finish(rules: &Rules, chain: &Chain, start: usize, state: u64, guesses: &mut Guesses) {
     let mark =
         |state: u64| Mark { position: (state & FIELD) as u32 + 2 * start as u32, cycles: (state >> CYCLES_AT) as u32 };
-    let first = guesses.marks.len();
-    guesses.marks.extend(chain.marks[..(state >> FIELD_BITS & FIELD) as usize].iter().map(|&state| mark(state)));
-    guesses.pieces.push(Guess { entry: mark(0), exit: mark(state), marks: first..guesses.marks.len() });
+    let (first, first_word) = (guesses.marks.len(), guesses.sequence.len());
+    let states = &chain.marks[..(state >> FIELD_BITS & FIELD) as usize];
+    if rules.has_sequence() {
+        let ((words, clocks), windows) = (guesses.sequence.room(states.len()), rules.windows());
+        for ((&state, word), clock) in states.iter().zip(words).zip(clocks) {
+            *word = chain.window(state);
+            *clock = (state >> CYCLES_AT) as u32 + (windows[*word as usize & 0xFFF] >> CYCLES_AT);
+            if rules.rule((*word).into()).listed {
+                guesses.marks.push(mark(state));
+            }
+        }
+        guesses.sequence.keep(states.len());
+    } else {
+        guesses.marks.extend(states.iter().map(|&state| mark(state)));
+    }
+    let (marks, sequence) = (first..guesses.marks.len(), first_word..guesses.sequence.len());
+    guesses.pieces.push(Guess { entry: mark(0), exit: mark(state), marks, sequence });
 }

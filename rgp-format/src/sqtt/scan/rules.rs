@@ -9,12 +9,12 @@ use crate::sqtt::layout::{Kind, Shape, shapes, table_number};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
-
 pub(super) struct Rule {
     pub(super) shape: Shape,
-
     /// Scans find the token. Kernels list it, and leave its delta to [`follow`](super::Scanner::follow).
     pub(super) listed: bool,
+    /// It goes into the [`Sequence`](super::Sequence).
+    pub(super) in_sequence: bool,
     /// The length that kernels assume.
     pub(super) assumed_nibbles: u8,
 }
@@ -46,6 +46,8 @@ pub(super) struct NibbleTables {
     pub(super) halved: [u8; 16],
     /// 0xFF for tokens that are listed.
     pub(super) listed: [u8; 16],
+    /// 0xFF for tokens that go into the sequence.
+    pub(super) in_sequence: [u8; 16],
 }
 
 impl NibbleTables {
@@ -58,6 +60,10 @@ impl NibbleTables {
     /// For deltas at bits 7:5. The 16 keeps it above 4, so that `min` can also give the constant of a TIME token.
     pub(super) const fn halved_of(second: u8) -> u8 {
         16 + second / 2
+    }
+
+    pub(super) fn has_sequence(&self) -> bool {
+        self.in_sequence != [0; 16]
     }
 
     fn nibbles(&self, byte: usize) -> u8 {
@@ -78,10 +84,13 @@ impl NibbleTables {
             // the count of active lanes.
             let usual = if first == 6 && shapes[0x66].kind == Kind::ExecCount { 6 } else { usize::from(first != 0xC) };
             tables.length[first] = nibbles(first, usual);
-            let is_listed = |second: usize| is_listed(shapes[second << 4 | first].kind, select);
-            match (0..16).any(is_listed) {
-                true => tables.listed[first] = 0xFF,
-                false => tables.fit_delta(first, shapes),
+            let mut kinds = (0..16).map(|second| shapes[second << 4 | first].kind);
+            match kinds.clone().all(|kind| is_idle(kind) || is_instruction(kind)) {
+                true => tables.fit_delta(first, shapes),
+                false => tables.listed[first] = 0xFF,
+            }
+            if select == Select::Instructions && (tables.listed[first] != 0 || kinds.any(is_instruction)) {
+                tables.in_sequence[first] = 0xFF;
             }
         }
         // The tokens that begin with 1 have even lengths from 6, which leaves bit 0 for gfx12's longer allocations.
@@ -112,7 +121,6 @@ impl NibbleTables {
 pub(super) struct Rules {
     by_byte: [Rule; 256],
     briefs: [Brief; 1 << BRIEF_BITS],
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(super) nibbles: NibbleTables,
     pub(super) waves: WaveFields,
     windows: OnceLock<Box<portable::Windows>>,
@@ -126,7 +134,8 @@ impl Rules {
             let nibbles = NibbleTables::new(shapes, select);
             let by_byte: [Rule; 256] = std::array::from_fn(|byte| {
                 let (shape, assumed_nibbles) = (shapes[byte], nibbles.nibbles(byte));
-                Rule { shape, listed: nibbles.listed[byte & 15] != 0, assumed_nibbles }
+                let (listed, in_sequence) = (nibbles.listed[byte & 15] != 0, nibbles.in_sequence[byte & 15] != 0);
+                Rule { shape, listed, in_sequence, assumed_nibbles }
             });
             let briefs = std::array::from_fn(|word| {
                 let Rule { shape, assumed_nibbles, .. } = by_byte[word % 256];
@@ -144,6 +153,10 @@ impl Rules {
         &self.by_byte[usize::from(word as u8)]
     }
 
+    pub(super) fn has_sequence(&self) -> bool {
+        self.nibbles.has_sequence()
+    }
+
     #[inline(always)]
     pub(super) fn brief(&self, word: u64) -> &Brief {
         &self.briefs[word as usize % (1 << BRIEF_BITS)]
@@ -159,11 +172,11 @@ impl Rules {
     }
 }
 
-/// Whether a token is asked for, or has its length or delta outside its first byte.
-fn is_listed(kind: Kind, select: Select) -> bool {
-    match kind {
-        Kind::Nop | Kind::Time | Kind::Exec => false,
-        Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady => select == Select::Instructions,
-        _ => true,
-    }
+/// Tokens that no scan wants. These and the instructions have their length and delta in their first byte.
+fn is_idle(kind: Kind) -> bool {
+    matches!(kind, Kind::Nop | Kind::Time | Kind::Exec)
+}
+
+fn is_instruction(kind: Kind) -> bool {
+    matches!(kind, Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady)
 }

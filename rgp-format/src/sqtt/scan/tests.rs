@@ -8,46 +8,79 @@ use crate::sqtt::layout::shapes;
 use crate::sqtt::{Status, Tokens};
 
 /// Says, apart from the scan's own tables, which tokens a scan must find.
-fn is_wanted(kind: TokenKind, select: Select) -> bool {
+fn is_structure(kind: TokenKind) -> bool {
     use TokenKind::*;
     match kind {
-        Header(_) | WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. } | PacketLost => true,
+        Header(_) | WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. } | PacketLost | TimeLost => true,
         Status(self::Status(flags)) => flags & 0xF8 != 0,
-        Register(_) | Initiator(_) | Event(_) | Realtime { .. } | TimeLost => select == Select::Structure,
-        Instruction { .. } | Immediate(_) | Ready(_) | NewPc { .. } | ShaderData { .. } => {
-            select == Select::Instructions
-        }
+        Register(_) | Initiator(_) | Event(_) | Realtime { .. } | NewPc { .. } | ShaderData { .. } => true,
         _ => false,
     }
 }
 
-fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Vec<Result<Token, Error>> {
+fn is_in_sequence(kind: TokenKind) -> bool {
+    is_structure(kind) || matches!(kind, TokenKind::Instruction { .. } | TokenKind::Immediate(_) | TokenKind::Ready(_))
+}
+
+#[derive(Default)]
+struct Scanned {
+    found: Vec<Result<Token, Error>>,
+    sequence: Vec<(u64, TokenKind)>,
+    /// The byte that each scan was to end at, and the nibble where it did.
+    ends: Vec<(usize, usize)>,
+}
+
+fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Scanned {
     let scanner = Scanner::new(stream, Header::read(stream, None).unwrap(), select, kernel).unwrap();
-    let (mut cursor, mut findings, mut tokens, mut origin) = (Cursor::default(), Findings::default(), vec![], 0);
+    let (mut cursor, mut findings, mut all, mut origin) =
+        (Cursor::default(), Findings::default(), Scanned::default(), 0);
     for end in (0..stream.len()).step_by(stride).map(|start| start + stride) {
+        let (start, mut sequence_origin) = (cursor.cycles, origin);
         let result = scanner.scan(&mut cursor, end, &mut findings);
         for found in findings.as_slice() {
             if let TokenKind::Header(_) = scanner.interpret(found) {
                 origin = found.cycles;
             }
-            tokens.push(Ok(scanner.token(found, origin)));
+            all.found.push(Ok(scanner.token(found, origin)));
+        }
+        for (cycles, kind) in scanner.expand(&findings, start) {
+            if let TokenKind::Header(_) = kind {
+                sequence_origin = cycles;
+            }
+            all.sequence.push((cycles.wrapping_sub(sequence_origin), kind));
         }
         if let Err(error) = result {
-            tokens.push(Err(error));
+            all.found.push(Err(error));
             break;
         }
+        all.ends.push((end, cursor.position));
     }
-    tokens
+    all.found.retain(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
+    all.sequence.retain(|&(_, kind)| is_in_sequence(kind));
+    all
+}
+
+fn assert_same<T: PartialEq + std::fmt::Debug>(plain: &[T], fast: &[T], what: &str) {
+    let differs = plain.iter().zip(fast).find(|(plain, fast)| plain != fast);
+    assert_eq!((differs, fast.len()), (None, plain.len()), "{what}");
 }
 
 fn assert_scans_agree(stream: &[u8], stride: usize) {
-    for select in [Select::Structure, Select::Instructions] {
-        let wanted = |token: &Result<Token, Error>| token.as_ref().map_or(true, |token| is_wanted(token.kind, select));
-        let plain: Vec<_> = Tokens::new(stream, None).filter(wanted).collect();
+    let plain: Vec<_> = Tokens::new(stream, None).collect();
+    let tokens: Vec<_> = plain.iter().flatten().collect();
+    let found = plain.iter().filter(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
+    let sequence = tokens.iter().filter(|token| is_in_sequence(token.kind)).map(|token| (token.cycles, token.kind));
+    let (found, sequence): (Vec<_>, Vec<_>) = (found.cloned().collect(), sequence.collect());
+    for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
         for kernel in [Kernel::Portable, Kernel::Avx2] {
-            let fast: Vec<_> = scanned(stream, select, kernel, stride).into_iter().filter(wanted).collect();
-            let differs = plain.iter().zip(&fast).find(|(plain, fast)| plain != fast);
-            assert_eq!((differs, fast.len()), (None, plain.len()), "{select:?} by {kernel:?}");
+            let (fast, what) = (scanned(stream, select, kernel, stride), format!("{select:?} by {kernel:?}"));
+            assert_same(&found, &fast.found, &what);
+            assert_same(sequence, &fast.sequence, &what);
+            // Readers share out a stream by these ends, so a scan that went further would lose them a wave.
+            for (end, position) in fast.ends {
+                let next = tokens.get(tokens.partition_point(|token| token.position < 2 * end as u64));
+                assert!(next.is_none_or(|next| position as u64 <= next.position), "{what} went past byte {end}");
+            }
         }
     }
 }
@@ -99,6 +132,13 @@ fn a_stream_that_never_heals_is_still_read_right() {
     // Nothing but 12-bit tokens whose every nibble begins another: three paths that never meet.
     let header = 0x6891_8191_u64.to_le_bytes();
     let stream = [&header[..], &[0x33; 50_000], &[0x4C, 0, 0x80, 0xFE].repeat(40)].concat();
+    assert_scans_agree(&stream, Scanner::STRIDE);
+}
+
+#[test]
+fn an_instruction_after_the_greatest_deltas_has_its_time() {
+    let header = 0x6891_8191_u64.to_le_bytes();
+    let stream = [&header[..], &[0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0x3B, 0x00].repeat(9000)].concat();
     assert_scans_agree(&stream, Scanner::STRIDE);
 }
 

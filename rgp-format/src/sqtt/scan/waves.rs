@@ -48,6 +48,14 @@ impl WaveFields {
         }
     }
 
+    /// The first slot of the SIMD that a wave starts or ends on, with no branch on which it does.
+    #[inline(always)]
+    pub fn simd(&self, word: u64) -> Option<Place> {
+        let is_end = word & 0x1F == 0x15;
+        let is_start = (word & 0xF == 0xC) & (self.sizes[bits(word, 31, 25) as usize].1 > 0);
+        (is_start | is_end).then_some(Place::packed(word >> (7 + u32::from(is_end)) & self.simd_mask, 0))
+    }
+
     /// `None` for any other token, and for a context switch.
     #[inline(always)]
     pub fn read(&self, word: u64) -> Option<Wave> {
