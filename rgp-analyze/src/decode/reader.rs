@@ -28,7 +28,6 @@ pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monito
     monitor.begin(bytes as u64);
     let next_job = AtomicUsize::new(0);
     parallel::on_each_thread(usize::MAX, bytes >= LARGE, || {
-        
         // A thread keeps to a stream of its own while there are enough, and then helps with the longest one left.
         let unstarted = || jobs.get(next_job.fetch_add(1, Ordering::Relaxed));
         let longest = || jobs.iter().max_by_key(|job| job.turns.unclaimed()).filter(|job| job.turns.unclaimed() > 0);

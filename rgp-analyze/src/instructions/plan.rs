@@ -57,7 +57,7 @@ pub(super) struct Traced([bool; Traced::SIMDS]);
 
 impl Traced {
     const SIMDS: usize = 128;
-const SLOTS: usize = Place::COUNT / Self::SIMDS;
+    const SLOTS: usize = Place::COUNT / Self::SIMDS;
 
     fn of(recording: &Recording, profile: &Profile) -> Self {
         let unit = profile.streams[recording.stream].traced_unit;

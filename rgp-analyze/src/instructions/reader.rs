@@ -102,10 +102,7 @@ impl<'a> Source<'a> {
                     });
                     reader.read_segment(segment, findings, sink);
                     if segment.checkpoint + 1 == checkpoints.len() {
-                        readers
-                            .remove(&segment.recording)
-                            .into_iter()
-                            .for_each(|last| last.finish(findings, sink));
+                        readers.remove(&segment.recording).into_iter().for_each(|last| last.finish(findings, sink));
                     }
                 }
                 None => {

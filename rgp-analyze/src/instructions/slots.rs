@@ -111,7 +111,11 @@ impl<'a> Slots<'a> {
     fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
         let (fields, traced) = (scanner.wave_fields(), self.traced);
         for found in found.iter().filter(|found| fields.simd(found.word).is_none_or(|simd| traced.has(simd))) {
-            scanner.visit(found, #[inline(always)] |kind| self.feed(found.cycles, kind, sink));
+            scanner.visit(
+                found,
+                #[inline(always)]
+                |kind| self.feed(found.cycles, kind, sink),
+            );
         }
     }
 

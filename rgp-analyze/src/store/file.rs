@@ -82,6 +82,6 @@ pub(super) fn read(path: &Path) -> Result<RecordBatch, Error> {
 /// The columns of all schemas, in the order in which they first appear.
 pub(super) fn union<'a>(schemas: impl IntoIterator<Item = &'a SchemaRef>) -> SchemaRef {
     let mut known = HashSet::new();
-let fields = schemas.into_iter().flat_map(|schema| schema.fields()).filter(|&field| known.insert(field.name()));
+    let fields = schemas.into_iter().flat_map(|schema| schema.fields()).filter(|&field| known.insert(field.name()));
     Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()))
 }

@@ -45,7 +45,7 @@ impl Snapshot {
             made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
         }
         // From the last, so that `diagnostics` finds the instructions timed for `mix` and need not time them again.
-for &name in TABLES.iter().rev().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
+        for &name in TABLES.iter().rev().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
             let (table, query) = match name {
                 "counters" => ("counters", Query::default().set("by", "capture")?),
                 "region_counters" => ("counters", Query::default().set("by", "region")?),
@@ -54,7 +54,7 @@ for &name in TABLES.iter().rev().filter(|&name| *name == Summary::TABLE || wante
             made.push((name, capture.table(table, &query)?));
         }
         made.reverse();
-let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
+        let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
         Self::new(capture.name(), path, made)
     }
 

@@ -126,8 +126,13 @@ pub(crate) struct Names {
 impl Names {
     fn new(rows: usize) -> Self {
         // A count of 0 may stand for any number.
-let by_address = vec![None; if rows == 0 { 16 } else { rows.min(4096).next_power_of_two() }];
-        Self { keys: Numbers::new(rows), texts: StringBuilder::with_capacity(rows.min(16), 0), by_text: HashMap::new(), by_address }
+        let by_address = vec![None; if rows == 0 { 16 } else { rows.min(4096).next_power_of_two() }];
+        Self {
+            keys: Numbers::new(rows),
+            texts: StringBuilder::with_capacity(rows.min(16), 0),
+            by_text: HashMap::new(),
+            by_address,
+        }
     }
 
     #[inline(always)]
