@@ -39,7 +39,7 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample(&mut self, cycles: u64, reading: u64, width: u8) {
         let mut sample = Sample { cycles, ticks: 0 };
         match self.last {

@@ -108,8 +108,8 @@ impl Tracker {
         taken
     }
 
-    /// Does what [`feed`](Self::feed) would for a run of starts and ends with nothing unusual about them, and gives
-    /// their number. It keeps the state in registers, which `feed` cannot.
+    /// Does what [`feed`](Self::feed) would for a run of starts, ends and clock samples with nothing unusual about them,
+    /// and gives their number. It keeps the state in registers, which `feed` cannot.
     #[inline(never)]
     fn feed_waves(&mut self, scanner: &Scanner, found: &[Found], origin: u64) -> usize {
         let (room, epoch_end) = self.trace.edges.room();
@@ -136,6 +136,11 @@ impl Tracker {
                     Edge::new(cycles, index, wave.place, Change::start(wave.size, wave.lanes))
                 }
                 Some(Wave::Filler) => return false,
+                Some(Wave::Realtime { ticks, width }) => {
+                    self.sampler.sample(cycles, ticks, width);
+                    now = cycles;
+                    return false;
+                }
                 _ => return true,
             };
             (now, edges) = (cycles, edges + 1);

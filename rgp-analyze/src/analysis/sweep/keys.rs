@@ -73,9 +73,29 @@ impl Keys {
         self.greatest = self.greatest.max(self.keys[self.len - 1].rank() | 1);
     }
 
-    /// Takes the keys out in order. The events of one time come in any order.
+    pub(super) fn clear(&mut self) {
+        (self.len, self.greatest) = (0, 0);
+    }
+
+    pub(super) fn unsorted(&self) -> &[Key] {
+        &self.keys[..self.len]
+    }
+
+    /// All times are below this.
+    pub(super) fn length(&self) -> usize {
+        self.greatest / 2 + 1
+    }
+
+    /// Their event, if they all have the same.
+    pub(super) fn only_event(&self) -> Option<u32> {
+        let event = self.unsorted().first()?.event();
+        let agree = |keys: &[Key]| keys.iter().fold(0, |differences, key| differences | key.event() ^ event) == 0;
+        self.unsorted().chunks(256).all(agree).then_some(event)
+    }
+
+    /// The events of one time come in any order.
     pub(super) fn sorted(&mut self) -> &[Key] {
-        let (len, ranks) = (std::mem::take(&mut self.len), std::mem::take(&mut self.greatest) + 1);
+        let (len, ranks) = (self.len, self.greatest + 1);
         self.spare.resize(self.keys.len(), Key::default());
         let (keys, spare) = (&mut self.keys[..len], &mut self.spare[..len]);
         if !(32..=MOST_KEYS).contains(&len) {
@@ -143,6 +163,7 @@ mod tests {
         let (mut keys, mut random) = (Keys::default(), fastrand::Rng::with_seed(1));
         for (count, span) in [(1, 1), (31, 9), (999, 1), (999, 4096), (999, 4097), (40, Key::MOST_NS), (70_000, 50)] {
             let mut all: Vec<_> = (0..count).map(|_| Key::new(random.u64(..span as u64), random.bool(), 7)).collect();
+            keys.clear();
             for &key in &all {
                 keys.room()[0] = key;
                 keys.keep(1);

@@ -5,6 +5,7 @@
 //! integral at each of its starts.
 
 mod keys;
+mod levels;
 mod tally;
 mod windows;
 
@@ -75,6 +76,7 @@ fn slice_at_idle_times(extents: &[(Span, u64)], least_waves: u64) -> Vec<Span> {
 /// A nanosecond is this many shares. They are integers, so that sums are the same on any number of threads, and so fine
 /// that rounding loses less than a nanosecond in the longest capture.
 const SHARE_BITS: u32 = 63;
+const NOISE_BITS: u32 = 48;
 
 /// One wave's share of a nanosecond, by the number in flight.
 struct Shares {
@@ -117,7 +119,9 @@ impl Shares {
         let mut remainders = Vec::new();
         for (number, &share) in shares.iter().enumerate().filter(|(_, share)| **share > 0) {
             activity[number].attributed_ns = (share >> SHARE_BITS) as i64;
-            remainders.push((std::cmp::Reverse(share as u64 % (1 << SHARE_BITS)), number));
+            // The last bits are rounding, which differs with how the edges were taken. It must not break a tie.
+            let remainder = (share as u64 % (1 << SHARE_BITS) + (1 << (NOISE_BITS - 1))) >> NOISE_BITS;
+            remainders.push((std::cmp::Reverse(remainder), number));
         }
         remainders.sort_unstable();
         let short = busy.len() - activity.iter().map(|one| one.attributed_ns).sum::<i64>();

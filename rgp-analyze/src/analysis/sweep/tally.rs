@@ -2,7 +2,8 @@
 
 use std::hint::{cold_path, select_unpredictable};
 
-use super::Shares;
+use super::levels::Course;
+use super::{SHARE_BITS, Shares};
 use crate::analysis::NO_EVENT;
 use crate::span::Span;
 
@@ -88,30 +89,31 @@ impl Tally {
         i64::from(self.events[slot(event, self.first_event, self.events.len() - 1)].in_flight) == self.in_flight
     }
 
-    /// [`run`](Self::run) for the edges of one event that [`runs_alone`](Self::runs_alone), with its state in registers.
-    /// The integral stands still meanwhile, and the event is given what its waves earn directly.
-    #[inline(never)]
-    pub(super) fn run_alone(&mut self, edges: impl Iterator<Item = (i64, bool)>, event: u32, shares: &Shares) {
-        let index = slot(event, self.first_event, self.events.len() - 1);
-        let (mut state, mut now, mut in_flight) = (self.events[index], self.now, self.in_flight);
-        let mut peak = i64::from(state.peak);
-        for (time, rises) in edges {
-            state.share = state
-                .share
-                .wrapping_add(times(time - now, shares.of_one_among(in_flight).wrapping_mul(in_flight as u64)));
-            now = time;
-            let step = 2 * i64::from(rises) - 1;
+    pub(super) fn in_flight(&self) -> i64 {
+        self.in_flight
+    }
 
-            state.wave_ns = state.wave_ns.wrapping_sub(time * step);
-            in_flight += step;
-            peak = peak.max(in_flight);
-            if in_flight == i64::from(rises) {
-                state.work_ns -= time * step;
-                toggle(&mut self.busy, time, rises);
-            }
+    /// [`run`](Self::run) for a window in which one event [`runs_alone`](Self::runs_alone), and so earns all the busy
+    /// time. The integral stands still meanwhile.
+    pub(super) fn run_alone(&mut self, window: Span, course: Course, event: u32, shares: &Shares) {
+        self.share = self.share.wrapping_add(times(window.start - self.now, shares.of_one_among(self.in_flight)));
+        let index = slot(event, self.first_event, self.events.len() - 1);
+        let (state, gained) = (&mut self.events[index], course.at_end - self.in_flight);
+        let (mut is_busy, mut work_ns) = (self.in_flight > 0, 0);
+        for time in course.switches.iter().map(|time| window.start + time) {
+            is_busy = !is_busy;
+            work_ns += if is_busy { -time } else { time };
+            toggle(&mut self.busy, time, is_busy);
         }
-        let share = state.share.wrapping_sub(self.share.wrapping_mul(i128::from(in_flight - self.in_flight) as u128));
-        self.events[index] = State { in_flight: in_flight as i32, peak: peak as i32, share, ..state };
-        (self.now, self.in_flight) = (now, in_flight);
+        let busy_ns = work_ns + i64::from(is_busy) * window.end - i64::from(self.in_flight > 0) * window.start;
+        let unearned = self.share.wrapping_mul(i128::from(gained) as u128);
+        *state = State {
+            in_flight: course.at_end as i32,
+            peak: state.peak.max(course.peak as i32),
+            share: state.share.wrapping_add((busy_ns as u128) << SHARE_BITS).wrapping_sub(unearned),
+            wave_ns: state.wave_ns.wrapping_add(course.wave_ns).wrapping_sub(window.start.wrapping_mul(gained)),
+            work_ns: state.work_ns + work_ns,
+        };
+        (self.now, self.in_flight) = (window.end, course.at_end);
     }
 }

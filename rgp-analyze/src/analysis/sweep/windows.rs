@@ -1,6 +1,7 @@
 //! Merges the engines' edges a window of time at a time, so that they stay in the cache and their times are short.
 
 use super::keys::{Key, Keys};
+use super::levels::Levels;
 use super::{Shares, Tally};
 use crate::analysis::clock::{ClockReader, Line};
 use crate::analysis::{NO_EVENT, Recording};
@@ -82,7 +83,7 @@ pub(super) fn sweep_slice(recordings: &[Recording], slice: Span, stretches: &Spa
     let (first, end) = events.fold((NO_EVENT, 0), |(first, end), event| (first.min(event), end.max(event + 1)));
     let mut tally = Tally::new(first.min(end)..end);
 
-    let (mut sources, mut keys) = (Vec::<Source>::new(), Keys::default());
+    let (mut sources, mut keys, mut levels) = (Vec::<Source>::new(), Keys::default(), Levels::default());
     let (mut stretches, mut length) = (stretches.iter().peekable(), LEAST_NS);
     loop {
         sources.retain(|source| source.next < source.end);
@@ -96,19 +97,19 @@ pub(super) fn sweep_slice(recordings: &[Recording], slice: Span, stretches: &Spa
             stretches.peek().map(|stretch| stretch.end + 1).into_iter().chain(waiting.last().map(|source| source.time));
         let window = Span { start, end: limits.fold(start + length, i64::min) };
 
+        keys.clear();
         sources.iter_mut().for_each(|source| source.take(window, &mut keys));
-        let sorted = keys.sorted();
-        if sorted.len() >= USUAL_EDGES.end {
+        if keys.unsorted().len() >= USUAL_EDGES.end {
             length = LEAST_NS.max(length / 4);
-        } else if sorted.len() < USUAL_EDGES.start && window.len() == length {
+        } else if keys.unsorted().len() < USUAL_EDGES.start && window.len() == length {
             length = Key::MOST_NS.min(length * 2);
         }
-        let (event, edges) = (sorted[0].event(), sorted.iter().map(|key| (start + key.time(), key.rises())));
-        match sorted.iter().fold(0, |differences, key| differences | key.event() ^ event) == 0
-            && tally.runs_alone(event)
+        if let Some(event) = keys.only_event().filter(|&event| tally.runs_alone(event))
+            && let Some(course) = levels.follow(keys.unsorted(), keys.length(), tally.in_flight())
         {
-            true => tally.run_alone(edges, event, shares),
-            false => tally.run(sorted.iter().map(|key| (start + key.time(), key.rises(), key.event())), shares),
+            tally.run_alone(Span { start, end: start + keys.length() as i64 }, course, event, shares);
+        } else {
+            tally.run(keys.sorted().iter().map(|key| (start + key.time(), key.rises(), key.event())), shares);
         }
     }
 }

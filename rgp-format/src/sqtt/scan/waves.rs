@@ -13,6 +13,13 @@ pub enum Wave {
     End(Place),
     /// Neither, but a MISC token with nothing to say. These are common among waves.
     Filler,
+    /// Neither, but a [`TokenKind::Realtime`]. gfx12 has one for every few waves.
+    Realtime {
+        /// The reading.
+        ticks: u64,
+        /// Its number of bits.
+        width: u8,
+    },
 }
 
 /// Reads the wave tokens of one generation.
@@ -27,6 +34,7 @@ pub struct WaveFields {
     slot_factor: u64,
     /// A MISC token's prefix, and its flags that matter.
     filler_mask: u64,
+    is_gfx12: bool,
 }
 
 impl WaveFields {
@@ -45,6 +53,7 @@ impl WaveFields {
             slot_factor: if gfx12 { 1 } else { 4 },
             // On gfx10 the first flag tells of lost packets.
             filler_mask: 0x7F | u64::from(Status::NOTABLE | u8::from(header.gfx() < Gfx::Gfx11)) << 16,
+            is_gfx12: gfx12,
         }
     }
 
@@ -63,7 +72,10 @@ impl WaveFields {
             return Some(Wave::End(Place::packed(word >> 8 & self.simd_mask, bits(word, 19, 15))));
         }
         if word & 0xF != 0xC {
-            return (word & self.filler_mask == 0x51).then_some(Wave::Filler);
+            if word & self.filler_mask == 0x51 {
+                return Some(Wave::Filler);
+            }
+            return (self.is_gfx12 && word & 0x1FF == 0x81).then_some(Wave::Realtime { ticks: word >> 12, width: 52 });
         }
         let (size, lanes) = self.sizes[bits(word, 31, 25) as usize];
         let place = Place::packed(word >> 7 & self.simd_mask, bits(word.wrapping_mul(self.slot_factor), 19, 15));
