@@ -16,7 +16,7 @@ use crate::analysis::{Analysis, Recording};
 use crate::{Capture, Error, parallel};
 
 /// Bytes scanned at a time: few enough for their findings to stay in the cache.
-const CHUNK: usize = Scanner::STRIDE / 4;
+const CHUNK: usize = Scanner::SHORT_STRIDE;
 /// Below this many bytes, starting threads costs more than it saves.
 const LARGE: usize = 1 << 20;
 /// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
@@ -157,7 +157,7 @@ impl Reader<'_> {
                 self.cursor = None;
                 return;
             }
-            let (chunk_end, origin) = (end.min((cursor.position / 2 / CHUNK + 1) * CHUNK), cursor.cycles);
+            let (chunk_end, origin) = (end.min(cursor.position / 2 + CHUNK), cursor.cycles);
             // The first pass has reported a token that cannot be framed, and ended the trace there.
             if self.scanner.scan(cursor, chunk_end, findings).is_err() {
                 cursor.position = usize::MAX;

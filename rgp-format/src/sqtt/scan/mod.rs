@@ -164,8 +164,10 @@ const MARGIN: usize = 128;
 const LEAST_BLOCK: usize = 1024;
 
 impl<'a> Scanner<'a> {
-    /// A size of range for [`scan`](Self::scan) that wastes nothing.
-    pub const STRIDE: usize = 4 * BLOCK;
+    /// The least size of range for [`scan`](Self::scan) that leaves little to the plain steps.
+    pub const SHORT_STRIDE: usize = BLOCK + WRITE_UNIT + MARGIN;
+    /// The usual one.
+    pub const STRIDE: usize = 4 * (BLOCK + WRITE_UNIT) + MARGIN;
 
     /// `None` unless the stream is RDNA's.
     pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: Kernel) -> Option<Self> {
