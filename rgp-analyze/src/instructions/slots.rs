@@ -232,7 +232,7 @@ impl<'a> Slots<'a> {
 
     fn flush_timer(&mut self, slot: usize) {
         if let Some(timer) = self.timers.get_mut(slot) {
-            timer.finish().into_iter().for_each(|beat| self.queues[slot].push(beat));
+            timer.finish().for_each(|beat| self.queues[slot].push(beat));
         }
     }
 

@@ -54,7 +54,6 @@ pub(super) fn map_watched(file: &File, path: &Path, before: Metadata) -> Option<
 /// Tells whether a mapped file has changed. It holds the path and no descriptor, of which a process has few.
 #[derive(Debug)]
 pub(in crate::container) struct Watch {
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only the guard is asked"))]
     mapping: Arc<Mapping>,
     path: PathBuf,
     before: Metadata,
