@@ -263,7 +263,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The quickest way to read the starts and ends of waves, and the tokens that only pass time between them.
+    /// The quickest way to read the starts and ends of waves, and the clock samples and fillers between them.
     #[inline(always)]
     pub fn wave_fields(&self) -> &'static WaveFields {
         &self.rules.waves

@@ -34,7 +34,7 @@ pub struct WaveFields {
     slot_factor: u64,
     /// A MISC token's prefix, and its flags that matter.
     filler_mask: u64,
-    is_gfx12: bool,
+    header: Header,
 }
 
 impl WaveFields {
@@ -53,7 +53,7 @@ impl WaveFields {
             slot_factor: if gfx12 { 1 } else { 4 },
             // On gfx10 the first flag tells of lost packets.
             filler_mask: 0x7F | u64::from(Status::NOTABLE | u8::from(header.gfx() < Gfx::Gfx11)) << 16,
-            is_gfx12: gfx12,
+            header,
         }
     }
 
@@ -72,14 +72,19 @@ impl WaveFields {
             return Some(Wave::End(Place::packed(word >> 8 & self.simd_mask, bits(word, 19, 15))));
         }
         if word & 0xF != 0xC {
-            if word & self.filler_mask == 0x51 {
-                return Some(Wave::Filler);
-            }
-            return (self.is_gfx12 && word & 0x1FF == 0x81).then_some(Wave::Realtime { ticks: word >> 12, width: 52 });
+            return if word & self.filler_mask == 0x51 { Some(Wave::Filler) } else { self.realtime(word) };
         }
         let (size, lanes) = self.sizes[bits(word, 31, 25) as usize];
         let place = Place::packed(word >> 7 & self.simd_mask, bits(word.wrapping_mul(self.slot_factor), 19, 15));
         let launcher = self.launchers[bits(word, 24, 18) as usize];
         (lanes > 0).then_some(Wave::Start(WaveStart { place, launcher, size, lanes }))
+    }
+
+    #[inline(always)]
+    fn realtime(&self, word: u64) -> Option<Wave> {
+        match (word & 0x7F == 0x01).then(|| rdna::interpret(Kind::Timestamp, word, self.header))? {
+            TokenKind::Realtime { ticks, width } => Some(Wave::Realtime { ticks, width }),
+            _ => None,
+        }
     }
 }
