@@ -6,7 +6,7 @@ use super::keys::Key;
 
 const LANES: usize = 32;
 const MOST_ROWS: usize = 512;
-/// Where there are more nanoseconds than this to an edge, sorting is quicker.
+/// Where there are more nanoseconds than this to an edge, sorting should be quicker. It is an estimate from cycle counts.
 const MOST_NS_PER_KEY: usize = 48;
 
 pub(super) struct Levels {

@@ -76,6 +76,7 @@ fn slice_at_idle_times(extents: &[(Span, u64)], least_waves: u64) -> Vec<Span> {
 /// A nanosecond is this many shares. They are integers, so that sums are the same on any number of threads, and so fine
 /// that rounding loses less than a nanosecond in the longest capture.
 const SHARE_BITS: u32 = 63;
+/// The low bits of a sum of shares, which rounding may have touched.
 const NOISE_BITS: u32 = 48;
 
 /// One wave's share of a nanosecond, by the number in flight.
