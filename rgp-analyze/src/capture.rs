@@ -1,14 +1,17 @@
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use rgp_format::code::Code;
 use rgp_format::container::{Profile, Source};
 
-use crate::analysis::Analysis;
+use crate::columns::{Row, Rows, Table};
+use crate::context::Context;
+use crate::decode::decoder::Decoder;
+use crate::error::{Error, ErrorKind};
+use crate::monitor::Monitor;
+use crate::query::Query;
 use crate::tables::{self, Diagnostic, Severity};
-use crate::{Decoder, Error, ErrorKind, Monitor, Query, Table, decode};
 
 /// One capture. Opening it reads little; its tokens are decoded once, when a table first needs them.
 ///
@@ -20,12 +23,7 @@ use crate::{Decoder, Error, ErrorKind, Monitor, Query, Table, decode};
 /// # Ok::<(), rgp_analyze::Error>(())
 /// ```
 pub struct Capture {
-    source: Source,
-    pub(crate) decoder: Decoder,
-    monitor: Monitor,
-    profile: OnceLock<Profile>,
-    analysis: OnceLock<Analysis>,
-    pub(crate) instructions: crate::instructions::Cache,
+    context: Context,
 }
 
 impl Capture {
@@ -45,53 +43,50 @@ impl Capture {
     }
 
     fn new(source: Source) -> Result<Self, Error> {
-        let decoder = Decoder::from_environment()?;
-        let (monitor, profile, analysis, instructions) = Default::default();
-        Ok(Self { source, decoder, monitor, profile, analysis, instructions })
+        Ok(Self { context: Context::new(source)? })
     }
 
     /// Chooses the decoder, whatever `RGP_DECODER` says.
     pub fn with_decoder(self, decoder: Decoder) -> Self {
-        Self { decoder, ..self }
+        Self { context: self.context.with_decoder(decoder) }
     }
 
     /// The path that it was opened by, or the name that it was given.
     pub fn name(&self) -> &str {
-        self.source.name()
+        self.context.name()
     }
 
     /// The file's bytes and chunks.
     pub fn source(&self) -> &Source {
-        &self.source
+        self.context.source()
     }
 
     /// What the container states: the GPU, the API, the CPU, the clocks and the streams.
     pub fn profile(&self) -> Result<&Profile, Error> {
-        once(&self.profile, || self.read(|| Ok(self.source.profile()?)))
+        self.context.profile()
     }
 
     /// The code objects and their shaders, numbered as in the tables.
     pub fn code(&self) -> Result<&Code, Error> {
-        Ok(&self.analysis()?.code)
+        Ok(&self.context.timeline()?.code)
     }
 
     /// For another thread to watch or interrupt the work.
     pub fn monitor(&self) -> &Monitor {
-        &self.monitor
+        self.context.monitor()
     }
 
     /// Any of the [`tables`] by name, filtered by `query`.
     pub fn table(&self, name: &str, query: &Query) -> Result<Table, Error> {
         let info = tables::find(name)?;
         query.check(info.name, info.options)?;
-        let table = self.read(|| (info.build)(self, query))?;
-        let is_timed = self.analysis.get().is_none_or(|analysis| analysis.timeline.is_timed);
-        Ok(if is_timed { table } else { table.without_times() })
+        let table = self.context.read(|| (info.build)(&self.context, query))?;
+        Ok(self.context.hide_cycles(table))
     }
 
     /// Whether nothing shows that work is missing.
     pub fn is_complete(&self) -> Result<bool, Error> {
-        Ok(self.analysis()?.diagnostics.is_complete())
+        Ok(self.context.timeline()?.diagnostics.is_complete())
     }
 
     /// Fails with [`ErrorKind::Incomplete`] if work is missing.
@@ -107,51 +102,127 @@ impl Capture {
     /// The errors and warnings that bear on every table, gravest first and one for each code. The table `diagnostics`
     /// has them by engine, and adds those of counters and instruction timing.
     pub fn warnings(&self) -> Result<Vec<Diagnostic>, Error> {
-        let mut rows = self.analysis()?.diagnostics.rows();
-        rows.retain(|row| row.severity > Severity::Info);
-        rows.dedup_by(|next, kept| {
-            let is_same = next.code == kept.code;
-            if is_same {
-                (kept.count, kept.engine) = (kept.count + next.count, None);
-            }
-            is_same
-        });
-        Ok(rows)
+        tables::diagnostics::warnings(&self.context)
     }
 
-    pub(crate) fn analysis(&self) -> Result<&Analysis, Error> {
-        once(&self.analysis, || {
-            let (profile, kernel) = (self.profile()?, self.decoder.kernel()?);
-            self.read(|| {
-                let decoded = decode::decode(profile, kernel, &self.monitor);
-                self.check_interrupt()?;
-                Analysis::new(profile, decoded, kernel.is_none()).map_err(|limit| self.error(ErrorKind::Limit, limit))
-            })
-        })
-    }
-
-    /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.
-    fn read<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        let result = work();
-        self.source.check_unchanged()?;
-        result
-    }
-
-    pub(crate) fn check_interrupt(&self) -> Result<(), Error> {
-        if self.monitor.is_interrupted() { Err(self.error(ErrorKind::Interrupted, "interrupted")) } else { Ok(()) }
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
     }
 
     pub(crate) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error::new(kind, self.name(), message)
+        self.context.error(kind, message)
     }
 }
 
-/// Fills `cell` on first use. Two threads may both do the work: a lock held across parallel work could deadlock a
-/// thread pool, and would stay locked in a forked child.
-pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
-    match cell.get() {
-        Some(made) => Ok(made),
-        None => make().map(|made| cell.get_or_init(|| made)),
+/// The tables, whole. [`Capture::table`] can filter them.
+impl Capture {
+    /// The table `summary`.
+    pub fn summary(&self) -> Result<Rows<tables::Summary>, Error> {
+        self.rows()
+    }
+
+    /// The table `events`.
+    pub fn events(&self) -> Result<Rows<tables::Event>, Error> {
+        self.rows()
+    }
+
+    /// The table `dispatches`.
+    pub fn dispatches(&self) -> Result<Rows<tables::Dispatch>, Error> {
+        self.rows()
+    }
+
+    /// The table `draws`.
+    pub fn draws(&self) -> Result<Rows<tables::Draw>, Error> {
+        self.rows()
+    }
+
+    /// The table `stages`.
+    pub fn stages(&self) -> Result<Rows<tables::EventStage>, Error> {
+        self.rows()
+    }
+
+    /// The table `barriers`.
+    pub fn barriers(&self) -> Result<Rows<tables::Barrier>, Error> {
+        self.rows()
+    }
+
+    /// The table `regions`.
+    pub fn regions(&self) -> Result<Rows<tables::Region>, Error> {
+        self.rows()
+    }
+
+    /// The table `pipelines`.
+    pub fn pipelines(&self) -> Result<Rows<tables::Pipeline>, Error> {
+        self.rows()
+    }
+
+    /// The table `shaders`.
+    pub fn shaders(&self) -> Result<Rows<tables::Shader>, Error> {
+        self.rows()
+    }
+
+    /// The table `occupancy`.
+    pub fn occupancy(&self) -> Result<Rows<tables::Occupancy>, Error> {
+        self.rows()
+    }
+
+    /// The table `waves`.
+    pub fn waves(&self) -> Result<Rows<tables::Wave>, Error> {
+        self.rows()
+    }
+
+    /// The table `submits`.
+    pub fn submits(&self) -> Result<Rows<tables::Submit>, Error> {
+        self.rows()
+    }
+
+    /// The table `diagnostics`.
+    pub fn diagnostics(&self) -> Result<Rows<tables::Diagnostic>, Error> {
+        self.rows()
+    }
+
+    /// The table `chunks`.
+    pub fn chunks(&self) -> Result<Rows<tables::Chunk>, Error> {
+        self.rows()
+    }
+
+    /// The table `tokens`.
+    pub fn tokens(&self) -> Result<Rows<tables::Token>, Error> {
+        self.rows()
+    }
+
+    /// The table `counters`.
+    pub fn counters(&self) -> Result<Rows<tables::Counter>, Error> {
+        self.rows()
+    }
+
+    /// The table `instructions`.
+    pub fn instructions(&self) -> Result<Rows<tables::Instruction>, Error> {
+        self.rows()
+    }
+
+    /// The table `mix`.
+    pub fn mix(&self) -> Result<Rows<tables::Mix>, Error> {
+        self.rows()
+    }
+
+    /// The table `steps`.
+    pub fn steps(&self) -> Result<Rows<tables::Step>, Error> {
+        self.rows()
+    }
+
+    /// The table `shader_data`.
+    pub fn shader_data(&self) -> Result<Rows<tables::ShaderData>, Error> {
+        self.rows()
+    }
+
+    /// The table `explain`.
+    pub fn explain(&self) -> Result<Rows<tables::Finding>, Error> {
+        self.rows()
+    }
+
+    fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
+        self.table(R::TABLE, &Query::default()).map(Rows::trusting)
     }
 }
 

@@ -13,30 +13,34 @@
 //! What a capture does not say is `None`, never 0 and never a guess. What it lost is counted in
 //! [`Capture::diagnostics`].
 
-mod analysis;
 pub mod batch;
 pub mod budget;
 mod capture;
+mod code;
+mod columns;
 pub mod compare;
+mod context;
 mod counters;
 mod decode;
+mod diagnostics;
 mod error;
-mod explain;
-mod instructions;
 mod monitor;
+mod named_enum;
 mod parallel;
 mod query;
+mod selection;
 mod span;
 pub mod store;
-mod table;
 pub mod tables;
+mod timeline;
+mod timing;
 pub mod units;
 
 pub use capture::Capture;
-pub use decode::Decoder;
+pub use columns::{Column, Hash, Row, RowIter, Rows, Table, TextFormat, Type, Unit, Value};
+pub use decode::decoder::Decoder;
 pub use error::{Error, ErrorKind};
 pub use monitor::Monitor;
 pub use query::{Query, TableOption, Takes};
 pub use rgp_format as format;
-pub use table::{Column, Hash, Row, RowIter, Rows, Table, TextFormat, Type, Unit, Value};
 pub use {arrow_array, arrow_schema};

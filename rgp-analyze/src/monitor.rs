@@ -1,5 +1,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use crate::error::{Error, ErrorKind};
+
 /// Lets another thread watch and interrupt the work on a [`Capture`](crate::Capture).
 #[derive(Debug, Default)]
 pub struct Monitor {
@@ -14,7 +16,7 @@ impl Monitor {
         (self.done.load(Relaxed) as f64 / self.total.load(Relaxed).max(1) as f64).min(1.0)
     }
 
-    /// Makes the work fail soon with [`ErrorKind::Interrupted`](crate::ErrorKind), until [`resume`](Self::resume).
+    /// Makes the work fail soon with [`ErrorKind::Interrupted`], until [`resume`](Self::resume).
     pub fn interrupt(&self) {
         self.interrupted.store(true, Relaxed);
     }
@@ -26,6 +28,11 @@ impl Monitor {
 
     pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupted.load(Relaxed)
+    }
+
+    /// Fails if the work on the capture `name` was interrupted.
+    pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
+        if self.is_interrupted() { Err(Error::new(ErrorKind::Interrupted, name, "interrupted")) } else { Ok(()) }
     }
 
     /// A pass of `total` units begins.

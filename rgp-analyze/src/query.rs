@@ -1,6 +1,7 @@
 //! What to ask of a table.
 
-use crate::{Error, ErrorKind, units};
+use crate::error::{Error, ErrorKind};
+use crate::units;
 
 /// Filters and options for [`Capture::table`](crate::Capture::table). The default asks for the whole table.
 ///

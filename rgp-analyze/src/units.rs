@@ -1,6 +1,6 @@
 //! Numbers as people read and write them.
 
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 
 /// A duration with three significant digits, such as `1.25 ms`.
 pub fn duration(ns: i64) -> String {
@@ -75,6 +75,12 @@ pub fn parse_duration(text: &str) -> Result<i64, Error> {
     let ns = units.into_iter().find_map(parse).filter(|ns| ns.abs() < 1e18);
     let advice = "this is not a time; write a number with a decimal point and ns, us, ms or s, such as 1.5ms";
     ns.map(|ns| ns.round() as i64).ok_or_else(|| Error::new(ErrorKind::Usage, text, advice))
+}
+
+/// `numerator / denominator`, where that means anything.
+pub(crate) fn ratio(numerator: impl Into<i128>, denominator: impl Into<i128>) -> Option<f64> {
+    let denominator = denominator.into();
+    (denominator > 0).then(|| numerator.into() as f64 / denominator as f64)
 }
 
 #[cfg(test)]

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::rule::{Bound, Limit, Rule, adds_up, cells, is_inside, texts};
 use super::{Budget, did_you_mean, error_at};
+use crate::columns::table;
+use crate::named_enum::named_enum;
 use crate::store::{Run, Snapshot};
-use crate::table::{table, words};
 use crate::tables::{Diagnostic, Region, Severity};
 use crate::{Error, Row, Rows, Table, Type, Unit, Value, units};
 
-words! {
+named_enum! {
     /// Whether a value keeps to its limit.
     Verdict {
         /// It does. A value at the limit is within it.

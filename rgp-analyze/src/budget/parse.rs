@@ -5,7 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::rule::{Bound, Limit, Pattern, Rule, Section, adds_up};
 use super::{VERSION, did_you_mean, error_at, quantity};
-use crate::table::Word;
+use crate::named_enum::NamedEnum;
 use crate::{Column, Error, ErrorKind, Type};
 
 const SKIP_NULL: &str = "skip_null";

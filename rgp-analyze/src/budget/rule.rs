@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use wildmatch::WildMatch;
 
+use crate::named_enum::named_enum;
 use crate::store::Snapshot;
-use crate::table::words;
 use crate::tables::{Barrier, Dispatch, Draw, Event, Pipeline, Region, Shader, Summary};
 use crate::{Column, Error, Row, Table, Value};
 
@@ -43,7 +43,7 @@ impl Section {
     }
 }
 
-words! {
+named_enum! {
     /// What a limit asks.
     Bound {
         /// No row has more.

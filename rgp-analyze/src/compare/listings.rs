@@ -127,7 +127,7 @@ fn executed((capture, shader): &(Capture, u32)) -> Result<Vec<Line>, Error> {
 fn whole((capture, shader): &(Capture, u32)) -> Result<Vec<Line>, Error> {
     let unknown =
         || capture.error(ErrorKind::Unsupported, "its GPU's generation is unknown, so its code cannot be listed");
-    let (gfx, code) = (capture.analysis()?.gfx.ok_or_else(unknown)?, capture.code()?);
+    let (gfx, code) = (capture.context().timeline()?.gfx.ok_or_else(unknown)?, capture.code()?);
     let instructions = Isa::new(gfx, code.target()).instructions(&code.shaders[*shader as usize].code);
     let lines = instructions.map(|(offset, one)| Line { offset, text: one.to_string().into(), cost: None });
     Ok(lines.filter(|line| &*line.text != "s_code_end").collect())

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::Hash;
-use crate::table::{table, words};
+use crate::columns::table;
+use crate::named_enum::named_enum;
 
-words! {
+named_enum! {
     /// What a row is about.
     Level {
         /// All the work of a run.
@@ -19,7 +20,7 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// What became of a row's time.
     Verdict {
         /// It rose by the threshold or more, and neither noise nor the clock explains that.

@@ -3,25 +3,34 @@
 use std::sync::Arc;
 
 use super::samples::{Intervals, Stretch};
-use crate::analysis::events::Event;
+use crate::selection::Selection;
 use crate::span::{Span, Spans};
-use crate::tables::{Region, Selection, ratio};
+use crate::timeline::event::Event;
+use crate::units::ratio;
 
 /// A sample, the capture, an event or a region.
 #[derive(Default)]
-pub(super) struct Group {
-    pub(super) event: Option<u32>,
-    pub(super) region: Option<Arc<str>>,
-    pub(super) end_ns: Option<i64>,
-    pub(super) duration_ns: Option<i64>,
-    pub(super) stretches: Vec<Stretch>,
-    pub(super) samples: u64,
-    pub(super) own_share: Option<f64>,
-    pub(super) is_approximate: bool,
+pub(crate) struct Group {
+    pub(crate) event: Option<u32>,
+    pub(crate) region: Option<Arc<str>>,
+    pub(crate) end_ns: Option<i64>,
+    pub(crate) duration_ns: Option<i64>,
+    pub(crate) stretches: Vec<Stretch>,
+    pub(crate) samples: u64,
+    pub(crate) own_share: Option<f64>,
+    pub(crate) is_approximate: bool,
+}
+
+/// A region with work.
+pub(crate) struct RegionSpan {
+    pub(crate) path: Arc<str>,
+    pub(crate) span: Span,
+    pub(crate) attributed_ns: i64,
+    pub(crate) is_doubtful: bool,
 }
 
 /// Makes the groups that the filters keep.
-pub(super) struct Grouper<'a> {
+pub(crate) struct Grouper<'a> {
     selection: &'a Selection<'a>,
     samples: usize,
     /// `None` if the timestamps' rate is unknown. Their lengths hold even if they are not [`placed`](Self::placed).
@@ -29,14 +38,15 @@ pub(super) struct Grouper<'a> {
 }
 
 impl<'a> Grouper<'a> {
-    pub(super) fn new(selection: &'a Selection<'a>, timestamps: &[u64]) -> Self {
-        let ends: Option<Vec<_>> = timestamps.iter().map(|&ticks| selection.analysis.timeline.gpu_ns(ticks)).collect();
+    pub(crate) fn new(selection: &'a Selection<'a>, timestamps: &[u64]) -> Self {
+        let ends: Option<Vec<_>> =
+            timestamps.iter().map(|&ticks| selection.timeline.clock_sync.gpu_ns(ticks)).collect();
         Self { selection, samples: timestamps.len(), intervals: ends.and_then(|ends| Intervals::new(&ends)) }
     }
 
     /// The intervals, if they are on the waves' time line.
-    pub(super) fn placed(&self) -> Option<&Intervals> {
-        self.intervals.as_ref().filter(|_| self.selection.analysis.timeline.has_gpu_times)
+    pub(crate) fn placed(&self) -> Option<&Intervals> {
+        self.intervals.as_ref().filter(|_| self.selection.timeline.clock_sync.has_gpu_times)
     }
 
     /// When the selected events ran.
@@ -45,7 +55,7 @@ impl<'a> Grouper<'a> {
     }
 
     /// The samples that count in [`capture`](Self::capture), each whole.
-    pub(super) fn samples(&self) -> Vec<Group> {
+    pub(crate) fn samples(&self) -> Vec<Group> {
         let worked = self.selection.names_events().then(|| self.worked());
         let is_kept = |&sample: &usize| match self.placed().map(|placed| placed.span(sample..sample + 1)) {
             Some(span) => {
@@ -56,7 +66,7 @@ impl<'a> Grouper<'a> {
         (0..self.samples).filter(is_kept).map(|sample| self.whole(sample..sample + 1)).collect()
     }
 
-    pub(super) fn capture(&self) -> Option<Group> {
+    pub(crate) fn capture(&self) -> Option<Group> {
         let events = self.selection.events().map(|(_, event)| event);
         if self.selection.names_events() {
             let attributed_ns = events.clone().map(|event| event.activity.attributed_ns).sum();
@@ -68,21 +78,19 @@ impl<'a> Grouper<'a> {
         }
     }
 
-    pub(super) fn events(&self) -> Vec<Group> {
+    pub(crate) fn events(&self) -> Vec<Group> {
         let group = |(number, event): (u32, &Event)| {
             let group =
                 self.of_work([event.worked()?].into_iter(), event.activity.attributed_ns, is_doubtful(event))?;
-            Some(Group { event: Some(number), region: self.selection.analysis.region_path(event), ..group })
+            Some(Group { event: Some(number), region: self.selection.timeline.region_path(event), ..group })
         };
         self.selection.events().filter_map(group).collect()
     }
 
-    pub(super) fn regions(&self, regions: impl Iterator<Item = Region>) -> Vec<Group> {
-        let group = |region: Region| {
-            let span = Span { start: region.start_ns?, end: region.end_ns? };
-            let group =
-                self.of_work([span].into_iter(), region.attributed_ns?, region.approximate || !region.complete)?;
-            Some(Group { region: Some(region.region), ..group })
+    pub(crate) fn regions(&self, regions: impl Iterator<Item = RegionSpan>) -> Vec<Group> {
+        let group = |region: RegionSpan| {
+            let group = self.of_work([region.span].into_iter(), region.attributed_ns, region.is_doubtful)?;
+            Some(Group { region: Some(region.path), ..group })
         };
         regions.filter_map(group).collect()
     }
@@ -123,7 +131,7 @@ impl<'a> Grouper<'a> {
     ) -> Option<Group> {
         let (group, placed) = (self.over(spans.clone())?, self.placed()?);
         let seen: Spans = group.stretches.iter().map(|stretch| placed.span(stretch.touched())).chain(spans).collect();
-        let busy_ns: i64 = seen.iter().map(|span| self.selection.analysis.busy.covers(span)).sum();
+        let busy_ns: i64 = seen.iter().map(|span| self.selection.timeline.busy.covers(span)).sum();
         let own_share = ratio(attributed_ns.min(busy_ns), busy_ns);
         Some(Group { own_share, is_approximate: group.is_approximate || is_doubtful, ..group })
     }

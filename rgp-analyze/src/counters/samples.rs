@@ -8,35 +8,35 @@ use crate::span::Span;
 
 /// A place among the samples: so many whole ones, and a part of the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Position {
+pub(crate) struct Position {
     whole: usize,
     part: f64,
 }
 
 /// The samples between two positions.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Stretch(Position, Position);
+pub(crate) struct Stretch(Position, Position);
 
 impl Stretch {
-    pub(super) fn whole(samples: Range<usize>) -> Self {
+    pub(crate) fn whole(samples: Range<usize>) -> Self {
         Self(Position { whole: samples.start, part: 0.0 }, Position { whole: samples.end, part: 0.0 })
     }
 
     /// The samples that count, if only in part.
-    pub(super) fn touched(self) -> Range<usize> {
+    pub(crate) fn touched(self) -> Range<usize> {
         self.0.whole..self.1.whole + usize::from(self.1.part > 0.0)
     }
 }
 
 /// The samples' intervals, each beginning where the one before ends.
-pub(super) struct Intervals {
+pub(crate) struct Intervals {
     /// In order, and one more than there are samples.
     edges: Vec<i64>,
 }
 
 impl Intervals {
     /// The first sample has no stated start, so it is taken to be as long as the second.
-    pub(super) fn new(ends: &[i64]) -> Option<Self> {
+    pub(crate) fn new(ends: &[i64]) -> Option<Self> {
         let (&first, &second) = (ends.first()?, ends.get(1)?);
         let edges = std::iter::once(first - (second - first).max(0)).chain(ends.iter().copied());
         let ordered = edges.scan(i64::MIN, |latest, edge| {
@@ -46,16 +46,16 @@ impl Intervals {
         Some(Self { edges: ordered.collect() })
     }
 
-    pub(super) fn span(&self, samples: Range<usize>) -> Span {
+    pub(crate) fn span(&self, samples: Range<usize>) -> Span {
         Span { start: self.edges[samples.start], end: self.edges[samples.end] }
     }
 
-    pub(super) fn hull(&self) -> Span {
+    pub(crate) fn hull(&self) -> Span {
         self.span(0..self.edges.len() - 1)
     }
 
     /// `None` if no sampled time lies in `span`.
-    pub(super) fn stretch(&self, span: Span) -> Option<Stretch> {
+    pub(crate) fn stretch(&self, span: Span) -> Option<Stretch> {
         let span = span.within(self.hull());
         (span.len() > 0).then(|| Stretch(self.position(span.start), self.position(span.end)))
     }
@@ -69,17 +69,17 @@ impl Intervals {
 }
 
 /// No hardware counts this much in an interval. A damaged value above it would swamp all later running sums.
-const MOST_PER_SAMPLE: f64 = 1e15;
+const MAX_PER_SAMPLE: f64 = 1e15;
 
 /// A counter's running sums, which give [`Counter::over`] for any stretch in constant time.
-pub(super) struct Sums<'a> {
+pub(crate) struct Sums<'a> {
     counter: &'a Counter,
     /// Before each sample and after the last: the sums of the numerator, the denominator and the unusable samples.
     before: Vec<[f64; 3]>,
 }
 
 impl<'a> Sums<'a> {
-    pub(super) fn new(counter: &'a Counter) -> Self {
+    pub(crate) fn new(counter: &'a Counter) -> Self {
         let mut before = vec![[0.0; 3]];
         for sample in 0..counter.values.len() {
             let (sums, terms) = (before[sample], terms(counter, sample));
@@ -88,7 +88,7 @@ impl<'a> Sums<'a> {
         Self { counter, before }
     }
 
-    pub(super) fn over(&self, stretches: &[Stretch]) -> Option<f64> {
+    pub(crate) fn over(&self, stretches: &[Stretch]) -> Option<f64> {
         let mut sums = [0.0; 3];
         for &Stretch(from, to) in stretches {
             let (start, end) = (self.before.get(from.whole)?, self.before.get(to.whole)?);
@@ -112,7 +112,7 @@ fn terms(counter: &Counter, sample: usize) -> [f64; 3] {
         None => counter.values.get(sample).map(|value| (value / counter.scale(), 1.0)),
     };
     match pair {
-        Some((above, below)) if above.abs() < MOST_PER_SAMPLE && below.abs() < MOST_PER_SAMPLE => [above, below, 0.0],
+        Some((above, below)) if above.abs() < MAX_PER_SAMPLE && below.abs() < MAX_PER_SAMPLE => [above, below, 0.0],
         _ => [0.0, 0.0, 1.0],
     }
 }

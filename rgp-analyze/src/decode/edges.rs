@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rgp_format::sqtt::Place;
 
-use super::store::Store;
+use super::huge_vec::HugeVec;
 
 /// What happened in a wave slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ const PLACE_AT: u32 = 7;
 const COHORT_AT: u32 = 19;
 const TIME_AT: u32 = 40;
 const TIME_BITS: u32 = 64 - TIME_AT;
-pub(crate) const MOST_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
+pub(crate) const MAX_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
 
 impl Edge {
     #[inline(always)]
@@ -68,7 +68,7 @@ impl Edge {
 
     #[inline]
     pub(crate) const fn cohort(self) -> usize {
-        (self.0 >> COHORT_AT) as usize % MOST_COHORTS
+        (self.0 >> COHORT_AT) as usize % MAX_COHORTS
     }
 
     /// Its time, given the base of its epoch.
@@ -88,7 +88,7 @@ struct Epoch {
 /// The edges of one trace. Their times never decrease.
 #[derive(Default)]
 pub(crate) struct Edges {
-    list: Store<Edge>,
+    list: HugeVec<Edge>,
     epochs: Vec<Epoch>,
     epoch_end: u64,
 }

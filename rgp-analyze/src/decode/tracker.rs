@@ -1,15 +1,16 @@
 //! The state machine that turns one trace's tokens into edges, cohorts, commands and clock samples.
 
+use rgp_format::sqtt::scan::{Found, Scanner, Wave};
 use rgp_format::sqtt::{
     EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Role, Status, TokenKind, WaveStart,
 };
 
-use super::commands::Logger;
-use super::edges::{Change, Edge, MOST_COHORTS};
-use super::launchers::{self, Launchers, NO_COHORT};
-use super::samples::Sampler;
-use super::{Checkpoint, Loss, Trace};
-use rgp_format::sqtt::scan::{Found, Scanner, Wave};
+use super::clock_samples::Sampler;
+use super::command_builder::CommandBuilder;
+use super::edges::{Change, Edge, MAX_COHORTS};
+use super::launchers;
+use super::launchers::{Launchers, NO_COHORT};
+use super::trace::{Checkpoint, Loss, Trace};
 
 /// In a slot that the trace has not used yet, so that a wave from before the trace may still hold it.
 const UNSEEN: u32 = NO_COHORT - 1;
@@ -18,7 +19,7 @@ const SAVED: u32 = NO_COHORT - 2;
 
 pub(super) struct Tracker {
     trace: Trace,
-    logger: Logger,
+    logger: CommandBuilder,
     launchers: Launchers,
     sampler: Sampler,
     /// The cohort of the wave in each slot.
@@ -38,7 +39,7 @@ impl Tracker {
     pub(super) fn new(header: Header, start: usize) -> Self {
         Self {
             trace: Trace::new(header, start),
-            logger: Logger::new(header.gfx()),
+            logger: CommandBuilder::new(header.gfx()),
             launchers: Launchers::new(),
             sampler: Sampler::default(),
             live: Box::new([UNSEEN; _]),
@@ -231,9 +232,9 @@ impl Tracker {
     #[inline(never)]
     fn new_cohort(&mut self, launcher: Launcher, wave_size: u8) -> u32 {
         let cohorts = &mut self.trace.cohorts;
-        if cohorts.len() == MOST_COHORTS {
+        if cohorts.len() == MAX_COHORTS {
             let message = || {
-                format!("an engine ran more than {MOST_COHORTS} stages of draws and dispatches; capture less at a time")
+                format!("an engine ran more than {MAX_COHORTS} stages of draws and dispatches; capture less at a time")
             };
             self.logger.log.past_limit.get_or_insert_with(message);
             return 0;

@@ -11,7 +11,7 @@ use arrow_select::concat::concat_batches;
 use super::folder::{Folder, Part, damaged};
 use super::identity::Id;
 use super::{Snapshot, TABLES, Tags, file};
-use crate::table::{Cell, table};
+use crate::columns::{Cell, table};
 use crate::{Error, ErrorKind, Row, Table, tables};
 
 pub(super) const CATALOGUE: &str = Entry::TABLE;

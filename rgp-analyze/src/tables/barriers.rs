@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
-use super::Selection;
-use crate::analysis::events::Detail;
-use crate::table::table;
-use crate::{Capture, Error, Query, Table};
+use super::notes;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
+use crate::timeline::event::Detail;
 
 table! {
     /// Each barrier with what it did and what it cost, in command order.
@@ -37,20 +39,20 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let (analysis, api) = (selection.analysis, capture.profile()?.api.as_ref().map(|info| info.api));
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let (timeline, api) = (selection.timeline, context.profile()?.api.as_ref().map(|info| info.api));
     let rows = selection.events().filter_map(|(number, event)| {
         let Detail::Barrier(barrier) = event.detail else { return None };
         let (span, actions) = (barrier.end.map(|_| event.span), barrier.end.map(|(_, actions)| actions));
         Some(Barrier {
             event: number,
-            region: analysis.region_path(event),
+            region: timeline.region_path(event),
             reason: barrier.reason.describe(api).into(),
             start_ns: Some(event.span.start),
             end_ns: span.map(|span| span.end),
             duration_ns: span.map(|span| span.len()),
-            exposed_ns: span.map(|span| span.len() - analysis.busy.covers(span)),
+            exposed_ns: span.map(|span| span.len() - timeline.busy.covers(span)),
             waits: actions.map(|actions| list(actions.waits())),
             flushes: actions.map(|actions| list(actions.flushes())),
             invalidates: actions.map(|actions| list(actions.invalidates())),
@@ -59,7 +61,7 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             internal: barrier.reason.is_internal(),
         })
     });
-    Ok(selection.table(rows, "barriers"))
+    Ok(notes::table_of(&selection, rows, "barriers"))
 }
 
 pub(super) fn list(names: impl Iterator<Item = &'static str>) -> Arc<str> {

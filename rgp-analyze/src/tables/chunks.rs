@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
-use crate::table::table;
-use crate::{Capture, Error, Query, Table};
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
 
 table! {
     /// The chunks of the container, in file order. It lists any RDF file, a memory trace or crash dump too.
@@ -21,8 +23,8 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let rows = capture.source().chunks()?.into_iter().map(|chunk| Chunk {
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let rows = context.source().chunks()?.into_iter().map(|chunk| Chunk {
         kind: chunk.kind.into(),
         index: chunk.index.into(),
         version: chunk.version.into(),

@@ -1,19 +1,11 @@
 use std::sync::Arc;
 
-use crate::table::{table, words};
-use crate::{Capture, Error, Query, Table};
-
-words! {
-    /// How grave a diagnostic is. Graver ones compare greater.
-    Severity {
-        /// Worth knowing; the numbers hold.
-        Info = "info",
-        /// Some numbers are approximate or suspect.
-        Warning = "warning",
-        /// Work is missing, so the capture is incomplete.
-        Error = "error",
-    }
-}
+use super::{counters, instructions};
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::diagnostics::{DiagnosticCount, Diagnostics, Severity};
+use crate::error::Error;
+use crate::query::Query;
 
 table! {
     /// What was lost, assumed or found wrong, by kind and engine. The gravest come first.
@@ -31,14 +23,40 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let mut diagnostics = capture.analysis()?.diagnostics.clone();
-    crate::counters::diagnose(capture, &mut diagnostics)?;
-    crate::instructions::diagnose(capture, &mut diagnostics)?;
-    let table = Table::from_rows(diagnostics.rows()).empty_because(|| "nothing was lost, and every check held".into());
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let mut diagnostics = context.timeline()?.diagnostics.clone();
+    counters::diagnose(context, &mut diagnostics)?;
+    instructions::diagnose(context, &mut diagnostics)?;
+    let table = Table::from_rows(rows(&diagnostics)).empty_because(|| "nothing was lost, and every check held".into());
     Ok(if query.is_filtered() {
         table.with_note("diagnostics concern the whole capture, so the filters keep them all")
     } else {
         table
     })
+}
+
+fn rows(diagnostics: &Diagnostics) -> Vec<Diagnostic> {
+    let row = |DiagnosticCount { severity, code, engine, count, message }| Diagnostic {
+        severity,
+        code: code.into(),
+        engine,
+        count,
+        message,
+    };
+    diagnostics.rows().into_iter().map(row).collect()
+}
+
+/// The errors and warnings that bear on every table, gravest first and one for each code.
+pub(crate) fn warnings(context: &Context) -> Result<Vec<Diagnostic>, Error> {
+    let mut warnings = rows(&context.timeline()?.diagnostics);
+    warnings.retain(|row| row.severity > Severity::Info);
+    warnings.dedup_by(|next, kept| {
+        let is_same = next.code == kept.code;
+        if is_same {
+            kept.count += next.count;
+            kept.engine = None;
+        }
+        is_same
+    });
+    Ok(warnings)
 }

@@ -2,27 +2,21 @@
 
 use std::sync::Arc;
 
+use rgp_format::Stage;
 use rgp_format::container::Measurement;
 use rgp_format::marker::CallKind;
+use rgp_format::occupancy::Limiter;
 use rgp_format::sqtt::Queue;
 
-use super::{Limiter, Selection, Stage, ratio};
-use crate::analysis::Analysis;
-use crate::analysis::events::{self, Detail};
-use crate::table::{table, words};
-use crate::{Capture, Error, Hash, Query, Table};
-
-words! {
-    /// What an event is.
-    EventKind {
-        /// It launched compute work.
-        Dispatch = "dispatch",
-        /// It drew.
-        Draw = "draw",
-        /// It waited or flushed caches.
-        Barrier = "barrier",
-    }
-}
+use super::notes;
+use crate::columns::{Hash, Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
+use crate::timeline::data::Timeline;
+use crate::timeline::event;
+use crate::timeline::event::{Detail, EventKind};
+use crate::units::ratio;
 
 /// Declares a table with the columns of `events` and more, and `extend`, which makes its row from an [`Event`].
 macro_rules! event_table {
@@ -165,22 +159,22 @@ event_table! {
 }
 
 /// Makes the rows of `events`.
-struct Rower<'a> {
-    analysis: &'a Analysis,
+struct EventRows<'a> {
+    timeline: &'a Timeline,
     measurements: &'a [Measurement],
     queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
 }
 
-impl<'a> Rower<'a> {
-    fn new(capture: &'a Capture) -> Result<Self, Error> {
+impl<'a> EventRows<'a> {
+    fn new(context: &'a Context) -> Result<Self, Error> {
         Ok(Self {
-            analysis: capture.analysis()?,
-            measurements: &capture.profile()?.measurements,
+            timeline: context.timeline()?,
+            measurements: &context.profile()?.measurements,
             queue_names: Default::default(),
         })
     }
 
-    fn row(&self, number: u32, event: &events::Event) -> Event {
+    fn row(&self, number: u32, event: &event::Event) -> Event {
         let measured = if let Detail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
         let has_end = !matches!(event.detail, Detail::Barrier(barrier) if barrier.end.is_none());
         let (traced, activity) = (measured.is_none(), event.activity);
@@ -192,7 +186,7 @@ impl<'a> Rower<'a> {
             queue: event
                 .queue
                 .map(|queue| self.queue_names[queue.index()].get_or_init(|| queue.to_string().into()).clone()),
-            region: self.analysis.region_path(event),
+            region: self.timeline.region_path(event),
             pipeline: event.pipeline.map(Hash),
             start_ns: Some(event.span.start),
             end_ns: has_end.then_some(event.span.end),
@@ -203,7 +197,7 @@ impl<'a> Rower<'a> {
             threads: measured.map_or(Some(event.threads()), |row| row.threads),
             mean_waves,
             peak_waves: traced.then_some(activity.peak.into()),
-            occupancy: self.analysis.occupancy(mean_waves),
+            occupancy: self.timeline.occupancy(mean_waves),
             issue_ns: traced.then_some(event.issued),
             shader_clock_hz: clock_hz(event.clocked),
             label: event.label.clone(),
@@ -217,31 +211,21 @@ impl<'a> Rower<'a> {
     }
 }
 
-impl Analysis {
-    pub(crate) fn region_path(&self, event: &events::Event) -> Option<Arc<str>> {
-        event.region.map(|region| self.regions[region as usize].path.clone())
-    }
-
-    pub(crate) fn occupancy(&self, mean_waves: Option<f64>) -> Option<f64> {
-        Some(mean_waves? / self.wave_slots? as f64)
-    }
-}
-
 /// The rate of so many cycles in so many nanoseconds. Over less than 100 ns, rounding would be most of it.
 pub(super) fn clock_hz((cycles, ns): (u64, u64)) -> Option<u64> {
     ratio(cycles, ns).filter(|_| ns >= 100).map(|ghz| (ghz * 1e9).round() as u64)
 }
 
-pub(super) fn events(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
-    Ok(selection.table(selection.events().map(|(number, event)| rower.row(number, event)), "events"))
+pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
+    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    Ok(notes::table_of(&selection, selection.events().map(|(number, event)| event_rows.row(number, event)), "events"))
 }
 
-pub(super) fn dispatches(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
-    let mut names = super::shaders::Names::new(selection.analysis);
-    let row = |(number, event): (u32, &events::Event)| {
-        let launch = selection.analysis.launch(event, Stage::Cs);
+pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
+    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let mut names = super::shaders::Names::new(selection.timeline);
+    let row = |(number, event): (u32, &event::Event)| {
+        let launch = selection.timeline.launch(event, Stage::Cs);
         let work = event.work();
         let groups =
             work.and_then(|work| work.dispatch.map_or_else(|| work.marker?.groups, |dispatch| dispatch.groups));
@@ -262,16 +246,16 @@ pub(super) fn dispatches(capture: &Capture, query: &Query) -> Result<Table, Erro
             waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
             occupancy_limit: launch.limit.map(|limit| limit.share),
             limiter: launch.limit.map(|limit| limit.limiter),
-            ..Dispatch::extend(rower.row(number, event))
+            ..Dispatch::extend(event_rows.row(number, event))
         }
     };
     let dispatches = selection.events().filter(|(_, event)| event.kind == Some(EventKind::Dispatch));
-    Ok(selection.table(dispatches.map(row), "dispatches"))
+    Ok(notes::table_of(&selection, dispatches.map(row), "dispatches"))
 }
 
-pub(super) fn draws(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let (selection, rower) = (Selection::new(capture, query)?, Rower::new(capture)?);
-    let row = |(number, event): (u32, &events::Event)| {
+pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {
+    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let row = |(number, event): (u32, &event::Event)| {
         let draw = event.work().and_then(|work| work.draw);
         let counted = draw.filter(|_| event.call_kind != CallKind::Mesh);
         Draw {
@@ -279,8 +263,12 @@ pub(super) fn draws(capture: &Capture, query: &Query) -> Result<Table, Error> {
             instances: counted.and_then(|draw| draw.instances).map(u64::from),
             context_roll: draw.and_then(|draw| draw.context_roll),
             hardware_draws: event.work().map(|_| draw.map_or(0, |draw| draw.initiators.into())),
-            ..Draw::extend(rower.row(number, event))
+            ..Draw::extend(event_rows.row(number, event))
         }
     };
-    Ok(selection.table(selection.events().filter(|(_, event)| event.kind == Some(EventKind::Draw)).map(row), "draws"))
+    Ok(notes::table_of(
+        &selection,
+        selection.events().filter(|(_, event)| event.kind == Some(EventKind::Draw)).map(row),
+        "draws",
+    ))
 }

@@ -1,10 +1,16 @@
 use std::collections::BTreeMap;
 
-use super::{Selection, Stage, ratio};
-use crate::analysis::{NO_EVENT, Recording};
+use rgp_format::Stage;
+
+use super::notes;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind};
+use crate::query::{Query, TableOption, Takes};
 use crate::span::Span;
-use crate::table::table;
-use crate::{Capture, Error, ErrorKind, Query, Table, TableOption, Takes};
+use crate::timeline::data::NO_EVENT;
+use crate::timeline::recording::Recording;
+use crate::units::ratio;
 
 table! {
     /// Waves in flight over time, in buckets of equal length. By bucket, then stage.
@@ -33,8 +39,8 @@ pub(super) const OPTIONS: &[TableOption] = &[
     ),
 ];
 
-const MOST_BUCKETS: u64 = 1_000_000;
-const MOST_ROWS: usize = 20_000_000;
+const MAX_BUCKETS: u64 = 1_000_000;
+const MAX_ROWS: usize = 20_000_000;
 
 struct Buckets {
     span: Span,
@@ -60,15 +66,15 @@ struct Series {
     changes: Vec<(i64, i64)>,
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let (analysis, by_event) = (selection.analysis, query.option("by") == Some("event"));
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let (timeline, by_event) = (selection.timeline, query.option("by") == Some("event"));
     let wanted = query.number("buckets").unwrap_or(200);
-    if !(1..=MOST_BUCKETS).contains(&wanted) {
-        return Err(Error::new(ErrorKind::Usage, "buckets", format!("give a number from 1 to {MOST_BUCKETS}")));
+    if !(1..=MAX_BUCKETS).contains(&wanted) {
+        return Err(Error::new(ErrorKind::Usage, "buckets", format!("give a number from 1 to {MAX_BUCKETS}")));
     }
     let named = || selection.events().filter_map(|(_, event)| event.worked()).reduce(Span::hull);
-    let span = if selection.names_events() { named() } else { analysis.busy.hull() }
+    let span = if selection.names_events() { named() } else { timeline.busy.hull() }
         .unwrap_or_default()
         .within(selection.window);
     let buckets = Buckets { span, count: wanted.min(span.len() as u64) as usize };
@@ -78,7 +84,7 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
     let mut series_of = |recording: &Recording| -> Vec<Option<usize>> {
         let cohorts = recording.trace.cohorts.iter().zip(&recording.owners);
         let series = |(cohort, &owner): (&crate::decode::launchers::Cohort, &u32)| {
-            let event = analysis.events.get(owner as usize).filter(|_| by_event);
+            let event = timeline.events.get(owner as usize).filter(|_| by_event);
             let (key, next) = ((if by_event { owner } else { NO_EVENT }, cohort.launcher.stage()), extents.len());
             let extent = event.map_or(span, |event| event.span);
             (buckets.count > 0 && selection.keeps(owner) && extent.touches(span))
@@ -86,18 +92,18 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         };
         cohorts.map(series).collect()
     };
-    let series_by_cohort: Vec<_> = analysis.recordings.iter().map(&mut series_of).collect();
+    let series_by_cohort: Vec<_> = timeline.recordings.iter().map(&mut series_of).collect();
     let reach = |extent: Span| buckets.at(extent.within(span).start)..buckets.at(extent.within(span).end) + 1;
-    if extents.values().map(|&(extent, _)| reach(extent).len()).sum::<usize>() > MOST_ROWS {
+    if extents.values().map(|&(extent, _)| reach(extent).len()).sum::<usize>() > MAX_ROWS {
         return Err(
-            capture.error(ErrorKind::Limit, format!("`occupancy` would pass {MOST_ROWS} rows; ask for fewer buckets"))
+            context.error(ErrorKind::Limit, format!("`occupancy` would pass {MAX_ROWS} rows; ask for fewer buckets"))
         );
     }
     let mut all: Vec<_> = extents.values().map(|_| Series { first: 0, changes: Vec::new() }).collect();
     for &(extent, index) in extents.values() {
         all[index] = Series { first: reach(extent).start, changes: vec![(0, 0); reach(extent).len()] };
     }
-    for (recording, series) in analysis.recordings.iter().zip(&series_by_cohort).filter(|_| buckets.count > 0) {
+    for (recording, series) in timeline.recordings.iter().zip(&series_by_cohort).filter(|_| buckets.count > 0) {
         add_edges(recording, series, &buckets, &mut all);
     }
 
@@ -113,13 +119,13 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
                 end_ns: Some(end),
                 stage,
                 mean_waves,
-                occupancy: analysis.occupancy(Some(mean_waves)),
+                occupancy: timeline.occupancy(Some(mean_waves)),
                 event: (event != NO_EVENT).then_some(event),
             }));
         }
     }
     rows.sort_by_key(|row| row.start_ns);
-    let table = selection.table(rows, "waves");
+    let table = notes::table_of(&selection, rows, "waves");
     Ok(if by_event { table } else { table.without(&["event"]) })
 }
 

@@ -1,14 +1,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rgp_format::Stage;
 use rgp_format::code::Abi;
+use rgp_format::occupancy::Limiter;
 
 use super::barriers::list;
-use super::{Limiter, Selection, Stage};
-use crate::analysis::Analysis;
-use crate::analysis::events::{Detail, Event};
-use crate::table::table;
-use crate::{Capture, Error, Hash, Query, Table};
+use super::notes;
+use crate::columns::{Hash, Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
+use crate::timeline::data::Timeline;
+use crate::timeline::event::{Detail, Event};
 
 table! {
     /// Each pipeline or kernel that ran, costliest first. A row with no pipeline and no name has all other work, so that
@@ -49,38 +53,38 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let analysis = selection.analysis;
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let timeline = selection.timeline;
     let mut groups: BTreeMap<(Option<u64>, Option<usize>), Vec<&Event>> = BTreeMap::new();
     for (_, event) in selection.events().filter(|(_, event)| !matches!(event.detail, Detail::Barrier(_))) {
         let is_kernel =
-            |&shader: &usize| analysis.code.objects[analysis.code.shaders[shader].object].abi == Some(Abi::Hsa);
-        let kernel = analysis.locate(event, Stage::Cs).map(|location| location.shader).filter(is_kernel);
+            |&shader: &usize| timeline.code.objects[timeline.code.shaders[shader].object].abi == Some(Abi::Hsa);
+        let kernel = timeline.locate(event, Stage::Cs).map(|location| location.shader).filter(is_kernel);
         groups.entry((event.pipeline, kernel)).or_default().push(event);
     }
-    let has_strays = (analysis.stray_waves > 0 || analysis.stray_activity.peak > 0) && !selection.is_filtered();
+    let has_strays = (timeline.stray_waves > 0 || timeline.stray_activity.peak > 0) && !selection.is_filtered();
     if has_strays {
         groups.entry((None, None)).or_default();
     }
     let row = |(key, events): ((Option<u64>, Option<usize>), Vec<&Event>)| {
-        let mut row = timing(key.0, &events, analysis);
+        let mut row = timing(key.0, &events, timeline);
         match key {
             (None, None) if has_strays => {
-                row.waves = row.waves.map(|waves| waves + analysis.stray_waves);
-                row.attributed_ns = row.attributed_ns.map(|ns| ns + analysis.stray_activity.attributed_ns);
+                row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
+                row.attributed_ns = row.attributed_ns.map(|ns| ns + timeline.stray_activity.attributed_ns);
             }
             (None, None) => {}
-            _ => add_resources(&mut row, &events, analysis),
+            _ => add_resources(&mut row, &events, timeline),
         }
         row
     };
     let mut rows: Vec<_> = groups.into_iter().map(row).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.attributed_ns));
-    Ok(selection.table(rows, "draws or dispatches"))
+    Ok(notes::table_of(&selection, rows, "draws or dispatches"))
 }
 
-fn timing(pipeline: Option<u64>, events: &[&Event], analysis: &Analysis) -> Pipeline {
+fn timing(pipeline: Option<u64>, events: &[&Event], timeline: &Timeline) -> Pipeline {
     let mut durations: Vec<_> = events.iter().map(|event| event.span.len()).collect();
     durations.sort_unstable();
     let count = durations.len();
@@ -106,14 +110,14 @@ fn timing(pipeline: Option<u64>, events: &[&Event], analysis: &Analysis) -> Pipe
         scratch_bytes: None,
         occupancy_limit: None,
         limiter: None,
-        region: costliest.and_then(|event| analysis.region_path(event)),
+        region: costliest.and_then(|event| timeline.region_path(event)),
     }
 }
 
-fn add_resources(row: &mut Pipeline, events: &[&Event], analysis: &Analysis) {
+fn add_resources(row: &mut Pipeline, events: &[&Event], timeline: &Timeline) {
     let (mut stages, mut named) = (BTreeSet::new(), None);
     for (event, run) in events.iter().flat_map(|event| event.stages.iter().map(move |run| (event, run))) {
-        let launch = analysis.launch(event, run.stage);
+        let launch = timeline.launch(event, run.stage);
         stages.insert(run.stage);
         named = named.max(launch.location.map(|location| (run.stage, location.shader)));
         row.vgprs = row.vgprs.max(launch.resources.vgprs.map(u64::from));
@@ -124,6 +128,6 @@ fn add_resources(row: &mut Pipeline, events: &[&Event], analysis: &Analysis) {
             (row.occupancy_limit, row.limiter) = (Some(limit.share), Some(limit.limiter));
         }
     }
-    row.name = named.map(|(_, shader)| analysis.code.shaders[shader].name().into());
+    row.name = named.map(|(_, shader)| timeline.code.shaders[shader].name().into());
     row.stages = (!stages.is_empty()).then(|| list(stages.into_iter().map(Stage::name)));
 }

@@ -1,10 +1,15 @@
 use std::sync::Arc;
 
-use super::{EventKind, Selection, ratio};
-use crate::analysis::Analysis;
+use super::notes;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
+use crate::selection::Selection;
 use crate::span::Span;
-use crate::table::table;
-use crate::{Capture, Error, Query, Table};
+use crate::timeline::data::Timeline;
+use crate::timeline::event::EventKind;
+use crate::units::ratio;
 
 table! {
     /// Each debug label with the work inside it, nested labels included. In command order.
@@ -84,19 +89,19 @@ impl Contents {
 impl Selection<'_> {
     /// The regions that the filters keep, by number, with all that is in them.
     pub(crate) fn regions(&self) -> impl Iterator<Item = (usize, Contents)> {
-        let contents = contents(self.analysis, |number| self.keeps(number)).into_iter().enumerate();
+        let contents = contents(self.timeline, |number| self.keeps(number)).into_iter().enumerate();
         contents.filter(|&(number, contents)| {
             let is_empty_but_kept = contents.events.is_none() && !self.names_one_event();
-            let pushed = Span::instant(self.analysis.regions[number].pushed);
+            let pushed = Span::instant(self.timeline.regions[number].pushed);
             self.keeps_region(Some(number as u32))
                 && (contents.is_selected || is_empty_but_kept && self.window.touches(pushed))
         })
     }
 }
 
-fn contents(analysis: &Analysis, is_selected: impl Fn(u32) -> bool) -> Vec<Contents> {
-    let mut contents = vec![Contents::default(); analysis.regions.len()];
-    for (number, event) in analysis.numbered_events() {
+fn contents(timeline: &Timeline, is_selected: impl Fn(u32) -> bool) -> Vec<Contents> {
+    let mut contents = vec![Contents::default(); timeline.regions.len()];
+    for (number, event) in timeline.numbered_events() {
         let Some(region) = event.region else { continue };
         let count = |kind| u64::from(event.kind == Some(kind));
         contents[region as usize].add(Contents {
@@ -113,7 +118,7 @@ fn contents(analysis: &Analysis, is_selected: impl Fn(u32) -> bool) -> Vec<Conte
             is_selected: is_selected(number),
         });
     }
-    for (number, region) in analysis.regions.iter().enumerate().rev() {
+    for (number, region) in timeline.regions.iter().enumerate().rev() {
         if let Some(parent) = region.parent {
             let inner = contents[number];
             contents[parent as usize].add(inner);
@@ -122,10 +127,10 @@ fn contents(analysis: &Analysis, is_selected: impl Fn(u32) -> bool) -> Vec<Conte
     contents
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
     let rows = selection.regions().map(|(number, contents)| {
-        let region = &selection.analysis.regions[number];
+        let region = &selection.timeline.regions[number];
         let span = contents.span.unwrap_or(Span::instant(region.pushed));
         Region {
             region: region.path.clone(),
@@ -139,7 +144,7 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             duration_ns: Some(span.len()),
             attributed_ns: Some(contents.attributed_ns),
             barriers: contents.barriers,
-            occupancy: selection.analysis.occupancy(ratio(contents.wave_ns, span.len())),
+            occupancy: selection.timeline.occupancy(ratio(contents.wave_ns, span.len())),
             queue: region.queue.to_string().into(),
             first_event: contents.events.map(|(first, _)| first),
             last_event: contents.events.map(|(_, last)| last),
@@ -147,5 +152,5 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             complete: !contents.is_damaged,
         }
     });
-    Ok(selection.table(rows, "debug labels"))
+    Ok(notes::table_of(&selection, rows, "debug labels"))
 }

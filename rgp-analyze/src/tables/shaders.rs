@@ -1,11 +1,15 @@
 use std::sync::Arc;
 
+use rgp_format::Stage;
 use rgp_format::code::Resources;
+use rgp_format::occupancy::Limiter;
 
-use super::{Limiter, Selection, Stage};
-use crate::analysis::Analysis;
-use crate::table::table;
-use crate::{Capture, Error, Hash, Query, Table};
+use super::notes;
+use crate::columns::{Hash, Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
+use crate::timeline::data::Timeline;
 
 table! {
     /// Each entry point in the code objects, whether it ran or not, with the occupancy that its resources allow.
@@ -51,27 +55,27 @@ table! {
 
 /// The shaders' names, each made once.
 pub(crate) struct Names<'a> {
-    analysis: &'a Analysis,
+    timeline: &'a Timeline,
     names: Vec<Option<Arc<str>>>,
 }
 
 impl<'a> Names<'a> {
-    pub(crate) fn new(analysis: &'a Analysis) -> Self {
-        Self { analysis, names: vec![None; analysis.code.shaders.len()] }
+    pub(crate) fn new(timeline: &'a Timeline) -> Self {
+        Self { timeline, names: vec![None; timeline.code.shaders.len()] }
     }
 
     pub(crate) fn of(&mut self, shader: usize) -> Arc<str> {
-        self.names[shader].get_or_insert_with(|| self.analysis.code.shaders[shader].name().into()).clone()
+        self.names[shader].get_or_insert_with(|| self.timeline.code.shaders[shader].name().into()).clone()
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let analysis = selection.analysis;
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let timeline = selection.timeline;
     // For each shader, its events and what they agree on.
-    let mut uses: Vec<(u64, Option<Resources>)> = vec![(0, None); analysis.code.shaders.len()];
+    let mut uses: Vec<(u64, Option<Resources>)> = vec![(0, None); timeline.code.shaders.len()];
     for (_, event) in selection.events() {
-        for launch in event.stages.iter().map(|run| analysis.launch(event, run.stage)) {
+        for launch in event.stages.iter().map(|run| timeline.launch(event, run.stage)) {
             let Some((events, agreed)) = launch.location.map(|location| &mut uses[location.shader]) else { continue };
             let agreed = agreed.get_or_insert(launch.resources);
             agreed.workgroup_size = agreed.workgroup_size.filter(|&size| Some(size) == launch.resources.workgroup_size);
@@ -79,10 +83,10 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         }
     }
     let shaders =
-        (0..).zip(&analysis.code.shaders).zip(uses).filter(|(_, (events, _))| *events > 0 || !selection.is_filtered());
+        (0..).zip(&timeline.code.shaders).zip(uses).filter(|(_, (events, _))| *events > 0 || !selection.is_filtered());
     let rows = shaders.map(|((number, shader), (events, traced))| {
         let resources = shader.resources.or(traced.unwrap_or_default());
-        let limit = analysis.hardware.as_ref().and_then(|hardware| hardware.limit(shader.stage, &resources));
+        let limit = timeline.hardware.as_ref().and_then(|hardware| hardware.limit(shader.stage, &resources));
         Shader {
             shader: number,
             name: shader.name().into(),
@@ -104,5 +108,5 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             object: shader.object as u32,
         }
     });
-    Ok(selection.table(rows, "code objects"))
+    Ok(notes::table_of(&selection, rows, "code objects"))
 }

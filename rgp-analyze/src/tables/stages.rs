@@ -1,10 +1,16 @@
 use std::sync::Arc;
 
-use super::{Limiter, Selection, Stage, ratio};
-use crate::analysis::{Analysis, NO_EVENT};
+use rgp_format::Stage;
+use rgp_format::occupancy::Limiter;
+
+use super::notes;
+use crate::columns::{Hash, Table, table};
+use crate::context::Context;
 use crate::decode::commands::stage_index;
-use crate::table::table;
-use crate::{Capture, Error, Hash, Query, Table};
+use crate::error::Error;
+use crate::query::Query;
+use crate::timeline::data::{NO_EVENT, Timeline};
+use crate::units::ratio;
 
 table! {
     /// Each shader stage of each event that ran waves, with its resources. By event, then in pipeline order.
@@ -50,13 +56,13 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let analysis = selection.analysis;
-    let lifetimes = &lifetimes(analysis);
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let timeline = selection.timeline;
+    let lifetimes = &lifetimes(timeline);
     let rows = selection.events().flat_map(|(number, event)| {
         event.stages.iter().map(move |run| {
-            let launch = analysis.launch(event, run.stage);
+            let launch = timeline.launch(event, run.stage);
             EventStage {
                 event: number,
                 stage: run.stage,
@@ -67,7 +73,7 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
                 waves: run.waves,
                 threads: run.threads,
                 mean_wave_ns: ratio(lifetimes[number as usize][stage_index(run.stage)], run.waves),
-                region: analysis.region_path(event),
+                region: timeline.region_path(event),
                 code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
                 wave_size: run.wave_size.into(),
                 vgprs: launch.resources.vgprs.map(u64::from),
@@ -80,13 +86,13 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             }
         })
     });
-    Ok(selection.table(rows, "events with waves"))
+    Ok(notes::table_of(&selection, rows, "events with waves"))
 }
 
 /// The sum of the waves' lifetimes, by event and stage: all their ends, less all their starts.
-fn lifetimes(analysis: &Analysis) -> Vec<[i64; Stage::ALL.len()]> {
-    let mut sums = vec![[0i64; _]; analysis.events.len()];
-    for recording in &analysis.recordings {
+fn lifetimes(timeline: &Timeline) -> Vec<[i64; Stage::ALL.len()]> {
+    let mut sums = vec![[0i64; _]; timeline.events.len()];
+    for recording in &timeline.recordings {
         let (mut by_cohort, mut clock) = (vec![0i64; recording.owners.len()], recording.clock.reader());
         recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
             let sum = &mut by_cohort[edge.cohort()];

@@ -2,12 +2,15 @@ use std::sync::Arc;
 
 use rgp_format::container::QueueEventKind;
 
-use super::Selection;
+use super::notes;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::named_enum::named_enum;
+use crate::query::Query;
 use crate::span::{Span, Spans};
-use crate::table::{table, words};
-use crate::{Capture, Error, Query, Table};
 
-words! {
+named_enum! {
     /// What a queue did.
     SubmitKind {
         /// It ran a command buffer.
@@ -44,13 +47,13 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let timeline = &selection.analysis.timeline;
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let clock_sync = &selection.timeline.clock_sync;
     let named: Option<Spans> =
         selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
-    let placed = |ticks: Option<u64>| timeline.gpu_ns(ticks?).filter(|_| timeline.has_gpu_times);
-    let rows = capture.profile()?.queue_events.iter().filter_map(|event| {
+    let placed = |ticks: Option<u64>| clock_sync.gpu_ns(ticks?).filter(|_| clock_sync.has_gpu_times);
+    let rows = context.profile()?.queue_events.iter().filter_map(|event| {
         let kind = match event.kind {
             QueueEventKind::Submit => Some(SubmitKind::Submit),
             QueueEventKind::Signal => Some(SubmitKind::Signal),
@@ -58,19 +61,19 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
             QueueEventKind::Present => Some(SubmitKind::Present),
             _ => None,
         };
-        let (span, is_submit) = (timeline.queue_span(event), kind == Some(SubmitKind::Submit));
+        let (span, is_submit) = (clock_sync.queue_span(event), kind == Some(SubmitKind::Submit));
         let is_kept =
             |span: Span| selection.window.touches(span) && named.as_ref().is_none_or(|events| events.touches(span));
-        (!selection.is_filtered() || timeline.has_gpu_times && span.is_some_and(is_kept)).then(|| Submit {
+        (!selection.is_filtered() || clock_sync.has_gpu_times && span.is_some_and(is_kept)).then(|| Submit {
             kind,
             queue: event.queue.as_deref().map(Arc::from),
             frame: event.frame,
-            cpu_ns: event.cpu_time.and_then(|ticks| timeline.cpu_ns(ticks)),
+            cpu_ns: event.cpu_time.and_then(|ticks| clock_sync.cpu_ns(ticks)),
             start_ns: placed(event.gpu_start),
             end_ns: placed(event.gpu_end),
             duration_ns: span.filter(|_| is_submit).map(Span::len),
             position: is_submit.then_some(event.position.into()),
         })
     });
-    Ok(selection.table(rows, "queue events"))
+    Ok(notes::table_of(&selection, rows, "queue events"))
 }

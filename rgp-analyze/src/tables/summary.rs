@@ -3,21 +3,15 @@ use std::sync::Arc;
 use rgp_format::container::{Container, QueueEventKind};
 
 use super::events::clock_hz;
-use super::{EventKind, Selection, ratio};
-use crate::analysis::Analysis;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::Error;
+use crate::query::Query;
 use crate::span::{Span, Spans};
-use crate::table::{table, words};
-use crate::{Capture, Error, Query, Table};
-
-words! {
-    /// What limits the frame rate.
-    Bound {
-        /// The GPU works for at least 95 % of the frame.
-        Gpu = "gpu",
-        /// The GPU waits for the CPU, or for the display.
-        Cpu = "cpu",
-    }
-}
+use crate::timeline::data::Timeline;
+use crate::timeline::event::EventKind;
+use crate::timeline::submits::Bound;
+use crate::units::ratio;
 
 table! {
     /// The capture at a glance, in one row. With filters, the counts and times are those of the events kept.
@@ -79,23 +73,23 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let (selection, profile) = (Selection::new(capture, query)?, capture.profile()?);
-    let (analysis, is_whole) = (selection.analysis, !selection.is_filtered());
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let (selection, profile) = (context.select(query)?, context.profile()?);
+    let (timeline, is_whole) = (selection.timeline, !selection.is_filtered());
     let events = || selection.events().map(|(_, event)| event);
     let count = |kind| events().filter(|event| event.kind == Some(kind)).count() as u64;
     let has_waves = profile.container != Container::IntelMeasure;
-    let was_measured = !has_waves || !analysis.recordings.is_empty();
+    let was_measured = !has_waves || !timeline.recordings.is_empty();
     let (stray_waves, strays) =
-        if is_whole { (analysis.stray_waves, analysis.stray_activity) } else { Default::default() };
+        if is_whole { (timeline.stray_waves, timeline.stray_activity) } else { Default::default() };
 
     let span =
-        if is_whole { analysis.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
+        if is_whole { timeline.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
     let busy_ns = events().map(|event| event.activity.attributed_ns).sum::<i64>() + strays.attributed_ns;
     let wave_ns = events().map(|event| i128::from(event.activity.wave_ns)).sum::<i128>() + i128::from(strays.wave_ns);
     let idle_ns = span.filter(|_| is_whole).map(|span| span.len() - busy_ns);
     let (in_barriers, between_submits) =
-        if idle_ns.is_some() && has_waves { divide_idle_time(analysis) } else { (None, None) };
+        if idle_ns.is_some() && has_waves { divide_idle_time(timeline) } else { (None, None) };
     let clocked = events().fold((0u64, 0u64), |sum, event| {
         (sum.0.saturating_add(event.clocked.0), sum.1.saturating_add(event.clocked.1))
     });
@@ -105,8 +99,8 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         producer: profile.producer.map(|producer| producer.name().into()),
         api: profile.api.as_ref().map(|info| info.api.name().into()),
         gpu: profile.gpu.as_ref().and_then(|gpu| gpu.name.as_deref()).map(Arc::from),
-        gfx: analysis.gfx.map(|gfx| gfx.name().into()),
-        traced_engines: has_waves.then_some(analysis.engines.len() as u64),
+        gfx: timeline.gfx.map(|gfx| gfx.name().into()),
+        traced_engines: has_waves.then_some(timeline.engines.len() as u64),
         dispatches: count(EventKind::Dispatch),
         draws: count(EventKind::Draw),
         barriers: has_waves.then(|| count(EventKind::Barrier)),
@@ -117,17 +111,17 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         idle_barrier_ns: in_barriers,
         idle_submit_ns: between_submits,
         idle_other_ns: idle_ns.zip(in_barriers).map(|(idle, barriers)| idle - barriers - between_submits.unwrap_or(0)),
-        frame_ns: analysis.queues.frame_ns,
-        gpu_idle: analysis.queues.gpu_idle,
-        bound: analysis.queues.bound,
+        frame_ns: timeline.queues.frame_ns,
+        gpu_idle: timeline.queues.gpu_idle,
+        bound: timeline.queues.bound,
         submits: (!profile.queue_events.is_empty()).then_some(submits),
         shader_clock_hz: clock_hz(clocked),
-        wave_slots: analysis.wave_slots,
-        occupancy: analysis.occupancy(ratio(wave_ns, busy_ns)),
+        wave_slots: timeline.wave_slots,
+        occupancy: timeline.occupancy(ratio(wave_ns, busy_ns)),
         driver: profile.driver.as_deref().map(Arc::from),
-        cpu_origin: analysis.timeline.cpu_origin_ns(),
+        cpu_origin: timeline.clock_sync.cpu_origin_ns(),
         approximate: events().any(|event| event.is_approximate),
-        complete: analysis.diagnostics.is_complete(),
+        complete: timeline.diagnostics.is_complete(),
     };
     let table = Table::from_rows([row]);
     Ok(if is_whole {
@@ -139,13 +133,13 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
 
 /// The idle time inside barriers, and that between submissions. Time that is both counts as the latter: a barrier
 /// cannot be blamed while no command buffer runs.
-fn divide_idle_time(analysis: &Analysis) -> (Option<i64>, Option<i64>) {
-    let idle_within = |spans: &Spans| analysis.busy.gaps().map(|gap| spans.covers(gap)).sum::<i64>();
+fn divide_idle_time(timeline: &Timeline) -> (Option<i64>, Option<i64>) {
+    let idle_within = |spans: &Spans| timeline.busy.gaps().map(|gap| spans.covers(gap)).sum::<i64>();
     let running =
-        Some(&analysis.queues.running).filter(|running| analysis.timeline.has_gpu_times && running.hull().is_some());
+        Some(&timeline.queues.running).filter(|running| timeline.clock_sync.has_gpu_times && running.hull().is_some());
     let gaps: Spans = running.into_iter().flat_map(Spans::gaps).collect();
     let barriers =
-        analysis.events.iter().filter(|event| event.kind == Some(EventKind::Barrier)).map(|event| event.span);
+        timeline.events.iter().filter(|event| event.kind == Some(EventKind::Barrier)).map(|event| event.span);
     let between_submits = idle_within(&gaps);
     (Some(idle_within(&barriers.chain(gaps.iter()).collect()) - between_submits), running.map(|_| between_submits))
 }

@@ -1,12 +1,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use rgp_format::Stage;
 use rgp_format::sqtt::{self, Issued, Launcher, Place, TokenKind, Tokens};
 
-use super::{Selection, Stage};
+use super::notes;
+use crate::columns::{Table, table};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind};
+use crate::query::{Query, TableOption, Takes};
 use crate::span::{Span, Spans};
-use crate::table::table;
-use crate::{Capture, Error, ErrorKind, Query, Table, TableOption, Takes};
 
 table! {
     /// The raw tokens of one engine, in order, for people who study the hardware.
@@ -41,26 +44,26 @@ table! {
 pub(super) const OPTIONS: &[TableOption] =
     &[TableOption::new("engine", Takes::Number, "The shader engine (default: the first traced)")];
 
-const MOST_ROWS: usize = 100_000_000;
+const MAX_ROWS: usize = 100_000_000;
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let (selection, profile) = (Selection::new(capture, query)?, capture.profile()?);
-    let engines = &selection.analysis.engines;
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let (selection, profile) = (context.select(query)?, context.profile()?);
+    let engines = &selection.timeline.engines;
     let engine = query.number("engine").or(engines.first().map(|&engine| engine.into()));
     if let Some(engine) = engine.filter(|&engine| !engines.iter().any(|&traced| engine == u64::from(traced))) {
-        return Err(capture.error(ErrorKind::Usage, format!("engine {engine} was not traced; choose from {engines:?}")));
+        return Err(context.error(ErrorKind::Usage, format!("engine {engine} was not traced; choose from {engines:?}")));
     }
     let named: Option<Spans> =
         selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
     let is_kept =
         |time: Span| selection.window.touches(time) && named.as_ref().is_none_or(|events| events.touches(time));
-    let recordings = selection.analysis.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine);
+    let recordings = selection.timeline.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine);
     let tokens = recordings.flat_map(|recording| {
         let (first, trace, mut clock) =
             (recording.trace.checkpoints[0].position, &recording.trace, recording.clock.reader());
         let tokens = Tokens::new(&profile.streams[recording.stream].bytes[first / 2..trace.end / 2], profile.gfx)
             .map_while(Result::ok);
-        // The clock is known to be sound only up to the last token that the analysis read; a little may follow it.
+        // The clock is known to be sound only up to the last token that the timeline read; a little may follow it.
         let is_timed = recording.clock.reaches(trace.end_cycles.saturating_mul(2).saturating_add(1 << 20));
         tokens.map(move |token| {
             let is_near = token.cycles <= trace.end_cycles
@@ -71,12 +74,13 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
     let tokens =
         tokens.filter(|(_, _, ns)| !selection.is_filtered() || ns.is_some_and(|ns| is_kept(Span::instant(ns))));
     let mut names = Names::default();
-    let running = tokens.take_while(|_| !capture.monitor().is_interrupted()).take(MOST_ROWS + 1);
-    let table = selection.table(running.map(|(first, token, ns)| row(first, token, ns, &mut names)), "tokens");
-    capture.check_interrupt()?;
-    if table.len() > MOST_ROWS {
-        return Err(capture
-            .error(ErrorKind::Limit, format!("the engine has more than {MOST_ROWS} tokens; ask for a time window")));
+    let running = tokens.take_while(|_| !context.monitor().is_interrupted()).take(MAX_ROWS + 1);
+    let table =
+        notes::table_of(&selection, running.map(|(first, token, ns)| row(first, token, ns, &mut names)), "tokens");
+    context.check_interrupt()?;
+    if table.len() > MAX_ROWS {
+        return Err(context
+            .error(ErrorKind::Limit, format!("the engine has more than {MAX_ROWS} tokens; ask for a time window")));
     }
     Ok(table)
 }

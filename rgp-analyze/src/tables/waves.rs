@@ -1,11 +1,16 @@
+use rgp_format::Stage;
 use rgp_format::sqtt::Place;
 
-use super::{Selection, Stage};
-use crate::analysis::{NO_EVENT, Recording};
+use super::notes;
+use crate::columns::{Row, Table, table};
+use crate::context::Context;
 use crate::decode::edges::Change;
+use crate::error::Error;
+use crate::parallel;
+use crate::query::Query;
 use crate::span::Span;
-use crate::table::table;
-use crate::{Capture, Error, Query, Row, Table, parallel};
+use crate::timeline::data::NO_EVENT;
+use crate::timeline::recording::Recording;
 
 table! {
     /// Every wave, by engine and start.
@@ -39,9 +44,9 @@ table! {
     }
 }
 
-pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
-    let selection = Selection::new(capture, query)?;
-    let mut recordings: Vec<_> = selection.analysis.recordings.iter().collect();
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let mut recordings: Vec<_> = selection.timeline.recordings.iter().collect();
     recordings.sort_by_key(|recording| recording.engine);
     let is_large = recordings.iter().map(|recording| recording.trace.edges.len()).sum::<usize>() > 100_000;
     let batches = parallel::map(recordings, is_large, |recording| {
@@ -49,13 +54,13 @@ pub(super) fn build(capture: &Capture, query: &Query) -> Result<Table, Error> {
         let span =
             |wave: &Wave| Span { start: wave.start_ns.unwrap_or(0), end: wave.end_ns.unwrap_or(Span::ALWAYS.end) };
         match selection.is_filtered() {
-            _ if capture.monitor().is_interrupted() => Wave::arrays(std::iter::empty()),
+            _ if context.monitor().is_interrupted() => Wave::arrays(std::iter::empty()),
             true => Wave::arrays(waves(recording, &kept).filter(|wave| selection.window.touches(span(wave)))),
             false => Wave::arrays(waves(recording, &kept)),
         }
     });
-    capture.check_interrupt()?;
-    Ok(selection.explain(Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches), "waves"))
+    context.check_interrupt()?;
+    Ok(notes::say_why_empty(&selection, Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches), "waves"))
 }
 
 /// The waves of the cohorts that are `kept`, in order of their starts.

@@ -1,0 +1,110 @@
+//! What the tables of a capture are made from.
+
+use std::sync::OnceLock;
+
+use rgp_format::container::{Profile, Source};
+
+use crate::columns::Table;
+use crate::decode::decoder::Decoder;
+use crate::decode::streams::decode;
+use crate::error::{Error, ErrorKind};
+use crate::monitor::Monitor;
+use crate::query::Query;
+use crate::selection::Selection;
+use crate::timeline::data::Timeline;
+use crate::timing::cache::TimingCache;
+use crate::timing::second_pass::SecondPass;
+
+/// A capture's source, with its profile, time line and instruction timing, each made on first use.
+pub(crate) struct Context {
+    source: Source,
+    decoder: Decoder,
+    monitor: Monitor,
+    profile: OnceLock<Profile>,
+    timeline: OnceLock<Timeline>,
+    timing: TimingCache,
+}
+
+impl Context {
+    pub(crate) fn new(source: Source) -> Result<Self, Error> {
+        Ok(Self {
+            source,
+            decoder: Decoder::from_environment()?,
+            monitor: Monitor::default(),
+            profile: OnceLock::new(),
+            timeline: OnceLock::new(),
+            timing: TimingCache::default(),
+        })
+    }
+
+    pub(crate) fn with_decoder(self, decoder: Decoder) -> Self {
+        Self { decoder, ..self }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub(crate) fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    pub(crate) fn profile(&self) -> Result<&Profile, Error> {
+        once(&self.profile, || self.read(|| Ok(self.source.profile()?)))
+    }
+
+    pub(crate) fn timeline(&self) -> Result<&Timeline, Error> {
+        once(&self.timeline, || {
+            let profile = self.profile()?;
+            let kernel = self.decoder.kernel()?;
+            self.read(|| {
+                let decoded = decode(profile, kernel, &self.monitor);
+                self.check_interrupt()?;
+                Timeline::new(profile, decoded, kernel.is_none()).map_err(|limit| self.error(ErrorKind::Limit, limit))
+            })
+        })
+    }
+
+    pub(crate) fn select(&self, query: &Query) -> Result<Selection<'_>, Error> {
+        Selection::new(self.name(), self.timeline()?, query)
+    }
+
+    pub(crate) fn second_pass(&self) -> Result<SecondPass<'_>, Error> {
+        let timeline = self.timeline()?;
+        Ok(SecondPass::new(self.name(), self.profile()?, timeline, self.decoder.kernel()?, &self.monitor, &self.timing))
+    }
+
+    /// Without a clock, the time line counts shader clocks, which no column of nanoseconds may show.
+    pub(crate) fn hide_cycles(&self, table: Table) -> Table {
+        let is_timed = self.timeline.get().is_none_or(|timeline| timeline.clock_sync.is_timed);
+        if is_timed { table } else { table.without_times() }
+    }
+
+    /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.
+    pub(crate) fn read<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let result = work();
+        self.source.check_unchanged()?;
+        result
+    }
+
+    pub(crate) fn check_interrupt(&self) -> Result<(), Error> {
+        self.monitor.check(self.name())
+    }
+
+    pub(crate) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error::new(kind, self.name(), message)
+    }
+}
+
+/// Fills `cell` on first use. Two threads may both do the work: a lock held across parallel work could deadlock a
+/// thread pool, and would stay locked in a forked child.
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}

@@ -1,0 +1,48 @@
+//! The choice of decoder.
+
+use rgp_format::sqtt::scan::Kernel;
+
+use crate::error::{Error, ErrorKind};
+
+/// How token streams are decoded. All give the same tables; `RGP_DECODER` chooses one by its name in lower case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decoder {
+    /// The fastest that this processor can run.
+    #[default]
+    Auto,
+    /// With AVX2 vectors.
+    Avx2,
+    /// Fast on any processor.
+    Portable,
+    /// One token at a time, with no tricks: what the others are tested against.
+    Plain,
+}
+
+impl Decoder {
+    pub(crate) fn from_environment() -> Result<Self, Error> {
+        match std::env::var("RGP_DECODER").unwrap_or_default().trim().to_lowercase().as_str() {
+            "" | "auto" => Ok(Self::Auto),
+            "avx2" => Ok(Self::Avx2),
+            "portable" => Ok(Self::Portable),
+            "plain" => Ok(Self::Plain),
+            other => Err(Self::refuse(format!("there is no decoder `{other}`; choose auto, avx2, portable or plain"))),
+        }
+    }
+
+    /// `None` for the plain decoder.
+    pub(crate) fn kernel(self) -> Result<Option<Kernel>, Error> {
+        match self {
+            Self::Avx2 if Kernel::best() != Kernel::Avx2 => {
+                Err(Self::refuse("this processor has no AVX2; choose auto".into()))
+            }
+            Self::Auto | Self::Avx2 => Ok(Some(Kernel::best())),
+            Self::Portable => Ok(Some(Kernel::Portable)),
+            Self::Plain => Ok(None),
+        }
+    }
+
+    fn refuse(message: String) -> Error {
+        Error::new(ErrorKind::Usage, "RGP_DECODER", message)
+    }
+}

@@ -1,0 +1,114 @@
+use std::ops::Deref;
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+/// A list that may grow large. Fresh memory is dear, at a page fault for every 4 KiB, so on Linux a large list moves
+/// to huge pages.
+pub(crate) struct HugeVec<T> {
+    memory: Memory<T>,
+    len: usize,
+    /// It will never hold more than this, as far as is known.
+    most: usize,
+}
+
+enum Memory<T> {
+    Heap(Vec<T>),
+    Mapped(MmapMut),
+}
+
+impl<T> Default for HugeVec<T> {
+    fn default() -> Self {
+        Self { memory: Memory::Heap(Vec::new()), len: 0, most: 0 }
+    }
+}
+
+/// A huge page is worth its 2 MiB only to a list that has outgrown this, and may grow far larger.
+const SMALL_BYTES: usize = 128 << 10;
+
+impl<T: Pod> HugeVec<T> {
+    /// Bounds the items to come. Only address space is spent on that, and a wrong bound only costs speed.
+    pub(crate) fn expect_at_most(&mut self, more: usize) {
+        self.most = self.len + more;
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: T) {
+        self.room()[0] = item;
+        self.len += 1;
+    }
+
+    /// Room for at least one more item. [`keep`](Self::keep) adds what was written there.
+    #[inline(always)]
+    pub(crate) fn room(&mut self) -> &mut [T] {
+        if self.len == self.slots().len() {
+            self.grow();
+        }
+        let len = self.len;
+        &mut self.slots()[len..]
+    }
+
+    #[inline(always)]
+    pub(crate) fn keep(&mut self, count: usize) {
+        self.len += count;
+    }
+
+    #[inline(always)]
+    fn slots(&mut self) -> &mut [T] {
+        match &mut self.memory {
+            Memory::Heap(items) => items,
+            Memory::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let is_large = self.len * size_of::<T>() >= SMALL_BYTES && self.most > 8 * self.len;
+        let len = self.len + (self.len / 4).max(64);
+        match (is_large.then(|| huge_pages(self.most * size_of::<T>())).flatten(), &mut self.memory) {
+            (Some(mut map), _) => {
+                bytemuck::cast_slice_mut(&mut map)[..self.len].copy_from_slice(self);
+                self.memory = Memory::Mapped(map);
+            }
+            (None, Memory::Heap(items)) => items.resize(len, T::zeroed()),
+            (None, Memory::Mapped(_)) => self.memory = Memory::Heap([self, &[T::zeroed()][..]].concat()),
+        }
+    }
+}
+
+impl<T: Pod> Deref for HugeVec<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match &self.memory {
+            Memory::Heap(items) => &items[..self.len],
+            Memory::Mapped(map) => &bytemuck::cast_slice(map)[..self.len],
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn huge_pages(bytes: usize) -> Option<MmapMut> {
+    let map = memmap2::MmapOptions::new().len(bytes.next_multiple_of(2 << 20)).no_reserve_swap().map_anon().ok()?;
+    map.advise(memmap2::Advice::HugePage).ok().map(|()| map)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn huge_pages(_: usize) -> Option<MmapMut> {
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_survive_the_move_to_a_mapping_and_back() {
+        let mut store = HugeVec::default();
+        // The bound is too low, so the mapping overflows in the end.
+        store.expect_at_most(200_000);
+        (0..600_000u64).for_each(|item| store.push(item));
+        assert!(store.iter().copied().eq(0..600_000));
+    }
+}

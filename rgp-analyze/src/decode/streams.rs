@@ -1,0 +1,171 @@
+//! Feeds each stream to its trackers, on all threads.
+//!
+//! A stream is cut into segments. Any thread may scan one, from a guessed start, but the findings reach the tracker in
+//! order, and only after the guess has been compared with where the segment before really ended. So even a capture
+//! with one engine keeps several cores busy.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rgp_format::container::Profile;
+use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::{Header, TokenKind, Tokens};
+
+use super::trace::Decoded;
+use super::tracker::Tracker;
+use crate::monitor::Monitor;
+use crate::parallel;
+use crate::parallel::{Turn, Turns, lock};
+
+/// Traces that one stream may join end to end: tinygrad writes one for each kernel.
+const MAX_TRACES: usize = 100_000;
+/// Below this many bytes, starting threads costs more than it saves.
+const LARGE: usize = 1 << 20;
+
+/// Decodes every stream of `profile`. If `monitor` interrupts, the result is partial.
+pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monitor) -> Vec<Decoded> {
+    let jobs: Vec<_> = profile.streams.iter().map(|stream| Job::new(&stream.bytes, profile, kernel, monitor)).collect();
+    let bytes: usize = jobs.iter().map(|job| job.stream.len()).sum();
+    monitor.begin(bytes as u64);
+    let next_job = AtomicUsize::new(0);
+    parallel::on_each_thread(usize::MAX, bytes >= LARGE, || {
+        // A thread keeps to a stream of its own while there are enough, and then helps with the longest one left.
+        let unstarted = || jobs.get(next_job.fetch_add(1, Ordering::Relaxed));
+        let longest = || jobs.iter().max_by_key(|job| job.turns.unclaimed()).filter(|job| job.turns.unclaimed() > 0);
+        while let Some(job) = unstarted().or_else(longest) {
+            while let Some(turn) = job.turns.claim().filter(|_| !monitor.is_interrupted()) {
+                match &job.scanner {
+                    Some(scanner) => Findings::with(|findings| job.scan(scanner, turn, findings)),
+                    None => job.read_plainly(),
+                }
+            }
+        }
+    });
+    jobs.into_iter().map(Job::finish).collect()
+}
+
+struct Job<'a> {
+    stream: &'a [u8],
+    profile: &'a Profile,
+    monitor: &'a Monitor,
+    scanner: Option<Scanner<'a>>,
+    turns: Turns,
+    reader: Mutex<Reader>,
+}
+
+/// The part of a job that must be done in order.
+#[derive(Default)]
+struct Reader {
+    decoded: Decoded,
+    tracker: Option<Tracker>,
+    /// Where the segments so far have ended, in the time of the current trace.
+    cursor: Cursor,
+}
+
+impl<'a> Job<'a> {
+    fn new(stream: &'a [u8], profile: &'a Profile, kernel: Option<Kernel>, monitor: &'a Monitor) -> Self {
+        let header = Header::read(stream, profile.gfx).ok();
+        let scanner =
+            header.zip(kernel).and_then(|(header, kernel)| Scanner::new(stream, header, Select::Structure, kernel));
+        let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
+        Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader: Mutex::default() }
+    }
+
+    fn scan(&self, scanner: &Scanner, turn: Turn, findings: &mut Findings) {
+        let (start, end) = (turn.number * Scanner::STRIDE, (turn.number + 1) * Scanner::STRIDE);
+        let scan_from = |position, findings: &mut Findings| {
+            let mut cursor = Cursor { position, cycles: 0 };
+            (scanner.scan(&mut cursor, end, findings), cursor)
+        };
+        let guess = if turn.has_come() { lock(&self.reader).cursor.position } else { scanner.guess_position(start) };
+        let mut scanned = scan_from(guess, findings);
+        if !turn.wait() {
+            return;
+        }
+        let reader = &mut *lock(&self.reader);
+        if guess != reader.cursor.position {
+            scanned = scan_from(reader.cursor.position, findings);
+        }
+        let (result, cursor) = scanned;
+        let mut origin = reader.cursor.cycles;
+        let mut rest = findings.as_slice();
+        loop {
+            let taken = reader.tracker.as_mut().map_or(0, |tracker| tracker.feed_found(scanner, rest, origin));
+            let Some((header, later)) = rest[taken..].split_first() else { break };
+            reader.begin_trace(scanner.header(), header.position);
+            (origin, rest) = (header.cycles.wrapping_neg(), later);
+        }
+        reader.cursor = Cursor { cycles: origin.wrapping_add(cursor.cycles), ..cursor };
+        reader.decoded.broken = result.err();
+        self.monitor.advance(Scanner::STRIDE as u64);
+        if reader.decoded.broken.is_none() && reader.checkpoint(self.stream) {
+            turn.finish();
+        }
+    }
+
+    /// The plain twin of [`scan`](Self::scan), and the only way for gfx8 and gfx9.
+    fn read_plainly(&self) {
+        let reader = &mut *lock(&self.reader);
+        let mut next_checkpoint = 2 * Scanner::STRIDE;
+        for token in Tokens::new(self.stream, self.profile.gfx) {
+            let Ok(token) = token.map_err(|error| reader.decoded.broken = Some(error)) else { break };
+            reader.cursor.position = token.position as usize;
+            if reader.cursor.position >= next_checkpoint {
+                next_checkpoint = reader.cursor.position + 2 * Scanner::STRIDE;
+                self.monitor.advance(Scanner::STRIDE as u64);
+                if !reader.checkpoint(self.stream) || self.monitor.is_interrupted() {
+                    break;
+                }
+            }
+            reader.cursor.cycles = token.cycles;
+            match (token.kind, &mut reader.tracker) {
+                (TokenKind::Header(header), _) => reader.begin_trace(header, reader.cursor.position),
+                (kind, Some(tracker)) => tracker.feed(token.cycles, kind),
+                (_, None) => {}
+            }
+        }
+    }
+
+    fn finish(self) -> Decoded {
+        let reader = &mut *lock(&self.reader);
+        let broken_at = match reader.decoded.broken {
+            Some(rgp_format::sqtt::Error::Unassigned { offset }) => offset as usize,
+            _ => self.stream.len(),
+        };
+        reader.end_trace(2 * broken_at);
+        if let Some(last) = reader.decoded.traces.last_mut() {
+            last.is_last = true;
+        }
+        std::mem::take(&mut reader.decoded)
+    }
+}
+
+impl Reader {
+    #[cold]
+    fn begin_trace(&mut self, header: Header, position: usize) {
+        self.end_trace(position);
+        if self.decoded.traces.len() == MAX_TRACES {
+            self.decoded.past_limit =
+                Some(format!("an engine has more than {MAX_TRACES} traces; capture fewer kernels at a time"));
+            self.decoded.traces.pop();
+        }
+        self.tracker = Some(Tracker::new(header, position));
+    }
+
+    fn end_trace(&mut self, position: usize) {
+        if let Some(mut trace) = self.tracker.take().map(|tracker| tracker.finish(position)) {
+            self.decoded.past_limit = self.decoded.past_limit.take().or(trace.log.past_limit.take());
+            self.decoded.traces.push(trace);
+        }
+    }
+
+    /// Whether to go on.
+    fn checkpoint(&mut self, stream: &[u8]) -> bool {
+        let Cursor { position, cycles } = self.cursor;
+        let within_limits = self.tracker.as_mut().is_none_or(|tracker| {
+            tracker.checkpoint(position, cycles, stream.len().saturating_sub(position / 2));
+            tracker.is_within_limits()
+        });
+        within_limits && self.decoded.past_limit.is_none()
+    }
+}

@@ -1,0 +1,84 @@
+//! A query applied to a time line.
+
+use crate::error::{Error, ErrorKind};
+use crate::query::{Query, RegionPattern};
+use crate::span::Span;
+use crate::timeline::data::{NO_EVENT, Timeline};
+use crate::timeline::event::Event;
+
+/// The part of a capture that a query's filters keep. Filters choose rows; they do not cut an event's times.
+pub(crate) struct Selection<'a> {
+    pub(crate) timeline: &'a Timeline,
+    pub(crate) window: Span,
+    /// Whether each region matches the pattern or lies in one that does; `None` without a pattern.
+    regions: Option<Vec<bool>>,
+    event: Option<u32>,
+    is_filtered: bool,
+}
+
+impl<'a> Selection<'a> {
+    /// `name` is the capture's, for messages.
+    pub(crate) fn new(name: &str, timeline: &'a Timeline, query: &Query) -> Result<Self, Error> {
+        let count = timeline.events.len();
+        let refuse = |message: String| Err(Error::new(ErrorKind::Usage, name, message));
+        if let Some(event) = query.event.filter(|&event| event as usize >= count) {
+            return refuse(format!("there is no event {event}: the capture has {count}, numbered from 0"));
+        }
+        if !timeline.clock_sync.is_timed && query.from_ns.or(query.to_ns).is_some() {
+            return refuse("the capture has no clock, so it cannot be cut by time; filter by event".into());
+        }
+        let regions = query.region.as_deref().map(RegionPattern::new).map(|pattern| {
+            let mut matches: Vec<bool> = Vec::with_capacity(timeline.regions.len());
+            for region in &timeline.regions {
+                matches.push(
+                    region.parent.is_some_and(|parent| matches[parent as usize])
+                        || pattern.matches(&region.path, &region.name),
+                );
+            }
+            matches
+        });
+        let bound =
+            |time: Option<i64>, default| time.map_or(default, |time| time.clamp(Span::ALWAYS.start, Span::ALWAYS.end));
+        let window =
+            Span { start: bound(query.from_ns, Span::ALWAYS.start), end: bound(query.to_ns, Span::ALWAYS.end) };
+        Ok(Self { timeline, window, regions, event: query.event, is_filtered: query.is_filtered() })
+    }
+
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.is_filtered
+    }
+
+    /// Whether the filters name events, and not only times.
+    pub(crate) fn names_events(&self) -> bool {
+        self.regions.is_some() || self.event.is_some()
+    }
+
+    pub(crate) fn names_one_event(&self) -> bool {
+        self.event.is_some()
+    }
+
+    pub(crate) fn keeps_region(&self, region: Option<u32>) -> bool {
+        self.regions.as_ref().is_none_or(|matches| region.is_some_and(|region| matches[region as usize]))
+    }
+
+    /// Whether it keeps an event, or with [`NO_EVENT`] the waves of none.
+    pub(crate) fn keeps(&self, number: u32) -> bool {
+        match self.timeline.events.get(number as usize).filter(|_| number != NO_EVENT) {
+            Some(event) => {
+                self.event.is_none_or(|only| only == number)
+                    && self.keeps_region(event.region)
+                    && self.window.touches(event.span)
+            }
+            None => !self.names_events(),
+        }
+    }
+
+    pub(crate) fn events(&self) -> impl Iterator<Item = (u32, &'a Event)> + Clone {
+        self.timeline.numbered_events().filter(|&(number, _)| self.keeps(number))
+    }
+
+    /// Whether there is a pattern for labels, and no label matches it.
+    pub(crate) fn matches_no_label(&self) -> bool {
+        self.regions.as_ref().is_some_and(|matches| !matches.contains(&true))
+    }
+}

@@ -1,0 +1,283 @@
+//! The table `counters`: the file's samples, placed on the time line and summed over events and regions.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rgp_format::container as file;
+use rgp_format::container::{Container, Counters};
+
+use super::regions::Region;
+use super::{notes, regions};
+use crate::columns::{Cell, Column, Row, Table, Type, Unit, table};
+use crate::context::Context;
+use crate::counters::groups::{Group, Grouper, RegionSpan};
+use crate::counters::samples::Sums;
+use crate::diagnostics::Diagnostics;
+use crate::error::{Error, ErrorKind};
+use crate::query::{Query, TableOption, Takes};
+use crate::span::Span;
+use crate::units;
+
+table! {
+    /// What the hardware counted, by sample or over the capture, each event or each region. Counters cover the whole
+    /// GPU, so an event's value is that of the time in which it ran. By time or in command order, then by counter.
+    Counter in "counters" {
+        /// Only by event: the event.
+        event: Option<u32>,
+        /// Only by event or region: the path of the labels.
+        region: Option<Arc<str>>,
+        /// The end of the sample's interval, or of the time that the value covers.
+        time_ns: Option<i64> [Ns],
+        /// The length of that time.
+        duration_ns: Option<i64> [Ns],
+        /// The counter's name, such as `L2 cache hit`; for a raw one its block and event, such as `GL2C 0x2B`.
+        counter: Arc<str>,
+        /// Its unit, such as `percent` (from 0 to 100), `bytes` or `items`.
+        unit: Arc<str>,
+        /// A sum, or for a rate a ratio of sums; a sample at an edge counts by its part inside. Null for a rate of
+        /// nothing, such as a hit rate without requests.
+        value: Option<f64>,
+        /// For bytes: `value` over `duration_ns`.
+        bytes_per_second: Option<f64> [BytesPerSecond],
+        /// For traffic to video memory: that, over the GPU's peak bandwidth. Infinity Cache can take it above 1.
+        peak_share: Option<f64> [Share],
+        /// Not by sample: the samples that the value draws on.
+        samples: Option<u64>,
+        /// Not by sample: they are fewer than 8, so those at the edges, which also saw other times, weigh much.
+        few_samples: Option<bool>,
+        /// Only for events and regions: their attributed time over the busy time of their samples.
+        own_share: Option<f64> [Share],
+        /// Only for events and regions: other events' waves took more than 1 % of their samples' busy time.
+        shared: Option<bool>,
+        /// Not by sample: the value is a mean of rates because the file lacks their components, or the samples miss
+        /// part of the work, or an event's waves are `approximate` or not `complete`.
+        approximate: Option<bool>,
+    }
+}
+
+pub(super) const OPTIONS: &[TableOption] = &[
+    TableOption::new(
+        "by",
+        Takes::Choice(&["sample", "capture", "event", "region"]),
+        "One value for each sample (the default), for all that the filters keep, for each event, or for each region",
+    ),
+    TableOption::new("wide", Takes::Flag, "A column for each counter, instead of a row"),
+    TableOption::new("raw", Takes::Flag, "The hardware's own counters, by block and event, instead of the named ones"),
+];
+
+const MAX_VALUES: usize = 20_000_000;
+const UNPLACED: &str = "nothing ties the counters' timestamps to the trace, so they have no time, event or region";
+
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let selection = context.select(query)?;
+    let (by, source) = (query.option("by").unwrap_or("sample"), context.source());
+    let sampled = if query.flag("raw") { source.raw_counters()? } else { source.counters()? };
+    let Counters { timestamps, counters, problems, .. } = sampled.unwrap_or_default();
+    let grouper = Grouper::new(&selection, &timestamps);
+    let groups = match by {
+        "capture" => grouper.capture().into_iter().collect(),
+        "event" => grouper.events(),
+        "region" => grouper.regions(region_spans(context, query)?),
+        _ => grouper.samples(),
+    };
+    if groups.len().saturating_mul(counters.len()) > MAX_VALUES {
+        let most = units::count(MAX_VALUES as u64);
+        let message = format!("`counters` would pass {most} values; filter it by time or region, or go by region");
+        return Err(context.error(ErrorKind::Limit, message));
+    }
+    let values = counters.iter().map(|counter| {
+        if by == "sample" {
+            return groups.iter().map(|group| counter.value(group.stretches[0].touched().start)).collect();
+        }
+        let sums = Sums::new(counter);
+        groups.iter().map(|group| sums.over(&group.stretches)).collect()
+    });
+    let grid = Grid {
+        groups: if counters.is_empty() { &[] } else { &groups },
+        counters: &counters,
+        values: values.collect(),
+        peak_bandwidth: context.profile()?.gpu.as_ref().and_then(|gpu| gpu.peak_bandwidth),
+    };
+    let mut table = if query.flag("wide") { grid.wide() } else { grid.long() }.without(match by {
+        "sample" => &["event", "region", "samples", "few_samples", "own_share", "shared", "approximate"],
+        "capture" if selection.names_events() => &["event", "region"],
+        "capture" => &["event", "region", "own_share", "shared"],
+        "region" => &["event"],
+        _ => &[],
+    });
+
+    if counters.is_empty() {
+        return Ok(table.with_note(why_none(context, query.flag("raw"))?));
+    }
+    if grouper.placed().is_none() {
+        table = table.with_note(UNPLACED);
+    }
+    table = notes::say_why_empty(
+        &selection,
+        table,
+        if by == "region" { "debug labels with samples" } else { "samples of such work" },
+    );
+    let means: Vec<_> = counters.iter().filter(|one| is_mean(one)).map(|one| one.name.as_str()).collect();
+    if by != "sample" && !means.is_empty() {
+        let names = means.join(", ");
+        table = table.with_note(format!("these rates lack their components, so they are means of samples: {names}"));
+    }
+    Ok(problems.into_iter().fold(table, |table, problem| table.with_note(problem.message)))
+}
+
+fn region_spans(context: &Context, query: &Query) -> Result<impl Iterator<Item = RegionSpan>, Error> {
+    let table = regions::build(context, &query.filters())?;
+    let regions = context.hide_cycles(table).rows::<Region>()?;
+    Ok(regions.into_iter().filter_map(|region| {
+        Some(RegionSpan {
+            span: Span { start: region.start_ns?, end: region.end_ns? },
+            attributed_ns: region.attributed_ns?,
+            is_doubtful: region.approximate || !region.complete,
+            path: region.region,
+        })
+    }))
+}
+
+fn why_none(context: &Context, is_raw: bool) -> Result<&'static str, Error> {
+    let has_others = if is_raw { context.source().counters()? } else { context.source().raw_counters()? }.is_some();
+    Ok(match context.profile()?.container {
+        _ if has_others && is_raw => "the capture has only finished counters; leave out `raw`",
+        _ if has_others => "the capture's raw counters make up no named one; ask for `raw`",
+        Container::IntelMeasure => "an INTEL_MEASURE log has no counters; it records only times",
+        Container::Att => "rocprofv3's traces hold no sampled counters",
+        _ => "no counters were recorded; they need gfx10 or later, and must be switched on when capturing",
+    })
+}
+
+/// Adds what the `diagnostics` table should say about the counters. Unreadable ones cost no work, so they only warn.
+pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Result<(), Error> {
+    match context.source().counters() {
+        Ok(None) => {}
+        Ok(Some(sampled)) => {
+            sampled.problems.iter().for_each(|problem| diagnostics.problem(problem));
+            let means = sampled.counters.iter().filter(|counter| is_mean(counter)).count() as u64;
+            let message =
+                "The file lacks the components of some rates, so over a range they are approximate: means of samples.";
+            diagnostics.info("rates_without_components", None, means, message);
+            let selection = context.select(&Query::default())?;
+            let is_unplaced = Grouper::new(&selection, &sampled.timestamps).placed().is_none();
+            let message = "Nothing ties the counters' timestamps to the trace, so they have no time, event or region.";
+            diagnostics.warning("counters_without_time", None, is_unplaced.into(), message);
+        }
+        Err(error) => diagnostics.warning("unreadable_counters", None, 1, error.to_string()),
+    }
+    Ok(())
+}
+
+const FEW_SAMPLES: u64 = 8;
+/// With at least this share of its samples, work is not called shared: any neighbour reaches into the samples at its edges.
+const ALONE: f64 = 0.99;
+/// The columns that differ among the counters of a group.
+const PER_COUNTER: [&str; 5] = ["counter", "unit", "value", "bytes_per_second", "peak_share"];
+
+struct Grid<'a> {
+    groups: &'a [Group],
+    counters: &'a [file::Counter],
+    /// By counter, then group.
+    values: Vec<Vec<Option<f64>>>,
+    peak_bandwidth: Option<u64>,
+}
+
+impl Grid<'_> {
+    fn long(&self) -> Table {
+        let described: &Vec<(Arc<str>, Arc<str>, bool)> = &self
+            .counters
+            .iter()
+            .map(|one| (one.name.as_str().into(), one.unit.into(), is_video_memory(one)))
+            .collect();
+        let rows = self.groups.iter().enumerate().flat_map(|(index, group)| {
+            self.counters.iter().zip(described).zip(&self.values).map(move |((counter, described), values)| {
+                let (name, unit, is_video_memory) = described;
+                let bytes = values[index].zip(bytes_per_unit(counter)).map(|(value, bytes)| value * bytes);
+                let seconds = group.duration_ns.filter(|&ns| ns > 0).map(|ns| ns as f64 / 1e9);
+                let bytes_per_second = bytes.zip(seconds).map(|(bytes, seconds)| bytes / seconds);
+                let peak = self.peak_bandwidth.filter(|_| *is_video_memory);
+                Counter {
+                    value: values[index],
+                    bytes_per_second,
+                    peak_share: bytes_per_second.zip(peak).map(|(rate, peak)| rate / peak as f64),
+                    approximate: Some(group.is_approximate || is_mean(counter)),
+                    ..row(group, name, unit)
+                }
+            })
+        });
+        Table::from_rows(rows)
+    }
+
+    /// The counters' columns follow `duration_ns`, where `counter` would be.
+    fn wide(&self) -> Table {
+        let nameless = Arc::from("");
+        let fixed = Counter::arrays(self.groups.iter().map(|group| row(group, &nameless, &nameless)));
+        let mut names: HashSet<_> = Counter::COLUMNS.iter().map(|column| column.name().to_owned()).collect();
+        names.insert("capture".into());
+        let (mut columns, mut arrays) = (Vec::new(), Vec::new());
+        for (column, array) in Counter::COLUMNS.iter().zip(fixed) {
+            if column.name() == "counter" {
+                columns.extend(self.counters.iter().map(|counter| column_of(counter, &mut names)));
+                arrays.extend(self.values.iter().map(|values| Cell::array(values[..self.groups.len()].to_vec())));
+            } else if !PER_COUNTER.contains(&column.name()) {
+                columns.push(column.clone());
+                arrays.push(array);
+            }
+        }
+        Table::from_arrays(Counter::TABLE, columns.into(), [arrays])
+    }
+}
+
+/// A row without a value.
+fn row(group: &Group, counter: &Arc<str>, unit: &Arc<str>) -> Counter {
+    Counter {
+        event: group.event,
+        region: group.region.clone(),
+        time_ns: group.end_ns,
+        duration_ns: group.duration_ns,
+        counter: counter.clone(),
+        unit: unit.clone(),
+        value: None,
+        bytes_per_second: None,
+        peak_share: None,
+        samples: Some(group.samples),
+        few_samples: Some(group.samples < FEW_SAMPLES),
+        own_share: group.own_share,
+        shared: group.own_share.map(|own| own < ALONE),
+        approximate: Some(group.is_approximate),
+    }
+}
+
+/// Counters are named by the file, so one could have the name of another column.
+fn column_of(counter: &file::Counter, taken: &mut HashSet<String>) -> Column {
+    let mut name = counter.name.clone();
+    while !taken.insert(name.clone()) {
+        name += " (counter)";
+    }
+    let unit = match counter.unit {
+        "bytes" => Some(Unit::Bytes),
+        "cycles" => Some(Unit::Cycles),
+        _ => None,
+    };
+    let description = format!("In {}. {}", counter.unit, counter.description.as_deref().unwrap_or_default());
+    Column::new(name, Type::F64, unit, description.trim_end())
+}
+
+/// Whether its value over a range can only be the mean of its samples.
+fn is_mean(counter: &file::Counter) -> bool {
+    counter.is_rate() && counter.parts.is_none()
+}
+
+fn bytes_per_unit(counter: &file::Counter) -> Option<f64> {
+    match counter.unit {
+        "bytes" => Some(1.0),
+        "kilobytes" => Some(1024.0),
+        _ => None,
+    }
+}
+
+/// Traffic over PCIe, or of a counter that we do not know, has nothing to do with the memory's bandwidth.
+fn is_video_memory(counter: &file::Counter) -> bool {
+    ["Fetch size", "Write size", "Local video memory bytes"].iter().any(|name| counter.name.eq_ignore_ascii_case(name))
+}

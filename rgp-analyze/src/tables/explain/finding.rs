@@ -1,0 +1,68 @@
+use std::sync::Arc;
+
+use crate::columns::{Hash, table};
+use crate::named_enum::named_enum;
+
+named_enum! {
+    /// What a finding is about.
+    Rule {
+        /// Work is missing from the capture.
+        Incomplete = "incomplete",
+        /// Waves may be given to the wrong events, or times are assumed.
+        Approximate = "approximate",
+        /// The shader clock moved during the capture, or stayed far below its peak.
+        UnsteadyClock = "unsteady_clock",
+        /// The GPU waits for work.
+        CpuBound = "cpu_bound",
+        /// Barriers leave the GPU empty.
+        BarrierDrain = "barrier_drain",
+        /// A shader's registers or LDS keep waves out.
+        LowOccupancy = "low_occupancy",
+        /// A dispatch has too few waves to fill the GPU.
+        SmallDispatch = "small_dispatch",
+        /// A few waves run on after the rest.
+        LongTail = "long_tail",
+        /// Waves have many idle lanes.
+        EmptyLanes = "empty_lanes",
+        /// A shader keeps values in scratch memory.
+        Scratch = "scratch",
+        /// Waves spend much of their lives at one wait for memory.
+        MemoryWait = "memory_wait",
+        /// LDS accesses collide in its banks.
+        LdsConflicts = "lds_conflicts",
+        /// Video memory runs near its peak bandwidth.
+        Bandwidth = "bandwidth",
+        /// One pipeline takes much of the time, and no other rule says why.
+        Hotspot = "hotspot",
+    }
+}
+
+table! {
+    /// What costs the most and why: a short ranked list of findings, each with its evidence and what to try. Caveats
+    /// about the capture come first, then the most time at stake, and last the costs without a known cause.
+    Finding in "explain" {
+        /// Its place in the list, from 1.
+        rank: u32,
+        /// The rule that found it.
+        rule: Rule,
+        /// The event that it concerns, or of several the costliest; null if it concerns the whole capture.
+        event: Option<u32>,
+        /// The path of the labels around that event.
+        region: Option<Arc<str>>,
+        /// That event's pipeline.
+        pipeline: Option<Hash>,
+        /// The events with this cause.
+        events: Option<u64>,
+        /// The most that removing the cause could save: a bound, not a forecast. Findings can overlap, so these do not
+        /// add up. Null for a caveat.
+        at_stake_ns: Option<i64> [Ns],
+        /// That, over the GPU's time: the busy time and the exposed barriers. For `cpu_bound`, over the elapsed time.
+        share: Option<f64> [Share],
+        /// What is wrong, in a line.
+        title: String,
+        /// What was measured.
+        evidence: String,
+        /// What to try.
+        advice: String,
+    }
+}

@@ -1,0 +1,49 @@
+//! Waves that start with many of their lanes unused.
+
+use rgp_format::Stage;
+
+use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::facts::Facts;
+use crate::tables::explain::shader::{ShaderUse, each_shader};
+use crate::tables::stages::EventStage;
+use crate::units::{counted, percent};
+
+const MAX_FILL: f64 = 0.6;
+/// Fewer waves could not be packed much better.
+const MIN_WAVES: u64 = 8;
+
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+    each_shader(facts, |shader| Ok(examine(facts, shader)))
+}
+
+fn fill(row: &EventStage) -> f64 {
+    row.threads as f64 / (row.waves * row.wave_size) as f64
+}
+
+fn examine(facts: &Facts, shader: &ShaderUse) -> Option<Candidate> {
+    // How the waves of geometry stages are packed is the driver's choice.
+    let is_sparse = |row: &EventStage| {
+        matches!(row.stage, Stage::Cs | Stage::Ps) && row.waves >= MIN_WAVES && fill(row) <= MAX_FILL
+    };
+    let sparse = || shader.runs.iter().filter(|run| is_sparse(&run.row));
+    let stake = Stake::of(sparse().map(|run| (run.row.event, run.ns * (1.0 - fill(&run.row)))))?;
+    let worst = &sparse().find(|run| Some(run.row.event) == stake.event)?.row;
+    let (size, group) = (worst.wave_size, facts.dispatch(worst.event).and_then(|dispatch| dispatch.workgroup_size));
+    let advice = match group {
+        Some(threads) if threads % size != 0 => {
+            format!("Its workgroups have {}; make that a multiple of {size}.", counted(threads, "thread"))
+        }
+        _ if worst.stage == Stage::Cs => "Round the grid up to whole workgroups, or make it less narrow.".into(),
+        _ => "Small or thin triangles do this. Use coarser levels of detail, or impostors in the distance.".into(),
+    };
+    Some(Candidate {
+        stake: Some(stake),
+        title: format!("Waves are {} empty in {}", percent(1.0 - fill(worst)), shader.subject(facts, worst.event)),
+        evidence: format!(
+            "{} started with {:.1} of their {size} lanes in use, on average.",
+            counted(worst.waves, "wave"),
+            fill(worst) * size as f64
+        ),
+        advice,
+    })
+}

@@ -1,0 +1,38 @@
+//! A pipeline that takes much of the time. It is listed only if no other rule says why.
+
+use crate::error::Error;
+use crate::tables::events::Event;
+use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::facts::Facts;
+use crate::units::{counted, percent};
+
+const MIN_SHARE: f64 = 0.3;
+
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+    let time = |event: &&Event| Some((event.event, event.attributed_ns? as f64));
+    let stakes = facts.programs().filter_map(|events| Stake::of(events.iter().filter_map(time)));
+    let costly = stakes.filter(|stake| facts.share(stake.ns) >= MIN_SHARE);
+    costly.filter_map(|stake| stake.event.map(|event| candidate(facts, stake, event))).collect()
+}
+
+fn candidate(facts: &Facts, stake: Stake, event: u32) -> Result<Candidate, Error> {
+    let shader = facts.shaders.iter().find(|shader| shader.runs.iter().any(|run| run.row.event == event));
+    let verdict = match (shader, facts.summary.wave_slots) {
+        (None, _) => "The log has only times, so it cannot show why.",
+        (_, None) => "No rule finds a fault in it, but the capture does not say how many waves the GPU holds.",
+        _ => "No rule finds a fault in it.",
+    };
+    let advice = match shader {
+        None => "Change one thing at a time, and measure each with `rgp compare`.".into(),
+        Some(shader) if shader.timing(facts)?.is_some() => {
+            format!("`rgp instructions --event {}` shows where its waves spend their time.", shader.costliest().event)
+        }
+        Some(_) => format!("Capture with instruction timing; `rgp instructions --event {event}` says why it has none."),
+    };
+    Ok(Candidate {
+        title: format!("{} of the time goes to {}", percent(facts.share(stake.ns)), facts.subject("pipeline", event)),
+        evidence: format!("It takes {} in {}. {verdict}", facts.time(stake.ns), counted(stake.count(), "event")),
+        advice,
+        stake: Some(stake),
+    })
+}

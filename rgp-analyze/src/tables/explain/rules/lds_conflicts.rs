@@ -1,0 +1,34 @@
+//! The counters show LDS stalling on bank conflicts.
+
+use crate::tables::events::Event;
+use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::facts::Facts;
+use crate::units::percent;
+
+const MIN_STALLED: f64 = 0.1;
+
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+    Ok(facts.programs().filter_map(|events| examine(facts, &events)).collect())
+}
+
+fn examine(facts: &Facts, events: &[&Event]) -> Option<Candidate> {
+    let stalled = |event| Some(facts.counter(event, "LDS Bank Conflict")?.value? / 100.0);
+    let lost = |event: &&Event| {
+        let share = stalled(event.event).filter(|&share| share >= MIN_STALLED)?;
+        Some((event.event, share * event.attributed_ns? as f64))
+    };
+    let stake = Stake::of(events.iter().filter_map(lost))?;
+    let worst = stake.event?;
+    Some(Candidate {
+        stake: Some(stake),
+        title: format!("LDS bank conflicts stall {}", facts.subject("pipeline", worst)),
+        evidence: format!(
+            "The counters show conflicts in {} of the GPU's clocks while it ran.",
+            percent(stalled(worst)?)
+        ),
+        advice:
+            "Make the lanes of a wave touch different 4-byte banks: pad each row of a tile by one element, swizzle \
+                 the index, or keep each field in an array of its own."
+                .into(),
+    })
+}

@@ -1,0 +1,59 @@
+//! A few waves of a dispatch run on in an otherwise empty GPU.
+
+use crate::query::Query;
+use crate::tables::events::Dispatch;
+use crate::tables::explain::candidate::{Candidate, Found, MIN_SHARE, Stake};
+use crate::tables::explain::facts::{Facts, read};
+use crate::tables::explain::shader::{Run, each_shader, wave_ns};
+use crate::tables::occupancy;
+use crate::tables::occupancy::Occupancy;
+use crate::units::{count, counted, percent};
+
+/// The tail is the end of a dispatch with at most this share of its peak in flight.
+const FEW: f64 = 0.1;
+/// Of the dispatch's duration.
+const MIN_TAIL: f64 = 0.3;
+
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+    each_shader(facts, |shader| {
+        let stake = Stake::of(shader.runs.iter().filter_map(|run| waste(facts, run)));
+        let stake = stake.filter(|stake| facts.share(stake.ns) >= MIN_SHARE);
+        let Some(worst) = stake.as_ref().and_then(|stake| facts.dispatch(stake.event?)) else { return Ok(None) };
+        // A low mean has other causes too, so the worst event's curve decides.
+        let curve = read::<Occupancy>(facts.context, &Query::default().event(worst.event), occupancy::build)?.to_vec();
+        Ok(tail(facts, worst, &curve).map(|evidence| Candidate {
+            stake,
+            title: format!("A few waves of {} run on long after the rest", facts.subject("dispatch", worst.event)),
+            evidence,
+            advice: format!(
+                "Bound or split the longest work items, start them first, or let other work overlap the tail. \
+                 `rgp waves --event {}` shows the stragglers.",
+                worst.event
+            ),
+        }))
+    })
+}
+
+/// The attributed time beyond what the waves would take at their peak. Where other work fills the tail, there is none.
+fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
+    let peak = facts.dispatch(run.row.event).filter(|dispatch| dispatch.complete)?.peak_waves? as f64;
+    let wasted_ns = run.ns - wave_ns(&run.row) / peak;
+    (FEW * peak >= 1.0 && wasted_ns >= MIN_TAIL * run.ns).then_some((run.row.event, wasted_ns))
+}
+
+fn tail(facts: &Facts, dispatch: &Dispatch, curve: &[Occupancy]) -> Option<String> {
+    let (peak, duration_ns) = (dispatch.peak_waves?, dispatch.duration_ns? as f64);
+    let tail = || curve.iter().rev().take_while(|bucket| bucket.mean_waves <= FEW * peak as f64);
+    let tail_ns = (dispatch.end_ns? - tail().last()?.start_ns?) as f64;
+    let left = tail().map(|bucket| bucket.mean_waves).sum::<f64>() / tail().count() as f64;
+    (tail_ns >= MIN_TAIL * duration_ns).then(|| {
+        format!(
+            "In the last {} of its {} ({}), it had {} in flight on average, after a peak of {}.",
+            facts.time(tail_ns),
+            facts.time(duration_ns),
+            percent(tail_ns / duration_ns),
+            counted(left.round() as u64, "wave"),
+            count(peak),
+        )
+    })
+}

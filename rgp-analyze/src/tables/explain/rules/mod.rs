@@ -1,0 +1,15 @@
+//! The rules, one to a file. `docs/explain.md` lists their thresholds.
+
+pub(super) mod bandwidth;
+pub(super) mod barrier_drain;
+pub(super) mod caveats;
+pub(super) mod cpu_bound;
+pub(super) mod empty_lanes;
+pub(super) mod hotspot;
+pub(super) mod lds_conflicts;
+pub(super) mod long_tail;
+pub(super) mod low_occupancy;
+pub(super) mod memory_wait;
+pub(super) mod scratch;
+pub(super) mod small_dispatch;
+pub(super) mod unsteady_clock;

@@ -1,0 +1,63 @@
+//! Dispatches with too few waves to fill the GPU, and little beside them. Many different small kernels are one cause,
+//! so they make one finding.
+
+use rgp_format::Stage;
+
+use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::facts::Facts;
+use crate::tables::explain::shader::{Run, wave_ns};
+use crate::timeline::event::EventKind;
+use crate::units::{count, counted};
+
+/// Of the waves that the shader's resources allow at once.
+const MAX_FILL: f64 = 0.25;
+/// Of its attributed time. With less, other work filled the GPU beside it.
+const MIN_WASTE: f64 = 0.5;
+
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+    Ok(Vec::from_iter(examine(facts)))
+}
+
+/// The waves of a shader with this limit that the traced engines could hold.
+fn room(facts: &Facts, occupancy_limit: Option<f64>) -> Option<f64> {
+    Some((facts.summary.wave_slots? as f64 * occupancy_limit.unwrap_or(1.0)).round())
+}
+
+/// The attributed time beyond what the waves would take in a full GPU.
+fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
+    let room = room(facts, run.row.occupancy_limit).filter(|_| run.row.stage == Stage::Cs)?;
+    let wasted_ns = run.ns - wave_ns(&run.row) / room;
+    // Waves that damage took away would make any dispatch look small.
+    let is_small = run.row.waves as f64 <= MAX_FILL * room && facts.event(run.row.event)?.complete;
+    (is_small && wasted_ns >= MIN_WASTE * run.ns).then_some((run.row.event, wasted_ns))
+}
+
+fn examine(facts: &Facts) -> Option<Candidate> {
+    let runs = facts.shaders.iter().flat_map(|shader| &shader.runs);
+    let stake = Stake::of(runs.filter_map(|run| waste(facts, run)))?;
+    let worst = facts.dispatch(stake.event?)?;
+    let is_barrier = |event: Option<u32>| event.and_then(|event| facts.event(event)?.kind) == Some(EventKind::Barrier);
+    let is_fenced = is_barrier(worst.event.checked_sub(1)) && is_barrier(Some(worst.event + 1));
+    let subject = facts.subject("dispatch", worst.event);
+    let (title, which) = match stake.count() {
+        1 => (format!("Too few waves to fill the GPU in {subject}"), "It".into()),
+        several => (
+            format!("Too few waves to fill the GPU in {}", counted(several, "dispatch")),
+            format!("The worst, {subject},"),
+        ),
+    };
+    Some(Candidate {
+        stake: Some(stake),
+        title,
+        evidence: format!(
+            "{which} ran {} for {} where {} would fit{}.",
+            counted(worst.waves?, "wave"),
+            facts.time(worst.duration_ns? as f64),
+            count(room(facts, worst.occupancy_limit)? as u64),
+            if is_fenced { ", between two barriers" } else { "" },
+        ),
+        advice: "Spread the work over more threads with less to do in each, merge small dispatches, or let them \
+                 overlap other work: no barrier between them, or another queue. `rgp dispatches --sort waves:asc` lists them."
+            .into(),
+    })
+}

@@ -1,0 +1,120 @@
+//! Everything that one shader ran, so that one cause gives one finding however many events have it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use rgp_format::Stage;
+
+use super::candidate::{Candidate, Found, MIN_SHARE, Stake};
+use super::facts::{Facts, read};
+use crate::error::Error;
+use crate::query::Query;
+use crate::tables::instructions::Instruction;
+use crate::tables::stages::EventStage;
+use crate::tables::{instructions, stages};
+
+/// Instruction timing takes another pass over the tokens. So it is read for one event of a shader, and only for so many
+/// shaders with scratch and so many without.
+const MAX_TIMED: usize = 8;
+
+/// The runs of one shader with the same occupancy limit.
+pub(super) struct ShaderUse {
+    /// The costliest first. There is at least one.
+    pub(super) runs: Vec<Run>,
+    /// The sum over the runs.
+    pub(super) ns: f64,
+    timing: OnceCell<Option<Timing>>,
+}
+
+/// One stage of one event.
+pub(super) struct Run {
+    pub(super) row: EventStage,
+    /// Its part of the event's attributed time, by the lifetimes of the waves.
+    pub(super) ns: f64,
+}
+
+/// The instruction timing of a run.
+pub(super) struct Timing {
+    pub(super) instructions: Vec<Instruction>,
+    /// The lifetimes of the traced waves, from their first instruction.
+    pub(super) cycles: u64,
+}
+
+/// The sum of the waves' lifetimes.
+pub(super) fn wave_ns(row: &EventStage) -> f64 {
+    row.mean_wave_ns.unwrap_or(0.0) * row.waves as f64
+}
+
+pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
+    let mut by_shader = BTreeMap::<_, Vec<Run>>::new();
+    for stages in
+        read::<EventStage>(facts.context, facts.query, stages::build)?.to_vec().chunk_by(|a, b| a.event == b.event)
+    {
+        let attributed_ns = facts.event(stages[0].event).and_then(|event| event.attributed_ns).unwrap_or(0);
+        let all_wave_ns = stages.iter().map(wave_ns).sum::<f64>().max(1.0);
+        for row in stages {
+            let key = (row.stage, row.code_hash.ok_or_else(|| facts.program(row.event)), row.waves_per_simd);
+            let ns = attributed_ns as f64 * wave_ns(row) / all_wave_ns;
+            by_shader.entry(key).or_default().push(Run { row: row.clone(), ns });
+        }
+    }
+    let shader = |mut runs: Vec<Run>| {
+        runs.sort_by(|a, b| b.ns.total_cmp(&a.ns));
+        ShaderUse { ns: runs.iter().map(|run| run.ns).sum(), runs, timing: OnceCell::new() }
+    };
+    let mut shaders: Vec<_> = by_shader.into_values().map(shader).collect();
+    shaders.sort_by(|a, b| b.ns.total_cmp(&a.ns));
+    let (spilling, others): (Vec<_>, Vec<_>) =
+        shaders.iter_mut().partition(|shader| shader.costliest().scratch_bytes > Some(0));
+    let untimed = [spilling, others].into_iter().flat_map(|shaders| shaders.into_iter().skip(MAX_TIMED));
+    untimed.for_each(|shader| shader.timing = None.into());
+    Ok(shaders)
+}
+
+impl ShaderUse {
+    /// The costliest run. The others have the same resources.
+    pub(super) fn costliest(&self) -> &EventStage {
+        &self.runs[0].row
+    }
+
+    /// All of its time.
+    pub(super) fn stake(&self) -> Option<Stake> {
+        Stake::of(self.runs.iter().map(|run| (run.row.event, run.ns)))
+    }
+
+    /// What a title calls it, going by one of its events.
+    pub(super) fn subject(&self, facts: &Facts, event: u32) -> String {
+        let stage = match self.costliest().stage {
+            Stage::Cs => "compute",
+            Stage::Ps => "pixel",
+            other => other.name(),
+        };
+        facts.subject(&format!("{stage} shader"), event)
+    }
+
+    /// The timing of the costliest run, if it has any and the shader is among the costliest.
+    pub(super) fn timing(&self, facts: &Facts) -> Result<Option<&Timing>, Error> {
+        if self.timing.get().is_none() {
+            let EventStage { event, stage, .. } = *self.costliest();
+            let rows = read::<Instruction>(facts.context, &Query::default().event(event), instructions::build)?;
+            let instructions: Vec<_> = rows.into_iter().filter(|row| row.stage == stage).collect();
+            let cycles = instructions.iter().fold(0u64, |sum, row| sum.saturating_add(row.interval_cycles));
+            self.timing.get_or_init(|| (cycles > 0).then_some(Timing { instructions, cycles }));
+        }
+        Ok(self.timing.get().and_then(Option::as_ref))
+    }
+}
+
+impl Timing {
+    /// The share of the waves' lifetimes that they spent at such instructions.
+    pub(super) fn share(&self, counts: impl Fn(&Instruction) -> bool) -> f64 {
+        let counted = self.instructions.iter().filter(|row| counts(row));
+        counted.map(|row| row.interval_cycles as f64).sum::<f64>() / self.cycles as f64
+    }
+}
+
+/// Puts a question to each shader that takes enough time to matter, of which there can be 100 at most.
+pub(super) fn each_shader(facts: &Facts, examine: impl Fn(&ShaderUse) -> Result<Option<Candidate>, Error>) -> Found {
+    let costly = facts.shaders.iter().take_while(|shader| facts.share(shader.ns) >= MIN_SHARE);
+    costly.filter_map(|shader| examine(shader).transpose()).collect()
+}

@@ -1,0 +1,67 @@
+//! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
+
+use super::{
+    barriers, chunks, counters, diagnostics, events, explain, instructions, mix, occupancy, pipelines, regions,
+    shader_data, shaders, stages, steps, submits, summary, tokens, waves,
+};
+use crate::columns::{Column, Row, Table};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind};
+use crate::query::{Query, TableOption};
+
+const TABLES: &[TableInfo] = &[
+    TableInfo::of::<summary::Summary>(summary::build, &[]),
+    TableInfo::of::<events::Event>(events::events, &[]),
+    TableInfo::of::<events::Dispatch>(events::dispatches, &[]),
+    TableInfo::of::<events::Draw>(events::draws, &[]),
+    TableInfo::of::<stages::EventStage>(stages::build, &[]),
+    TableInfo::of::<barriers::Barrier>(barriers::build, &[]),
+    TableInfo::of::<regions::Region>(regions::build, &[]),
+    TableInfo::of::<pipelines::Pipeline>(pipelines::build, &[]),
+    TableInfo::of::<shaders::Shader>(shaders::build, &[]),
+    TableInfo::of::<occupancy::Occupancy>(occupancy::build, occupancy::OPTIONS),
+    TableInfo::of::<waves::Wave>(waves::build, &[]),
+    TableInfo::of::<submits::Submit>(submits::build, &[]),
+    TableInfo::of::<diagnostics::Diagnostic>(diagnostics::build, &[]),
+    TableInfo::of::<chunks::Chunk>(chunks::build, &[]),
+    TableInfo::of::<tokens::Token>(tokens::build, tokens::OPTIONS),
+    TableInfo::of::<counters::Counter>(counters::build, counters::OPTIONS),
+    TableInfo::of::<instructions::Instruction>(instructions::build, instructions::BY),
+    TableInfo::of::<mix::Mix>(mix::build, instructions::BY),
+    TableInfo::of::<steps::Step>(steps::build, steps::OPTIONS),
+    TableInfo::of::<shader_data::ShaderData>(shader_data::build, &[]),
+    TableInfo::of::<explain::finding::Finding>(explain::rank::build, &[]),
+];
+
+/// What is declared about a table.
+#[derive(Debug)]
+pub struct TableInfo {
+    /// Its name, which is also that of its command and its method.
+    pub name: &'static str,
+    /// What it holds. The first sentence can stand alone.
+    pub about: &'static str,
+    /// Its columns. Options can leave some out or add others.
+    pub columns: &'static [Column],
+    /// What it takes besides [`TableOption::FILTERS`].
+    pub options: &'static [TableOption],
+    pub(crate) build: fn(&Context, &Query) -> Result<Table, Error>,
+}
+
+impl TableInfo {
+    const fn of<R: Row>(build: fn(&Context, &Query) -> Result<Table, Error>, options: &'static [TableOption]) -> Self {
+        Self { name: R::TABLE, about: R::ABOUT, columns: R::COLUMNS, options, build }
+    }
+}
+
+/// Every table of a capture.
+pub fn all() -> impl Iterator<Item = &'static TableInfo> {
+    TABLES.iter()
+}
+
+/// The table with this name.
+pub fn find(name: &str) -> Result<&'static TableInfo, Error> {
+    all().find(|info| info.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+        let known: Vec<_> = all().map(|info| info.name).collect();
+        Error::new(ErrorKind::Usage, name, format!("there is no such table; choose from {}", known.join(", ")))
+    })
+}

@@ -1,0 +1,96 @@
+//! The table `shader_data`: what shaders wrote with `s_ttracedata`. Any wave can, traced or not.
+
+use std::collections::HashMap;
+
+use rgp_format::Stage;
+use rgp_format::sqtt::TokenKind;
+
+use super::notes;
+use crate::columns::{Row, Table, table};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind};
+use crate::query::Query;
+use crate::selection::Selection;
+use crate::span::Span;
+use crate::timeline::data::NO_EVENT;
+use crate::timeline::recording::Recording;
+use crate::timing::second_pass::SecondPass;
+use crate::timing::sinks::listing::MAX_ROWS;
+use crate::units;
+
+table! {
+    /// The values that shaders wrote into the trace with `s_ttracedata`. By engine and time.
+    ShaderData in "shader_data" {
+        /// The event of the wave that wrote it; null if that is unknown.
+        event: Option<u32>,
+        /// The wave's stage.
+        stage: Option<Stage>,
+        /// The shader engine.
+        engine: u32,
+        /// The shader array.
+        array: u8,
+        /// The WGP, or the CU before gfx10.
+        unit: u8,
+        /// The SIMD.
+        simd: u8,
+        /// The wave slot.
+        slot: u8,
+        /// When it was written.
+        time_ns: Option<i64> [Ns],
+        /// The same on the engine's clock, as in `waves`.
+        time_cycles: u64 [Cycles],
+        /// The value.
+        value: u64,
+    }
+}
+
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
+    let source = context.second_pass()?;
+    let selection = context.select(query)?;
+    let mut recordings: Vec<_> = source.timeline.recordings.iter().collect();
+    recordings.sort_by_key(|recording| recording.engine);
+    context.monitor().begin(recordings.len() as u64);
+    let values = recordings.into_iter().flat_map(|recording| {
+        context.monitor().advance(1);
+        values(source, recording, &selection)
+    });
+    let table = Table::from_rows(values.take(MAX_ROWS + 1));
+    context.check_interrupt()?;
+    if table.len() > MAX_ROWS {
+        let message =
+            format!("`{}` has more than {} rows; filter it", ShaderData::TABLE, units::count(MAX_ROWS as u64));
+        return Err(context.error(ErrorKind::Limit, message));
+    }
+    Ok(notes::say_why_empty(&selection, table, "values from `s_ttracedata`"))
+}
+
+fn values<'a>(
+    source: SecondPass<'a>,
+    recording: &'a Recording,
+    selection: &'a Selection,
+) -> impl Iterator<Item = ShaderData> {
+    let mut edges = recording.trace.edges.iter_from(0).peekable();
+    // The cohort of the last wave in each slot, unless its end was lost. A value can trail its wave's end.
+    let mut cohorts = HashMap::new();
+    source.tokens(recording).filter_map(move |token| {
+        let TokenKind::ShaderData { place, value, .. } = token.kind else { return None };
+        while let Some((_, edge)) = edges.next_if(|&(cycles, _)| cycles < token.cycles) {
+            cohorts.insert(edge.place(), (edge.change() != crate::decode::edges::Change::CUT).then_some(edge.cohort()));
+        }
+        let (cohort, time) = (cohorts.get(&place).copied().flatten(), recording.clock.ns(token.cycles));
+        let event = cohort.map_or(NO_EVENT, |cohort| recording.owners[cohort]);
+        let is_kept = selection.keeps(event) && selection.window.touches(Span { start: time, end: time });
+        is_kept.then(|| ShaderData {
+            event: (event != NO_EVENT).then_some(event),
+            stage: cohort.and_then(|cohort| recording.trace.cohorts[cohort].launcher.stage()),
+            engine: recording.engine,
+            array: place.array(),
+            unit: place.unit(),
+            simd: place.simd(),
+            slot: place.slot(),
+            time_ns: Some(time),
+            time_cycles: token.cycles,
+            value: value.into(),
+        })
+    })
+}

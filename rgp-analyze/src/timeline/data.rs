@@ -1,0 +1,59 @@
+//! The [`Timeline`] and its look-ups.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rgp_format::Gfx;
+use rgp_format::code::Code;
+use rgp_format::container::Container;
+use rgp_format::occupancy::Hardware;
+
+use super::clock_sync::ClockSync;
+use super::event::{Event, Region};
+use super::recording::Recording;
+use super::submits::Queues;
+use super::sweep::Activity;
+use crate::diagnostics::Diagnostics;
+use crate::span::Spans;
+
+/// The owner of waves that belong to no event.
+pub(crate) const NO_EVENT: u32 = u32::MAX;
+
+pub(crate) struct Timeline {
+    pub(crate) container: Container,
+    pub(crate) gfx: Option<Gfx>,
+    pub(crate) clock_sync: ClockSync,
+    /// By part, then engine.
+    pub(crate) recordings: Vec<Recording>,
+    /// In command order.
+    pub(crate) events: Vec<Event>,
+    /// In order of their pushes, so each comes after its parent.
+    pub(crate) regions: Vec<Region>,
+    /// When any wave ran.
+    pub(crate) busy: Spans,
+    /// The waves of no event.
+    pub(crate) stray_waves: u64,
+    pub(crate) stray_activity: Activity,
+    pub(crate) queues: Queues,
+    pub(crate) code: Code,
+    pub(crate) hardware: Option<Hardware>,
+    pub(crate) engines: BTreeSet<u32>,
+    /// The wave slots of the traced engines.
+    pub(crate) wave_slots: Option<u64>,
+    pub(crate) diagnostics: Diagnostics,
+}
+
+impl Timeline {
+    /// The events that a capture has, with their numbers.
+    pub(crate) fn numbered_events(&self) -> impl Iterator<Item = (u32, &Event)> + Clone {
+        self.events.iter().enumerate().map(|(number, event)| (number as u32, event))
+    }
+
+    pub(crate) fn region_path(&self, event: &Event) -> Option<Arc<str>> {
+        event.region.map(|region| self.regions[region as usize].path.clone())
+    }
+
+    pub(crate) fn occupancy(&self, mean_waves: Option<f64>) -> Option<f64> {
+        Some(mean_waves? / self.wave_slots? as f64)
+    }
+}

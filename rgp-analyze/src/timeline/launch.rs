@@ -1,0 +1,107 @@
+//! What a stage of an event ran: its shader, its resources, and the occupancy that they allow.
+
+use rgp_format::Stage;
+use rgp_format::code::{Location, Resources, Shader};
+use rgp_format::container::{Container, LoaderEvent, Profile};
+use rgp_format::marker::CallKind;
+use rgp_format::occupancy::Limit;
+use rgp_format::sqtt::Program;
+
+use super::data::Timeline;
+use super::event::Event;
+use super::recording::Recording;
+use crate::decode::commands::stage_index;
+
+pub(crate) struct Launch<'a> {
+    /// The shader's number, and how far into it the waves begin.
+    pub(crate) location: Option<Location>,
+    pub(crate) shader: Option<&'a Shader>,
+    /// As the code object states them, or else as the registers do.
+    pub(crate) resources: Resources,
+    pub(crate) limit: Option<Limit>,
+}
+
+impl Event {
+    /// The stage's registers as of the event's initiator.
+    pub(crate) fn program(&self, stage: Stage) -> Option<Program> {
+        self.work()?.programs.as_ref()?[stage_index(stage)]
+    }
+}
+
+impl Timeline {
+    /// The shader that `stage` of `event` ran, by its entry address.
+    pub(crate) fn locate(&self, event: &Event, stage: Stage) -> Option<Location> {
+        let (program, time) = (event.program(stage)?, self.load_time(event));
+        match program.address_high {
+            Some(high) => self.code.find(u64::from(high) << 40 | program.address_low, time),
+            None => self.code.find_low(program.address_low, time),
+        }
+    }
+
+    /// The time of an event on the clock of the loader events, which decides between loads at one address.
+    pub(crate) fn load_time(&self, event: &Event) -> Option<u64> {
+        if self.container == Container::Att {
+            Some(u64::from(event.part) + 1)
+        } else {
+            self.clock_sync.cpu_ticks(event.issued)
+        }
+    }
+
+    pub(crate) fn launch(&self, event: &Event, stage: Stage) -> Launch<'_> {
+        let location = self.locate(event, stage);
+        let shader = location.map(|location| &self.code.shaders[location.shader]);
+        let dispatch = event.work().and_then(|work| work.dispatch).filter(|_| stage == Stage::Cs);
+        let wave_size =
+            event.stage(stage).map(|run| run.wave_size).or(dispatch.map(|dispatch| dispatch.flags.wave_size()));
+        let program = event.program(stage).unwrap_or_default();
+        let mut traced = self.gfx.map_or_else(Resources::default, |gfx| {
+            Resources::from_registers(
+                gfx,
+                self.code.target(),
+                stage,
+                wave_size.map(u32::from),
+                program.rsrc1,
+                program.rsrc2,
+            )
+        });
+        traced.workgroup_size = dispatch.and_then(|dispatch| dispatch.workgroup_size);
+        let mut resources = shader.map_or(traced, |shader| shader.resources.or(traced));
+        resources.workgroup_size = traced.workgroup_size.or(resources.workgroup_size);
+        resources.wave_size = traced.wave_size.or(resources.wave_size);
+        // A launch can ask for more LDS than its code object states.
+        let mut allocated = resources;
+        allocated.lds_bytes = traced.lds_bytes.filter(|_| stage == Stage::Cs).or(resources.lds_bytes);
+        let limit = self.hardware.as_ref().and_then(|hardware| hardware.limit(stage, &allocated));
+        Launch { location, shader, resources, limit }
+    }
+
+    /// The pipeline of an event. RADV writes no bind for its own clears and copies, so the last bind can be stale and the
+    /// shader's address is trusted first. Where several pipelines share that code, the bind decides.
+    pub(super) fn pipeline_of(&self, event: &Event, shares_code: impl Fn(u64, &Shader) -> bool) -> Option<u64> {
+        let work = event.work()?;
+        let bound = work.bound.filter(|_| event.call_kind != CallKind::Internal);
+        let stages: &[_] = if work.draw.is_some() { &[Stage::Ps, Stage::Gs, Stage::Vs] } else { &[Stage::Cs] };
+        // The registers of a stage that a draw does not use are left over from another pipeline.
+        let used = stages.iter().filter(|&&stage| stage == Stage::Cs || event.stage(stage).is_some());
+        let mut shaders = used.filter_map(|&stage| Some(&self.code.shaders[self.locate(event, stage)?.shader]));
+        match shaders.find(|shader| shader.pipeline.is_some()) {
+            Some(shader) if shader.pipeline != bound => {
+                bound.filter(|&bound| shares_code(bound, shader)).or(shader.pipeline)
+            }
+            _ => bound,
+        }
+    }
+}
+
+/// The loads that rocprofv3 writes into its traces, each dated by the first trace that has it.
+pub(super) fn traced_loads(recordings: &[Recording], profile: &Profile) -> Vec<LoaderEvent> {
+    let mut known = std::collections::HashMap::new();
+    let dated = recordings.iter().filter(|_| profile.container == Container::Att).flat_map(|recording| {
+        recording.trace.log.loads.iter().map(|&(mut load)| {
+            load.cpu_time = u64::from(recording.part.0) + 1;
+            load
+        })
+    });
+    // A code object that is unloaded during a trace may have run in it.
+    dated.filter(|load| !load.unload && known.insert(load.address, load.hash) != Some(load.hash)).collect()
+}

@@ -1,0 +1,16 @@
+//! All traces as events on one time line. Every table but `chunks` is a view of the [`data::Timeline`].
+
+mod attribute;
+mod build;
+mod checks;
+pub(crate) mod clock;
+mod clock_sync;
+mod damage;
+pub(crate) mod data;
+pub(crate) mod event;
+mod intel;
+mod join;
+pub(crate) mod launch;
+pub(crate) mod recording;
+pub(crate) mod submits;
+pub(crate) mod sweep;

@@ -1,0 +1,18 @@
+//! Instruction timing: each traced wave is walked through its code, one instruction for each token.
+//!
+//! The [`plan`] finds the traced waves among those already known. The [`second_pass`] goes through their tokens, and [`slots`]
+//! sorts these by wave into a [`slot_queue`] of [`execution`]s. The [`walk`] places each execution in the code, and hands the
+//! path to a [`sink`].
+
+pub(crate) mod cache;
+pub(crate) mod execution;
+mod gcn;
+pub(crate) mod plan;
+mod rdna;
+pub(crate) mod second_pass;
+pub(crate) mod sink;
+pub(crate) mod sinks;
+mod slot_queue;
+mod slots;
+pub(crate) mod waits;
+pub(crate) mod walk;

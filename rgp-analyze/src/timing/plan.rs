@@ -1,0 +1,138 @@
+//! Which waves were traced, and the stretches of the streams in which they start.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rgp_format::Stage;
+use rgp_format::code::Location;
+use rgp_format::container::Profile;
+use rgp_format::sqtt::Place;
+
+use crate::timeline::data::{NO_EVENT, Timeline};
+use crate::timeline::recording::Recording;
+
+/// The traced waves of one stage of an event.
+#[derive(Clone, Debug)]
+pub(crate) struct TracedStage {
+    pub(crate) event: u32,
+    pub(crate) stage: Stage,
+    pub(crate) wave_size: u8,
+    /// `None` if the code is not in the capture.
+    pub(crate) entry: Option<Location>,
+    pub(crate) load_time: Option<u64>,
+    /// Its [`Start`]s.
+    pub(crate) starts: u64,
+}
+
+/// A wave takes a slot of the traced SIMD.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Start {
+    pub(crate) cycles: u64,
+    /// `None` if the wave is not asked for.
+    pub(crate) sample: Option<u32>,
+    pub(crate) place: Place,
+    /// It was saved earlier, and now goes on.
+    pub(crate) is_restore: bool,
+}
+
+/// A stretch of a recording, from one of its checkpoints to the next.
+#[derive(Clone, Debug)]
+pub(crate) struct Segment {
+    pub(crate) recording: usize,
+    pub(crate) checkpoint: usize,
+    pub(crate) starts: Range<usize>,
+}
+
+pub(crate) struct Plan {
+    pub(crate) samples: Vec<TracedStage>,
+    /// By recording, in stream order.
+    pub(crate) starts: Vec<Vec<Start>>,
+    /// For each recording, whether each place is traced.
+    traced: Vec<Traced>,
+    /// In order of time, so that a reader has few events open at once.
+    pub(crate) segments: Vec<Segment>,
+}
+
+/// A flag for each SIMD of an engine.
+pub(crate) struct Traced([bool; Traced::SIMDS]);
+
+impl Traced {
+    const SIMDS: usize = 128;
+    const SLOTS: usize = Place::COUNT / Self::SIMDS;
+
+    fn of(recording: &Recording, profile: &Profile) -> Self {
+        let unit = profile.streams[recording.stream].traced_unit;
+        Self(std::array::from_fn(|simd| recording.trace.header.traces(Place::from_index(simd * Self::SLOTS), unit)))
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, place: Place) -> bool {
+        self.0[place.index() / Self::SLOTS]
+    }
+}
+
+impl Plan {
+    /// For the events that `keeps` keeps. A recording that `can_seek` denies is one segment.
+    pub(crate) fn new(
+        timeline: &Timeline,
+        profile: &Profile,
+        keeps: impl Fn(u32) -> bool,
+        can_seek: impl Fn(&Recording) -> bool,
+    ) -> Self {
+        let mut plan = Self { samples: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
+        let (mut numbers, mut dated) = (HashMap::new(), Vec::new());
+        for (index, recording) in timeline.recordings.iter().enumerate() {
+            let (trace, traced) = (&recording.trace, Traced::of(recording, profile));
+            let cohorts = trace.cohorts.iter().zip(&recording.owners);
+            let samples: Vec<_> = cohorts
+                .map(|(cohort, &event)| {
+                    let stage = cohort.launcher.stage().filter(|_| event != NO_EVENT && keeps(event))?;
+                    Some(*numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage)))
+                })
+                .collect();
+            let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
+            let (mut starts, mut time) = (Vec::new(), i64::MIN);
+            for (number, checkpoint) in checkpoints.iter().enumerate() {
+                let end = checkpoints.get(number + 1).map_or(trace.edges.len(), |next| next.edge);
+                let first = starts.len();
+                trace.edges.iter_from(checkpoint.edge).take(end - checkpoint.edge).for_each(|(cycles, edge)| {
+                    if edge.change().rises() & traced.has(edge.place()) {
+                        let (sample, is_restore) = (samples[edge.cohort()], edge.change().new_wave().is_none());
+                        sample.inspect(|&sample| plan.samples[sample as usize].starts += 1);
+                        starts.push(Start { cycles, sample, place: edge.place(), is_restore });
+                    }
+                });
+                time = time.max(recording.clock.ns(checkpoint.cycles));
+                let segment = Segment { recording: index, checkpoint: number, starts: first..starts.len() };
+                dated.push(((recording.part, time), segment));
+            }
+            plan.starts.push(starts);
+            plan.traced.push(traced);
+        }
+        dated.sort_by_key(|&(date, _)| date);
+        plan.segments = dated.into_iter().map(|(_, segment)| segment).collect();
+        plan
+    }
+
+    fn add(&mut self, timeline: &Timeline, number: u32, stage: Stage) -> u32 {
+        let event = &timeline.events[number as usize];
+        self.samples.push(TracedStage {
+            event: number,
+            stage,
+            wave_size: event.stage(stage).map_or(64, |run| run.wave_size),
+            entry: timeline.locate(event, stage),
+            load_time: timeline.load_time(event),
+            starts: 0,
+        });
+        self.samples.len() as u32 - 1
+    }
+
+    pub(crate) fn traced(&self, recording: usize) -> &Traced {
+        &self.traced[recording]
+    }
+
+    /// Whether a wave that is asked for starts in the segment.
+    pub(crate) fn wants(&self, segment: &Segment) -> bool {
+        self.starts[segment.recording][segment.starts.clone()].iter().any(|start| start.sample.is_some())
+    }
+}

@@ -1,0 +1,85 @@
+//! What RDNA's instruction tokens mean for the walk, in one look-up each.
+
+use std::sync::{Arc, Mutex};
+
+use rgp_format::Gfx;
+use rgp_format::isa::Op;
+use rgp_format::isa::fields::{FieldReader, Fields};
+use rgp_format::sqtt::Header;
+
+use super::execution::Execution;
+use crate::code::token_kinds::TokenKinds;
+use crate::parallel::lock;
+
+/// Whose instruction a token is, and what it says of it. From the low end: the slot, a flag for tokens that need more
+/// than being appended to it, and from bit 32 the cycles and the kind, where a [`Execution`] has them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Meaning(u64);
+
+impl Meaning {
+    /// The slot of the tokens that name no wave.
+    const SPARE: u64 = 63;
+    const IS_SPECIAL: u64 = 1 << 7;
+    /// Of a token that is not one of the three that report one instruction.
+    const OTHER: Self = Self(Self::SPARE | Self::IS_SPECIAL);
+
+    pub(crate) fn of(fields: Fields, header: Header) -> Self {
+        let (cycles, kind) = match Op::table(header.gfx()).get(fields.code) {
+            // The bound leaves room for a second pass.
+            Some(&op) => {
+                (op.cycles(header.double_cycles(), header.double_derate()).clamp(1, 1 << 14), TokenKinds::of(op))
+            }
+            None => (1, if fields.code == Fields::VALU { TokenKinds::VECTOR } else { TokenKinds::IMMEDIATE }),
+        };
+        let slot = if kind == TokenKinds::NONE { Self::SPARE } else { fields.slot as u64 % 32 };
+        let (cycles, flag) =
+            (u64::from(cycles) << u8::from(fields.two_pass), if kind.is_wait() { Self::IS_SPECIAL } else { 0 });
+        Self(slot | flag | cycles << 32 | u64::from(kind.bits()) << 48)
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(self) -> usize {
+        (self.0 & Self::SPARE) as usize
+    }
+
+    /// Past all slots if the token is special.
+    #[inline(always)]
+    pub(crate) fn plain_slot(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn cycles(self) -> u16 {
+        (self.0 >> 32) as u16
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind(self) -> TokenKinds {
+        TokenKinds::from_bits((self.0 >> 48) as u16)
+    }
+
+    /// The instruction, if it was not held up.
+    #[inline(always)]
+    pub(crate) fn execution(self, time: u64) -> Execution {
+        bytemuck::cast([time, self.0 >> 32 << 32])
+    }
+}
+
+/// By [`FieldReader::index`].
+pub(crate) type Meanings = [Meaning; FieldReader::INDICES];
+
+/// The table for a stream. The last one made is kept, since a batch of captures mostly comes from one GPU.
+pub(crate) fn meanings(header: Header) -> Arc<Meanings> {
+    type Key = (Gfx, u32, u32);
+    static LAST: Mutex<Option<(Key, Arc<Meanings>)>> = Mutex::new(None);
+    let key = (header.gfx(), header.double_cycles(), header.double_derate());
+    if let Some((_, table)) = lock(&LAST).as_ref().filter(|(known, _)| *known == key) {
+        return table.clone();
+    }
+
+    let table = Arc::new(std::array::from_fn(|index| {
+        FieldReader::fields(index).map_or(Meaning::OTHER, |fields| Meaning::of(fields, header))
+    }));
+    *lock(&LAST) = Some((key, Arc::clone(&table)));
+    table
+}

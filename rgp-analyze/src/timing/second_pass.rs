@@ -1,0 +1,186 @@
+//! Reads the streams a second time, now for their instruction tokens, on all threads.
+//!
+//! A task takes a stretch of time on every engine. It owns the waves that start there, and reads on until they end.
+
+use std::collections::BTreeMap;
+
+use rgp_format::Gfx;
+use rgp_format::container::Profile;
+use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::{Token, Tokens};
+
+use super::cache::TimingCache;
+use super::plan::{Plan, Segment};
+use super::sink::Sink;
+use super::slots::Slots;
+use crate::code::function::Functions;
+use crate::error::{Error, ErrorKind};
+use crate::monitor::Monitor;
+use crate::parallel;
+use crate::timeline::data::Timeline;
+use crate::timeline::recording::Recording;
+
+/// Bytes scanned at a time: few enough for their findings to stay in the cache.
+const CHUNK: usize = Scanner::SHORT_STRIDE;
+/// Below this many bytes, starting threads costs more than it saves.
+const LARGE: usize = 1 << 20;
+/// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
+const TASKS_PER_THREAD: usize = 16;
+
+/// What the tables of instructions are made from.
+#[derive(Clone, Copy)]
+pub(crate) struct SecondPass<'a> {
+    /// The capture's, for messages.
+    name: &'a str,
+    monitor: &'a Monitor,
+    pub(crate) cache: &'a TimingCache,
+    pub(crate) timeline: &'a Timeline,
+    pub(crate) functions: Functions<'a>,
+    profile: &'a Profile,
+    pub(crate) kernel: Option<Kernel>,
+}
+
+impl<'a> SecondPass<'a> {
+    pub(crate) fn new(
+        name: &'a str,
+        profile: &'a Profile,
+        timeline: &'a Timeline,
+        kernel: Option<Kernel>,
+        monitor: &'a Monitor,
+        cache: &'a TimingCache,
+    ) -> Self {
+        let code = &timeline.code;
+        let undecoded = || (0..code.shaders.len() + code.functions.len()).map(|_| Default::default()).collect();
+        let decoded = cache.functions.get_or_init(undecoded);
+        // A capture that names no generation has no tokens either.
+        let functions = Functions { code, gfx: timeline.gfx.unwrap_or(Gfx::Gfx12), decoded };
+        Self { name, monitor, cache, timeline, functions, profile, kernel }
+    }
+
+    pub(crate) fn error(self, kind: ErrorKind, message: String) -> Error {
+        Error::new(kind, self.name, message)
+    }
+
+    pub(crate) fn plan(self, keeps: impl Fn(u32) -> bool) -> Plan {
+        Plan::new(self.timeline, self.profile, keeps, |recording| self.scanner(recording).is_some())
+    }
+
+    pub(crate) fn is_large(self) -> bool {
+        self.profile.streams.iter().map(|stream| stream.bytes.len()).sum::<usize>() >= LARGE
+    }
+
+    fn scanner(self, recording: &Recording) -> Option<Scanner<'a>> {
+        let stream = &self.profile.streams[recording.stream].bytes;
+        Scanner::new(stream, recording.trace.header, Select::Instructions, self.kernel?)
+    }
+
+    /// All tokens of a recording, from the plain decoder. They stop short if the work is interrupted.
+    pub(crate) fn tokens(self, recording: &Recording) -> impl Iterator<Item = Token> + use<'a> {
+        let (stream, trace) = (&self.profile.streams[recording.stream].bytes, &recording.trace);
+        let bytes = &stream[trace.checkpoints[0].position / 2..stream.len().min(trace.end / 2 + 1)];
+        let end = (trace.end - trace.checkpoints[0].position) as u64;
+        let tokens = Tokens::new(bytes, Some(trace.header.gfx())).map_while(Result::ok);
+        tokens.take_while(move |token| token.position < end && !self.monitor.is_interrupted())
+    }
+
+    /// Walks the plan's waves. Each task has a sink of its own, which `finish` takes.
+    pub(crate) fn read<S: Sink, T: Send>(
+        self,
+        plan: &Plan,
+        new_sink: impl Fn() -> S + Sync,
+        finish: impl Fn(S) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (monitor, threads) = (self.monitor, parallel::threads(self.is_large()));
+        monitor.begin(plan.segments.len() as u64);
+        let tasks = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
+        let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
+        let results = parallel::map(tasks, self.is_large(), |segments| {
+            let mut sink = new_sink();
+            Findings::with(|findings| self.read_task(plan, segments, findings, &mut sink));
+            finish(sink)
+        });
+        self.monitor.check(self.name).map(|()| results)
+    }
+
+    fn read_task(self, plan: &'a Plan, segments: &[Segment], findings: &mut Findings, sink: &mut dyn Sink) {
+        let mut readers = BTreeMap::new();
+        for segment in segments {
+            let recording = &self.timeline.recordings[segment.recording];
+            let checkpoints = &recording.trace.checkpoints;
+            let new_slots = || Box::new(Slots::new(plan, self.functions, segment.recording, recording.trace.header));
+            match self.scanner(recording) {
+                _ if !plan.wants(segment) && !readers.contains_key(&segment.recording) => {}
+                Some(scanner) => {
+                    let reader = readers.entry(segment.recording).or_insert_with(|| Reader {
+                        source: self,
+                        recording,
+                        scanner,
+                        slots: new_slots(),
+                        cursor: None,
+                    });
+                    reader.read_segment(segment, findings, sink);
+                    if segment.checkpoint + 1 == checkpoints.len() {
+                        readers.remove(&segment.recording).into_iter().for_each(|last| last.finish(findings, sink));
+                    }
+                }
+                None => {
+                    let mut slots = new_slots();
+                    slots.starts = segment.starts.clone();
+                    self.tokens(recording).for_each(|token| slots.feed(token.cycles, token.kind, sink));
+                    slots.close_all(sink);
+                }
+            }
+            self.monitor.advance(1);
+        }
+        readers.into_values().for_each(|reader| reader.finish(findings, sink));
+    }
+}
+
+/// One task's way through one RDNA recording.
+struct Reader<'a> {
+    source: SecondPass<'a>,
+    recording: &'a Recording,
+    scanner: Scanner<'a>,
+    slots: Box<Slots<'a>>,
+    /// `None` after a stretch was skipped.
+    cursor: Option<Cursor>,
+}
+
+impl Reader<'_> {
+    fn read_segment(&mut self, segment: &Segment, findings: &mut Findings, sink: &mut dyn Sink) {
+        let checkpoints = &self.recording.trace.checkpoints;
+        if self.cursor.is_none() {
+            let checkpoint = checkpoints[segment.checkpoint];
+            self.cursor = Some(Cursor { position: checkpoint.position, cycles: checkpoint.cycles });
+            self.slots.starts.start = segment.starts.start;
+        }
+        self.slots.starts.end = segment.starts.end;
+        self.read_until(
+            checkpoints.get(segment.checkpoint + 1).map_or(usize::MAX, |next| next.position),
+            findings,
+            sink,
+        );
+    }
+
+    fn finish(mut self, findings: &mut Findings, sink: &mut dyn Sink) {
+        self.read_until(usize::MAX, findings, sink);
+        self.slots.close_all(sink);
+    }
+
+    /// Reads up to the byte of nibble `end`, unless there is nothing left to follow before then.
+    fn read_until(&mut self, end: usize, findings: &mut Findings, sink: &mut dyn Sink) {
+        let end = end.min(self.recording.trace.end + 1) / 2;
+        while let Some(cursor) = self.cursor.as_mut().filter(|cursor| cursor.position < 2 * end) {
+            if !self.slots.is_busy() || self.source.monitor.is_interrupted() {
+                self.cursor = None;
+                return;
+            }
+            let (chunk_end, origin) = (end.min(cursor.position / 2 + CHUNK), cursor.cycles);
+            // The first pass has reported a token that cannot be framed, and ended the trace there.
+            if self.scanner.scan(cursor, chunk_end, findings).is_err() {
+                cursor.position = usize::MAX;
+            }
+            self.slots.feed_scan(&self.scanner, findings, origin, sink);
+        }
+    }
+}

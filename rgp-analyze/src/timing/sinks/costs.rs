@@ -1,0 +1,166 @@
+//! What each execution of a path cost, in lists of short numbers that the compiler turns into vectors.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use crate::code::token_kinds::TokenKinds;
+use crate::timing::execution::Execution;
+
+/// The values in a vector. Each list has that many to spare.
+pub(crate) const LANES: usize = 8;
+/// Intervals below this are counted in place; the others are listed.
+pub(crate) const SHORT: usize = 31;
+/// Times within `1 << REACH_BITS` of each other, and a stall as long, leave all differences within an `i32`.
+const REACH_BITS: u32 = 29;
+
+/// By execution. They are what [`Execution`]'s methods give.
+#[derive(Default)]
+pub(crate) struct Costs {
+    pub(crate) held: Vec<u32>,
+    pub(crate) cycles: Vec<u32>,
+    pub(crate) idle: Vec<u32>,
+    pub(crate) intervals: Vec<u32>,
+    /// The intervals, but at most [`SHORT`].
+    pub(crate) buckets: Vec<u8>,
+    /// The low halves of the executions' times, and of the times that they are dated at.
+    times: Vec<u32>,
+    issues: Vec<u32>,
+}
+
+impl Costs {
+    /// Finds the costs of all but the first and the last of `executions`. False if they lie too far apart.
+    #[inline(always)]
+    pub(crate) fn measure(&mut self, executions: &[Execution]) -> bool {
+        let (len, Some(first)) = (executions.len(), executions.first()) else { return false };
+        if self.buckets.len() < len + LANES {
+            self.grow(len + LANES);
+        }
+        let base = first.time.min(u64::MAX / 2).saturating_sub(1 << (REACH_BITS - 1));
+        let (times, issues) = (&mut self.times[..len], &mut self.issues[..len]);
+        let (held, cycles) = (&mut self.held[..len], &mut self.cycles[..len]);
+        if len < 3 || !split(executions, base, times, issues, held, cycles) {
+            return false;
+        }
+        let (idle, intervals) = (&mut self.idle[1..len - 1], &mut self.intervals[1..len - 1]);
+        differences(times, issues, held, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        let Self { held, cycles, idle, intervals, buckets, times, issues } = self;
+        [held, cycles, idle, intervals, times, issues].into_iter().for_each(|list| list.resize(len, 0));
+        buckets.resize(len, 0);
+    }
+
+    /// A bit for each of up to 64 executions whose interval is not short.
+    #[inline(always)]
+    pub(crate) fn long(&self, executions: Range<usize>) -> u64 {
+        const BYTES: u64 = u64::MAX / 255;
+        let eights = self.buckets[executions.start..][..executions.len().next_multiple_of(8)].as_chunks::<8>().0;
+        let bits = eights.iter().rfold(0, |later, &eight| {
+            let flags = (u64::from_le_bytes(eight) + (128 - SHORT as u64) * BYTES) & (128 * BYTES);
+            // The product has the eight flags side by side in its top byte.
+            later << 8 | flags.wrapping_mul(0x0002_0408_1020_4081) >> 56
+        });
+        bits & u64::MAX >> (64 - executions.len())
+    }
+}
+
+/// Whether all executions are within reach of `base`. Reading each as two words is what lets the compiler use vectors.
+#[inline(always)]
+fn split(
+    executions: &[Execution],
+    base: u64,
+    times: &mut [u32],
+    issues: &mut [u32],
+    held: &mut [u32],
+    cycles: &mut [u32],
+) -> bool {
+    let mut spread = 0;
+    for (index, &[time, rest]) in bytemuck::cast_slice::<_, [u64; 2]>(executions).iter().enumerate() {
+        let since = time.wrapping_sub(base);
+        let (low, high, stall, meaning) = (since as u32, (since >> 32) as u32, rest as u32, (rest >> 32) as u32);
+        spread |= (low | stall) >> REACH_BITS | high;
+        (times[index], held[index], cycles[index]) = (low, stall, meaning & 0xFFFF);
+        let is_wait = meaning & u32::from(TokenKinds::WAITS.bits()) << 16 != 0;
+        issues[index] = low.wrapping_sub(select_unpredictable(is_wait, stall, 0));
+    }
+    spread == 0
+}
+
+#[inline(always)]
+fn differences(
+    times: &[u32],
+    issues: &[u32],
+    held: &[u32],
+    cycles: &[u32],
+    idle: &mut [u32],
+    intervals: &mut [u32],
+    buckets: &mut [u8],
+) {
+    let positive = |difference: u32| (difference as i32).max(0) as u32;
+    for before in 0..times.len() - 2 {
+        let (execution, next) = (before + 1, before + 2);
+        let (start, end_before) =
+            (times[execution].wrapping_sub(held[execution]), times[before].wrapping_add(cycles[before]));
+        idle[before] = positive(start.wrapping_sub(end_before));
+        intervals[before] = positive(issues[next].wrapping_sub(issues[execution]));
+        buckets[before] = intervals[before].min(SHORT as u32) as u8;
+    }
+}
+
+/// Adds the first `count` of `values` to `sums`. Both go on to a whole number of vectors.
+#[inline(always)]
+pub(crate) fn add_to(sums: [&mut [u64]; 3], values: [&[u32]; 3], count: usize) {
+    const KEEP: [[u32; LANES]; 2] = [[u32::MAX; LANES], [0; LANES]];
+    let vectors = count.div_ceil(LANES);
+    let mut sums = sums.map(|sums| &mut sums.as_chunks_mut::<LANES>().0[..vectors]);
+    let values = values.map(|values| &values.as_chunks::<LANES>().0[..vectors]);
+    for vector in 0..vectors {
+        let keep = &KEEP.as_flattened()[LANES.saturating_sub(count - vector * LANES)..][..LANES];
+        for (sums, values) in sums.iter_mut().zip(values) {
+            let (before, values) = (sums[vector], values[vector]);
+            sums[vector] = std::array::from_fn(|lane| before[lane].wrapping_add((values[lane] & keep[lane]).into()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn executions(first: u64, most_gap: u64) -> Vec<Execution> {
+        let (mut random, mut time) = (fastrand::Rng::with_seed(most_gap), first);
+        let execution = |_| {
+            time += random.u64(..=most_gap);
+            let kind =
+                [TokenKinds::VECTOR, TokenKinds::IMMEDIATE, TokenKinds::BARRIER, TokenKinds::NONE][random.usize(..4)];
+            Execution::new(time.saturating_sub(random.u64(..=most_gap)), time, random.u16(..40), kind)
+        };
+        (0..66).map(execution).collect()
+    }
+
+    #[test]
+    fn costs_are_those_of_the_beats() {
+        for (first, most_gap) in [(0, 3), (0, 60), ((1 << 32) - 500, 60), (1 << 55, 1 << 22)] {
+            let (executions, mut costs) = (executions(first, most_gap), Costs::default());
+            assert!(costs.measure(&executions));
+            let long = costs.long(1..65);
+            for (&[before, execution, next], at) in executions.array_windows().zip(1..) {
+                let interval = execution.interval_until(next);
+                assert_eq!(
+                    [&costs.held, &costs.cycles, &costs.idle, &costs.intervals].map(|list| u64::from(list[at])),
+                    [execution.held.into(), execution.cycles.into(), execution.idle_after(before), interval]
+                );
+                assert_eq!(long >> (at - 1) & 1 == 1, interval >= SHORT as u64);
+            }
+        }
+    }
+
+    #[test]
+    fn beats_that_lie_far_apart_are_left_to_the_plain_way() {
+        assert!(!Costs::default().measure(&executions(0, 1 << 28)));
+        assert!(!Costs::default().measure(&[0, 1, (1 << 32) + 2].map(Execution::instant)));
+    }
+}
