@@ -1,6 +1,15 @@
-use std::fmt;
+//! The generations of GPU, and all that sets one apart from another.
+//!
+//! Code asks [`Gfx::properties`] for what it depends on, or matches on every generation by name. It never compares
+//! generations, since a test such as "gfx12 or else" would give the next GPU an older layout without a word.
 
-/// A generation of AMD's graphics IP. Later generations compare greater.
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use crate::sqtt::layout::{self, TokenFormat};
+use crate::sqtt::registers::shader::{self, ShaderLayout};
+
+/// A generation of AMD's graphics IP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Gfx {
@@ -20,18 +29,140 @@ pub enum Gfx {
     Gfx12,
 }
 
+/// What is particular to one generation.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GfxProperties {
+    /// The name in tables, such as `gfx10.3`.
+    pub name: &'static str,
+    /// It is RDNA, which has WGPs, wave32 and tokens made of nibbles. Otherwise it is GCN or CDNA.
+    pub is_rdna: bool,
+    /// A WAVE_READY token tells of the clock before its own.
+    pub ready_token_is_late: bool,
+    /// A wave signals a barrier and waits for it with two instructions. Otherwise one token marks its arrival, and none
+    /// its release.
+    pub has_split_barriers: bool,
+    /// The major version of the graphics IP, as an RDF file states it.
+    pub(crate) ip_major: u32,
+    /// The minor versions that go with it.
+    pub(crate) ip_minors: RangeInclusive<u32>,
+    /// The values of `gfxIpLevel` in a legacy file.
+    pub(crate) legacy_levels: &'static [u32],
+    pub(crate) tokens: TokenFormat,
+    pub(crate) shader_registers: &'static ShaderLayout,
+}
+
 impl Gfx {
+    /// Every generation, oldest first.
+    pub const ALL: &'static [Self] =
+        &[Self::Gfx8, Self::Gfx9, Self::Gfx10_1, Self::Gfx10_3, Self::Gfx11, Self::Gfx11_5, Self::Gfx12];
+
+    /// What is particular to it.
+    #[inline]
+    pub const fn properties(self) -> &'static GfxProperties {
+        match self {
+            Self::Gfx8 => &GfxProperties {
+                name: "gfx8",
+                is_rdna: false,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 8,
+                ip_minors: 0..=u32::MAX,
+                legacy_levels: &[3, 4],
+                tokens: TokenFormat::Gcn(&layout::GFX8),
+                shader_registers: &shader::GFX8,
+            },
+            Self::Gfx9 => &GfxProperties {
+                name: "gfx9",
+                is_rdna: false,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 9,
+                ip_minors: 0..=u32::MAX,
+                legacy_levels: &[5],
+                tokens: TokenFormat::Gcn(&layout::GFX9),
+                shader_registers: &shader::GFX9,
+            },
+            Self::Gfx10_1 => &GfxProperties {
+                name: "gfx10.1",
+                is_rdna: true,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 10,
+                ip_minors: 0..=2,
+                legacy_levels: &[7],
+                tokens: TokenFormat::Rdna(&layout::VERSION_1),
+                shader_registers: &shader::GFX10,
+            },
+            Self::Gfx10_3 => &GfxProperties {
+                name: "gfx10.3",
+                is_rdna: true,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 10,
+                ip_minors: 3..=u32::MAX,
+                legacy_levels: &[9],
+                tokens: TokenFormat::Rdna(&layout::VERSION_2),
+                shader_registers: &shader::GFX10,
+            },
+            Self::Gfx11 => &GfxProperties {
+                name: "gfx11",
+                is_rdna: true,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 11,
+                ip_minors: 0..=4,
+                legacy_levels: &[12],
+                tokens: TokenFormat::Rdna(&layout::VERSION_3),
+                shader_registers: &shader::GFX10,
+            },
+            Self::Gfx11_5 => &GfxProperties {
+                name: "gfx11.5",
+                is_rdna: true,
+                ready_token_is_late: true,
+                has_split_barriers: false,
+                ip_major: 11,
+                ip_minors: 5..=u32::MAX,
+                legacy_levels: &[13, 17],
+                tokens: TokenFormat::Rdna(&layout::VERSION_3),
+                shader_registers: &shader::GFX10,
+            },
+            Self::Gfx12 => &GfxProperties {
+                name: "gfx12",
+                is_rdna: true,
+                ready_token_is_late: false,
+                has_split_barriers: true,
+                ip_major: 12,
+                ip_minors: 0..=4,
+                legacy_levels: &[16],
+                tokens: TokenFormat::Rdna(&layout::VERSION_4),
+                shader_registers: &shader::GFX12,
+            },
+        }
+    }
+
     /// The name in tables, such as `gfx10.3`.
     pub const fn name(self) -> &'static str {
-        match self {
-            Self::Gfx8 => "gfx8",
-            Self::Gfx9 => "gfx9",
-            Self::Gfx10_1 => "gfx10.1",
-            Self::Gfx10_3 => "gfx10.3",
-            Self::Gfx11 => "gfx11",
-            Self::Gfx11_5 => "gfx11.5",
-            Self::Gfx12 => "gfx12",
-        }
+        self.properties().name
+    }
+
+    /// The generation that writes RDNA tokens of this version; the oldest, where several do.
+    pub(crate) fn of_token_version(version: u8) -> Option<Self> {
+        Self::find(|properties| properties.tokens.version() == Some(version))
+    }
+
+    /// The generation with this version of the graphics IP.
+    pub(crate) fn of_ip_version(major: u32, minor: u32) -> Option<Self> {
+        Self::find(|properties| properties.ip_major == major && properties.ip_minors.contains(&minor))
+    }
+
+    /// The generation with this `gfxIpLevel`.
+    pub(crate) fn of_legacy_level(level: u32) -> Option<Self> {
+        Self::find(|properties| properties.legacy_levels.contains(&level))
+    }
+
+    fn find(is_wanted: impl Fn(&GfxProperties) -> bool) -> Option<Self> {
+        Self::ALL.iter().copied().find(|gfx| is_wanted(gfx.properties()))
     }
 }
 
@@ -41,46 +172,31 @@ impl fmt::Display for Gfx {
     }
 }
 
-/// A hardware shader stage. Stages compare in pipeline order, with compute last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Local: the vertex shader before tessellation, on gfx8.
-    Ls,
-    /// Hull: tessellation control, with the vertex shader merged in from gfx9.
-    Hs,
-    /// Export: the shader before a geometry shader, on gfx8.
-    Es,
-    /// Geometry. With NGG, whichever shader comes last before rasterisation.
-    Gs,
-    /// Vertex, without NGG.
-    Vs,
-    /// Pixel.
-    Ps,
-    /// Compute, task and ray tracing.
-    Cs,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Stage {
-    /// Every stage, in order.
-    pub const ALL: &'static [Self] = &[Self::Ls, Self::Hs, Self::Es, Self::Gs, Self::Vs, Self::Ps, Self::Cs];
-
-    /// The name in tables, such as `ps`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Ls => "ls",
-            Self::Hs => "hs",
-            Self::Es => "es",
-            Self::Gs => "gs",
-            Self::Vs => "vs",
-            Self::Ps => "ps",
-            Self::Cs => "cs",
-        }
+    #[test]
+    fn a_number_of_a_later_gpu_names_no_generation() {
+        assert_eq!(Gfx::of_token_version(4), Some(Gfx::Gfx12));
+        assert_eq!(Gfx::of_token_version(5), None);
+        assert_eq!(Gfx::of_ip_version(12, 0), Some(Gfx::Gfx12));
+        assert_eq!(Gfx::of_ip_version(12, 5), None);
+        assert_eq!(Gfx::of_ip_version(13, 0), None);
+        assert_eq!(Gfx::of_legacy_level(16), Some(Gfx::Gfx12));
+        assert_eq!(Gfx::of_legacy_level(18), None);
     }
-}
 
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+    #[test]
+    fn no_two_generations_claim_one_number() {
+        for &gfx in Gfx::ALL {
+            let properties = gfx.properties();
+            for minor in [properties.ip_minors.start(), properties.ip_minors.end()] {
+                assert_eq!(Gfx::of_ip_version(properties.ip_major, *minor), Some(gfx));
+            }
+            for &level in properties.legacy_levels {
+                assert_eq!(Gfx::of_legacy_level(level), Some(gfx));
+            }
+        }
     }
 }

@@ -10,5 +10,7 @@ pub mod isa;
 pub mod marker;
 pub mod occupancy;
 pub mod sqtt;
+mod stage;
 
-pub use gfx::{Gfx, Stage};
+pub use gfx::{Gfx, GfxProperties};
+pub use stage::Stage;

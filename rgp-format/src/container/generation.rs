@@ -3,6 +3,7 @@
 use super::parse::at;
 use super::{Problem, Profile};
 use crate::Gfx;
+use crate::sqtt::header::{looks_like_software_header, token_version};
 
 /// The first eight bytes of a stream that describes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,27 +11,23 @@ pub(super) enum StreamHeader {
     /// What rocprofv3 and tinygrad put before the tokens of gfx9 and CDNA.
     Software(u64),
     /// The HEADER token of RDNA, with its version.
-    Hardware(u64),
+    Hardware(u8),
 }
 
 impl StreamHeader {
     pub(super) fn of(stream: &[u8]) -> Option<Self> {
         let word: u64 = at(stream, 0)?;
-        if matches!(word & 0x1FFF, 0 | 0x11) && matches!(word >> 13 & 7, 4..=6) {
+        if looks_like_software_header(word) {
             return Some(Self::Software(word));
         }
-        (word & 0x7F == 0x11).then_some(Self::Hardware(word >> 7 & 0x3F))
+        token_version(word).map(Self::Hardware)
     }
 
     /// gfx11.5 cannot be told from gfx11. Version 5, that of MI400, has other tokens.
     pub(super) fn gfx(self) -> Option<Gfx> {
         match self {
             Self::Software(_) => Some(Gfx::Gfx9),
-            Self::Hardware(1) => Some(Gfx::Gfx10_1),
-            Self::Hardware(2) => Some(Gfx::Gfx10_3),
-            Self::Hardware(3) => Some(Gfx::Gfx11),
-            Self::Hardware(4) => Some(Gfx::Gfx12),
-            Self::Hardware(_) => None,
+            Self::Hardware(version) => Gfx::of_token_version(version),
         }
     }
 }

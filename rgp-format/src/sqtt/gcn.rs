@@ -3,21 +3,56 @@
 //! Checked against real gfx950 compute traces. Event tokens, the graphics pipe's stage numbers and all of gfx8 are
 //! from source or by analogy with RDNA.
 
+use super::bit_field::{bit, bits};
+use super::header::HEADER_BYTES;
+use super::layout::GcnLayout;
+use super::registers::role::{COMPUTE_BUS_DISPATCH_INITIATOR, COMPUTE_BUS_INTERNAL, event_id, is_indexed};
 use super::{
     DispatchFlags, Event, EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Status, Token,
-    TokenKind, WaveStart, bit, bits, word_at,
+    TokenKind, WaveStart, word_at,
 };
-use crate::Gfx;
+
+// The types of token.
+const MISC: u64 = 0;
+const TIMESTAMP: u64 = 1;
+const REG: u64 = 2;
+const WAVE_START: u64 = 3;
+const WAVE_ALLOC: u64 = 4;
+const REG_CS_PRIV: u64 = 5;
+const WAVE_END: u64 = 6;
+const EVENT: u64 = 7;
+const EVENT_CS: u64 = 8;
+const EVENT_GFX1: u64 = 9;
+const INST: u64 = 10;
+const INST_PC: u64 = 11;
+const INST_USERDATA: u64 = 12;
+const ISSUE: u64 = 13;
+const REG_CS: u64 = 15;
 
 const BYTES_BY_TYPE: [u8; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
 const CLOCKS_PER_DELTA: u64 = 4;
-const MISC: u64 = 0;
-const TIMESTAMP: u64 = 1;
+
+// What a MISC token tells of.
+const MISC_TIME_RESET: u64 = 1;
+const MISC_PACKET_LOST: u64 = 2;
+const MISC_SURFACE_SYNC: u64 = 3;
+const MISC_STALL_BEGIN: u64 = 4;
+const MISC_STALL_END: u64 = 5;
+const MISC_SAVE_CONTEXT: u64 = 6;
+
+// The classes of REG token that are the graphics pipe's initiators.
+const REG_EVENT: u64 = 0;
+const REG_DRAW: u64 = 1;
+const REG_DISPATCH: u64 = 2;
+
+/// Wave and event tokens count compute micro-engines from 0, where register tokens count them from 1.
+const FIRST_COMPUTE_QUEUE: u64 = 4;
 
 #[derive(Clone, Debug)]
-pub(super) struct Tokens<'a> {
-    words: Words<'a>,
+pub(super) struct GcnTokens<'a> {
+    words: GcnWords<'a>,
     header: Header,
+    layout: &'static GcnLayout,
     began: bool,
     cycles: u64,
     first_timestamp: Option<u64>,
@@ -25,12 +60,12 @@ pub(super) struct Tokens<'a> {
 
 /// Frames tokens, as their offset and their bits.
 #[derive(Clone, Debug)]
-struct Words<'a> {
+struct GcnWords<'a> {
     stream: &'a [u8],
     offset: usize,
 }
 
-impl Iterator for Words<'_> {
+impl Iterator for GcnWords<'_> {
     type Item = (usize, u64);
 
     #[inline]
@@ -42,22 +77,24 @@ impl Iterator for Words<'_> {
             if self.offset > self.stream.len() {
                 return None;
             }
-            if word as u16 != 0 {
+            let is_padding = word as u16 == 0;
+            if !is_padding {
                 return Some((offset, word));
             }
         }
     }
 }
 
-impl<'a> Tokens<'a> {
-    pub(super) fn new(stream: &'a [u8], header: Header) -> Self {
-        let words = Words { stream, offset: if header.bits() == 0 { 0 } else { 8 } };
-        Self { words, header, began: false, cycles: 0, first_timestamp: None }
+impl<'a> GcnTokens<'a> {
+    pub(super) fn new(stream: &'a [u8], header: Header, layout: &'static GcnLayout) -> Self {
+        let words = GcnWords { stream, offset: if header.bits() == 0 { 0 } else { HEADER_BYTES } };
+        Self { words, header, layout, began: false, cycles: 0, first_timestamp: None }
     }
 
     #[inline]
     pub(super) fn next(&mut self) -> Option<Token> {
-        if !std::mem::replace(&mut self.began, true) {
+        if !self.began {
+            self.began = true;
             return Some(Token { position: 0, cycles: 0, kind: TokenKind::Header(self.header) });
         }
         let (offset, word) = self.words.next()?;
@@ -70,7 +107,7 @@ impl<'a> Tokens<'a> {
         if is_time_reset(word) {
             self.resume_counting();
         }
-        Some(Token { position: offset as u64 * 2, cycles: self.cycles, kind: interpret(word, self.header.gfx()) })
+        Some(Token { position: offset as u64 * 2, cycles: self.cycles, kind: interpret(word, self.layout) })
     }
 
     /// An idle engine writes a time reset and stops counting. The TIMESTAMP that says for how long comes a few tokens
@@ -79,54 +116,67 @@ impl<'a> Tokens<'a> {
         let mut ahead = self.words.clone().map(|(_, word)| word).take_while(|&word| !is_time_reset(word));
         if let Some(timestamp) = ahead.find(|word| word & 15 == TIMESTAMP).map(|word| word >> 16) {
             let first = *self.first_timestamp.get_or_insert(timestamp);
-            self.cycles = bits(timestamp.wrapping_sub(first), 47, 0) & !3;
+            self.cycles = bits(timestamp.wrapping_sub(first), 47, 0) / CLOCKS_PER_DELTA * CLOCKS_PER_DELTA;
         }
     }
 }
 
 fn is_time_reset(word: u64) -> bool {
-    word & 15 == MISC && bits(word, 15, 13) == 1
+    word & 15 == MISC && bits(word, 15, 13) == MISC_TIME_RESET
 }
 
 #[inline]
-fn interpret(word: u64, gfx: Gfx) -> TokenKind {
-    let place = Place::packed(bits(word, 5, 5) | bits(word, 15, 14) << 1 | bits(word, 9, 6) << 3, bits(word, 13, 10));
-    let (simd, slot) = (bits(word, 10, 9) as u8, bits(word, 8, 5) as u8);
+fn interpret(word: u64, layout: &GcnLayout) -> TokenKind {
+    // The wave that an instruction token tells of.
+    let simd = bits(word, 10, 9) as u8;
+    let slot = bits(word, 8, 5) as u8;
     let event = |launcher| TokenKind::Event(Event { launcher, id: EventId(bits(word, 15, 10) as u8), drained: false });
     match word & 15 {
         MISC => match bits(word, 15, 13) {
-            2 => TokenKind::PacketLost,
-            3 => TokenKind::Other("surface_sync"),
-            4 => TokenKind::Status(Status::STALL_BEGAN),
-            5 => TokenKind::Status(Status::STALL_ENDED),
-            6 => TokenKind::Status(Status::CONTEXT_SAVE),
+            MISC_PACKET_LOST => TokenKind::PacketLost,
+            MISC_SURFACE_SYNC => TokenKind::Other("surface_sync"),
+            MISC_STALL_BEGIN => TokenKind::Status(Status::STALL_BEGAN),
+            MISC_STALL_END => TokenKind::Status(Status::STALL_ENDED),
+            MISC_SAVE_CONTEXT => TokenKind::Status(Status::CONTEXT_SAVE),
             _ => TokenKind::Time,
         },
         TIMESTAMP => TokenKind::Time,
-        2 => register(word),
-        3 => wave_start(word, place),
-        4 => TokenKind::Other("wave_alloc"),
-        5 | 15 => compute_register(word),
-        6 => TokenKind::WaveEnd(place),
-        7 => event(Launcher::graphics(bits(word, 8, 6), bits(word, 5, 5))),
-        8 => event(Launcher::compute(Queue::packed(bits(word, 8, 6) + 4))),
-        9 => event(Launcher::second_graphics_pipe(bits(word, 8, 6))),
-        10 => TokenKind::Issued { simd, slot, op: bits(word, 15, 11) as u8 },
-        11 => {
-            let failed = gfx == Gfx::Gfx9 && bit(word, 15);
-            TokenKind::NewPc { simd, slot, address: (!failed).then(|| bits(word, 61, 16) << 2) }
+        REG => register(word),
+        WAVE_START => wave_start(word),
+        WAVE_ALLOC => TokenKind::Other("wave_alloc"),
+        REG_CS => compute_register(word, 0),
+        REG_CS_PRIV => compute_register(word, COMPUTE_BUS_INTERNAL),
+        WAVE_END => TokenKind::WaveEnd(place(word)),
+        EVENT => event(Launcher::graphics(bits(word, 8, 6), bits(word, 5, 5))),
+        EVENT_CS => event(Launcher::compute(Queue::packed(FIRST_COMPUTE_QUEUE + bits(word, 8, 6)))),
+        EVENT_GFX1 => event(Launcher::second_graphics_pipe(bits(word, 8, 6))),
+        INST => TokenKind::Issued { simd, slot, op: bits(word, 15, 11) as u8 },
+        INST_PC => {
+            let is_valid = !layout.new_pc_error.is_set(word);
+            TokenKind::NewPc { simd, slot, address: is_valid.then(|| bits(word, 61, 16) << 2) }
         }
-        12 => TokenKind::ShaderData { place, value: bits(word, 47, 16) as u32 },
-        13 => TokenKind::Issue { simd: bits(word, 6, 5) as u8, states: bits(word, 27, 8) as u32 },
+        INST_USERDATA => TokenKind::ShaderData { place: place(word), value: bits(word, 47, 16) as u32 },
+        ISSUE => TokenKind::Issue { simd: bits(word, 6, 5) as u8, states: bits(word, 27, 8) as u32 },
         _ => TokenKind::Other("counters"),
     }
 }
 
-fn wave_start(word: u64, place: Place) -> TokenKind {
-    let launcher = match bit(word, 20) {
-        true => Launcher::graphics(bits(word, 18, 16), place.array().into()),
-        // The token counts compute micro-engines from 0, where register tokens count them from 1.
-        false => Launcher::compute(Queue::packed((bits(word, 19, 16) + 4).min(15))),
+#[inline]
+fn place(word: u64) -> Place {
+    let array = bits(word, 5, 5);
+    let unit = bits(word, 9, 6);
+    let slot = bits(word, 13, 10);
+    let simd = bits(word, 15, 14);
+    Place::packed(array | simd << 1 | unit << 3, slot)
+}
+
+fn wave_start(word: u64) -> TokenKind {
+    let place = place(word);
+    let is_graphics = bit(word, 20);
+    let launcher = if is_graphics {
+        Launcher::graphics(bits(word, 18, 16), place.array().into())
+    } else {
+        Launcher::compute(Queue::packed((FIRST_COMPUTE_QUEUE + bits(word, 19, 16)).min(15)))
     };
     match bits(word, 28, 22) as u8 {
         lanes @ 1..=64 => TokenKind::WaveStart(WaveStart { place, launcher, size: 64, lanes }),
@@ -136,14 +186,17 @@ fn wave_start(word: u64, place: Place) -> TokenKind {
     }
 }
 
-/// The graphics pipe's initiators are register writes of the classes 0 to 2.
 fn register(word: u64) -> TokenKind {
-    let (queue, value) = (Queue::packed(bits(word, 8, 5)), (word >> 32) as u32);
+    let is_write = bit(word, 15);
+    if !is_write {
+        return TokenKind::Other("register_read");
+    }
+    let queue = Queue::packed(bits(word, 8, 5));
+    let value = bits(word, 63, 32) as u32;
     let issued = match bits(word, 12, 10) {
-        _ if !bit(word, 15) => return TokenKind::Other("register_read"),
-        0 if !queue.is_compute() => Issued::Event(EventId(value as u8 & 63)),
-        1 if !queue.is_compute() => Issued::Draw { indexed: value & 3 == 0, context: None },
-        2 if !queue.is_compute() => Issued::Dispatch(DispatchFlags(value)),
+        REG_EVENT if !queue.is_compute() => Issued::Event(event_id(value)),
+        REG_DRAW if !queue.is_compute() => Issued::Draw { indexed: is_indexed(value), context: None },
+        REG_DISPATCH if !queue.is_compute() => Issued::Dispatch(DispatchFlags(value)),
         _ => {
             let address = bits(word, 31, 16) as u16;
             return TokenKind::Register(Register { queue, address, value, after_drop: bit(word, 9) });
@@ -152,13 +205,13 @@ fn register(word: u64) -> TokenKind {
     TokenKind::Initiator(Initiator { queue, issued })
 }
 
-/// The compute bus. Its privileged writes get the addresses that RDNA gives them, with bit 7 set.
-fn compute_register(word: u64) -> TokenKind {
-    let (queue, value) = (Queue::packed(bits(word, 8, 5)), bits(word, 47, 16) as u32);
-    match bits(word, 15, 9) as u16 | if word & 15 == 5 { 0x80 } else { 0 } {
-        0 if queue.is_compute() => {
-            TokenKind::Initiator(Initiator { queue, issued: Issued::Dispatch(DispatchFlags(value)) })
-        }
-        address => TokenKind::Register(Register { queue, address, value, after_drop: false }),
+/// A write on the compute bus. `first_address` moves the privileged ones to the addresses that RDNA gives them.
+fn compute_register(word: u64, first_address: u16) -> TokenKind {
+    let queue = Queue::packed(bits(word, 8, 5));
+    let address = first_address + bits(word, 15, 9) as u16;
+    let value = bits(word, 47, 16) as u32;
+    if address == COMPUTE_BUS_DISPATCH_INITIATOR && queue.is_compute() {
+        return TokenKind::Initiator(Initiator { queue, issued: Issued::Dispatch(DispatchFlags(value)) });
     }
+    TokenKind::Register(Register { queue, address, value, after_drop: false })
 }

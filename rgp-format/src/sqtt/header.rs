@@ -1,5 +1,33 @@
-use super::{Error, Place, bit, bits, word_at};
+use super::bit_field::{BitField, bits};
+use super::layout::{HeaderLayout, RdnaLayout, TokenFormat};
+use super::{Error, Place, word_at};
 use crate::Gfx;
+
+// The HEADER token of RDNA, as far as all versions agree.
+const TOKEN_PREFIX: BitField = BitField::bits(6, 0);
+const VERSION: BitField = BitField::bits(12, 7);
+const TRACED_SIMD: BitField = BitField::bits(14, 13);
+const TRACED_ARRAY: BitField = BitField::bit(19);
+const WAVE_START_MODE: BitField = BitField::bits(26, 25);
+const HEADER_PREFIX: u64 = 0x11;
+
+// The eight bytes that rocprofv3 and tinygrad put before the tokens of gfx9 and CDNA.
+const SOFTWARE_SIMD_MASK: BitField = BitField::bits(19, 16);
+/// Bit 24 belongs to the CU in rocprofv3's header and to the engine in tinygrad's; tokens have four bits.
+const SOFTWARE_TRACED_UNIT: BitField = BitField::bits(23, 20);
+
+/// The bytes of either kind of header.
+pub(super) const HEADER_BYTES: usize = 8;
+
+/// Whether a stream's first bytes have the fixed fields of the header that software writes for gfx9 and CDNA.
+pub(crate) fn looks_like_software_header(word: u64) -> bool {
+    matches!(bits(word, 12, 0), 0 | HEADER_PREFIX) && matches!(bits(word, 15, 13), 4..=6)
+}
+
+/// The version of RDNA's tokens, if a stream's first bytes have the prefix of a HEADER token.
+pub(crate) fn token_version(word: u64) -> Option<u8> {
+    (TOKEN_PREFIX.get(word) == HEADER_PREFIX).then_some(VERSION.get(word) as u8)
+}
 
 /// What the start of a stream says about it.
 ///
@@ -12,28 +40,24 @@ pub struct Header {
 }
 
 impl Header {
-    /// Reads the header of `stream`. `gfx` is the generation that the container states, if it does.
-    pub fn read(stream: &[u8], gfx: Option<Gfx>) -> Result<Self, Error> {
+    /// Reads the header of `stream`. `stated` is the generation that the container states, if it does.
+    pub fn read(stream: &[u8], stated: Option<Gfx>) -> Result<Self, Error> {
         let word = word_at(stream, 0);
-        let from_software =
-            matches!(bits(word, 12, 0), 0 | 0x11) && matches!(bits(word, 15, 13), 4..=6) && word >> 33 == 0;
-        let is_token = !from_software && bits(word, 6, 0) == 0x11;
-        match gfx {
-            Some(gfx) if gfx < Gfx::Gfx10_1 => Ok(Self { word: if from_software { word } else { 0 }, gfx }),
-            None if !is_token => Self::read(stream, Some(Gfx::Gfx9)),
-            _ if !is_token || stream.len() < 8 => Err(Error::NoHeader),
-            _ => {
-                let gfx = match bits(word, 12, 7) as u8 {
-                    1 => Gfx::Gfx10_1,
-                    2 => Gfx::Gfx10_3,
-                    3 if gfx == Some(Gfx::Gfx11_5) => Gfx::Gfx11_5,
-                    3 => Gfx::Gfx11,
-                    4 => Gfx::Gfx12,
-                    version => return Err(Error::UnknownVersion(version)),
-                };
-                Ok(Self { word, gfx })
-            }
+        let is_from_software = looks_like_software_header(word) && word >> 33 == 0;
+        let version = token_version(word).filter(|_| !is_from_software);
+        let gcn = match stated {
+            Some(gfx) if gfx.properties().is_rdna => None,
+            Some(gfx) => Some(gfx),
+            None if version.is_some() => None,
+            None => Some(Gfx::Gfx9),
+        };
+        if let Some(gfx) = gcn {
+            return Ok(Self { word: if is_from_software { word } else { 0 }, gfx });
         }
+        let version = version.filter(|_| stream.len() >= HEADER_BYTES).ok_or(Error::NoHeader)?;
+        let agreeing = stated.filter(|gfx| gfx.properties().tokens.version() == Some(version));
+        let gfx = agreeing.or_else(|| Gfx::of_token_version(version)).ok_or(Error::UnknownVersion(version))?;
+        Ok(Self { word, gfx })
     }
 
     /// The generation. Only the container tells gfx11.5 from gfx11, and gfx8 from gfx9.
@@ -52,40 +76,54 @@ impl Header {
     ///
     /// RDNA traces one SIMD, and earlier GPUs one CU. A bare stream does not say which: `unit` is the container's word.
     pub fn traces(&self, place: Place, unit: Option<u32>) -> bool {
-        let (array, unit, simds) = match self.word {
-            word if self.is_rdna() => {
-                let top = if self.gfx == Gfx::Gfx12 { 18 } else { 17 };
-                (bits(word, 19, 19), Some(bits(word, top, 15)), 1 << bits(word, 14, 13))
-            }
-            0 => (0, unit.map(u64::from), 0xF),
-            // Bit 24 belongs to the CU in rocprofv3's header and to the engine in tinygrad's; tokens have four bits.
-            word => (0, Some(bits(word, 23, 20)), bits(word, 19, 16)),
-        };
-        u64::from(place.array()) == array && Some(place.unit().into()) == unit && simds >> place.simd() & 1 == 1
+        let is_unit = |traced: u64| u64::from(place.unit()) == traced;
+        if let Some(layout) = self.rdna_layout() {
+            return u64::from(place.array()) == TRACED_ARRAY.get(self.word)
+                && is_unit(layout.header.traced_unit.get(self.word))
+                && place.simd() == self.traced_simd();
+        }
+        if self.word == 0 {
+            return place.array() == 0 && unit.is_some_and(|unit| is_unit(unit.into()));
+        }
+        place.array() == 0
+            && is_unit(SOFTWARE_TRACED_UNIT.get(self.word))
+            && SOFTWARE_SIMD_MASK.get(self.word) & 1 << place.simd() != 0
     }
 
     /// RDNA: the cycles that a double-precision instruction takes.
     pub fn double_cycles(&self) -> u32 {
-        let top = if self.gfx >= Gfx::Gfx11 { 30 } else { 31 };
-        (1 << bits(self.word, top, 28) >> 1).max(1)
+        1 << self.rdna_field(|layout| layout.double_rate).saturating_sub(1)
     }
 
     /// RDNA: the further factor by which the derated double-precision instructions are slower.
     pub fn double_derate(&self) -> u32 {
-        1 << bits(self.word, if self.gfx == Gfx::Gfx12 { 34 } else { 35 }, 33)
+        1 << self.rdna_field(|layout| layout.double_derate)
     }
 
     /// gfx12: `s_barrier_wait` need not emit a token.
     pub fn suppresses_barrier_waits(&self) -> bool {
-        self.gfx == Gfx::Gfx12 && bit(self.word, 59)
+        self.rdna_field(|layout| layout.suppresses_barrier_waits) != 0
     }
 
-    pub(super) fn is_rdna(&self) -> bool {
-        self.gfx >= Gfx::Gfx10_1
+    /// RDNA: the SIMD whose instructions are traced.
+    pub(super) const fn traced_simd(&self) -> u8 {
+        TRACED_SIMD.get(self.word) as u8
     }
 
-    /// gfx12: extended wave starts carry an allocation or a binner id, which makes them 48 bits long, not 40.
+    /// RDNA: extended wave starts carry an allocation or a binner id.
     pub(super) fn has_long_wave_starts(&self) -> bool {
-        matches!(bits(self.word, 26, 25), 1 | 2)
+        matches!(WAVE_START_MODE.get(self.word), 1 | 2)
+    }
+
+    pub(super) fn rdna_layout(&self) -> Option<&'static RdnaLayout> {
+        match self.gfx.properties().tokens {
+            TokenFormat::Rdna(layout) => Some(layout),
+            TokenFormat::Gcn(_) => None,
+        }
+    }
+
+    /// A field of RDNA's header; 0 for any other stream.
+    fn rdna_field(&self, field: impl FnOnce(&HeaderLayout) -> BitField) -> u64 {
+        self.rdna_layout().map_or(0, |layout| field(&layout.header).get(self.word))
     }
 }

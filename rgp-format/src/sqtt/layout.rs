@@ -1,143 +1,199 @@
-//! The RDNA token table: from a token's first byte to its kind, length and time delta.
+//! Where the tokens of each generation differ. Fields that are the same in all are read in `rdna` and `gcn`.
 //!
-//! The stream is a little-endian string of nibbles with no gaps. The gfx11 and gfx12 rows were checked against real
-//! traces, apart from extended wave starts, allocations and long shader data; the gfx10 rows are from source only.
+//! Versions 3 and 4 were checked against real compute traces, apart from extended wave starts, allocations and long
+//! shader data. Versions 1 and 2 are from the source of AMD's trace decoder (`rocprof-trace-decoder`) and of sqttv5.
 
-use super::{Header, bits};
-use crate::Gfx;
+use super::bit_field::BitField;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Unassigned,
-    Nop,
-    Time,
-    Inst,
-    Valu,
-    ImmedOne,
-    ImmedMask,
-    WaveReady,
-    Exec,
-    WaveStart,
-    WaveAlloc,
-    WaveEnd,
-    Reg,
-    Timestamp,
-    Header,
-    NewPc,
-    Util,
-    Perf,
-    Misc,
-    Event,
-    EventSync,
-    RegInit,
-    ShaderData,
-    ShaderData8,
-    ExecCount,
-}
-
-/// The shape of one kind of token.
+/// The family of tokens that a generation writes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
-    pub(super) kind: Kind,
-    pub(super) nibbles: u8,
-    delta_at: u8,
-    delta_extra: u8,
-    /// The field is a delta only if these bits of the token have the value `delta_if`.
-    delta_flags: u16,
-    delta_if: u16,
-    delta_mask: u64,
+pub(crate) enum TokenFormat {
+    Gcn(&'static GcnLayout),
+    Rdna(&'static RdnaLayout),
 }
 
-impl Shape {
-    /// Shader clocks from the token before to this one.
-    #[inline(always)]
-    pub(super) const fn delta(&self, word: u64) -> u64 {
-        let is_delta = word as u16 & self.delta_flags == self.delta_if;
-        (word >> self.delta_at & self.delta_mask) * is_delta as u64 + self.delta_extra as u64
-    }
-
-    /// The delta as a shift and a mask, for tokens whose low `known` bits are those of `word`. `None` if it takes more
-    /// than that.
-    pub(super) fn delta_field(&self, word: u64, known: u32) -> Option<(u8, u64)> {
-        let is_delta = word as u16 & self.delta_flags == self.delta_if;
-        let is_decided = self.delta_flags >> known == 0 && self.delta_extra == 0;
-        is_decided.then_some((self.delta_at, if is_delta { self.delta_mask } else { 0 }))
+impl TokenFormat {
+    /// The version in an RDNA stream's header.
+    pub(crate) const fn version(self) -> Option<u8> {
+        match self {
+            Self::Gcn(_) => None,
+            Self::Rdna(layout) => Some(layout.version),
+        }
     }
 }
 
-pub(super) type Shapes = [Shape; 256];
-
-/// The table for a stream with this header.
-pub(super) fn shapes(header: Header) -> &'static Shapes {
-    static TABLES: [Shapes; 5] = [table(1, 48), table(2, 48), table(3, 48), table(4, 40), table(4, 48)];
-    &TABLES[table_number(header)]
+#[derive(Debug)]
+pub(crate) struct GcnLayout {
+    /// NEW_PC: the address is not valid.
+    pub(super) new_pc_error: BitField,
 }
 
-/// Streams with the same number share a table.
-pub(super) fn table_number(header: Header) -> usize {
-    match header.gfx() {
-        Gfx::Gfx12 => 3 + usize::from(header.has_long_wave_starts()),
-        Gfx::Gfx11 | Gfx::Gfx11_5 => 2,
-        Gfx::Gfx10_3 => 1,
-        Gfx::Gfx10_1 | Gfx::Gfx9 | Gfx::Gfx8 => 0,
-    }
+pub(crate) const GFX8: GcnLayout = GcnLayout { new_pc_error: BitField::ABSENT };
+pub(crate) const GFX9: GcnLayout = GcnLayout { new_pc_error: BitField::bit(15) };
+
+/// One version of RDNA's tokens.
+#[derive(Debug)]
+pub(crate) struct RdnaLayout {
+    pub(super) version: u8,
+    pub(super) header: HeaderLayout,
+    pub(super) wave: WaveLayout,
+    pub(super) inst: InstLayout,
+    pub(super) timestamp: TimestampLayout,
+    pub(super) shader_data: ShaderDataLayout,
+    /// IMMED_MASK and WAVE_READY: a bit for each slot. The token ends with it.
+    pub(super) slot_mask: BitField,
+    /// MISC: tokens were lost. Later versions say so in a TIMESTAMP.
+    pub(super) misc_packet_lost: BitField,
+    /// NEW_PC: the address is not valid.
+    pub(super) new_pc_error: BitField,
+    pub(super) new_pc_bits: u8,
+    pub(super) util_bits: u8,
+    /// There is a PERF token.
+    pub(super) has_perf: bool,
 }
 
-const fn table(version: u8, extended_start_bits: u8) -> Shapes {
-    use Kind::*;
-    let (gfx10, gfx12) = (version < 3, version == 4);
-    // gfx10.1 has 20 wave slots, and so a wider mask.
-    let mask_bits = if version == 1 { 28 } else { 24 };
-    let mut table = [shape(Unassigned, 32, None); 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = match (byte & 15, byte >> 4) {
-            (0x0, _) => shape(Nop, 4, None),
-            (0x8, _) => Shape { delta_extra: 4, ..shape(Time, 8, Some((7, 4))) },
-            (0x2 | 0xA, _) => shape(Inst, 20, Some(if gfx12 { (5, 3) } else { (6, 4) })),
-            (0x3 | 0xB, _) => shape(Valu, 12, Some((5, 3))),
-            (0xD, _) => shape(ImmedOne, 12, Some((6, 4))),
-            (0xE | 0xF, _) => shape(Exec, 8, Some((5, 4))),
-            (0x9, _) => shape(Reg, 64, Some((6, 4))),
-            (0x4, next) => shape(if next % 2 == 0 { ImmedMask } else { WaveReady }, mask_bits, Some((7, 5))),
-            (0xC, next) => shape(WaveStart, if next % 2 == 0 { 32 } else { extended_start_bits }, Some((6, 5))),
-            (0x5, next) if next % 2 == 0 => shape(WaveAlloc, if gfx12 { 24 } else { 20 }, Some((7, 5))),
-            (0x5, _) => shape(WaveEnd, 20, Some((7, 5))),
-            (0x6, next) if !gfx12 && next % 2 == 0 => shape(ShaderData, 52, Some((7, 5))),
-            (0x6, _) if !gfx12 => shape(ShaderData8, 28, Some((7, 5))),
-            (0x6, 0 | 8) => shape(ShaderData, 56, Some((9, 7))),
-            (0x6, 4 | 12) => shape(ShaderData8, 32, Some((9, 7))),
-            (0x6, 6 | 14) => shape(ExecCount, 24, Some((9, 7))),
-            (0x6, 1 | 5 | 9 | 13) => shape(ExecCount, 48, Some((8, 6))),
-            (0x1, 0 | 8) => timestamp(version),
-            (0x1, 1 | 9) => shape(Header, 64, None),
-            (0x1, 2 | 10) => shape(NewPc, if gfx12 { 72 } else { 64 }, Some((10, 8))),
-            (0x1, 3 | 11) => shape(Util, if gfx10 { 64 } else { 48 }, Some((8, 7))),
-            (0x1, 4 | 12) if gfx10 => shape(Perf, 96, Some((9, 7))),
-            (0x1, 5 | 13) => shape(Misc, 24, Some((15, 7))),
-            (0x1, 6) => shape(Event, 24, Some((10, 8))),
-            (0x1, 14) => shape(EventSync, 32, Some((10, 8))),
-            (0x1, 7 | 15) => shape(RegInit, 64, Some((9, 7))),
-            _ => table[byte],
-        };
-        byte += 1;
-    }
-    table
+#[derive(Debug)]
+pub(super) struct HeaderLayout {
+    /// The WGP whose instructions are traced.
+    pub(super) traced_unit: BitField,
+    /// A double-precision instruction takes 2^(this − 1) cycles.
+    pub(super) double_rate: BitField,
+    /// log2 of a further factor for the derated ones.
+    pub(super) double_derate: BitField,
+    pub(super) suppresses_barrier_waits: BitField,
 }
 
-/// Flags say whether a TIMESTAMP's value is a delta or a realtime sample.
-const fn timestamp(version: u8) -> Shape {
-    match version {
-        3 => Shape { delta_flags: 1 << 9, ..shape(Kind::Timestamp, 48, Some((47, 12))) },
-        4 => Shape { delta_flags: 1 << 7, ..shape(Kind::Timestamp, 64, Some((63, 12))) },
-        _ => Shape { delta_flags: 3 << 14, delta_if: 1 << 14, ..shape(Kind::Timestamp, 64, Some((63, 16))) },
-    }
+#[derive(Debug)]
+pub(super) struct WaveLayout {
+    /// WAVE_START: the array, SIMD and WGP.
+    pub(super) start_simd: BitField,
+    pub(super) start_slot: BitField,
+    /// WAVE_START on a graphics pipe: the stage in four bits, and the pipe above them.
+    pub(super) start_stage: BitField,
+    /// WAVE_START on a compute pipe: the pipe in two bits, and the micro-engine's low bit above them.
+    pub(super) start_queue: BitField,
+    /// WAVE_END: the array, SIMD and WGP.
+    pub(super) end_simd: BitField,
+    pub(super) alloc_bits: u8,
+    /// The length of WAVE_START_EXT, unless the header says that it carries an allocation or a binner id.
+    pub(super) extended_start_bits: u8,
 }
 
-const fn shape(kind: Kind, length_bits: u8, delta: Option<(u32, u32)>) -> Shape {
-    let (delta_at, delta_mask) = match delta {
-        Some((high, low)) => (low as u8, bits(u64::MAX, high, low)),
-        None => (0, 0),
-    };
-    Shape { kind, nibbles: length_bits / 4, delta_at, delta_extra: 0, delta_flags: 0, delta_if: 0, delta_mask }
+#[derive(Debug)]
+pub(super) struct InstLayout {
+    pub(super) delta: BitField,
+    pub(super) two_pass: BitField,
+    pub(super) slot: BitField,
+    pub(super) op: BitField,
 }
+
+/// A TIMESTAMP holds a delta or a reading of the reference clock.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum TimestampLayout {
+    /// Bits 15:14 say which.
+    TypeField,
+    /// A flag says which, and others tell of losses. The token ends with its value.
+    Flags { value: BitField, is_sample: BitField, time_lost: BitField },
+}
+
+/// The tokens whose first nibble is 6.
+#[derive(Debug)]
+pub(super) enum ShaderDataLayout {
+    /// Two tokens with a prefix of five bits. A flag may turn one into a count of active lanes.
+    ShortPrefix { is_lane_count: BitField },
+    /// The fields lie two bits higher, and counts of active lanes have tokens of their own.
+    LongPrefix,
+}
+
+/// Every version, in order.
+pub(super) const VERSIONS: [&RdnaLayout; 4] = [&VERSION_1, &VERSION_2, &VERSION_3, &VERSION_4];
+
+/// gfx10.1 has 20 wave slots, and so a wider mask.
+pub(crate) const VERSION_1: RdnaLayout = RdnaLayout { version: 1, slot_mask: BitField::bits(27, 8), ..VERSION_2 };
+
+pub(crate) const VERSION_2: RdnaLayout = RdnaLayout {
+    version: 2,
+    header: HeaderLayout {
+        traced_unit: BitField::bits(17, 15),
+        double_rate: BitField::bits(31, 28),
+        double_derate: BitField::bits(35, 33),
+        suppresses_barrier_waits: BitField::ABSENT,
+    },
+    wave: WaveLayout {
+        start_simd: BitField::bits(12, 7),
+        start_slot: BitField::bits(17, 13),
+        start_stage: BitField::bits(23, 18),
+        start_queue: BitField::bits(23, 21),
+        end_simd: BitField::bits(13, 8),
+        alloc_bits: 20,
+        extended_start_bits: 48,
+    },
+    inst: InstLayout {
+        delta: BitField::bits(6, 4),
+        two_pass: BitField::bit(7),
+        slot: BitField::bits(12, 8),
+        op: BitField::bits(19, 13),
+    },
+    timestamp: TimestampLayout::TypeField,
+    shader_data: ShaderDataLayout::ShortPrefix { is_lane_count: BitField::ABSENT },
+    slot_mask: BitField::bits(23, 8),
+    misc_packet_lost: BitField::bit(16),
+    new_pc_error: BitField::bit(62),
+    new_pc_bits: 64,
+    util_bits: 64,
+    has_perf: true,
+};
+
+pub(crate) const VERSION_3: RdnaLayout = RdnaLayout {
+    version: 3,
+    header: HeaderLayout { double_rate: BitField::bits(30, 28), ..VERSION_2.header },
+    timestamp: TimestampLayout::Flags {
+        value: BitField::bits(47, 12),
+        is_sample: BitField::bit(9),
+        time_lost: BitField::ABSENT,
+    },
+    shader_data: ShaderDataLayout::ShortPrefix { is_lane_count: BitField::bit(14) },
+    misc_packet_lost: BitField::ABSENT,
+    util_bits: 48,
+    has_perf: false,
+    ..VERSION_2
+};
+
+pub(crate) const VERSION_4: RdnaLayout = RdnaLayout {
+    version: 4,
+    header: HeaderLayout {
+        traced_unit: BitField::bits(18, 15),
+        double_rate: BitField::bits(30, 28),
+        double_derate: BitField::bits(34, 33),
+        suppresses_barrier_waits: BitField::bit(59),
+    },
+    wave: WaveLayout {
+        start_simd: BitField::bits(13, 7),
+        start_slot: BitField::bits(19, 15),
+        // By analogy with the compute pipe's field: no real trace of a graphics pipe was at hand.
+        start_stage: BitField::bits(23, 20),
+        start_queue: BitField::bits(22, 20),
+        end_simd: BitField::bits(14, 8),
+        alloc_bits: 24,
+        extended_start_bits: 40,
+    },
+    inst: InstLayout {
+        delta: BitField::bits(5, 3),
+        two_pass: BitField::bit(6),
+        slot: BitField::bits(11, 7),
+        op: BitField::bits(19, 12),
+    },
+    timestamp: TimestampLayout::Flags {
+        value: BitField::bits(63, 12),
+        is_sample: BitField::bit(7),
+        time_lost: BitField::bit(9),
+    },
+    shader_data: ShaderDataLayout::LongPrefix,
+    slot_mask: BitField::bits(23, 8),
+    misc_packet_lost: BitField::ABSENT,
+    // The flag is bit 71, past the bits that are read. A jump flagged so leads outside the code, where a walk stops.
+    new_pc_error: BitField::ABSENT,
+    new_pc_bits: 72,
+    util_bits: 48,
+    has_perf: false,
+};

@@ -13,18 +13,27 @@
 //! # Ok::<(), rgp_format::sqtt::Error>(())
 //! ```
 
+mod bit_field;
 mod gcn;
-mod header;
-mod layout;
+mod hardware;
+pub(crate) mod header;
+pub(crate) mod layout;
 mod rdna;
-mod registers;
+pub(crate) mod registers;
 #[doc(hidden)]
 pub mod scan;
+mod shape;
 mod token;
 
+pub use hardware::{Launcher, Place, Queue};
 pub use header::Header;
-pub use registers::{Program, Registers, Role};
-pub use token::*;
+pub use registers::role::{DispatchFlags, Role};
+pub use registers::shader::{Program, Registers};
+pub use token::{Event, EventId, Initiator, Issued, Register, Status, Token, TokenKind, WaveStart};
+
+use gcn::GcnTokens;
+use layout::TokenFormat;
+use rdna::RdnaTokens;
 
 use crate::Gfx;
 
@@ -51,23 +60,27 @@ pub enum Error {
 /// Where several traces were joined end to end, each begins with a [`TokenKind::Header`] and counts from clock 0.
 /// The hardware often cuts a trace's last token short; such a token is left out.
 #[derive(Clone, Debug)]
-pub struct Tokens<'a>(State<'a>);
+pub struct Tokens<'a>(TokenSource<'a>);
 
 #[derive(Clone, Debug)]
-enum State<'a> {
-    Rdna(rdna::Tokens<'a>),
-    Gcn(gcn::Tokens<'a>),
+enum TokenSource<'a> {
+    Rdna(RdnaTokens<'a>),
+    Gcn(GcnTokens<'a>),
     Ended(Option<Error>),
 }
 
 impl<'a> Tokens<'a> {
     /// Decodes `stream`. `gfx` is the generation that the container states, if it does.
     pub fn new(stream: &'a [u8], gfx: Option<Gfx>) -> Self {
+        if stream.is_empty() {
+            return Self(TokenSource::Ended(None));
+        }
         Self(match Header::read(stream, gfx) {
-            _ if stream.is_empty() => State::Ended(None),
-            Ok(header) if header.is_rdna() => State::Rdna(rdna::Tokens::new(stream, header)),
-            Ok(header) => State::Gcn(gcn::Tokens::new(stream, header)),
-            Err(error) => State::Ended(Some(error)),
+            Ok(header) => match header.gfx().properties().tokens {
+                TokenFormat::Rdna(layout) => TokenSource::Rdna(RdnaTokens::new(stream, header, layout)),
+                TokenFormat::Gcn(layout) => TokenSource::Gcn(GcnTokens::new(stream, header, layout)),
+            },
+            Err(error) => TokenSource::Ended(Some(error)),
         })
     }
 }
@@ -78,29 +91,18 @@ impl Iterator for Tokens<'_> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let next = match &mut self.0 {
-            State::Rdna(tokens) => tokens.next(),
-            State::Gcn(tokens) => tokens.next().map(Ok),
-            State::Ended(error) => return error.take().map(Err),
+            TokenSource::Rdna(tokens) => tokens.next(),
+            TokenSource::Gcn(tokens) => tokens.next().map(Ok),
+            TokenSource::Ended(error) => return error.take().map(Err),
         };
         if !matches!(next, Some(Ok(_))) {
-            self.0 = State::Ended(None);
+            self.0 = TokenSource::Ended(None);
         }
         next
     }
 }
 
 impl std::iter::FusedIterator for Tokens<'_> {}
-
-/// Bits `high` down to `low` of `word`, both included.
-#[inline(always)]
-const fn bits(word: u64, high: u32, low: u32) -> u64 {
-    (word >> low) & (u64::MAX >> (63 - (high - low)))
-}
-
-#[inline(always)]
-const fn bit(word: u64, at: u32) -> bool {
-    word >> at & 1 == 1
-}
 
 /// The 64 bits that begin at a nibble, with zeros past the end.
 #[inline(always)]

@@ -1,29 +1,43 @@
 //! The fields of RDNA tokens, and the plain decoder that the fast scan is tested against.
 
-use super::layout::{Kind, Shapes, shapes};
+use super::bit_field::{BitField, bit, bits};
+use super::header::HEADER_BYTES;
+use super::layout::{RdnaLayout, ShaderDataLayout, TimestampLayout};
+use super::registers::role::{event_id, is_indexed};
+use super::shape::{ShapeTable, TokenType, shapes};
 use super::{
     DispatchFlags, Error, Event, EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Status, Token,
-    TokenKind, WaveStart, bit, bits, word_at,
+    TokenKind, WaveStart, word_at,
 };
-use crate::Gfx;
+
+/// WAVE_START: the launcher, of which the top bit is set on a graphics pipe. [`WaveLayout`] divides the rest.
+///
+/// [`WaveLayout`]: super::layout::WaveLayout
+pub(super) const START_LAUNCHER: BitField = BitField::bits(24, 18);
+/// WAVE_START: the wave's size and lanes, or the step of a context switch.
+pub(super) const START_COUNT: BitField = BitField::bits(31, 25);
+pub(super) const END_SLOT: BitField = BitField::bits(19, 15);
+/// MISC: the flags of a [`Status`].
+pub(super) const MISC_FLAGS: BitField = BitField::bits(23, 16);
 
 /// The hardware writes in units of this many bytes, so a joined trace can begin only at a multiple of it.
 pub(super) const WRITE_UNIT: usize = 32;
 
 #[derive(Clone, Debug)]
-pub(super) struct Tokens<'a> {
+pub(super) struct RdnaTokens<'a> {
     stream: &'a [u8],
     header: Header,
-    shapes: &'static Shapes,
+    layout: &'static RdnaLayout,
+    shapes: &'static ShapeTable,
     position: usize,
     cycles: u64,
     /// The nibble at which the current trace ends.
     end: usize,
 }
 
-impl<'a> Tokens<'a> {
-    pub(super) fn new(stream: &'a [u8], header: Header) -> Self {
-        Self { stream, header, shapes: shapes(header), position: 0, cycles: 0, end: 0 }
+impl<'a> RdnaTokens<'a> {
+    pub(super) fn new(stream: &'a [u8], header: Header, layout: &'static RdnaLayout) -> Self {
+        Self { stream, header, layout, shapes: shapes(header, layout), position: 0, cycles: 0, end: 0 }
     }
 
     #[inline]
@@ -36,14 +50,14 @@ impl<'a> Tokens<'a> {
             let word = word_at(self.stream, position);
             let shape = &self.shapes[usize::from(word as u8)];
             self.position += usize::from(shape.nibbles);
-            if shape.kind == Kind::Nop || self.position > self.end {
+            if shape.kind == TokenType::Nop || self.position > self.end {
                 continue;
             }
-            if shape.kind == Kind::Unassigned {
+            if shape.kind == TokenType::Unassigned {
                 return Some(Err(Error::Unassigned { offset: position as u64 / 2 }));
             }
             self.cycles = self.cycles.wrapping_add(shape.delta(word));
-            let kind = interpret(shape.kind, word, self.header);
+            let kind = interpret(shape.kind, word, self.header, self.layout);
             return Some(Ok(Token { position: position as u64, cycles: self.cycles, kind }));
         }
     }
@@ -54,7 +68,8 @@ impl<'a> Tokens<'a> {
             return None;
         }
         self.end = 2 * next_join(self.stream, start / 2 + 1, self.stream.len()).unwrap_or(self.stream.len());
-        (self.position, self.cycles) = (start + 16, 0);
+        self.position = start + 2 * HEADER_BYTES;
+        self.cycles = 0;
         Some(Token { position: start as u64, cycles: 0, kind: TokenKind::Header(self.header) })
     }
 }
@@ -65,82 +80,74 @@ impl<'a> Tokens<'a> {
 /// so joins are found by the header's bytes, not by decoding.
 #[inline]
 pub(super) fn next_join(stream: &[u8], from: usize, to: usize) -> Option<usize> {
-    let header = stream.first_chunk::<8>()?;
+    let header = stream.first_chunk::<HEADER_BYTES>()?;
     let from = from.next_multiple_of(WRITE_UNIT);
     let units = stream.get(from..to.next_multiple_of(WRITE_UNIT).min(stream.len()))?;
     let (whole, rest) = units.as_chunks::<WRITE_UNIT>();
     let is_join = |unit: &[u8; WRITE_UNIT]| unit.first_chunk() == Some(header);
     // Joins are rare, so most units are passed over eight at a time.
     let clear = 8 * whole.as_chunks::<8>().0.iter().take_while(|units| !units.iter().any(is_join)).count();
-    let found = whole[clear..].iter().position(is_join).map(|at| clear + at);
-    let found = found.or_else(|| rest.starts_with(header).then_some(whole.len()))?;
-    Some(from + found * WRITE_UNIT)
+    if let Some(at) = whole[clear..].iter().position(is_join) {
+        return Some(from + (clear + at) * WRITE_UNIT);
+    }
+    rest.starts_with(header).then_some(from + whole.len() * WRITE_UNIT)
 }
 
 /// What the token that begins with `word` says.
 #[inline(always)]
-pub(super) fn interpret(kind: Kind, word: u64, header: Header) -> TokenKind {
-    let gfx = header.gfx();
-    let gfx12 = gfx == Gfx::Gfx12;
-    let slots = || bits(word, if gfx == Gfx::Gfx10_1 { 27 } else { 23 }, 8) as u32;
+pub(super) fn interpret(kind: TokenType, word: u64, header: Header, layout: &RdnaLayout) -> TokenKind {
     match kind {
-        Kind::WaveStart => wave_start(word, gfx12),
-        Kind::WaveEnd => TokenKind::WaveEnd(end_place(word, gfx12)),
-        Kind::Reg => TokenKind::Register(Register {
+        TokenType::WaveStart => wave_start(word, layout),
+        TokenType::WaveEnd => TokenKind::WaveEnd(end_place(word, layout)),
+        TokenType::Reg => TokenKind::Register(Register {
             queue: Queue::packed(bits(word, 10, 7)),
             address: bits(word, 31, 16) as u16,
-            value: (word >> 32) as u32,
+            value: bits(word, 63, 32) as u32,
             after_drop: bit(word, 11),
         }),
-        Kind::RegInit => initiator(word),
-        Kind::Event => event(word, EventId(bits(word, 23, 18) as u8)),
+        TokenType::RegInit => initiator(word),
+        TokenType::Event => event(word, EventId(bits(word, 23, 18) as u8)),
         // That a non-zero field means THREAD_TRACE_DRAW is a guess; it is known not to be the marker.
-        Kind::EventSync => event(word, if bits(word, 19, 18) == 0 { EventId::MARKER } else { EventId::DRAW }),
-        Kind::Timestamp => timestamp(word, gfx),
-        Kind::Misc if gfx < Gfx::Gfx11 && bit(word, 16) => TokenKind::PacketLost,
-        Kind::Misc if bits(word, 23, 16) != 0 => TokenKind::Status(Status(bits(word, 23, 16) as u8)),
-        Kind::Misc | Kind::Time | Kind::Nop => TokenKind::Time,
-        Kind::Inst if gfx12 => instruction(word, 6, Some(bits(word, 19, 12))),
-        Kind::Inst => instruction(word, 7, Some(bits(word, 19, 13))),
-        Kind::Valu => instruction(word, 6, None),
-        Kind::ImmedOne => TokenKind::Immediate(1 << bits(word, 11, 7)),
-        Kind::ImmedMask => TokenKind::Immediate(slots()),
-        Kind::WaveReady => TokenKind::Ready(slots()),
-        Kind::Exec => TokenKind::Execute,
-        Kind::NewPc => TokenKind::NewPc {
-            simd: bits(header.bits(), 14, 13) as u8,
-            slot: bits(word, 15, 11) as u8,
-            // gfx12 has its error flag at bit 71. A jump flagged so leads outside the code, where a walk stops anyway.
-            address: (gfx12 || !bit(word, 62)).then(|| bits(word, 61, 16) << 2),
+        TokenType::EventSync => event(word, if bits(word, 19, 18) == 0 { EventId::MARKER } else { EventId::DRAW }),
+        TokenType::Timestamp => timestamp(word, &layout.timestamp),
+        TokenType::Misc if layout.misc_packet_lost.is_set(word) => TokenKind::PacketLost,
+        TokenType::Misc if MISC_FLAGS.is_set(word) => TokenKind::Status(Status(MISC_FLAGS.get(word) as u8)),
+        TokenType::Misc | TokenType::Time | TokenType::Nop => TokenKind::Time,
+        TokenType::Inst => TokenKind::Instruction {
+            slot: layout.inst.slot.get(word) as u8,
+            op: Some(layout.inst.op.get(word) as u8),
+            two_pass: layout.inst.two_pass.is_set(word),
         },
-        Kind::ShaderData => shader_data(word, 32, gfx),
-        Kind::ShaderData8 => shader_data(word, 8, gfx),
-        Kind::WaveAlloc => TokenKind::Other("wave_alloc"),
-        Kind::Util => TokenKind::Other("utilisation"),
-        Kind::Perf => TokenKind::Other("counters"),
-        Kind::ExecCount => TokenKind::Other("active_lanes"),
-        Kind::Header | Kind::Unassigned => TokenKind::Other("stray_header"),
+        TokenType::Valu => TokenKind::Instruction { slot: bits(word, 11, 7) as u8, op: None, two_pass: bit(word, 6) },
+        TokenType::ImmedOne => TokenKind::Immediate(1 << bits(word, 11, 7)),
+        TokenType::ImmedMask => TokenKind::Immediate(layout.slot_mask.get(word) as u32),
+        TokenType::WaveReady => TokenKind::Ready(layout.slot_mask.get(word) as u32),
+        TokenType::Exec => TokenKind::Execute,
+        TokenType::NewPc => TokenKind::NewPc {
+            simd: header.traced_simd(),
+            slot: bits(word, 15, 11) as u8,
+            address: if layout.new_pc_error.is_set(word) { None } else { Some(bits(word, 61, 16) << 2) },
+        },
+        TokenType::ShaderData => shader_data(word, 32, layout),
+        TokenType::ShaderData8 => shader_data(word, 8, layout),
+        TokenType::WaveAlloc => TokenKind::Other("wave_alloc"),
+        TokenType::Util => TokenKind::Other("utilisation"),
+        TokenType::Perf => TokenKind::Other("counters"),
+        TokenType::ExecCount => TokenKind::Other("active_lanes"),
+        TokenType::Header | TokenType::Unassigned => TokenKind::Other("stray_header"),
     }
 }
 
 #[inline(always)]
-fn end_place(word: u64, gfx12: bool) -> Place {
-    Place::packed(bits(word, if gfx12 { 14 } else { 13 }, 8), bits(word, 19, 15))
+fn end_place(word: u64, layout: &RdnaLayout) -> Place {
+    Place::packed(layout.wave.end_simd.get(word), END_SLOT.get(word))
 }
 
 #[inline(always)]
-fn wave_start(word: u64, gfx12: bool) -> TokenKind {
-    let (place, graphics, queue) = match gfx12 {
-        true => (Place::packed(bits(word, 13, 7), bits(word, 19, 15)), bits(word, 23, 20), bits(word, 22, 20)),
-        false => (Place::packed(bits(word, 12, 7), bits(word, 17, 13)), bits(word, 23, 18), bits(word, 23, 21)),
-    };
-    let launcher = match (bit(word, 24), graphics) {
-        (true, 0..16) => Launcher::graphics(graphics, 0),
-        (true, _) => Launcher::second_graphics_pipe(graphics & 15),
-        // The token keeps only the micro-engine's low bit: 1 is micro-engine 1, so 0 must be 2.
-        (false, _) => Launcher::compute(Queue::packed(if queue < 4 { queue + 8 } else { queue })),
-    };
-    match bits(word, 31, 25) as u8 {
+fn wave_start(word: u64, layout: &RdnaLayout) -> TokenKind {
+    let place = Place::packed(layout.wave.start_simd.get(word), layout.wave.start_slot.get(word));
+    let launcher = start_launcher(word, layout);
+    match START_COUNT.get(word) as u8 {
         lanes @ 1..=64 => TokenKind::WaveStart(WaveStart { place, launcher, size: 64, lanes }),
         count @ 96.. => TokenKind::WaveStart(WaveStart { place, launcher, size: 32, lanes: count - 95 }),
         66 | 67 | 70 | 71 => TokenKind::WaveSave(place),
@@ -150,11 +157,26 @@ fn wave_start(word: u64, gfx12: bool) -> TokenKind {
 }
 
 #[inline(always)]
+pub(super) fn start_launcher(word: u64, layout: &RdnaLayout) -> Launcher {
+    let is_graphics = bit(word, 24);
+    if is_graphics {
+        return match layout.wave.start_stage.get(word) {
+            stage @ 0..16 => Launcher::graphics(stage, 0),
+            stage => Launcher::second_graphics_pipe(stage & 15),
+        };
+    }
+    // The token keeps only the micro-engine's low bit: 1 is micro-engine 1, so 0 must be 2.
+    let queue = layout.wave.start_queue.get(word);
+    Launcher::compute(Queue::packed(if queue < 4 { queue + 8 } else { queue }))
+}
+
+#[inline(always)]
 fn initiator(word: u64) -> TokenKind {
+    let value = bits(word, 51, 20) as u32;
     let issued = match bits(word, 19, 18) {
-        0 => Issued::Event(EventId(bits(word, 25, 20) as u8)),
-        1 => Issued::Draw { indexed: bits(word, 21, 20) == 0, context: Some(bits(word, 46, 44) as u8) },
-        2 => Issued::Dispatch(DispatchFlags(bits(word, 51, 20) as u32)),
+        0 => Issued::Event(event_id(value)),
+        1 => Issued::Draw { indexed: is_indexed(value), context: Some(bits(word, 46, 44) as u8) },
+        2 => Issued::Dispatch(DispatchFlags(value)),
         _ => return TokenKind::Other("initiator"),
     };
     TokenKind::Initiator(Initiator { queue: Queue::packed(bits(word, 17, 14)), issued })
@@ -162,50 +184,52 @@ fn initiator(word: u64) -> TokenKind {
 
 #[inline(always)]
 fn event(word: u64, id: EventId) -> TokenKind {
-    let source = bits(word, 17, 14);
+    let stage_or_queue = bits(word, 17, 14);
     let launcher = match bits(word, 13, 12) {
-        0 => Launcher::graphics(source, 0),
-        2 if source >= 4 => Launcher::compute(Queue::packed(source)),
-        _ => Launcher::second_graphics_pipe(source),
+        0 => Launcher::graphics(stage_or_queue, 0),
+        2 if Queue::packed(stage_or_queue).is_compute() => Launcher::compute(Queue::packed(stage_or_queue)),
+        _ => Launcher::second_graphics_pipe(stage_or_queue),
     };
     TokenKind::Event(Event { launcher, id, drained: bit(word, 11) })
 }
 
 #[inline(always)]
-fn timestamp(word: u64, gfx: Gfx) -> TokenKind {
-    let (is_sample, high) = match gfx {
-        Gfx::Gfx12 => (bit(word, 7), 63),
-        Gfx::Gfx11 | Gfx::Gfx11_5 => (bit(word, 9), 47),
-        _ if bits(word, 15, 14) == 2 => return TokenKind::Realtime { ticks: word >> 16, width: 48 },
-        _ => return TokenKind::Time,
+pub(super) fn timestamp(word: u64, layout: &TimestampLayout) -> TokenKind {
+    match *layout {
+        TimestampLayout::TypeField if bits(word, 15, 14) == 2 => TokenKind::Realtime { ticks: word >> 16, width: 48 },
+        TimestampLayout::TypeField => TokenKind::Time,
+        TimestampLayout::Flags { value, is_sample, time_lost } => {
+            let is_loss = bit(word, 8);
+            if is_sample.is_set(word) {
+                // With both flags the token means nothing.
+                if is_loss {
+                    TokenKind::Time
+                } else {
+                    TokenKind::Realtime { ticks: value.get(word), width: value.width }
+                }
+            } else if is_loss {
+                TokenKind::PacketLost
+            } else if time_lost.is_set(word) {
+                TokenKind::TimeLost
+            } else {
+                TokenKind::Time
+            }
+        }
+    }
+}
+
+/// A token with `width` bits of data, whose place lies as in a WAVE_END once the prefix is the same length.
+fn shader_data(word: u64, width: u32, layout: &RdnaLayout) -> TokenKind {
+    let word = match layout.shader_data {
+        ShaderDataLayout::ShortPrefix { is_lane_count } if is_lane_count.is_set(word) => {
+            return TokenKind::Other("active_lanes");
+        }
+        ShaderDataLayout::ShortPrefix { .. } => word,
+        // Two bits after the data mark a privileged origin.
+        ShaderDataLayout::LongPrefix if bits(word, 23 + width, 22 + width) != 0 => {
+            return TokenKind::Other("privileged_data");
+        }
+        ShaderDataLayout::LongPrefix => word >> 2,
     };
-    match (is_sample, bit(word, 8)) {
-        (true, false) => TokenKind::Realtime { ticks: bits(word, high, 12), width: high as u8 - 11 },
-        (false, true) => TokenKind::PacketLost,
-        (false, false) if gfx == Gfx::Gfx12 && bit(word, 9) => TokenKind::TimeLost,
-        _ => TokenKind::Time,
-    }
-}
-
-/// The slot follows the two-pass flag.
-#[inline(always)]
-fn instruction(word: u64, two_pass_at: u32, op: Option<u64>) -> TokenKind {
-    TokenKind::Instruction {
-        slot: bits(word, two_pass_at + 5, two_pass_at + 1) as u8,
-        op: op.map(|op| op as u8),
-        two_pass: bit(word, two_pass_at),
-    }
-}
-
-fn shader_data(word: u64, width: u32, gfx: Gfx) -> TokenKind {
-    let gfx12 = gfx == Gfx::Gfx12;
-    // gfx12 has the same fields two bits higher, and two more that mark a privileged origin.
-    let word = if gfx12 { word >> 2 } else { word };
-    if gfx12 && bits(word, 21 + width, 20 + width) != 0 {
-        return TokenKind::Other("privileged_data");
-    }
-    if !gfx12 && gfx >= Gfx::Gfx11 && bit(word, 14) {
-        return TokenKind::Other("active_lanes");
-    }
-    TokenKind::ShaderData { place: end_place(word, gfx12), value: bits(word, 19 + width, 20) as u32 }
+    TokenKind::ShaderData { place: end_place(word, layout), value: bits(word, 19 + width, 20) as u32 }
 }

@@ -8,18 +8,18 @@
 use std::arch::x86_64::*;
 
 use super::rules::NibbleTables;
-use super::{BLOCK, Guess, Guesses, Mark};
+use super::{BLOCK, BlockPosition, GuessedPiece, Guesses};
 
 const LANES: usize = 32;
 /// Bytes that a lane decodes before its piece, to find the true boundaries. That is enough for 96 % of starts.
 const LEAD: usize = 32;
 /// Steps whose deltas are summed in bytes. No unlisted token has a delta above 19.
 const GROUP: usize = 8;
-const MOST_STEPS: usize = BLOCK / LANES;
+const MAX_STEPS: usize = BLOCK / LANES;
 /// Rows are indexed modulo this, which spares the bounds checks.
-const ROWS: usize = MOST_STEPS.next_power_of_two();
+const ROWS: usize = MAX_STEPS.next_power_of_two();
 
-type Row = [u8; LANES];
+type LaneBytes = [u8; LANES];
 
 /// Between vectors and arrays of integers of the same size.
 macro_rules! cast {
@@ -35,25 +35,25 @@ macro_rules! cast {
 
 /// What the steps leave behind, to be read lane by lane.
 #[repr(C, align(64))]
-struct Trail {
+struct StepRecord {
     /// By step: twice the sum of the group's deltas up to its own, plus 1 where a token begins on the high nibble.
     /// A group's last step would not fit, but its sum is that of the next group.
-    steps: [Row; ROWS],
+    steps: [LaneBytes; ROWS],
     /// By group: the sum of the deltas before it. A piece's sum stays below 2^16.
     sums: [[u16; LANES]; ROWS / GROUP],
     /// By group: a bit for each step at which a listed token begins.
-    listed: [Row; ROWS / GROUP],
+    listed: [LaneBytes; ROWS / GROUP],
     /// The same for the tokens of the sequence.
-    in_sequence: [Row; ROWS / GROUP],
+    in_sequence: [LaneBytes; ROWS / GROUP],
     /// One of those two by lane: a bit for each byte of the piece.
     bitmaps: [[u8; ROWS / GROUP]; LANES],
     /// `steps` by lane.
-    pieces: [[u8; MOST_STEPS]; LANES],
+    pieces: [[u8; MAX_STEPS]; LANES],
 }
 
 /// The kernel's buffers.
 #[derive(Default)]
-pub(super) struct Lanes(Option<Box<Trail>>);
+pub(super) struct LaneBuffers(Option<Box<StepRecord>>);
 
 /// Proof that the processor has the instructions used here.
 #[derive(Clone, Copy)]
@@ -74,22 +74,22 @@ impl Avx2 {
         tables: &NibbleTables,
         bytes: &[u8],
         len: usize,
-        lanes: &mut Lanes,
+        lanes: &mut LaneBuffers,
         guesses: &mut Guesses,
     ) {
-        // SAFETY: a `Trail` is made of integers alone, for which zero is valid.
-        let trail = lanes.0.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() });
+        // SAFETY: a `StepRecord` is made of integers alone, for which zero is valid.
+        let record = lanes.0.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() });
         // A block may begin a few bytes late; the margin lets the pieces keep their size.
-        let steps = ((len + LEAD) / LANES / 16 * 16).min(MOST_STEPS);
+        let steps = ((len + LEAD) / LANES / 16 * 16).min(MAX_STEPS);
         // SAFETY: `self` exists only if `detect` found every feature that these functions enable.
         unsafe {
             if tables.has_sequence() {
-                let ends = run::<true>(tables, bytes, steps, trail);
-                collect(trail, steps, &ends, guesses);
-                collect_sequence(&bytes[LEAD..], trail, steps, guesses);
+                let ends = run::<true>(tables, bytes, steps, record);
+                collect(record, steps, &ends, guesses);
+                collect_sequence(&bytes[LEAD..], record, steps, guesses);
             } else {
-                let ends = run::<false>(tables, bytes, steps, trail);
-                collect(trail, steps, &ends, guesses);
+                let ends = run::<false>(tables, bytes, steps, record);
+                collect(record, steps, &ends, guesses);
             }
         }
     }
@@ -107,27 +107,34 @@ impl Avx2 {
 }
 
 /// The lanes' states when they entered and left their pieces.
-struct Ends {
-    entry: Row,
-    exit: Row,
+struct LaneEnds {
+    entry: LaneBytes,
+    exit: LaneBytes,
 }
 
 #[target_feature(enable = "avx2")]
-fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, trail: &mut Trail) -> Ends {
+fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, record: &mut StepRecord) -> LaneEnds {
     let table = |table: &[u8; 16]| _mm256_broadcastsi128_si256(load(table));
     let by_second = |entry: fn(u8) -> u8| table(&std::array::from_fn(|second| entry(second as u8)));
-    let (length, extra_by_first) = (table(&tables.length), table(&tables.extra_by_first));
-    let (extra_by_second, listed) = (table(&tables.extra_by_second), table(&tables.listed));
-    let (plain, doubled, halved) = (table(&tables.plain), table(&tables.doubled), table(&tables.halved));
-    let (doubled_of, halved_of) = (by_second(NibbleTables::doubled_of), by_second(NibbleTables::halved_of));
+    let length = table(&tables.length);
+    let extra_by_first = table(&tables.extra_by_first);
+    let extra_by_second = table(&tables.extra_by_second);
+    let plain = table(&tables.plain);
+    let doubled = table(&tables.doubled);
+    let halved = table(&tables.halved);
+    let doubled_of = by_second(NibbleTables::doubled_of);
+    let halved_of = by_second(NibbleTables::halved_of);
+    let listed = table(&tables.listed);
     let in_sequence = table(&tables.in_sequence);
-    let (zero, nibble) = (_mm256_setzero_si256(), _mm256_set1_epi8(15));
+    let zero = _mm256_setzero_si256();
+    let nibble = _mm256_set1_epi8(15);
 
     let pieces = &bytes[..LANES * steps + LEAD + 16];
     let next_block = bytes.as_ptr().wrapping_add(LANES * steps);
     // Minus the nibbles left in each lane's token.
     let mut state = zero;
-    let (mut entry, mut sums) = (zero, [zero; 2]);
+    let mut entry = zero;
+    let mut sums = [zero; 2];
     let mut columns = [zero; 32];
     transpose_pieces(pieces, steps, 0, &mut columns, 0);
     for offset in (0..LEAD + steps).step_by(16) {
@@ -140,14 +147,17 @@ fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, 
             _mm_prefetch::<_MM_HINT_T1>(next_block.wrapping_add(offset * LANES + line * 64).cast());
         }
         if offset == LEAD {
-            (entry, sums) = (state, [zero; 2]);
+            entry = state;
+            sums = [zero; 2];
         }
         let mut byte = columns[offset % 32];
         let mut low = _mm256_and_si256(byte, nibble);
         for group in [offset, offset + GROUP] {
             // The lead's rows are overwritten, or lie past the piece.
             let row = group.wrapping_sub(LEAD) % ROWS / GROUP * GROUP;
-            let (mut sum, mut found, mut sequenced) = (zero, zero, zero);
+            let mut sum = zero;
+            let mut found = zero;
+            let mut sequenced = zero;
             for step in 0..GROUP {
                 let high = _mm256_and_si256(_mm256_srli_epi16::<4>(byte), nibble);
                 byte = columns[(group + step + 1) % 32];
@@ -165,7 +175,7 @@ fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, 
                 sum = _mm256_add_epi8(sum, _mm256_and_si256(of_second(doubled_of), of_first(doubled)));
                 sum = _mm256_add_epi8(sum, _mm256_min_epu8(of_second(halved_of), of_first(halved)));
                 let twice = if step == GROUP - 1 { zero } else { _mm256_add_epi8(sum, sum) };
-                trail.steps[row + step] = to_row(_mm256_sub_epi8(twice, state));
+                record.steps[row + step] = to_bytes(_mm256_sub_epi8(twice, state));
                 let extra = _mm256_and_si256(of_first(extra_by_first), of_second(extra_by_second));
                 state = _mm256_add_epi8(state, _mm256_set1_epi8(2));
                 // These never saturate, but the compiler keeps their order, which is the one with the least latency.
@@ -177,36 +187,38 @@ fn run<const SEQUENCE: bool>(tables: &NibbleTables, bytes: &[u8], steps: usize, 
                 }
                 low = next_low;
             }
-            trail.listed[row / GROUP] = to_row(found);
+            record.listed[row / GROUP] = to_bytes(found);
             if SEQUENCE {
-                trail.in_sequence[row / GROUP] = to_row(sequenced);
+                record.in_sequence[row / GROUP] = to_bytes(sequenced);
             }
-            trail.sums[row / GROUP] = cast!(sums);
+            record.sums[row / GROUP] = cast!(sums);
             sums[0] = _mm256_add_epi16(sums[0], _mm256_cvtepu8_epi16(_mm256_castsi256_si128(sum)));
             sums[1] = _mm256_add_epi16(sums[1], _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(sum)));
         }
     }
-    trail.sums[steps / GROUP] = cast!(sums);
-    Ends { entry: to_row(entry), exit: to_row(state) }
+    record.sums[steps / GROUP] = cast!(sums);
+    LaneEnds { entry: to_bytes(entry), exit: to_bytes(state) }
 }
 
-/// Reads the trail lane by lane into marks.
+/// Reads the record lane by lane into marks.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) {
+fn collect(record: &mut StepRecord, steps: usize, ends: &LaneEnds, guesses: &mut Guesses) {
     let groups = steps / GROUP;
-    trail.listed[groups..groups.next_multiple_of(16)].fill([0; LANES]);
-    by_lane(&trail.listed[..groups.next_multiple_of(16)], &mut trail.bitmaps);
-    guesses.marks.resize(guesses.marks.len().max(LANES * steps), Mark::default());
+    record.listed[groups..groups.next_multiple_of(16)].fill([0; LANES]);
+    by_lane(&record.listed[..groups.next_multiple_of(16)], &mut record.bitmaps);
+    guesses.marks.resize(guesses.marks.len().max(LANES * steps), BlockPosition::default());
     let mut count = 0;
     for lane in 0..LANES {
-        let (first, start) = (count, 2 * (lane * steps + LEAD) as u32);
-        let words = &trail.bitmaps[lane].as_chunks::<8>().0[..steps.div_ceil(64)];
+        let first = count;
+        let start = 2 * (lane * steps + LEAD) as u32;
+        let words = &record.bitmaps[lane].as_chunks::<8>().0[..steps.div_ceil(64)];
         // Listed tokens come in clusters, so most words are empty. Visiting only the others saves mispredictions.
-        let fours = trail.bitmaps[lane].as_chunks::<32>().0[..MOST_STEPS.div_ceil(256)].iter();
-        let empty = |four: &Row| {
+        let fours = record.bitmaps[lane].as_chunks::<32>().0[..MAX_STEPS.div_ceil(256)].iter();
+        let empty = |four: &LaneBytes| {
             _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(cast!(*four), _mm256_setzero_si256())))
         };
-        let mut occupied = !fours.rfold(0, |later, four| later << 4 | empty(four) as u32) & ((1 << words.len()) - 1);
+        let empty_words = fours.rfold(0, |later, four| later << 4 | empty(four) as u32);
+        let mut occupied = !empty_words & ((1 << words.len()) - 1);
         while occupied != 0 {
             let index = occupied.trailing_zeros() as usize;
             occupied &= occupied - 1;
@@ -216,19 +228,19 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
             for mark in marks {
                 let step = (index * 64 + word.trailing_zeros() as usize) % ROWS;
                 word &= word.wrapping_sub(1);
-                let packed = u32::from(trail.steps[step][lane]);
-                *mark = Mark {
+                let packed = u32::from(record.steps[step][lane]);
+                *mark = BlockPosition {
                     position: start + 2 * step as u32 + packed % 2,
-                    cycles: u32::from(trail.sums[(step + 1) % ROWS / GROUP][lane]) + packed / 2,
+                    cycles: u32::from(record.sums[(step + 1) % ROWS / GROUP][lane]) + packed / 2,
                 };
             }
         }
-        let nibbles_left = |state: &Row| u32::from(state[lane].wrapping_neg());
-        guesses.pieces.push(Guess {
-            entry: Mark { position: start + nibbles_left(&ends.entry), cycles: 0 },
-            exit: Mark {
+        let nibbles_left = |state: &LaneBytes| u32::from(state[lane].wrapping_neg());
+        guesses.pieces.push(GuessedPiece {
+            entry: BlockPosition { position: start + nibbles_left(&ends.entry), cycles: 0 },
+            exit: BlockPosition {
                 position: start + 2 * steps as u32 + nibbles_left(&ends.exit),
-                cycles: trail.sums[groups][lane].into(),
+                cycles: record.sums[groups][lane].into(),
             },
             marks: first..count,
             sequence: 0..0,
@@ -238,37 +250,42 @@ fn collect(trail: &mut Trail, steps: usize, ends: &Ends, guesses: &mut Guesses) 
 
 /// For each set of a group's steps, the shuffle that brings the four bytes from each of them to the front.
 static GATHERS: [[u32; GROUP]; 1 << GROUP] = {
-    let (mut gathers, mut set) = ([[0; GROUP]; _], 0);
+    let mut gathers = [[0; GROUP]; _];
+    let mut set = 0;
     while set < gathers.len() {
-        let (mut left, mut count) = (set as u32, 0);
+        let mut left = set as u32;
+        let mut count = 0;
         while left != 0 {
             gathers[set][count] = left.trailing_zeros() * 0x0101_0101 + 0x0302_0100;
-            (left, count) = (left & (left - 1), count + 1);
+            left &= left - 1;
+            count += 1;
         }
         set += 1;
     }
     gathers
 };
 
-/// Reads the trail lane by lane into the sequence, a group at a time.
+/// Reads the record lane by lane into the sequence, a group at a time.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn collect_sequence(bytes: &[u8], trail: &mut Trail, steps: usize, guesses: &mut Guesses) {
-    let groups = (steps / GROUP).min(MOST_STEPS / GROUP);
-    by_lane(&trail.in_sequence[..groups.next_multiple_of(16)], &mut trail.bitmaps);
-    by_lane(&trail.steps[..steps], &mut trail.pieces);
+fn collect_sequence(bytes: &[u8], record: &mut StepRecord, steps: usize, guesses: &mut Guesses) {
+    let groups = (steps / GROUP).min(MAX_STEPS / GROUP);
+    by_lane(&record.in_sequence[..groups.next_multiple_of(16)], &mut record.bitmaps);
+    by_lane(&record.steps[..steps], &mut record.pieces);
     let all = _mm256_set1_epi32;
     for (lane, piece) in (0..LANES).zip(&mut guesses.pieces) {
         let (words, clocks) = guesses.sequence.room(groups * GROUP);
-        let (bytes, sets) = (&bytes[lane * steps..][..groups * GROUP + 8], &trail.bitmaps[lane][..groups]);
-        let (mut count, mut sum) = (0, all(0));
-        for (group, (&set, packed)) in sets.iter().zip(trail.pieces[lane].as_chunks::<GROUP>().0).enumerate() {
+        let bytes = &bytes[lane * steps..][..groups * GROUP + 8];
+        let sets = &record.bitmaps[lane][..groups];
+        let mut count = 0;
+        let mut sum = all(0);
+        for (group, (&set, packed)) in sets.iter().zip(record.pieces[lane].as_chunks::<GROUP>().0).enumerate() {
             let gather: __m256i = cast!(GATHERS[usize::from(set)]);
             // SAFETY: `bytes` go on for 8 after the last group.
             let window = unsafe { _mm_loadu_si128(bytes.as_ptr().add(group * GROUP).cast()) };
             let packed = _mm256_shuffle_epi8(_mm256_set1_epi64x(i64::from_le_bytes(*packed)), gather);
             let word = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(window), gather);
             let word = _mm256_srlv_epi32(word, _mm256_and_si256(_mm256_slli_epi32::<2>(packed), all(4)));
-            let next_sum = _mm256_set1_epi16(trail.sums[group + 1][lane] as i16);
+            let next_sum = _mm256_set1_epi16(record.sums[group + 1][lane] as i16);
             let within = _mm256_and_si256(_mm256_srli_epi32::<1>(packed), all(0x7F));
             let is_last = _mm256_cmpeq_epi32(gather, all(GATHERS[1 << (GROUP - 1)][0] as i32));
             let clock = _mm256_blendv_epi8(_mm256_add_epi16(sum, within), next_sum, is_last);
@@ -277,7 +294,8 @@ fn collect_sequence(bytes: &[u8], trail: &mut Trail, steps: usize, guesses: &mut
                 _mm256_storeu_si256(words.as_mut_ptr().add(count).cast(), word);
                 _mm256_storeu_si256(clocks.as_mut_ptr().add(count).cast(), clock);
             }
-            (count, sum) = (count + set.count_ones() as usize, next_sum);
+            count += set.count_ones() as usize;
+            sum = next_sum;
         }
         piece.sequence = guesses.sequence.len()..guesses.sequence.len() + count;
         guesses.sequence.keep(count);
@@ -287,7 +305,7 @@ fn collect_sequence(bytes: &[u8], trail: &mut Trail, steps: usize, guesses: &mut
 /// Turns whole sixteens of rows into a list for each lane.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn by_lane<const N: usize>(rows: &[Row], lanes: &mut [[u8; N]; LANES]) {
+fn by_lane<const N: usize>(rows: &[LaneBytes], lanes: &mut [[u8; N]; LANES]) {
     for (rows, at) in rows.as_chunks::<16>().0.iter().zip(0..N / 16) {
         for (lane, halves) in transpose(cast!(*rows)).into_iter().enumerate() {
             let [low, high]: [[u8; 16]; 2] = cast!(halves);
@@ -332,6 +350,6 @@ fn load(table: &[u8; 16]) -> __m128i {
 }
 
 #[inline(always)]
-fn to_row(vector: __m256i) -> Row {
+fn to_bytes(vector: __m256i) -> LaneBytes {
     cast!(vector)
 }

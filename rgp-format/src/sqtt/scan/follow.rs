@@ -1,7 +1,7 @@
 //! The true path through a stream: step by step, or along a kernel's guesses once it has met them.
 
-use super::{Cursor, Findings, Found, Guess, Guesses, Mark, Scanner};
-use crate::sqtt::layout::Kind;
+use super::{BlockPosition, Cursor, Findings, Found, GuessedPiece, Guesses, Scanner};
+use crate::sqtt::shape::TokenType;
 use crate::sqtt::{Error, word_at};
 
 impl Findings {
@@ -33,7 +33,7 @@ impl Scanner<'_> {
             cursor.position = trace_end;
             return Ok(());
         }
-        if rule.shape.kind == Kind::Unassigned {
+        if rule.shape.kind == TokenType::Unassigned {
             return Err(Error::Unassigned { offset: position as u64 / 2 });
         }
         let delta = rule.shape.delta(word);
@@ -67,13 +67,15 @@ impl Scanner<'_> {
     fn follow_piece(
         &self,
         base: usize,
-        piece: &Guess,
+        piece: &GuessedPiece,
         guesses: &Guesses,
         cursor: &mut Cursor,
         findings: &mut Findings,
     ) -> Result<(), Error> {
-        let (mut guess, mut marks, mut sequence) =
-            (piece.entry, &guesses.marks[piece.marks.clone()], piece.sequence.clone());
+        // Where the kernel's path stands, and what it listed from there on.
+        let mut guess = piece.entry;
+        let mut marks = &guesses.marks[piece.marks.clone()];
+        let mut sequence = piece.sequence.clone();
         while guess.position < piece.exit.position {
             let guessed = base + guess.position as usize;
             if cursor.position < guessed {
@@ -83,21 +85,26 @@ impl Scanner<'_> {
                 let word = word_at(self.stream, guessed);
                 let rule = self.rules.rule(word);
                 guess.position += u32::from(rule.assumed_nibbles);
-                sequence.start += usize::from(rule.in_sequence);
-                match rule.listed {
-                    true => marks = marks.get(1..).unwrap_or_default(),
-                    false => guess.cycles += rule.shape.delta(word) as u32,
+                if rule.in_sequence {
+                    sequence.start += 1;
+                }
+                if rule.listed {
+                    marks = marks.get(1..).unwrap_or_default();
+                } else {
+                    guess.cycles += rule.shape.delta(word) as u32;
                 }
             } else {
+                // The paths have met, so the guess holds up to the first token whose length the kernel got wrong.
                 let mut origin = cursor.cycles.wrapping_sub(guess.cycles.into());
                 let before = origin;
                 let taken = if marks.is_empty() { 0 } else { self.accept(base, marks, &mut origin, findings) };
                 marks = &marks[taken..];
                 if !sequence.is_empty() {
-                    let words = sequence.clone().zip(&guesses.sequence.words()[sequence.clone()]);
-                    let derailed =
-                        marks.first().and_then(|_| words.filter(|&(_, &word)| self.is_found(word)).nth(taken));
-                    let end = derailed.map_or(sequence.end, |(index, _)| index);
+                    let mut end = sequence.end;
+                    if !marks.is_empty() {
+                        let words = &guesses.sequence.words()[sequence.clone()];
+                        end = sequence.start + self.words_before_found(words, taken);
+                    }
                     let since = before.wrapping_sub(findings.lag) as u32;
                     findings.sequence.extend(&guesses.sequence, sequence.start..end, since);
                     sequence.start = end;
@@ -114,13 +121,23 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// Takes listed tokens up to the first that derailed the kernel, and gives their number.
+    /// The number of `words` before the found token with this number among them, or all if there is none.
+    #[inline(always)]
+    fn words_before_found(&self, words: &[u32], number: usize) -> usize {
+        let mut found = (0..words.len()).filter(|&index| self.is_found(words[index]));
+        found.nth(number).unwrap_or(words.len())
+    }
+
+    /// Takes listed tokens up to the first that needs a plain step, and gives their number.
     /// `origin` is the time that the marks count from; the listed tokens' own deltas are added to it.
     #[inline(always)]
-    fn accept(&self, base: usize, marks: &[Mark], origin: &mut u64, findings: &mut Findings) -> usize {
-        let (room, block, rules) = (findings.room(marks.len()), &self.stream[base / 2..], self.rules);
+    fn accept(&self, base: usize, marks: &[BlockPosition], origin: &mut u64, findings: &mut Findings) -> usize {
+        let room = findings.room(marks.len());
+        let block = &self.stream[base / 2..];
+        let rules = self.rules;
         let Some(last_byte) = block.len().checked_sub(9) else { return 0 };
-        let (mut taken, mut time) = (0, *origin);
+        let mut taken = 0;
+        let mut time = *origin;
         for (found, mark) in room.iter_mut().zip(marks) {
             let byte = mark.position as usize / 2;
             if byte > last_byte {
@@ -129,11 +146,11 @@ impl Scanner<'_> {
             let load = |at: usize| block[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
             let (low, high) = (load(byte), load(byte + 1));
             let word = std::hint::select_unpredictable(mark.position % 2 == 0, low, low >> 4 | high << 4);
-            let brief = rules.brief(word);
-            if brief.derails {
+            let rule = rules.listed_rule(word);
+            if rule.needs_step {
                 break;
             }
-            time = time.wrapping_add(word >> brief.delta_at & brief.delta_mask);
+            time = time.wrapping_add(word >> rule.delta_shift & rule.delta_mask);
             *found =
                 Found { word, cycles: time.wrapping_add(mark.cycles.into()), position: base + mark.position as usize };
             taken += 1;

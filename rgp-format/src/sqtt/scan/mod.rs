@@ -20,12 +20,15 @@ mod waves;
 use std::cell::Cell;
 use std::ops::Range;
 
-use rules::Rules;
+use rules::ScanRules;
 pub use sequence::Sequence;
 pub use waves::{Wave, WaveFields};
 
+use super::header::HEADER_BYTES;
+use super::layout::RdnaLayout;
 use super::rdna::{self, WRITE_UNIT, next_join};
-use super::{Error, Header, Token, TokenKind, layout::Kind, word_at};
+use super::shape::TokenType;
+use super::{Error, Header, Token, TokenKind, word_at};
 
 /// What a scan is for. It may find other tokens too, which is cheaper than sorting them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,10 +62,17 @@ impl Kernel {
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[cfg(target_arch = "x86_64")]
-        if let (Self::Avx2, Some(avx2)) = (self, avx2::Avx2::detect()) {
+        if let Some(avx2) = self.avx2() {
             return avx2.run(work);
         }
         work()
+    }
+
+    /// `None` unless this kernel is AVX2's and the processor can run it.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn avx2(self) -> Option<avx2::Avx2> {
+        avx2::Avx2::detect().filter(|_| self == Self::Avx2)
     }
 }
 
@@ -96,9 +106,9 @@ pub struct Findings {
     /// The time at which the scan began, plus the deltas of the found tokens.
     lag: u64,
     guesses: Guesses,
-    chains: portable::Chains,
+    chains: portable::ChainBuffers,
     #[cfg(target_arch = "x86_64")]
-    lanes: avx2::Lanes,
+    lanes: avx2::LaneBuffers,
 }
 
 impl Findings {
@@ -124,16 +134,16 @@ impl Findings {
 
 /// A position within a block, and the deltas of the unlisted tokens from its piece's entry up to it.
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
+struct BlockPosition {
     position: u32,
     cycles: u32,
 }
 
 /// One piece of a block, as a kernel decoded it.
 #[derive(Clone, Debug)]
-struct Guess {
-    entry: Mark,
-    exit: Mark,
+struct GuessedPiece {
+    entry: BlockPosition,
+    exit: BlockPosition,
     /// Its listed tokens, in [`Guesses::marks`].
     marks: Range<usize>,
     /// Its part of [`Guesses::sequence`].
@@ -142,8 +152,8 @@ struct Guess {
 
 #[derive(Default)]
 struct Guesses {
-    pieces: Vec<Guess>,
-    marks: Vec<Mark>,
+    pieces: Vec<GuessedPiece>,
+    marks: Vec<BlockPosition>,
     sequence: Sequence,
 }
 
@@ -152,7 +162,8 @@ struct Guesses {
 pub struct Scanner<'a> {
     stream: &'a [u8],
     header: Header,
-    rules: &'static Rules,
+    layout: &'static RdnaLayout,
+    rules: &'static ScanRules,
     kernel: Kernel,
 }
 
@@ -161,17 +172,18 @@ const BLOCK: usize = 32 * 17 * 64;
 /// Bytes before the end of a scan or a trace that are left to the plain steps, as kernels go a little past their block.
 const MARGIN: usize = 128;
 /// Below this many bytes a kernel gains nothing.
-const LEAST_BLOCK: usize = 1024;
+const MIN_BLOCK: usize = 1024;
 
 impl<'a> Scanner<'a> {
-    /// The least size of range for [`scan`](Self::scan) that leaves little to the plain steps.
+    /// The smallest range for [`scan`](Self::scan) that leaves little to the plain steps.
     pub const SHORT_STRIDE: usize = BLOCK + WRITE_UNIT + MARGIN;
     /// The usual one.
     pub const STRIDE: usize = 4 * (BLOCK + WRITE_UNIT) + MARGIN;
 
     /// `None` unless the stream is RDNA's.
     pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: Kernel) -> Option<Self> {
-        header.is_rdna().then(|| Self { stream, header, rules: Rules::of(header, select), kernel })
+        let layout = header.rdna_layout()?;
+        Some(Self { stream, header, layout, rules: ScanRules::of(header, layout, select), kernel })
     }
 
     /// The stream's header.
@@ -196,7 +208,8 @@ impl<'a> Scanner<'a> {
     /// Replaces `findings` with the tokens that begin between `cursor` and byte `end`, and moves `cursor` past them.
     /// After an error, `findings` holds the tokens before it. The clocks of a [`Sequence`] are good for 200 MB.
     pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
-        (findings.len, findings.lag) = (0, cursor.cycles);
+        findings.len = 0;
+        findings.lag = cursor.cycles;
         findings.sequence.clear();
         let end = end.min(self.stream.len());
         while cursor.position < end * 2 {
@@ -206,13 +219,13 @@ impl<'a> Scanner<'a> {
                 if self.rules.rule(self.header.bits()).in_sequence {
                     findings.sequence.push(self.header.bits(), cursor.cycles.wrapping_sub(findings.lag));
                 }
-                cursor.position += 16;
+                cursor.position += 2 * HEADER_BYTES;
                 continue;
             }
             let block_end = end.min(start / WRITE_UNIT * WRITE_UNIT + BLOCK);
             let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
             let block = start..block_end.min(trace_end.min(end).saturating_sub(MARGIN));
-            if block.len() >= LEAST_BLOCK {
+            if block.len() >= MIN_BLOCK {
                 self.guess(block, findings);
                 self.kernel.run(
                     #[inline(always)]
@@ -233,7 +246,7 @@ impl<'a> Scanner<'a> {
         std::hint::black_box(self.stream.get(block.end + BLOCK).copied());
         let bytes = &self.stream[block.start..];
         #[cfg(target_arch = "x86_64")]
-        if let (Kernel::Avx2, Some(avx2)) = (self.kernel, avx2::Avx2::detect()) {
+        if let Some(avx2) = self.kernel.avx2() {
             return avx2.guess(&self.rules.nibbles, bytes, block.len(), &mut findings.lanes, &mut findings.guesses);
         }
         portable::guess(self.rules, bytes, block.len(), &mut findings.chains, &mut findings.guesses);
@@ -247,8 +260,8 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn interpret(&self, found: &Found) -> TokenKind {
         match self.rules.shape(found.word).kind {
-            Kind::Header if self.is_join(found.position) => TokenKind::Header(self.header),
-            kind => rdna::interpret(kind, found.word, self.header),
+            TokenType::Header if self.is_join(found.position) => TokenKind::Header(self.header),
+            kind => rdna::interpret(kind, found.word, self.header, self.layout),
         }
     }
 
@@ -257,8 +270,8 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn visit<T>(&self, found: &Found, mut visit: impl FnMut(TokenKind) -> T) -> T {
         match self.rules.shape(found.word).kind {
-            Kind::Reg => visit(rdna::interpret(Kind::Reg, found.word, self.header)),
-            Kind::Timestamp => visit(rdna::interpret(Kind::Timestamp, found.word, self.header)),
+            TokenType::Reg => visit(rdna::interpret(TokenType::Reg, found.word, self.header, self.layout)),
+            TokenType::Timestamp => visit(rdna::interpret(TokenType::Timestamp, found.word, self.header, self.layout)),
             _ => visit(self.interpret(found)),
         }
     }
@@ -278,12 +291,13 @@ impl<'a> Scanner<'a> {
     /// What any other word of a [`Sequence`] says.
     #[inline(always)]
     pub fn interpret_word(&self, word: u32) -> TokenKind {
-        rdna::interpret(self.rules.shape(word.into()).kind, word.into(), self.header)
+        rdna::interpret(self.rules.shape(word.into()).kind, word.into(), self.header, self.layout)
     }
 
     /// The sequence as times and tokens, for a scan that began at the time `start`.
     pub fn expand(&self, findings: &Findings, start: u64) -> impl Iterator<Item = (u64, TokenKind)> {
-        let (mut all_found, mut origin) = (findings.as_slice().iter(), start);
+        let mut all_found = findings.as_slice().iter();
+        let mut origin = start;
         findings.sequence.words().iter().zip(findings.sequence.clocks()).map_while(move |(&word, &clock)| {
             if !self.is_found(word) {
                 return Some((origin.wrapping_add(clock.into()), self.interpret_word(word)));

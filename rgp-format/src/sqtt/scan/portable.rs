@@ -1,7 +1,7 @@
 //! The kernel for any processor. One chain of table look-ups waits on its own loads; six in one loop overlap.
 
-use super::rules::Rules;
-use super::{Guess, Guesses, Mark};
+use super::rules::ScanRules;
+use super::{BlockPosition, GuessedPiece, Guesses};
 
 const CHAINS: usize = 6;
 /// Bytes in a piece. Its nibbles, and so its marks, must stay below `1 << FIELD_BITS`.
@@ -17,24 +17,31 @@ const ONE_MARK: u32 = 1 << FIELD_BITS;
 const CYCLES_AT: u32 = 2 * FIELD_BITS;
 
 /// What to add to a chain's state, for each value of its next 12 bits.
-pub(super) type Windows = [u32; 1 << 12];
+pub(super) type StepTable = [u32; 1 << 12];
 
-pub(super) fn windows(rules: &Rules) -> Box<Windows> {
+pub(super) fn step_table(rules: &ScanRules) -> Box<StepTable> {
     let is_marked = |window| rules.rule(window).listed || rules.rule(window).in_sequence;
     let step = |window: u64| {
         let rule = rules.rule(window);
         let delta = if rule.listed { 0 } else { rule.shape.delta(window) as u32 };
-        (delta << CYCLES_AT) + ONE_MARK * u32::from(is_marked(window)) + u32::from(rule.assumed_nibbles)
+        let marks = if is_marked(window) { ONE_MARK } else { 0 };
+        (delta << CYCLES_AT) + marks + u32::from(rule.assumed_nibbles)
     };
     Box::new(std::array::from_fn(|window| {
         let window = window as u64;
-        match (window & 15, window >> 4) {
-            (0, 0) => 3,
-            (0, rest) if rest & 15 == 0 => 2,
+        // A zero nibble is a NOP, and a step takes along those that the window shows.
+        let begins_with_nop = window & 0xF == 0;
+        if window == 0 {
+            3
+        } else if window & 0xFF == 0 {
+            2
+        } else if begins_with_nop && !is_marked(window >> 4) {
             // A mark must be the position of its token, so a NOP is folded only into an unmarked one.
-            (0, rest) if !is_marked(rest) => 1 + step(rest),
-            _ if window >> 8 == 0 && step(window) & FIELD as u32 == 2 => 1 + step(window),
-            _ => step(window),
+            1 + step(window >> 4)
+        } else if window >> 8 == 0 && rules.rule(window).assumed_nibbles == 2 {
+            step(window) + 1
+        } else {
+            step(window)
         }
     }))
 }
@@ -56,17 +63,18 @@ impl Chain {
 
 /// The chains' buffers.
 #[derive(Default)]
-pub(super) struct Chains(Option<Box<[Chain; CHAINS]>>);
+pub(super) struct ChainBuffers(Option<Box<[Chain; CHAINS]>>);
 
 /// Guesses at the first `len` of `bytes`.
-pub(super) fn guess(rules: &Rules, bytes: &[u8], len: usize, chains: &mut Chains, guesses: &mut Guesses) {
+pub(super) fn guess(rules: &ScanRules, bytes: &[u8], len: usize, chains: &mut ChainBuffers, guesses: &mut Guesses) {
     let chains = chains.0.get_or_insert_with(|| Box::new([const { Chain { bytes: [0; _], marks: [0; _] } }; CHAINS]));
     let size = len.div_ceil(len.div_ceil(PIECE).next_multiple_of(CHAINS));
     let mut starts = (0..len).step_by(size);
     guesses.marks.clear();
     // A chain with no piece left to take idles over its old bytes, so that the loop keeps its shape.
     let mut pieces: [Option<usize>; CHAINS] = [None; CHAINS];
-    let (mut states, mut ends) = ([0; CHAINS], [0; CHAINS]);
+    let mut states = [0; CHAINS];
+    let mut ends = [0; CHAINS];
     loop {
         for (index, chain) in chains.iter_mut().enumerate() {
             if states[index] & FIELD < ends[index] {
@@ -76,7 +84,8 @@ pub(super) fn guess(rules: &Rules, bytes: &[u8], len: usize, chains: &mut Chains
                 finish(rules, chain, start, states[index], guesses);
             }
             pieces[index] = starts.next();
-            (states[index], ends[index]) = (0, 2 * PIECE as u64);
+            states[index] = 0;
+            ends[index] = 2 * PIECE as u64;
             if let Some(start) = pieces[index] {
                 let piece = &bytes[start..bytes.len().min(start + size + super::MARGIN)];
                 chain.bytes[..piece.len()].copy_from_slice(piece);
@@ -86,7 +95,7 @@ pub(super) fn guess(rules: &Rules, bytes: &[u8], len: usize, chains: &mut Chains
         if pieces == [None; CHAINS] {
             break;
         }
-        states = run(rules.windows(), chains, states, &ends);
+        states = run(rules.step_table(), chains, states, &ends);
     }
     guesses.pieces.sort_unstable_by_key(|piece| piece.entry.position);
 }
@@ -94,34 +103,39 @@ pub(super) fn guess(rules: &Rules, bytes: &[u8], len: usize, chains: &mut Chains
 /// Steps all chains until one reaches its end.
 #[inline(never)]
 fn run(
-    windows: &Windows,
+    step_table: &StepTable,
     chains: &mut [Chain; CHAINS],
     mut states: [u64; CHAINS],
     ends: &[u64; CHAINS],
 ) -> [u64; CHAINS] {
+    // Unlike `all`, the fold has one branch for all chains.
     while states.iter().zip(ends).fold(true, |all, (state, &end)| all & (state & FIELD < end)) {
         for _ in 0..BURST {
             for (chain, state) in chains.iter_mut().zip(&mut states) {
                 let window = chain.window(*state);
                 // Every step stores; only a marked token moves the count on, and so keeps what was stored.
                 chain.marks[(*state >> FIELD_BITS & FIELD) as usize] = *state;
-                *state += u64::from(windows[window as usize & 0xFFF]);
+                *state += u64::from(step_table[window as usize & 0xFFF]);
             }
         }
     }
     states
 }
 
-fn finish(rules: &Rules, chain: &Chain, start: usize, state: u64, guesses: &mut Guesses) {
-    let mark =
-        |state: u64| Mark { position: (state & FIELD) as u32 + 2 * start as u32, cycles: (state >> CYCLES_AT) as u32 };
-    let (first, first_word) = (guesses.marks.len(), guesses.sequence.len());
+fn finish(rules: &ScanRules, chain: &Chain, start: usize, state: u64, guesses: &mut Guesses) {
+    let mark = |state: u64| BlockPosition {
+        position: (state & FIELD) as u32 + 2 * start as u32,
+        cycles: (state >> CYCLES_AT) as u32,
+    };
+    let first_mark = guesses.marks.len();
+    let first_word = guesses.sequence.len();
     let states = &chain.marks[..(state >> FIELD_BITS & FIELD) as usize];
     if rules.has_sequence() {
-        let ((words, clocks), windows) = (guesses.sequence.room(states.len()), rules.windows());
+        let (words, clocks) = guesses.sequence.room(states.len());
+        let step_table = rules.step_table();
         for ((&state, word), clock) in states.iter().zip(words).zip(clocks) {
             *word = chain.window(state);
-            *clock = (state >> CYCLES_AT) as u32 + (windows[*word as usize & 0xFFF] >> CYCLES_AT);
+            *clock = (state >> CYCLES_AT) as u32 + (step_table[*word as usize & 0xFFF] >> CYCLES_AT);
             if rules.rule((*word).into()).listed {
                 guesses.marks.push(mark(state));
             }
@@ -130,6 +144,7 @@ fn finish(rules: &Rules, chain: &Chain, start: usize, state: u64, guesses: &mut 
     } else {
         guesses.marks.extend(states.iter().map(|&state| mark(state)));
     }
-    let (marks, sequence) = (first..guesses.marks.len(), first_word..guesses.sequence.len());
-    guesses.pieces.push(Guess { entry: mark(0), exit: mark(state), marks, sequence });
+    let marks = first_mark..guesses.marks.len();
+    let sequence = first_word..guesses.sequence.len();
+    guesses.pieces.push(GuessedPiece { entry: mark(0), exit: mark(state), marks, sequence });
 }

@@ -5,12 +5,14 @@ use std::sync::OnceLock;
 use super::{Select, WaveFields, portable};
 
 use crate::sqtt::Header;
-use crate::sqtt::layout::{Kind, Shape, shapes, table_number};
+use crate::sqtt::bit_field::BitField;
+use crate::sqtt::layout::RdnaLayout;
+use crate::sqtt::shape::{ShapeTable, TABLE_COUNT, TokenShape, TokenType, shapes, table_number};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
-    pub(super) shape: Shape,
+pub(super) struct ScanRule {
+    pub(super) shape: TokenShape,
     /// Scans find the token. Kernels list it, and leave its delta to [`follow`](super::Scanner::follow).
     pub(super) listed: bool,
     /// It goes into the [`Sequence`](super::Sequence).
@@ -19,17 +21,17 @@ pub(super) struct Rule {
     pub(super) assumed_nibbles: u8,
 }
 
-/// How to take a listed token, by its first [`BRIEF_BITS`] bits, which include the flags of a TIMESTAMP from gfx11.
+/// How to take a listed token, by its first [`LISTED_RULE_BITS`] bits, which include the flags of a TIMESTAMP from gfx11.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-pub(super) struct Brief {
+pub(super) struct ListedRule {
     pub(super) delta_mask: u64,
-    pub(super) delta_at: u8,
+    pub(super) delta_shift: u8,
     /// It needs a plain step: its length is not the assumed one, its delta is not a plain field, or it is no token.
-    pub(super) derails: bool,
+    pub(super) needs_step: bool,
 }
 
-const BRIEF_BITS: u32 = 10;
+const LISTED_RULE_BITS: u32 = 10;
 
 /// Tables for byte shuffles, indexed by a token's first or second nibble.
 #[derive(Default)]
@@ -76,80 +78,99 @@ impl NibbleTables {
             .wrapping_add(Self::halved_of(second).min(self.halved[first]))
     }
 
-    fn new(shapes: &[Shape; 256], select: Select) -> Self {
+    fn new(shapes: &ShapeTable, select: Select) -> Self {
         let mut tables = Self::default();
         let nibbles = |first: usize, second: usize| shapes[second << 4 | first].nibbles;
         for first in 0..16 {
             // Where the length hangs on the second nibble, assume the usual token: a short wave start, a wave end,
             // the count of active lanes.
-            let usual = if first == 6 && shapes[0x66].kind == Kind::ExecCount { 6 } else { usize::from(first != 0xC) };
-            tables.length[first] = nibbles(first, usual);
+            let usual_second = match first {
+                0xC => 0,
+                0x6 if shapes[0x66].kind == TokenType::ExecCount => 6,
+                _ => 1,
+            };
+            tables.length[first] = nibbles(first, usual_second);
             let mut kinds = (0..16).map(|second| shapes[second << 4 | first].kind);
-            match kinds.clone().all(|kind| is_idle(kind) || is_instruction(kind)) {
-                true => tables.fit_delta(first, shapes),
-                false => tables.listed[first] = 0xFF,
+            let can_skip = kinds.clone().all(|kind| is_idle(kind) || is_instruction(kind));
+            if !(can_skip && tables.fit_delta(first, shapes)) {
+                tables.listed[first] = 0xFF;
             }
             if select == Select::Instructions && (tables.listed[first] != 0 || kinds.any(is_instruction)) {
                 tables.in_sequence[first] = 0xFF;
             }
         }
         // The tokens that begin with 1 have even lengths from 6, which leaves bit 0 for gfx12's longer allocations.
-        (tables.length[1], tables.extra_by_first[1], tables.extra_by_first[5]) = (6, 0xFE, 1);
+        tables.length[1] = 6;
+        tables.extra_by_first[1] = 0xFE;
+        tables.extra_by_first[5] = 1;
         for second in 0..16 {
             tables.extra_by_second[second] = (nibbles(1, second) - 6) | (nibbles(5, second) - tables.length[5]);
         }
         tables
     }
 
-    /// Finds the terms that give the delta of the tokens that begin with `first`.
-    fn fit_delta(&mut self, first: usize, shapes: &[Shape; 256]) {
+    /// Finds the terms that give the delta of the tokens that begin with `first`, and says whether there are any.
+    fn fit_delta(&mut self, first: usize, shapes: &ShapeTable) -> bool {
         let top_bit = first as u8 >> 3;
+        // No delta; bits 5:4; bits 6:4; bits 7:4 plus 4; bits 5:3; bits 7:5.
         let forms = [(0, 0, 0), (3, 0, 0), (7, 0, 0), (15, 0, 4), (0, 6 | top_bit, 0), (0, 0xF0, 0xFF)];
-        let fits = forms.into_iter().any(|form| {
-            (self.plain[first], self.doubled[first], self.halved[first]) = form;
-            (0..16).all(|second| {
+        for (plain, doubled, halved) in forms {
+            self.set_delta_terms(first, plain, doubled, halved);
+            let fits = (0..16).all(|second| {
                 let byte = usize::from(second) << 4 | first;
                 u64::from(self.delta(first, second)) == shapes[byte].delta(byte as u64)
-            })
-        });
-        if !fits {
-            (self.plain[first], self.doubled[first], self.halved[first], self.listed[first]) = (0, 0, 0, 0xFF);
+            });
+            if fits {
+                return true;
+            }
         }
+        self.set_delta_terms(first, 0, 0, 0);
+        false
+    }
+
+    fn set_delta_terms(&mut self, first: usize, plain: u8, doubled: u8, halved: u8) {
+        self.plain[first] = plain;
+        self.doubled[first] = doubled;
+        self.halved[first] = halved;
     }
 }
 
-pub(super) struct Rules {
-    by_byte: [Rule; 256],
-    briefs: [Brief; 1 << BRIEF_BITS],
+pub(super) struct ScanRules {
+    by_byte: [ScanRule; 256],
+    listed_rules: [ListedRule; 1 << LISTED_RULE_BITS],
     pub(super) nibbles: NibbleTables,
     pub(super) waves: WaveFields,
-    windows: OnceLock<Box<portable::Windows>>,
+    step_table: OnceLock<Box<portable::StepTable>>,
 }
 
-impl Rules {
-    pub(super) fn of(header: Header, select: Select) -> &'static Self {
-        static RULES: [[OnceLock<Box<Rules>>; 2]; 5] = [const { [const { OnceLock::new() }; 2] }; 5];
-        RULES[table_number(header)][select as usize].get_or_init(|| {
-            let shapes = shapes(header);
-            let nibbles = NibbleTables::new(shapes, select);
-            let by_byte: [Rule; 256] = std::array::from_fn(|byte| {
-                let (shape, assumed_nibbles) = (shapes[byte], nibbles.nibbles(byte));
-                let (listed, in_sequence) = (nibbles.listed[byte & 15] != 0, nibbles.in_sequence[byte & 15] != 0);
-                Rule { shape, listed, in_sequence, assumed_nibbles }
-            });
-            let briefs = std::array::from_fn(|word| {
-                let Rule { shape, assumed_nibbles, .. } = by_byte[word % 256];
-                let field = shape.delta_field(word as u64, BRIEF_BITS);
-                let (delta_at, delta_mask) = field.unwrap_or_default();
-                let derails = field.is_none() || assumed_nibbles != shape.nibbles || shape.kind == Kind::Unassigned;
-                Brief { delta_mask, delta_at, derails }
-            });
-            Box::new(Self { by_byte, briefs, nibbles, waves: WaveFields::new(header), windows: OnceLock::new() })
-        })
+impl ScanRules {
+    pub(super) fn of(header: Header, layout: &'static RdnaLayout, select: Select) -> &'static Self {
+        static RULES: [[OnceLock<Box<ScanRules>>; 2]; TABLE_COUNT] = [const { [const { OnceLock::new() }; _] }; _];
+        let rules = &RULES[table_number(header, layout)][select as usize];
+        rules.get_or_init(|| Box::new(Self::new(header, layout, select)))
+    }
+
+    fn new(header: Header, layout: &'static RdnaLayout, select: Select) -> Self {
+        let shapes = shapes(header, layout);
+        let nibbles = NibbleTables::new(shapes, select);
+        let by_byte: [ScanRule; 256] = std::array::from_fn(|byte| ScanRule {
+            shape: shapes[byte],
+            listed: nibbles.listed[byte & 15] != 0,
+            in_sequence: nibbles.in_sequence[byte & 15] != 0,
+            assumed_nibbles: nibbles.nibbles(byte),
+        });
+        let listed_rules = std::array::from_fn(|word| {
+            let ScanRule { shape, assumed_nibbles, .. } = by_byte[word % 256];
+            let field = shape.delta_field(word as u64, LISTED_RULE_BITS);
+            let needs_step = field.is_none() || assumed_nibbles != shape.nibbles || shape.kind == TokenType::Unassigned;
+            let delta = field.unwrap_or(BitField::ABSENT);
+            ListedRule { delta_mask: delta.mask, delta_shift: delta.shift, needs_step }
+        });
+        Self { by_byte, listed_rules, nibbles, waves: WaveFields::new(header, layout), step_table: OnceLock::new() }
     }
 
     #[inline(always)]
-    pub(super) fn rule(&self, word: u64) -> &Rule {
+    pub(super) fn rule(&self, word: u64) -> &ScanRule {
         &self.by_byte[usize::from(word as u8)]
     }
 
@@ -158,25 +179,28 @@ impl Rules {
     }
 
     #[inline(always)]
-    pub(super) fn brief(&self, word: u64) -> &Brief {
-        &self.briefs[word as usize % (1 << BRIEF_BITS)]
+    pub(super) fn listed_rule(&self, word: u64) -> &ListedRule {
+        &self.listed_rules[word as usize % (1 << LISTED_RULE_BITS)]
     }
 
     #[inline(always)]
-    pub(super) fn shape(&self, word: u64) -> &Shape {
+    pub(super) fn shape(&self, word: u64) -> &TokenShape {
         &self.rule(word).shape
     }
 
-    pub(super) fn windows(&self) -> &portable::Windows {
-        self.windows.get_or_init(|| portable::windows(self))
+    pub(super) fn step_table(&self) -> &portable::StepTable {
+        self.step_table.get_or_init(|| portable::step_table(self))
     }
 }
 
 /// Tokens that no scan wants. These and the instructions have their length and delta in their first byte.
-fn is_idle(kind: Kind) -> bool {
-    matches!(kind, Kind::Nop | Kind::Time | Kind::Exec)
+fn is_idle(kind: TokenType) -> bool {
+    matches!(kind, TokenType::Nop | TokenType::Time | TokenType::Exec)
 }
 
-fn is_instruction(kind: Kind) -> bool {
-    matches!(kind, Kind::Inst | Kind::Valu | Kind::ImmedOne | Kind::ImmedMask | Kind::WaveReady)
+fn is_instruction(kind: TokenType) -> bool {
+    matches!(
+        kind,
+        TokenType::Inst | TokenType::Valu | TokenType::ImmedOne | TokenType::ImmedMask | TokenType::WaveReady
+    )
 }

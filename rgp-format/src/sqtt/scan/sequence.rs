@@ -1,4 +1,4 @@
-//! Instruction tokens in brief. There is one in every few bytes, so they get two short lists that vectors can work on.
+//! Instruction tokens in short form. There is one in every few bytes, so they get two short lists that vectors can work on.
 
 use std::ops::Range;
 
@@ -49,7 +49,8 @@ impl Sequence {
     #[inline]
     pub(super) fn push(&mut self, word: u64, clock: u64) {
         let (words, clocks) = self.room(1);
-        (words[0], clocks[0]) = (word as u32, clock as u32);
+        words[0] = word as u32;
+        clocks[0] = clock as u32;
         self.keep(1);
     }
 

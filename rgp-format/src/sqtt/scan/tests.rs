@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::sqtt::layout::shapes;
+use crate::sqtt::shape::shapes;
 use crate::sqtt::{Status, Tokens};
 
 /// Says, apart from the scan's own tables, which tokens a scan must find.
@@ -32,10 +32,13 @@ struct Scanned {
 
 fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Scanned {
     let scanner = Scanner::new(stream, Header::read(stream, None).unwrap(), select, kernel).unwrap();
-    let (mut cursor, mut findings, mut all, mut origin) =
-        (Cursor::default(), Findings::default(), Scanned::default(), 0);
+    let mut cursor = Cursor::default();
+    let mut findings = Findings::default();
+    let mut all = Scanned::default();
+    let mut origin = 0;
     for end in (0..stream.len()).step_by(stride).map(|start| start + stride) {
-        let (start, mut sequence_origin) = (cursor.cycles, origin);
+        let start = cursor.cycles;
+        let mut sequence_origin = origin;
         let result = scanner.scan(&mut cursor, end, &mut findings);
         for found in findings.as_slice() {
             if let TokenKind::Header(_) = scanner.interpret(found) {
@@ -70,10 +73,12 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
     let tokens: Vec<_> = plain.iter().flatten().collect();
     let found = plain.iter().filter(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
     let sequence = tokens.iter().filter(|token| is_in_sequence(token.kind)).map(|token| (token.cycles, token.kind));
-    let (found, sequence): (Vec<_>, Vec<_>) = (found.cloned().collect(), sequence.collect());
+    let found: Vec<_> = found.cloned().collect();
+    let sequence: Vec<_> = sequence.collect();
     for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
         for kernel in [Kernel::Portable, Kernel::Avx2] {
-            let (fast, what) = (scanned(stream, select, kernel, stride), format!("{select:?} by {kernel:?}"));
+            let fast = scanned(stream, select, kernel, stride);
+            let what = format!("{select:?} by {kernel:?}");
             assert_same(&found, &fast.found, &what);
             assert_same(sequence, &fast.sequence, &what);
             // Readers share out a stream by these ends, so a scan that went further would lose them a wave.
@@ -88,7 +93,8 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
 /// Random tokens that begin with one of `first_bytes`, in traces of about `trace_bytes`.
 fn stream_of(version: u8, first_bytes: &[u8], len: usize, trace_bytes: usize, mut seed: u64) -> Vec<u8> {
     let header = (0x6891_8011 | u64::from(version) << 7).to_le_bytes();
-    let shapes = shapes(Header::read(&header, None).unwrap());
+    let parsed = Header::read(&header, None).unwrap();
+    let shapes = shapes(parsed, parsed.rdna_layout().unwrap());
     let mut random = || {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 40) as usize
@@ -97,9 +103,12 @@ fn stream_of(version: u8, first_bytes: &[u8], len: usize, trace_bytes: usize, mu
     while nibbles.len() < 2 * len {
         let byte = first_bytes[random() % first_bytes.len()];
         let shape = shapes[usize::from(byte)];
+        if shape.kind == TokenType::Unassigned {
+            nibbles.push(0);
+            continue;
+        }
         let token = [byte & 15, byte >> 4].into_iter().chain(std::iter::repeat_with(|| random() as u8 & 15));
-        nibbles.extend(token.take(if shape.kind == Kind::Unassigned { 0 } else { shape.nibbles.into() }));
-        nibbles.extend([0].repeat(usize::from(shape.kind == Kind::Unassigned)));
+        nibbles.extend(token.take(shape.nibbles.into()));
     }
     let bytes: Vec<u8> = nibbles.chunks_exact(2).map(|pair| pair[0] | pair[1] << 4).collect();
     let trace = [&header, &bytes[..bytes.len().min(trace_bytes / 32 * 32 + 24)]].concat();
