@@ -123,6 +123,7 @@ impl Gfx {
                 has_split_barriers: false,
                 ip_major: 11,
                 ip_minors: 5..=u32::MAX,
+                // 17 is gfx11.7, which has the same tokens.
                 legacy_levels: &[13, 17],
                 tokens: TokenFormat::Rdna(&layout::VERSION_3),
                 shader_registers: &shader::GFX10,

@@ -41,8 +41,9 @@ impl Profile {
         match self.producer {
             // It describes the memory of an RX 7900 XTX and calls every GPU NAVI31.
             Some(Producer::Tinygrad) => {
+                const NAVI31: Option<Gfx> = Some(Gfx::Gfx11);
                 *gpu = GpuInfo {
-                    name: gpu.name.take().filter(|name| self.gfx == Some(Gfx::Gfx11) || name != "NAVI31"),
+                    name: gpu.name.take().filter(|name| name != "NAVI31" || self.gfx == NAVI31),
                     shader_clock_hz: gpu.shader_clock_hz,
                     max_shader_clock_hz: gpu.max_shader_clock_hz,
                     timestamp_hz: gpu.timestamp_hz,

@@ -58,15 +58,14 @@ impl Event {
     /// Its block and its number there, on a generation that has it.
     pub(super) fn on(self, gfx: Gfx) -> Option<(u32, u32)> {
         const NONE: u32 = u32::MAX;
-        let column = match gfx {
+        // The column of the numbers below, and the blocks that count the sequencer, the VRAM and PCIe.
+        let (column, sq, vram, pcie) = match gfx {
             Gfx::Gfx8 | Gfx::Gfx9 => return None,
-            Gfx::Gfx10_1 => 0,
-            Gfx::Gfx10_3 => 1,
-            Gfx::Gfx11 | Gfx::Gfx11_5 => 2,
-            Gfx::Gfx12 => 3,
+            Gfx::Gfx10_1 => (0, "SQ", "EA", "EA"),
+            Gfx::Gfx10_3 => (1, "SQ", "EA", "EA"),
+            Gfx::Gfx11 | Gfx::Gfx11_5 => (2, "SQWGP", "EA", "EA"),
+            Gfx::Gfx12 => (3, "SQWGP", "EACPWD", "EASE"),
         };
-        let sq = if gfx >= Gfx::Gfx11 { "SQWGP" } else { "SQ" };
-        let (vram, pcie) = if gfx >= Gfx::Gfx12 { ("EACPWD", "EASE") } else { ("EA", "EA") };
         let (block, numbers) = match self {
             Self::InstructionHits => (sq, [0x12C, 0x12C, 0x10E, 0x12E]),
             Self::InstructionMisses => (sq, [0x12D, 0x12D, 0x10F, 0x12F]),

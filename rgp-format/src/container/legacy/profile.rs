@@ -139,7 +139,7 @@ impl Reader<'_> {
         let profile = &mut self.profile;
         match contents {
             Chunk::AsicInfo(asic) if profile.gpu.is_none() => {
-                profile.gfx = gfx(asic.gfxip);
+                profile.gfx = Gfx::of_legacy_level(asic.gfxip);
                 profile.gpu = Some(gpu(&asic));
             }
             Chunk::CpuInfo(info) => profile.cpu = Some(cpu(&info)),
@@ -250,20 +250,6 @@ fn add_queues(profile: &mut Profile, timings: &QueueTimings<'_>) {
         }
     }));
     profile.queues.extend(queues);
-}
-
-fn gfx(gfxip: u32) -> Option<Gfx> {
-    match gfxip {
-        3 | 4 => Some(Gfx::Gfx8),
-        5 => Some(Gfx::Gfx9),
-        7 => Some(Gfx::Gfx10_1),
-        9 => Some(Gfx::Gfx10_3),
-        12 => Some(Gfx::Gfx11),
-        // 17 is gfx11.7, which has the tokens of gfx11.5.
-        13 | 17 => Some(Gfx::Gfx11_5),
-        16 => Some(Gfx::Gfx12),
-        _ => None,
-    }
 }
 
 fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {

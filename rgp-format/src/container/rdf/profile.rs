@@ -265,16 +265,7 @@ fn api(code: u32) -> Option<Api> {
 }
 
 fn gfx([major, minor, _]: [u16; 3]) -> Option<Gfx> {
-    match (major, minor) {
-        (8, _) => Some(Gfx::Gfx8),
-        (9, _) => Some(Gfx::Gfx9),
-        (10, 0..3) => Some(Gfx::Gfx10_1),
-        (10, _) => Some(Gfx::Gfx10_3),
-        (11, 0..5) => Some(Gfx::Gfx11),
-        (11, _) => Some(Gfx::Gfx11_5),
-        (12, 0..5) => Some(Gfx::Gfx12),
-        _ => None,
-    }
+    Gfx::of_ip_version(major.into(), minor.into())
 }
 
 fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
