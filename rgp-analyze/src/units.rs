@@ -83,6 +83,22 @@ pub(crate) fn ratio(numerator: impl Into<i128>, denominator: impl Into<i128>) ->
     (denominator > 0).then(|| numerator.into() as f64 / denominator as f64)
 }
 
+/// Reads a percentage such as `5%` or `2,5 %`, as a fraction. `None` for anything else, a bare number included.
+///
+/// ```
+/// assert_eq!(rgp_analyze::units::parse_percent("43.7 %"), Some(0.437));
+/// ```
+pub fn parse_percent(text: &str) -> Option<f64> {
+    let number = text.trim().strip_suffix('%')?.trim_end().replace('_', "");
+    // `1,500%` could be one and a half, or fifteen hundred.
+    if number.split_once(',').is_some_and(|(_, decimals)| decimals.len() == 3) {
+        return None;
+    }
+    let percent = number.replace(',', ".").parse::<f64>().ok().filter(|percent| percent.is_finite())?;
+    // Reading "43.7e-2" rounds once. Dividing would round twice, and miss a value that is just at a limit.
+    format!("{percent}e-2").parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,6 +109,16 @@ mod tests {
         assert_eq!(durations, ["999 ns", "1.00 µs", "10.0 µs", "1.00 ms", "-1.25 ms", "4000 s"]);
         assert_eq!([0.0, 0.0001, 0.0824, 1.0].map(percent), ["0 %", "<0.1 %", "8.2 %", "100 %"]);
         assert_eq!([0, 999, -1000, 1_249_246].map(count), ["0", "999", "-1,000", "1,249,246"]);
+    }
+
+    #[test]
+    fn percentages_are_read_as_people_write_them() {
+        for text in ["43.7%", " 43.7 % ", "43,7\u{a0}%", "4.37e1%"] {
+            assert_eq!(parse_percent(text), Some(0.437), "{text}");
+        }
+        for text in ["", "%", "43.7", "1,500%", "inf%", "NaN%", "5%%"] {
+            assert_eq!(parse_percent(text), None, "{text}");
+        }
     }
 
     #[test]

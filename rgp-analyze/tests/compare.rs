@@ -79,7 +79,7 @@ fn row(comparison: &Comparison, key: &str) -> Change {
         .rows()
         .iter()
         .find(|row| &*row.key == key)
-        .unwrap_or_else(|| panic!("no {key} in {}", comparison.markdown()))
+        .unwrap_or_else(|| panic!("no {key} in {}", comparison.headline()))
 }
 
 /// The rows of a level that are not `same`, in the order of their keys.
@@ -128,7 +128,7 @@ fn more_waves_and_a_new_barrier_are_named() {
         (light.base_waves, light.new_waves, light.base_barriers, light.new_barriers),
         (Some(384), Some(768), Some(1), Some(2))
     );
-    assert_eq!(comparison.highlights().iter().map(|row| &*row.key).collect::<Vec<_>>(), ["capture", "Light"]);
+    assert_eq!(comparison.highlights().iter().map(|change| &*change.row.key).collect::<Vec<_>>(), ["capture", "Light"]);
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn too_few_runs_are_unsure_but_show_what_is_exact() {
         assert_eq!(light.change_low.is_some(), count > 1);
         assert_eq!(light.new_instructions_per_wave, light.base_instructions_per_wave.map(|base| base + 10.0));
         assert!(light.cause.unwrap().ends_with("instructions per wave"));
-        assert!(!comparison.has_regression() && comparison.may_have_regression());
+        assert!(!comparison.has_regression() && comparison.may_have_regression() && comparison.needs_more_runs());
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) type Outcome = Result<Status, Failure>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Status {
     Done,
+    /// Something looks slower, and the runs are too few to prove it.
+    Unsure,
     /// A regression, a broken budget, or something that prevents capturing.
     Found,
     /// Work is missing from a capture.
@@ -29,6 +31,7 @@ impl Status {
             Self::Found => 1,
             Self::Failed => 2,
             Self::Incomplete => 3,
+            Self::Unsure => 4,
             Self::Program(code) => code,
         }
     }

@@ -46,7 +46,14 @@ fn the_exit_status_follows_what_is_proven() {
     let status = |line| rgp(&testdata("runs"), line).0;
     assert_eq!(status("compare after before"), 0);
     assert_eq!(status("compare before after --threshold 200%"), 0);
-    assert_eq!(status("compare before/run-1.rgp after/run-1.rgp"), 0);
+    assert_eq!(status("compare before/run-1.rgp after/run-1.rgp"), 4);
+    assert_eq!(status("compare before/run-1.rgp after/run-1.rgp --allow-unsure"), 0);
+    assert_eq!(status("compare before/run-1.rgp after/run-1.rgp --threshold 200%"), 0);
+    assert_eq!(status("compare before/run-1.rgp before/run-2.rgp"), 0);
+    assert_eq!(status("compare before after --allow-unsure"), 1);
+    assert_eq!(status("compare before after --allow-unsure --fail-unsure"), 2);
+    let junit = rgp(&testdata("runs"), "compare before/run-1.rgp after/run-1.rgp -f junit").1;
+    assert!(junit.contains(r#"failures="1""#), "{junit}");
     assert_eq!(status("compare before/run-1.rgp after/run-1.rgp --fail-unsure"), 1);
     assert_eq!(status("compare before/run-1.rgp before/run-2.rgp --fail-unsure"), 0);
     for bad in

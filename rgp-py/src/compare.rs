@@ -56,6 +56,10 @@ impl Comparison {
         self.0.may_have_regression()
     }
 
+    fn needs_more_runs(&self) -> bool {
+        self.0.needs_more_runs()
+    }
+
     fn headline(&self) -> &str {
         self.0.headline()
     }
@@ -69,7 +73,7 @@ impl Comparison {
     }
 
     fn markdown(&self) -> String {
-        self.0.markdown()
+        rgp_report::comparison_markdown(&self.0)
     }
 
     fn page(&self, py: Python<'_>) -> PyResult<String> {
@@ -84,6 +88,7 @@ type Trend = (Table, Table, Vec<Failure>, Vec<String>, Vec<String>);
 pub(crate) fn trend(py: Python<'_>, history: Vec<Run>, limits: Limits) -> PyResult<Trend> {
     let trend = judge(py, limits, |options| compare::trend(&unwrap(history), options))?;
     let skipped = trend.skipped().iter().map(|error| failure(py, error.subject().to_owned(), error.clone())).collect();
-    let (rows, series) = (Table(trend.rows().clone().into_table()), Table(trend.series().into_table()));
+    let rows = Table(trend.rows().clone().into_table());
+    let series = Table(trend.series().into_table());
     Ok((rows, series, skipped, trend.warnings().to_vec(), trend.notes().to_vec()))
 }

@@ -69,7 +69,8 @@ pub(crate) fn ingest(
         ingest = ingest.share(&job, first);
     }
     let runs: Vec<_> = paths.into_iter().map(store::Run::at).collect();
-    let (done, stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let done = AtomicUsize::new(0);
+    let stopped = AtomicBool::new(false);
     let advance = |share: f64| {
         done.store((share * runs.len() as f64) as usize, Relaxed);
         if stopped.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

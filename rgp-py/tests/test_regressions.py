@@ -36,6 +36,14 @@ def test_a_comparison_has_the_answer_in_every_form(builds, rgp, tmp_path):
     assert not rgpy.Comparison(builds[0], builds[0]).may_have_regression
 
 
+def test_too_few_runs_do_not_pass_a_slowdown(builds):
+    base, new = builds
+    slower = rgpy.Comparison(base / "run-1.rgp", new / "run-1.rgp")
+    assert (slower.passed, slower.needs_more_runs, slower.has_regression) == (False, True, False)
+    assert rgpy.Comparison(base / "run-1.rgp", base / "run-2.rgp").passed
+    assert not rgpy.Comparison(base, new).passed
+
+
 def test_thresholds(builds):
     for limits in ({"threshold": "900%"}, {"min_ns": "1s"}):
         assert "slower" not in rgpy.compare(*builds, **limits)["verdict"].to_list()

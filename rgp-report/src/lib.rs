@@ -16,12 +16,18 @@
 
 mod counters;
 mod folded;
+mod junit;
+mod markdown;
 mod occupancy;
 mod page;
 mod perfetto;
+mod plain_text;
 mod source;
 mod titles;
 
 pub use crate::folded::folded_stacks;
+pub use crate::junit::write_comparison_junit;
+pub use crate::markdown::comparison_markdown;
 pub use crate::page::{comparison_page, page};
 pub use crate::perfetto::{PerfettoError, PerfettoOptions, write_perfetto};
+pub use crate::plain_text::printable;

@@ -3,17 +3,20 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::rule::{Bound, Limit, Rule, adds_up, cells, is_inside, texts};
-use super::{Budget, did_you_mean, error_at};
-use crate::columns::table;
+use crate::budget::file::Budget;
+use crate::budget::messages::{did_you_mean, error_at};
+use crate::budget::rule::{BudgetRule, Limit, LimitKind, adds_up, cells, is_inside, texts};
+use crate::columns::{Row, Rows, Table, Type, Unit, Value, table};
+use crate::diagnostics::Severity;
+use crate::error::Error;
 use crate::named_enum::named_enum;
 use crate::store::{Run, Snapshot};
-use crate::tables::{Diagnostic, Region, Severity};
-use crate::{Error, Row, Rows, Table, Type, Unit, Value, units};
+use crate::tables::{Diagnostic, Region};
+use crate::units;
 
 named_enum! {
     /// Whether a value keeps to its limit.
-    Verdict {
+    BudgetVerdict {
         /// It does. A value at the limit is within it.
         Within = "within",
         /// It does not.
@@ -41,11 +44,11 @@ table! {
         /// What the run has.
         value: f64,
         /// `max`, `min`, `max_total` or `min_total`.
-        bound: Bound,
+        bound: LimitKind,
         /// What the budget allows.
         limit: f64,
         /// `within` or `broken`.
-        verdict: Verdict,
+        verdict: BudgetVerdict,
     }
 }
 
@@ -57,33 +60,51 @@ impl Budget {
     pub fn check(&self, run: &Run) -> Result<Rows<Check>, Error> {
         let tables: Vec<_> = self.rules.iter().map(|rule| rule.section.table).chain([Region::TABLE]).collect();
         let snapshots = run.load_only(&tables)?;
-        snapshots.iter().try_for_each(Snapshot::require_complete)?;
+        for snapshot in &snapshots {
+            snapshot.require_complete()?;
+        }
         let mut checker = Checker { budget: &self.name, run: run.name().into(), checks: Vec::new() };
-        self.rules.iter().try_for_each(|rule| checker.apply(rule, &snapshots))?;
-        let notes = self.notes(run, &snapshots)?;
-        Ok(Rows::trusting(notes.into_iter().fold(Table::from_rows(checker.checks), Table::with_note)))
+        for rule in &self.rules {
+            checker.apply(rule, &snapshots)?;
+        }
+        let mut table = Table::from_rows(checker.checks);
+        for note in self.notes(run, &snapshots)? {
+            table = table.with_note(note);
+        }
+        Ok(Rows::trusting(table))
     }
 
     fn notes(&self, run: &Run, snapshots: &[Snapshot]) -> Result<Vec<String>, Error> {
-        let (mut notes, mut codes) = (Vec::new(), HashSet::new());
+        let mut notes = Vec::new();
+        let mut codes = HashSet::new();
         for snapshot in snapshots {
             let warnings = snapshot.rows::<Diagnostic>()?.into_iter().filter(|row| row.severity > Severity::Info);
             let new = warnings.filter(|warning| codes.insert(warning.code.clone()));
             notes.extend(new.map(|warning| format!("{}: {}", snapshot.name(), warning.message)));
         }
         let of_frame = || self.rules.iter().filter(|rule| rule.section.is_frame()).flat_map(|rule| &rule.limits);
-        let for_each_file = of_frame().find(|limit| limit.bound == Bound::Max && adds_up(limit.column.name()));
+        let for_each_file = of_frame().find(|limit| limit.bound == LimitKind::Max && adds_up(limit.column.name()));
         if let Some(limit) = for_each_file
             && snapshots.len() > 1
             && !of_frame().any(|limit| limit.bound.is_total())
         {
-            let (run, files, column) = (run.name(), snapshots.len(), limit.column.name());
+            let run = run.name();
+            let files = snapshots.len();
+            let column = limit.column.name();
             notes.push(format!(
                 "{run}: `{column}.max` limits each of its {files} files; `max_total` would limit their sum"
             ));
         }
         Ok(notes)
     }
+}
+
+/// A value that a limit applies to.
+struct LimitedValue {
+    /// `None` for a total.
+    capture: Option<Arc<str>>,
+    key: Arc<str>,
+    value: f64,
 }
 
 struct Checker<'a> {
@@ -93,36 +114,20 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn apply(&mut self, rule: &Rule, snapshots: &[Snapshot]) -> Result<(), Error> {
+    fn apply(&mut self, rule: &BudgetRule, snapshots: &[Snapshot]) -> Result<(), Error> {
         let selected = rule.select(snapshots)?;
         if selected.is_empty() {
             return Err(self.nothing_matches(rule, snapshots)?);
         }
-        let keys: Vec<_> = selected.iter().map(|(_, table)| rule.keys(table)).collect();
+        let section = Arc::<str>::from(rule.section.heading);
         for limit in &rule.limits {
-            let (mut known, section) = (Vec::new(), Arc::<str>::from(rule.section.heading));
-            for ((snapshot, table), keys) in selected.iter().zip(&keys) {
-                let capture = Arc::<str>::from(snapshot.name());
-                let rows = numbers(table, limit.column.name()).zip(keys).zip(counts_in_total(table));
-                for ((value, key), _) in rows.filter(|&(_, counts)| counts || !limit.bound.is_total()) {
-                    match value {
-                        Some(value) => known.push((Some(capture.clone()), key.as_str().into(), value)),
-                        None if limit.skips_null => {}
-                        None => return Err(self.unknown_value(rule, limit, &capture, &format!("`{key}`"))),
-                    }
-                }
-            }
-            if known.is_empty() {
-                return Err(self.unknown_value(rule, limit, &self.run, "any row that matches"));
-            }
-            if limit.bound.is_total() {
-                known = vec![(None, patterns_of(rule).into(), known.iter().map(|&(.., value)| value).sum())];
-            }
-            let (column, is_bool) = (Arc::<str>::from(limit.column.name()), limit.column.kind() == Type::Bool);
-            let unit = limit.column.unit().map(Unit::name).or(is_bool.then_some("bool")).map(Arc::<str>::from);
-            self.checks.extend(known.into_iter().map(|(capture, key, value)| {
+            let column = Arc::<str>::from(limit.column.name());
+            let unit =
+                if limit.column.kind() == Type::Bool { Some("bool") } else { limit.column.unit().map(Unit::name) };
+            let unit = unit.map(Arc::<str>::from);
+            for LimitedValue { capture, key, value } in self.values(rule, limit, &selected)? {
                 let is_within = if limit.bound.is_upper() { value <= limit.value } else { value >= limit.value };
-                Check {
+                self.checks.push(Check {
                     run: self.run.clone(),
                     capture,
                     line: limit.line,
@@ -133,26 +138,61 @@ impl Checker<'_> {
                     value,
                     bound: limit.bound,
                     limit: limit.value,
-                    verdict: if is_within { Verdict::Within } else { Verdict::Broken },
-                }
-            }));
+                    verdict: if is_within { BudgetVerdict::Within } else { BudgetVerdict::Broken },
+                });
+            }
         }
         Ok(())
     }
 
-    fn unknown_value(&self, rule: &Rule, limit: &Limit, capture: &str, row: &str) -> Error {
+    /// The value of each selected row, or their total. There is at least one.
+    fn values(
+        &self,
+        rule: &BudgetRule,
+        limit: &Limit,
+        selected: &[(&Snapshot, Table)],
+    ) -> Result<Vec<LimitedValue>, Error> {
+        let mut values = Vec::new();
+        for (snapshot, table) in selected {
+            let capture = Arc::<str>::from(snapshot.name());
+            let rows = numbers(table, limit.column.name()).zip(rule.keys(table)).zip(counts_in_total(table));
+            for ((value, key), counts_in_total) in rows {
+                if limit.bound.is_total() && !counts_in_total {
+                    continue;
+                }
+                match value {
+                    Some(value) => values.push(LimitedValue { capture: Some(capture.clone()), key: key.into(), value }),
+                    None if limit.skips_null => {}
+                    None => return Err(self.unknown_value(rule, limit, &capture, &format!("`{key}`"))),
+                }
+            }
+        }
+        if values.is_empty() {
+            return Err(self.unknown_value(rule, limit, &self.run, "any row that matches"));
+        }
+        if limit.bound.is_total() {
+            let total = values.iter().map(|row| row.value).sum();
+            values = vec![LimitedValue { capture: None, key: total_key(rule).into(), value: total }];
+        }
+        Ok(values)
+    }
+
+    fn unknown_value(&self, rule: &BudgetRule, limit: &Limit, capture: &str, row: &str) -> Error {
         let column = limit.column.name();
-        let advice = match column {
-            "frame_ns" => "that takes two presents, so limit `busy_ns` or `span_ns`".into(),
-            _ if limit.skips_null || rule.section.is_frame() => "remove the limit".into(),
-            _ => format!("narrow the patterns, or add `{column}.skip_null = true`"),
+        let advice = if column == "frame_ns" {
+            "that takes two presents, so limit `busy_ns` or `span_ns`".into()
+        } else if limit.skips_null || rule.section.is_frame() {
+            "remove the limit".into()
+        } else {
+            format!("narrow the patterns, or add `{column}.skip_null = true`")
         };
         error_at(self.budget, limit.line, format!("{capture} does not tell the `{column}` of {row}; {advice}"))
     }
 
     /// Blames the first pattern that matches nothing by itself, if there is one.
-    fn nothing_matches(&self, rule: &Rule, snapshots: &[Snapshot]) -> Result<Error, Error> {
-        let (table, run) = (rule.section.table, &self.run);
+    fn nothing_matches(&self, rule: &BudgetRule, snapshots: &[Snapshot]) -> Result<Error, Error> {
+        let table = rule.section.table;
+        let run = &self.run;
         let tables = |name| snapshots.iter().filter_map(move |snapshot| snapshot.table(name));
         let rows = tables(table).map(Table::len).sum::<usize>() as u64;
         if rows == 0 {
@@ -160,13 +200,16 @@ impl Checker<'_> {
         }
         let listing = format!("`rgp {table}` lists its {}", units::counted(rows, "row"));
         for pattern in &rule.patterns {
-            if (Rule { patterns: vec![pattern.clone()], ..rule.clone() }).select(snapshots)?.is_empty() {
-                let own = tables(table).flat_map(|table| texts(table, pattern.column));
-                let labels = tables(Region::TABLE).filter(|_| pattern.column == "region");
-                let known: BTreeSet<_> = own.chain(labels.flat_map(|table| texts(table, "name"))).flatten().collect();
+            if (BudgetRule { patterns: vec![pattern.clone()], ..rule.clone() }).select(snapshots)?.is_empty() {
+                let mut known: BTreeSet<_> =
+                    tables(table).flat_map(|table| texts(table, pattern.column)).flatten().collect();
+                if pattern.column == "region" {
+                    known.extend(tables(Region::TABLE).flat_map(|table| texts(table, "name")).flatten());
+                }
                 let advice = did_you_mean(&pattern.text, known.into_iter().filter(|text| *text != pattern.text));
-                let (column, text, advice) = (pattern.column, &pattern.text, advice.unwrap_or(listing));
-                let message = format!("the {column} `{text}` matches no {table} in {run}; {advice}");
+                let advice = advice.unwrap_or(listing);
+                let message =
+                    format!("the {} `{}` matches no {table} in {run}; {advice}", pattern.column, pattern.text);
                 return Ok(error_at(self.budget, pattern.line, message));
             }
         }
@@ -189,11 +232,13 @@ fn counts_in_total(table: &Table) -> Vec<bool> {
     labels.map(|(path, name)| !is_inside(path.strip_suffix(name).unwrap_or(path), &paths)).collect()
 }
 
-fn patterns_of(rule: &Rule) -> String {
-    let patterns: Vec<_> = rule.patterns.iter().map(|pattern| pattern.text.as_str()).collect();
-    match rule.section {
-        section if section.is_frame() => section.heading.into(),
-        section if patterns.is_empty() => format!("all {}", section.heading),
-        _ => patterns.join(" "),
+/// What to call the total of a rule's rows.
+fn total_key(rule: &BudgetRule) -> String {
+    if rule.section.is_frame() {
+        rule.section.heading.into()
+    } else if rule.patterns.is_empty() {
+        format!("all {}", rule.section.heading)
+    } else {
+        rule.patterns.iter().map(|pattern| pattern.text.as_str()).collect::<Vec<_>>().join(" ")
     }
 }

@@ -3,25 +3,31 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::rule::{Bound, Limit, Pattern, Rule, Section, adds_up};
-use super::{VERSION, did_you_mean, error_at, quantity};
+use crate::budget::messages::{did_you_mean, error_at};
+use crate::budget::quantity;
+use crate::budget::rule::{BudgetRule, BudgetSection, Limit, LimitKind, RowPattern, adds_up};
+use crate::columns::{Column, Type};
+use crate::error::{Error, ErrorKind};
 use crate::named_enum::NamedEnum;
-use crate::{Column, Error, ErrorKind, Type};
 
+/// The format that this release writes, and the newest that it reads.
+pub(super) const VERSION: i64 = 1;
 const SKIP_NULL: &str = "skip_null";
 
-type Node<'a> = Spanned<DeValue<'a>>;
+type TomlNode<'a> = Spanned<DeValue<'a>>;
 
 /// The rules of a budget, in the order of its lines.
-pub(super) fn rules(name: &str, text: &str) -> Result<Vec<Rule>, Error> {
-    let parser = Parser { name, text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
+pub(super) fn rules(name: &str, text: &str) -> Result<Vec<BudgetRule>, Error> {
+    let parser = BudgetParser { name, text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
     let document = DeTable::parse(text).map_err(|error| parser.syntax_error(&error))?.into_inner();
     let (versions, sections): (Vec<_>, Vec<_>) = entries(&document).partition(|(key, ..)| is(key, "version"));
     parser.check_version(versions.first().map(|&(.., node)| node))?;
     let mut rules = Vec::new();
     for (heading, at, node) in sections {
-        let section = Section::ALL.iter().find(|section| is(heading, section.heading) || is(heading, section.table));
-        let section = section.ok_or_else(|| parser.unknown(at, heading, Section::ALL.iter().map(|one| one.heading)))?;
+        let section =
+            BudgetSection::ALL.iter().find(|section| is(heading, section.heading) || is(heading, section.table));
+        let section =
+            section.ok_or_else(|| parser.unknown(at, heading, BudgetSection::ALL.iter().map(|one| one.heading)))?;
         for node in node.get_ref().as_array().map_or(std::slice::from_ref(node), |nodes| nodes) {
             rules.push(parser.rule(section, node)?);
         }
@@ -39,19 +45,19 @@ fn is(typed: &str, key: &str) -> bool {
 }
 
 /// Each key with its place in the text and its value, in the order of the text.
-fn entries<'a, 'i>(table: &'a DeTable<'i>) -> impl Iterator<Item = (&'a str, usize, &'a Node<'i>)> {
+fn entries<'a, 'i>(table: &'a DeTable<'i>) -> impl Iterator<Item = (&'a str, usize, &'a TomlNode<'i>)> {
     let mut entries: Vec<_> = table.iter().map(|(key, node)| (&**key.get_ref(), key.span().start, node)).collect();
     entries.sort_by_key(|&(_, at, _)| at);
     entries.into_iter()
 }
 
-struct Parser<'a> {
+struct BudgetParser<'a> {
     name: &'a str,
     text: &'a str,
     line_ends: Vec<usize>,
 }
 
-impl Parser<'_> {
+impl BudgetParser<'_> {
     fn line(&self, at: usize) -> u32 {
         self.line_ends.partition_point(|&end| end < at) as u32 + 1
     }
@@ -63,12 +69,16 @@ impl Parser<'_> {
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
         let at = error.span().map_or(0, |span| span.start);
         let line = self.text.lines().nth(self.line(at) as usize - 1).unwrap_or_default();
-        let advice = match line.trim() {
-            _ if line.contains(['“', '”', '‘', '’', '\u{a0}']) => "; use plain quotes and spaces",
-            _ if line.contains('\r') => "; end lines with LF or CR LF",
-            heading if heading.starts_with('[') => "; a section that comes twice needs two brackets, as in [[regions]]",
-            _ if line.contains('=') => r#"; patterns and values with units need quotes, as in max = "12ms""#,
-            _ => "",
+        let advice = if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
+            "; use plain quotes and spaces"
+        } else if line.contains('\r') {
+            "; end lines with LF or CR LF"
+        } else if line.trim_start().starts_with('[') {
+            "; a section that comes twice needs two brackets, as in [[regions]]"
+        } else if line.contains('=') {
+            r#"; patterns and values with units need quotes, as in max = "12ms""#
+        } else {
+            ""
         };
         let shown: String = line.trim().chars().take(60).collect();
         self.error(at, format!("`{shown}` is not TOML: {}{advice}", error.message().trim_end()))
@@ -80,7 +90,7 @@ impl Parser<'_> {
         self.error(at, format!("the key `{key}` is unknown here; {advice}"))
     }
 
-    fn check_version(&self, node: Option<&Node>) -> Result<(), Error> {
+    fn check_version(&self, node: Option<&TomlNode>) -> Result<(), Error> {
         let Some(node) = node else {
             let message = format!("it does not state its format; put `version = {VERSION}` above the first section");
             return Err(Error::new(ErrorKind::Usage, self.name, message));
@@ -96,11 +106,12 @@ impl Parser<'_> {
         }
     }
 
-    fn rule(&self, section: &'static Section, node: &Node) -> Result<Rule, Error> {
-        let (at, heading) = (node.span().start, section.heading);
+    fn rule(&self, section: &'static BudgetSection, node: &TomlNode) -> Result<BudgetRule, Error> {
+        let at = node.span().start;
+        let heading = section.heading;
         let table = node.get_ref().as_table();
         let table = table.ok_or_else(|| self.error(at, format!("`{heading}` is a section; write [[{heading}]]")))?;
-        let mut rule = Rule { line: self.line(at), section, patterns: Vec::new(), limits: Vec::new() };
+        let mut rule = BudgetRule { line: self.line(at), section, patterns: Vec::new(), limits: Vec::new() };
         for (key, at, node) in entries(table) {
             let column = section.columns.iter().find(|column| is(key, column.name()));
             let column = column.ok_or_else(|| self.unknown(at, key, section.columns.iter().map(Column::name)))?;
@@ -115,8 +126,9 @@ impl Parser<'_> {
         Ok(rule)
     }
 
-    fn pattern(&self, column: &'static Column, at: usize, node: &Node) -> Result<Pattern, Error> {
-        let (name, value) = (column.name(), node.get_ref());
+    fn pattern(&self, column: &'static Column, at: usize, node: &TomlNode) -> Result<RowPattern, Error> {
+        let name = column.name();
+        let value = node.get_ref();
         let exact = value.as_table().filter(|table| table.len() == 1).and_then(|table| entries(table).next());
         let exact = exact.filter(|(key, ..)| is(key, "exactly")).map(|(.., node)| node.get_ref());
         let text = exact.unwrap_or(value).as_str().ok_or_else(|| {
@@ -125,12 +137,12 @@ impl Parser<'_> {
                 format!(r#"`{name}` is text, and chooses rows; write {name} = "pattern*" or {name}.exactly = "text""#),
             )
         })?;
-        Ok(Pattern::new(self.line(at), name, text, exact.is_some()))
+        Ok(RowPattern::new(self.line(at), name, text, exact.is_some()))
     }
 
-    fn limits(&self, column: &'static Column, at: usize, node: &Node) -> Result<Vec<Limit>, Error> {
+    fn limits(&self, column: &'static Column, at: usize, node: &TomlNode) -> Result<Vec<Limit>, Error> {
         let name = column.name();
-        let limit = |at, bound, node: &Node| {
+        let limit = |at, bound, node: &TomlNode| {
             let value = quantity::read(node.get_ref(), column).map_err(|advice| {
                 let typed = self.text.get(node.span()).unwrap_or_default();
                 self.error(at, format!("{typed} is no limit for `{name}`; {advice}"))
@@ -138,16 +150,18 @@ impl Parser<'_> {
             Ok::<_, Error>(Limit { line: self.line(at), column, bound, value, skips_null: false })
         };
         let no_bound = || self.error(at, format!("`{name}` needs a bound; write {name}.max = … or {name}.min = …"));
-        let table = match node.get_ref() {
-            DeValue::Table(table) => table,
-            _ if column.kind() != Type::Bool => return Err(no_bound()),
-            truth => {
-                return Ok(vec![limit(at, if truth.as_bool() == Some(true) { Bound::Min } else { Bound::Max }, node)?]);
+        let DeValue::Table(table) = node.get_ref() else {
+            if column.kind() != Type::Bool {
+                return Err(no_bound());
             }
+            // `true` asks for at least 1, and `false` for at most 0.
+            let bound = if node.get_ref().as_bool() == Some(true) { LimitKind::Min } else { LimitKind::Max };
+            return Ok(vec![limit(at, bound, node)?]);
         };
-        let (mut limits, mut skips_null) = (Vec::new(), false);
+        let mut limits = Vec::new();
+        let mut skips_null = false;
         for (key, at, node) in entries(table) {
-            match Bound::VALUES.iter().find(|bound| is(key, bound.name())) {
+            match LimitKind::VALUES.iter().find(|bound| is(key, bound.name())) {
                 Some(bound) if bound.is_total() && !adds_up(name) => {
                     return Err(self.error(at, format!("`{name}` does not add up over rows; use max or min")));
                 }
@@ -156,16 +170,18 @@ impl Parser<'_> {
                     let truth = node.get_ref().as_bool();
                     skips_null = truth.ok_or_else(|| self.error(at, format!("`{SKIP_NULL}` is true or false")))?;
                 }
-                None => return Err(self.unknown(at, key, Bound::WORDS.iter().copied().chain([SKIP_NULL]))),
+                None => return Err(self.unknown(at, key, LimitKind::WORDS.iter().copied().chain([SKIP_NULL]))),
             }
         }
         let stated = |bound| limits.iter().find(|limit| limit.bound == bound).map(|limit| limit.value);
-        for (lower, upper) in [(Bound::Min, Bound::Max), (Bound::MinTotal, Bound::MaxTotal)] {
+        for (lower, upper) in [(LimitKind::Min, LimitKind::Max), (LimitKind::MinTotal, LimitKind::MaxTotal)] {
             if stated(lower).zip(stated(upper)).is_some_and(|(lower, upper)| lower > upper) {
                 return Err(self.error(at, format!("the {lower} of `{name}` is above its {upper}; swap them")));
             }
         }
-        limits.iter_mut().for_each(|limit| limit.skips_null = skips_null);
+        for limit in &mut limits {
+            limit.skips_null = skips_null;
+        }
         if limits.is_empty() { Err(no_bound()) } else { Ok(limits) }
     }
 }

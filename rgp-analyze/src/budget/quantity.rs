@@ -2,7 +2,8 @@
 
 use toml::de::DeValue;
 
-use crate::{Column, Type, Unit, units};
+use crate::columns::{Column, Type, Unit};
+use crate::units;
 
 /// A limit in the unit of its column, or else what to write.
 pub(super) fn read(value: &DeValue, column: &Column) -> Result<f64, String> {
@@ -35,8 +36,7 @@ fn with_unit(text: &str, unit: Option<Unit>) -> Option<f64> {
         |units: &[(&str, f64)]| units.iter().find_map(|&(suffix, scale)| Some((before(suffix)? * scale).round()));
     match unit? {
         Unit::Ns => units::parse_duration(text).ok().map(|ns| ns as f64),
-        // Reading "43.7e-2" rounds once, where dividing would round twice and miss a value that is just at the limit.
-        Unit::Share => format!("{}e-2", before("%")?).parse().ok(),
+        Unit::Share => units::parse_percent(text),
         Unit::Bytes => {
             scaled(&[("b", 1.0), ("bytes", 1.0), ("kib", 1024.0), ("mib", 1_048_576.0), ("gib", 1_073_741_824.0)])
         }
@@ -57,7 +57,7 @@ fn advice(column: &Column) -> &'static str {
 }
 
 /// A time as a budget states it, rounded up to two digits.
-pub(super) fn time_above(ns: f64) -> String {
+pub(super) fn rounded_up_time(ns: f64) -> String {
     let ns = ns.ceil().clamp(1.0, 1e17) as u64;
     let step = 10u64.pow(ns.ilog10().saturating_sub(1));
     let rounded = ns.next_multiple_of(step) as f64;

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use wildmatch::WildMatch;
 
+use crate::columns::{Column, Row, Table, Value};
+use crate::error::Error;
 use crate::named_enum::named_enum;
 use crate::store::Snapshot;
 use crate::tables::{Barrier, Dispatch, Draw, Event, Pipeline, Region, Shader, Summary};
-use crate::{Column, Error, Row, Table, Value};
 
 /// A heading that a budget can have, and its table.
 #[derive(Debug)]
-pub(super) struct Section {
+pub(super) struct BudgetSection {
     pub heading: &'static str,
     pub table: &'static str,
     pub columns: &'static [Column],
@@ -19,7 +20,7 @@ pub(super) struct Section {
     keys: &'static [&'static str],
 }
 
-impl Section {
+impl BudgetSection {
     const fn of<R: Row>(keys: &'static [&'static str]) -> Self {
         Self { heading: R::TABLE, table: R::TABLE, columns: R::COLUMNS, keys }
     }
@@ -45,7 +46,7 @@ impl Section {
 
 named_enum! {
     /// What a limit asks.
-    Bound {
+    LimitKind {
         /// No row has more.
         Max = "max",
         /// No row has less.
@@ -57,7 +58,7 @@ named_enum! {
     }
 }
 
-impl Bound {
+impl LimitKind {
     /// Whether less is better.
     pub fn is_upper(self) -> bool {
         matches!(self, Self::Max | Self::MaxTotal)
@@ -80,7 +81,7 @@ pub(super) fn adds_up(column: &str) -> bool {
 pub(super) struct Limit {
     pub line: u32,
     pub column: &'static Column,
-    pub bound: Bound,
+    pub bound: LimitKind,
     /// In the column's unit; 0 and 1 for false and true.
     pub value: f64,
     pub skips_null: bool,
@@ -88,7 +89,7 @@ pub(super) struct Limit {
 
 /// What a column of text must hold for a rule to apply to the row.
 #[derive(Clone, Debug)]
-pub(super) struct Pattern {
+pub(super) struct RowPattern {
     pub line: u32,
     pub column: &'static str,
     pub text: String,
@@ -96,7 +97,7 @@ pub(super) struct Pattern {
     wild: Option<WildMatch>,
 }
 
-impl Pattern {
+impl RowPattern {
     pub(super) fn new(line: u32, column: &'static str, text: &str, is_exact: bool) -> Self {
         Self { line, column, text: text.into(), wild: (!is_exact).then(|| WildMatch::new_case_insensitive(text)) }
     }
@@ -107,18 +108,19 @@ impl Pattern {
 
     /// Whether each row of the section's table matches. As with `--region`, a label goes by its path or its own name,
     /// and an event by any label around it.
-    fn mask(&self, section: &Section, snapshot: &Snapshot) -> Vec<bool> {
+    fn mask(&self, section: &BudgetSection, snapshot: &Snapshot) -> Vec<bool> {
         let Some(table) = snapshot.table(section.table) else { return Vec::new() };
         let cells = texts(table, self.column);
-        let Some(regions) = snapshot.table(Region::TABLE).filter(|_| self.column == "region") else {
+        let regions = if self.column == "region" { snapshot.table(Region::TABLE) } else { None };
+        let Some(regions) = regions else {
             return cells.map(|text| text.is_some_and(|text| self.matches(text))).collect();
         };
         let labels = texts(regions, "region").flatten().zip(texts(regions, "name").flatten());
-        let matches = |&(path, name): &(&str, &str)| self.matches(path) || self.wild.is_some() && self.matches(name);
+        let matches = |&(path, name): &(&str, &str)| self.matches(path) || (self.wild.is_some() && self.matches(name));
         let paths: HashSet<_> = labels.filter(matches).map(|(path, _)| path).collect();
         let is_label = section.table == Region::TABLE;
         cells
-            .map(|path| path.is_some_and(|path| paths.contains(path) || !is_label && is_inside(path, &paths)))
+            .map(|path| path.is_some_and(|path| paths.contains(path) || (!is_label && is_inside(path, &paths))))
             .collect()
     }
 }
@@ -139,14 +141,14 @@ pub(super) fn texts<'a>(table: &'a Table, column: &str) -> impl Iterator<Item = 
 
 /// One section of a budget file.
 #[derive(Clone, Debug)]
-pub(super) struct Rule {
+pub(super) struct BudgetRule {
     pub line: u32,
-    pub section: &'static Section,
-    pub patterns: Vec<Pattern>,
+    pub section: &'static BudgetSection,
+    pub patterns: Vec<RowPattern>,
     pub limits: Vec<Limit>,
 }
 
-impl Rule {
+impl BudgetRule {
     /// The rows that match all its patterns, for each snapshot that has some.
     pub(super) fn select<'a>(&self, snapshots: &'a [Snapshot]) -> Result<Vec<(&'a Snapshot, Table)>, Error> {
         let mut selected = Vec::new();
@@ -154,7 +156,9 @@ impl Rule {
             let Some(table) = snapshot.table(self.section.table) else { continue };
             let mut keep = vec![true; table.len()];
             for pattern in &self.patterns {
-                keep.iter_mut().zip(pattern.mask(self.section, snapshot)).for_each(|(keep, matches)| *keep &= matches);
+                for (keep, matches) in keep.iter_mut().zip(pattern.mask(self.section, snapshot)) {
+                    *keep &= matches;
+                }
             }
             if keep.contains(&true) {
                 selected.push((snapshot, table.filter(keep)?));

@@ -3,153 +3,223 @@
 //! Events are paired in passes, from the strictest likeness to the loosest. Each pass takes the longest common
 //! subsequence of what is left between the pairs so far, so a loose likeness only counts in the same place.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 
-use super::labels::form;
-use super::work::{PipelineId, Step, digest};
+use crate::compare::label_matching::form;
+use crate::compare::run_profile::{ComparedEvent, PipelineId, digest};
 
-struct Pass {
+struct AlignmentPass {
     /// Events with the same key are alike. Those without one sit the pass out.
-    key: fn(&Step) -> Option<u64>,
+    key: fn(&ComparedEvent) -> Option<u64>,
     /// The likeness is strong enough to follow work that moved, as that of two queues does from run to run.
     follows_moves: bool,
 }
 
-const PASSES: [Pass; 8] = [
-    Pass { key: |step| Some(digest((step.region, &step.call, &step.name, step.code, step.size))), follows_moves: true },
+const PASSES: [AlignmentPass; 8] = [
+    AlignmentPass {
+        key: |event| Some(digest((event.region, &event.call, &event.name, event.code, event.size))),
+        follows_moves: true,
+    },
     // Another size.
-    Pass { key: |step| Some(digest((step.region, &step.call, &step.name, step.code))), follows_moves: true },
+    AlignmentPass {
+        key: |event| Some(digest((event.region, &event.call, &event.name, event.code))),
+        follows_moves: true,
+    },
     // A stage that has waves in one run only.
-    Pass { key: |step| Some(digest((step.region, &step.call, step.pipeline_id()?))), follows_moves: true },
+    AlignmentPass { key: |event| Some(digest((event.region, &event.call, event.pipeline_id()?))), follows_moves: true },
     // Another label.
-    Pass { key: |step| Some(digest((step.kind, &step.call, step.code, step.size))), follows_moves: false },
+    AlignmentPass {
+        key: |event| Some(digest((event.kind, &event.call, event.code, event.size))),
+        follows_moves: false,
+    },
     // Other code.
-    Pass { key: |step| Some(digest((step.region, &step.call, &step.name, step.size))), follows_moves: false },
-    Pass { key: |step| has_name(step).then(|| digest((step.region, &step.call, &step.name))), follows_moves: true },
+    AlignmentPass {
+        key: |event| Some(digest((event.region, &event.call, &event.name, event.size))),
+        follows_moves: false,
+    },
+    AlignmentPass {
+        key: |event| has_name(event).then(|| digest((event.region, &event.call, &event.name))),
+        follows_moves: true,
+    },
     // Another label and size.
-    Pass { key: |step| Some(digest((step.kind, &step.call, step.code))), follows_moves: false },
+    AlignmentPass { key: |event| Some(digest((event.kind, &event.call, event.code))), follows_moves: false },
     // Other code and size. Generated kernels have their shapes in their names.
-    Pass { key: |step| Some(digest((step.region, step.kind, step.name.as_deref().map(form)))), follows_moves: false },
+    AlignmentPass {
+        key: |event| Some(digest((event.region, event.kind, event.name.as_deref().map(form)))),
+        follows_moves: false,
+    },
 ];
 
-fn has_name(step: &Step) -> bool {
-    !step.is_barrier() && (step.region.is_some() || step.name.is_some())
+fn has_name(event: &ComparedEvent) -> bool {
+    !event.is_barrier() && (event.region.is_some() || event.name.is_some())
 }
 
-/// For each new step, the old one that it is.
-pub(super) fn align(old: &[&Step], new: &[&Step]) -> Vec<Option<usize>> {
-    let (mut partners, mut is_taken) = (vec![None; new.len()], vec![false; old.len()]);
-    // The pairs that are in order on both sides, closed by the two ends.
-    let mut chain = vec![(old.len(), new.len())];
-    for pass in &PASSES {
-        let old_key = |index: usize, is_taken: &[bool]| (!is_taken[index]).then(|| (pass.key)(old[index]))?;
-        let new_key =
-            |index: usize, partners: &[Option<usize>]| partners[index].is_none().then(|| (pass.key)(new[index]))?;
-        let mut start = (0, 0);
-        for end in std::mem::take(&mut chain) {
-            if start.0 < end.0 && start.1 < end.1 {
-                let olds = (start.0..end.0).filter_map(|index| Some((index, old_key(index, &is_taken)?)));
-                let news = (start.1..end.1).filter_map(|index| Some((index, new_key(index, &partners)?)));
-                for (from, to) in common(&olds.collect::<Vec<_>>(), &news.collect::<Vec<_>>()) {
-                    (partners[to], is_taken[from]) = (Some(from), true);
-                    chain.push((from, to));
-                }
-            }
-            chain.push(end);
-            start = (end.0 + 1, end.1 + 1);
+/// The pairs found so far.
+struct Alignment {
+    /// For each new event, the old one that it is.
+    partners: Vec<Option<usize>>,
+    /// Whether each old event has a partner.
+    is_taken: Vec<bool>,
+}
+
+impl Alignment {
+    fn pair(&mut self, old: usize, new: usize) {
+        self.partners[new] = Some(old);
+        self.is_taken[old] = true;
+    }
+
+    fn unpaired_old(&self, pass: &AlignmentPass, old: &[&ComparedEvent], range: Range<usize>) -> Vec<KeyedIndex> {
+        let unpaired = range.filter(|&index| !self.is_taken[index]);
+        unpaired.filter_map(|index| Some((index, (pass.key)(old[index])?))).collect()
+    }
+
+    fn unpaired_new(&self, pass: &AlignmentPass, new: &[&ComparedEvent], range: Range<usize>) -> Vec<KeyedIndex> {
+        let unpaired = range.filter(|&index| self.partners[index].is_none());
+        unpaired.filter_map(|index| Some((index, (pass.key)(new[index])?))).collect()
+    }
+
+    /// Pairs the events of one key first with first, wherever they are.
+    fn pair_moved(&mut self, pass: &AlignmentPass, old: &[&ComparedEvent], new: &[&ComparedEvent]) {
+        let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
+        for (index, key) in self.unpaired_old(pass, old, 0..old.len()) {
+            waiting.entry(key).or_default().push_back(index);
         }
-        if pass.follows_moves {
-            let mut left: HashMap<u64, VecDeque<usize>> = HashMap::new();
-            for (index, key) in (0..old.len()).filter_map(|index| Some((index, old_key(index, &is_taken)?))) {
-                left.entry(key).or_default().push_back(index);
-            }
-            for to in 0..new.len() {
-                if let Some(from) = new_key(to, &partners).and_then(|key| left.get_mut(&key)?.pop_front()) {
-                    (partners[to], is_taken[from]) = (Some(from), true);
-                }
+        for (new_index, key) in self.unpaired_new(pass, new, 0..new.len()) {
+            if let Some(old_index) = waiting.get_mut(&key).and_then(VecDeque::pop_front) {
+                self.pair(old_index, new_index);
             }
         }
     }
-    partners
+}
+
+/// For each new event, the old one that it is.
+pub(super) fn align(old: &[&ComparedEvent], new: &[&ComparedEvent]) -> Vec<Option<usize>> {
+    let mut alignment = Alignment { partners: vec![None; new.len()], is_taken: vec![false; old.len()] };
+    // The pairs that are in order on both sides, closed by the two ends.
+    let mut chain = vec![(old.len(), new.len())];
+    for pass in &PASSES {
+        let mut old_start = 0;
+        let mut new_start = 0;
+        for (old_end, new_end) in std::mem::take(&mut chain) {
+            if old_start < old_end && new_start < new_end {
+                let old_gap = alignment.unpaired_old(pass, old, old_start..old_end);
+                let new_gap = alignment.unpaired_new(pass, new, new_start..new_end);
+                for (old_index, new_index) in common_subsequence(&old_gap, &new_gap) {
+                    alignment.pair(old_index, new_index);
+                    chain.push((old_index, new_index));
+                }
+            }
+            chain.push((old_end, new_end));
+            old_start = old_end + 1;
+            new_start = new_end + 1;
+        }
+        if pass.follows_moves {
+            alignment.pair_moved(pass, old, new);
+        }
+    }
+    alignment.partners
 }
 
 /// An index and its key.
-type Item = (usize, u64);
+type KeyedIndex = (usize, u64);
 
 /// The indices of a longest common subsequence.
-pub(super) fn common(old: &[Item], new: &[Item]) -> Vec<(usize, usize)> {
-    let is_alike = |(a, b): &(&Item, &Item)| a.1 == b.1;
+pub(super) fn common_subsequence(old: &[KeyedIndex], new: &[KeyedIndex]) -> Vec<(usize, usize)> {
+    let is_alike = |(a, b): &(&KeyedIndex, &KeyedIndex)| a.1 == b.1;
     let head = old.iter().zip(new).take_while(is_alike).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_alike).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
-    let indices = |(a, b): (&Item, &Item)| (a.0, b.0);
+    let old_end = old.len() - tail;
+    let new_end = new.len() - tail;
+    let indices = |(a, b): (&KeyedIndex, &KeyedIndex)| (a.0, b.0);
     let mut pairs: Vec<_> = old.iter().zip(new).take(head).map(indices).collect();
-    pairs.extend(rising(&old[head..old_end], &new[head..new_end]));
+    pairs.extend(hunt_szymanski(&old[head..old_end], &new[head..new_end]));
     pairs.extend(old[old_end..].iter().zip(&new[new_end..]).map(indices));
     pairs
 }
 
 /// Hunt and Szymanski's method. To bound the time, an item is tried only against the 400 of its key that are nearest
 /// to its own rank among them, which is exact unless a key is that common and its items shift by 200.
-fn rising(old: &[Item], new: &[Item]) -> Vec<(usize, usize)> {
+fn hunt_szymanski(old: &[KeyedIndex], new: &[KeyedIndex]) -> Vec<(usize, usize)> {
     const REACH: usize = 200;
-    let mut places: HashMap<u64, Vec<usize>> = HashMap::new();
-    old.iter().for_each(|&(index, key)| places.entry(key).or_default().push(index));
+    let mut old_indices: HashMap<u64, Vec<usize>> = HashMap::new();
+    for &(index, key) in old {
+        old_indices.entry(key).or_default().push(index);
+    }
     // For each key, its items in `new`: those passed, and all.
     let mut counts: HashMap<u64, (usize, usize)> = HashMap::new();
-    new.iter().for_each(|&(_, key)| counts.entry(key).or_default().1 += 1);
+    for &(_, key) in new {
+        counts.entry(key).or_default().1 += 1;
+    }
 
+    let mut links: Vec<SubsequenceLink> = Vec::new();
     // `ends[n]` is the least old index that ends a subsequence of n + 1 pairs, and the last of its links.
     let mut ends: Vec<(usize, usize)> = Vec::new();
-    let mut links: Vec<((usize, usize), Option<usize>)> = Vec::new();
-    for &(to, key) in new {
-        let (Some(places), Some((passed, all))) = (places.get(&key), counts.get_mut(&key)) else { continue };
-        let rank = *passed * places.len() / *all;
+    for &(new_index, key) in new {
+        let Some(candidates) = old_indices.get(&key) else { continue };
+        let Some((passed, all)) = counts.get_mut(&key) else { continue };
+        let rank = *passed * candidates.len() / *all;
         *passed += 1;
-        for &from in places[rank.saturating_sub(REACH)..places.len().min(rank + REACH)].iter().rev() {
-            let length = ends.partition_point(|end| end.0 < from);
-            if ends.get(length).is_some_and(|end| end.0 == from) {
+        for &old_index in candidates[rank.saturating_sub(REACH)..candidates.len().min(rank + REACH)].iter().rev() {
+            let length = ends.partition_point(|end| end.0 < old_index);
+            if ends.get(length).is_some_and(|end| end.0 == old_index) {
                 continue;
             }
-            links.push(((from, to), length.checked_sub(1).map(|shorter| ends[shorter].1)));
+            let previous = length.checked_sub(1).map(|shorter| ends[shorter].1);
+            links.push(SubsequenceLink { pair: (old_index, new_index), previous });
             match ends.get_mut(length) {
-                Some(end) => *end = (from, links.len() - 1),
-                None => ends.push((from, links.len() - 1)),
+                Some(end) => *end = (old_index, links.len() - 1),
+                None => ends.push((old_index, links.len() - 1)),
             }
         }
     }
-    let backwards = std::iter::successors(ends.last().map(|end| end.1), |&link| links[link].1);
-    let mut pairs: Vec<_> = backwards.map(|link| links[link].0).collect();
+    let backwards = std::iter::successors(ends.last().map(|end| end.1), |&link| links[link].previous);
+    let mut pairs: Vec<_> = backwards.map(|link| links[link].pair).collect();
     pairs.reverse();
     pairs
 }
 
-/// For each pipeline that only the new steps have, the one that only the old have whose events it took over.
-pub(super) fn successors(old: &[&Step], new: &[&Step], partners: &[Option<usize>]) -> HashMap<PipelineId, PipelineId> {
-    let ids = |steps: &[&Step]| steps.iter().filter_map(|step| step.pipeline_id()).collect::<HashSet<_>>();
-    let (mut spoken_for, known) = (ids(new), ids(old));
+/// The last pair of a common subsequence.
+struct SubsequenceLink {
+    pair: (usize, usize),
+    previous: Option<usize>,
+}
+
+/// For each pipeline that only the new events have, the one that only the old have whose events it took over.
+pub(super) fn successors(
+    old: &[&ComparedEvent],
+    new: &[&ComparedEvent],
+    partners: &[Option<usize>],
+) -> HashMap<PipelineId, PipelineId> {
     let mut votes: HashMap<(PipelineId, PipelineId), usize> = HashMap::new();
-    for (step, partner) in new.iter().zip(partners) {
-        if let Some(pair) = step.pipeline_id().zip(partner.and_then(|partner| old[partner].pipeline_id())) {
+    for (event, partner) in new.iter().zip(partners) {
+        if let Some(pair) = event.pipeline_id().zip(partner.and_then(|partner| old[partner].pipeline_id())) {
             *votes.entry(pair).or_default() += 1;
         }
     }
-    let mut votes: Vec<_> = votes.into_iter().map(|(pair, count)| (std::cmp::Reverse(count), pair)).collect();
+    let mut votes: Vec<_> = votes.into_iter().map(|(pair, count)| (Reverse(count), pair)).collect();
     votes.sort();
-    let mut successors = HashMap::new();
-    for (_, (new, old)) in votes {
-        if !known.contains(&new) && !successors.contains_key(&new) && spoken_for.insert(old.clone()) {
-            successors.insert(new, old);
+
+    let old_ids: HashSet<_> = old.iter().filter_map(|event| event.pipeline_id()).collect();
+    // A pipeline that the new events still have has no successor, and no pipeline has two.
+    let mut unavailable: HashSet<_> = new.iter().filter_map(|event| event.pipeline_id()).collect();
+    let mut predecessors = HashMap::new();
+    for (_, (new_id, old_id)) in votes {
+        if old_ids.contains(&new_id) || predecessors.contains_key(&new_id) || unavailable.contains(&old_id) {
+            continue;
         }
+        unavailable.insert(old_id.clone());
+        predecessors.insert(new_id, old_id);
     }
-    successors
+    predecessors
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn plain_length(old: &[Item], new: &[Item]) -> usize {
+    fn plain_length(old: &[KeyedIndex], new: &[KeyedIndex]) -> usize {
         let mut lengths = vec![vec![0; new.len() + 1]; old.len() + 1];
         for (i, j) in (0..old.len()).flat_map(|i| (0..new.len()).map(move |j| (i, j))) {
             let paired = if old[i].1 == new[j].1 { lengths[i][j] + 1 } else { 0 };
@@ -164,8 +234,9 @@ mod tests {
         for _ in 0..300 {
             let keys = random.u64(1..8);
             let mut items = || (0..random.usize(..30)).map(|index| (index, random.u64(..keys))).collect::<Vec<_>>();
-            let (old, new) = (items(), items());
-            let pairs = common(&old, &new);
+            let old = items();
+            let new = items();
+            let pairs = common_subsequence(&old, &new);
             assert_eq!(pairs.len(), plain_length(&old, &new));
             assert!(pairs.iter().all(|&(from, to)| old[from].1 == new[to].1));
             assert!(pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));
@@ -173,8 +244,11 @@ mod tests {
     }
 
     fn partners(old: &[u64], new: &[u64]) -> Vec<Option<usize>> {
-        let steps = |codes: &[u64]| codes.iter().map(|&code| Step { code, ..Step::default() }).collect::<Vec<_>>();
-        let (old, new) = (steps(old), steps(new));
+        let events = |codes: &[u64]| {
+            codes.iter().map(|&code| ComparedEvent { code, ..ComparedEvent::default() }).collect::<Vec<_>>()
+        };
+        let old = events(old);
+        let new = events(new);
         align(&old.iter().collect::<Vec<_>>(), &new.iter().collect::<Vec<_>>())
     }
 

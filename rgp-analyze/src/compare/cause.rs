@@ -1,196 +1,256 @@
-//! What differs between the two sides of a row, in words.
+//! Finding what differs between the two sides of a row.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::Options;
-use super::judge::Shift;
-use super::pairing::{Link, Pairing, Subject, Topic};
-use super::side::Counted;
-use super::statistics::median;
-use super::work::{Program, Spread, Step};
-use crate::tables::{EventKind, Stage};
-use crate::units;
+use crate::compare::difference::{Cause, CodeChange, Difference, EventTotal, ShaderChange, VersionChange};
+use crate::compare::judge::TimeChange;
+use crate::compare::options::Options;
+use crate::compare::pairing::{EventPair, Pairing, RowSubject, Topic};
+use crate::compare::quantities::{CountRange, EventCost};
+use crate::compare::repeats::{CounterValues, RepeatedEvent, Repeats};
+use crate::compare::run_profile::{ComparedEvent, StageShader};
+use crate::compare::statistics::median;
+use crate::timeline::event::EventKind;
 
 /// Counts that follow the data, such as pixel waves, are said to differ from this share on.
-const LEAST_SHARE: f64 = 0.01;
-/// Differences named for one row.
-const MOST_NAMED: usize = 3;
+const MIN_SHARE: f64 = 0.01;
+/// Exact differences named for one row.
+const MAX_NAMED: usize = 3;
+/// Counters named for one row.
+const MAX_COUNTERS: usize = 2;
 
-/// The cause of a row. Counters and the clock are noisy, so they are named only if the time `has_moved`.
-pub(super) fn cause(
-    pairing: &Pairing,
-    subject: &Subject,
-    shift: &Shift,
-    has_moved: bool,
-    options: &Options,
-) -> Option<String> {
-    let mut parts = exact(pairing, subject);
-    let runs = [(shift.base, pairing.base.runs()), (shift.new, pairing.new.runs())];
-    let [base, new] = runs.map(|(middle, all)| (middle.map_or(0, |middle| middle.runs), all));
-    if has_moved {
-        parts.extend(counters(pairing, subject));
-    }
-    let is_by_clock = shift.is_by_clock(options);
-    let is_felt = |(base, new): &(f64, f64)| is_by_clock || (new / base - 1.0).abs() >= options.threshold.max(0.01);
-    if let Some((base, new)) = shift.clocks().filter(is_felt).filter(|_| has_moved || subject.topic == Topic::Capture) {
-        let only = if is_by_clock && parts.is_empty() { "only " } else { "" };
-        let way = if new < base { "lower" } else { "higher" };
-        parts.push(format!("{only}a {way} clock, {} → {}", units::frequency(base * 1e9), units::frequency(new * 1e9)));
-    }
-    if [base, new].iter().any(|&(some, all)| some > 0 && some < all) {
-        parts.push(format!("it ran in {} of {} base runs and {} of {} new ones", base.0, base.1, new.0, new.1));
-    }
-    (!parts.is_empty()).then(|| parts.join("; "))
+/// How sure it is that a row's time moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Movement {
+    Still,
+    /// It seems to have, or only the clock moved it, or the work came or went.
+    Moved,
+    /// It is slower or faster.
+    Proven,
 }
 
-/// What to say of a proven change with no other cause.
-pub(super) fn unexplained(shift: &Shift) -> String {
-    let known = if shift.cycles_change().is_some() { "code, waves and clock" } else { "shaders and calls" };
-    format!("the same {known}, so look at its data, and at what runs beside it")
+/// The cause of a row. Counters and the clock are noisy, so they are named only if the time moved.
+pub(super) fn find_cause(
+    pairing: &Pairing,
+    subject: &RowSubject,
+    times: &TimeChange,
+    movement: Movement,
+    options: &Options,
+) -> Cause {
+    let has_moved = movement != Movement::Still;
+    let mut differences = exact_differences(pairing, subject);
+    if has_moved {
+        differences.extend(counter_differences(pairing, subject));
+    }
+    if let Some((base_ghz, new_ghz)) = times.clocks() {
+        let is_by_clock = times.is_by_clock(options);
+        let is_felt = is_by_clock || (new_ghz / base_ghz - 1.0).abs() >= options.threshold.max(0.01);
+        if is_felt && (has_moved || subject.topic == Topic::Capture) {
+            differences.push(Difference::Clock {
+                base_ghz,
+                new_ghz,
+                is_only_cause: is_by_clock && differences.is_empty(),
+            });
+        }
+    }
+    let base = (times.base.map_or(0, |base| base.runs), pairing.base.runs());
+    let new = (times.new.map_or(0, |new| new.runs), pairing.new.runs());
+    if [base, new].iter().any(|&(some, all)| some > 0 && some < all) {
+        differences.push(Difference::Intermittent { base, new });
+    }
+    let is_on_one_side = times.base.is_none() || times.new.is_none();
+    if has_moved || is_on_one_side {
+        differences.extend(version_change(pairing.base, pairing.new).map(Difference::Version));
+    }
+    if differences.is_empty() && movement == Movement::Proven {
+        differences.push(Difference::Unexplained { has_clock: times.cycles_change().is_some() });
+    }
+    Cause { differences }
+}
+
+/// `None` if the same versions of rgp made the tables of both sides.
+pub(super) fn version_change(base: &Repeats, new: &Repeats) -> Option<VersionChange> {
+    let base = &base.conditions.versions;
+    let new = &new.conditions.versions;
+    (base != new).then(|| VersionChange { base: base.clone(), new: new.clone() })
 }
 
 /// Whether anything exact differs in one event.
-pub(super) fn differs(pairing: &Pairing, link: Link) -> bool {
-    match link {
-        (Some(base), Some(new)) => {
-            let (base, new) = (&pairing.base.slots[base].step, &pairing.new.slots[new].step);
-            code(base, new).is_some() || base.waves.zip(new.waves).is_some_and(|(a, b)| a.differs(b, LEAST_SHARE))
+pub(super) fn differs(pairing: &Pairing, pair: EventPair) -> bool {
+    match pair {
+        EventPair::Both { base, new } => {
+            let base = pairing.base.event(base);
+            let new = pairing.new.event(new);
+            let has_other_waves = base.waves.zip(new.waves).is_some_and(|(a, b)| a.differs(b, MIN_SHARE));
+            has_other_waves || !code_changes(base, new).is_empty()
         }
-        (Some(base), None) => pairing.base.is_usual(base),
-        (_, new) => new.is_some_and(|new| pairing.new.is_usual(new)),
+        EventPair::OnlyBase(base) => pairing.base.is_in_most_runs(base),
+        EventPair::OnlyNew(new) => pairing.new.is_in_most_runs(new),
     }
 }
 
-/// Events of one kind that came or went.
+/// The waves of one event on both sides.
+struct WaveCounts {
+    base: CountRange,
+    new: CountRange,
+    lost_ns: f64,
+}
+
+/// Differences, each with the time that went with it. Those that read the same are one.
 #[derive(Default)]
-struct Tally {
-    count: u64,
-    ns: f64,
+struct WeightedDifferences(BTreeMap<String, (Difference, f64)>);
+
+impl WeightedDifferences {
+    fn add(&mut self, difference: Difference, ns: f64) {
+        let (_, weight) = self.0.entry(difference.to_string()).or_insert((difference, 0.0));
+        *weight += ns;
+    }
+
+    fn into_weightiest(self) -> Vec<Difference> {
+        let mut weighted: Vec<_> = self.0.into_values().collect();
+        weighted.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let mut differences: Vec<_> = weighted.into_iter().map(|(difference, _)| difference).collect();
+        if differences.len() > MAX_NAMED {
+            let unnamed = differences.split_off(MAX_NAMED);
+            differences.push(Difference::More(unnamed.len() as u64));
+        }
+        differences
+    }
 }
 
 /// What differs exactly, by the time that went with it.
-fn exact(pairing: &Pairing, subject: &Subject) -> Vec<String> {
-    let mut weights: BTreeMap<String, f64> = BTreeMap::new();
-    let mut tallies: BTreeMap<(bool, Option<EventKind>), Tally> = BTreeMap::new();
-    let mut waves: BTreeMap<String, Vec<(Spread, Spread, f64)>> = BTreeMap::new();
-    for link in pairing.links(subject).into_iter().filter(|&link| differs(pairing, link)) {
-        let (step, lost_ns) = (pairing.step(link), pairing.lost_ns(link));
-        let slot = match link {
-            (Some(base), Some(_)) => {
-                let (base, place) = (&pairing.base.slots[base].step, place(pairing, subject, step));
-                if let Some(text) = code(base, step) {
-                    *weights.entry(format!("{place}{text}")).or_default() += lost_ns;
+fn exact_differences(pairing: &Pairing, subject: &RowSubject) -> Vec<Difference> {
+    let mut weighted = WeightedDifferences::default();
+    let mut added: BTreeMap<Option<EventKind>, EventTotal> = BTreeMap::new();
+    let mut removed = added.clone();
+    let mut waves: BTreeMap<Option<String>, Vec<WaveCounts>> = BTreeMap::new();
+    for pair in pairing.pairs(subject).into_iter().filter(|&pair| differs(pairing, pair)) {
+        let repeated = pairing.latest(pair);
+        let event = &repeated.event;
+        match pair {
+            EventPair::Both { base, .. } => {
+                let base = pairing.base.event(base);
+                let place = place_of(pairing, subject, event);
+                let lost_ns = pairing.lost_ns(pair);
+                let changes = code_changes(base, event);
+                if !changes.is_empty() {
+                    weighted.add(Difference::Code { place: place.clone(), changes }, lost_ns);
                 }
-                waves.entry(place).or_default().extend(base.waves.zip(step.waves).map(|(a, b)| (a, b, lost_ns)));
-                continue;
+                if let Some((base, new)) = base.waves.zip(event.waves) {
+                    waves.entry(place).or_default().push(WaveCounts { base, new, lost_ns });
+                }
             }
-            (Some(base), None) => &pairing.base.slots[base],
-            (_, new) => &pairing.new.slots[new.unwrap_or_default()],
-        };
-        let tally = tallies.entry((link.1.is_some(), step.kind)).or_default();
-        (tally.count, tally.ns) = (tally.count + 1, tally.ns + slot.median(|cost| cost.time.ns + cost.idle_ns));
-    }
-    for (place, events) in waves {
-        let base: Spread = events.iter().map(|event| event.0).sum();
-        let new: Spread = events.iter().map(|event| event.1).sum();
-        if base.differs(new, LEAST_SHARE) {
-            let way = if new.mean > base.mean { "more" } else { "fewer" };
-            let text = format!("{place}{way} waves, {} → {}", whole(base.mean), whole(new.mean));
-            // Of equal weight, a change of code comes first.
-            weights.insert(text, 0.99 * events.iter().map(|event| event.2).sum::<f64>());
+            EventPair::OnlyBase(_) => count_event(&mut removed, repeated),
+            EventPair::OnlyNew(_) => count_event(&mut added, repeated),
         }
     }
-    weights.extend(tallies.into_iter().map(|((is_new, kind), tally)| (turnover(is_new, kind, &tally), tally.ns)));
-    let mut parts: Vec<_> = weights.into_iter().collect();
-    parts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let more = parts.len().saturating_sub(MOST_NAMED);
-    let named = parts.into_iter().take(MOST_NAMED).map(|(text, _)| text);
-    named.chain((more > 0).then(|| format!("and {}", units::counted(more as u64, "more difference")))).collect()
+    for (place, events) in waves {
+        let base: CountRange = events.iter().map(|event| event.base).sum();
+        let new: CountRange = events.iter().map(|event| event.new).sum();
+        if base.differs(new, MIN_SHARE) {
+            let lost_ns: f64 = events.iter().map(|event| event.lost_ns).sum();
+            // Of equal weight, a change of code comes first.
+            weighted.add(Difference::Waves { place, base: base.mean, new: new.mean }, 0.99 * lost_ns);
+        }
+    }
+    for total in added.into_values() {
+        weighted.add(Difference::AddedEvents(total), total.ns);
+    }
+    for total in removed.into_values() {
+        weighted.add(Difference::RemovedEvents(total), total.ns);
+    }
+    weighted.into_weightiest()
+}
+
+fn count_event(totals: &mut BTreeMap<Option<EventKind>, EventTotal>, repeated: &RepeatedEvent) {
+    let kind = repeated.event.kind;
+    let total = totals.entry(kind).or_insert(EventTotal { kind, count: 0, ns: 0.0 });
+    total.count += 1;
+    total.ns += repeated.median(EventCost::ns_with_idle);
 }
 
 /// Where an event lies, if the row does not say so already.
-fn place(pairing: &Pairing, subject: &Subject, step: &Step) -> String {
-    let label = match subject.topic {
-        Topic::Capture => step.region,
-        Topic::Region(own) => step.region.filter(|&region| region != own),
-        Topic::Pipeline(_) | Topic::Event => return String::new(),
+fn place_of(pairing: &Pairing, subject: &RowSubject, event: &ComparedEvent) -> Option<String> {
+    let inner_region = match subject.topic {
+        Topic::Capture => event.region,
+        Topic::Region(own) => event.region.filter(|&region| region != own),
+        Topic::Pipeline(_) | Topic::Event => return None,
     };
-    let is_alone = subject.new.iter().filter(|&&slot| !pairing.new.slots[slot].step.is_barrier()).nth(1).is_none();
-    let pipeline = || step.name.as_deref().map(String::from).or(step.pipeline.map(|hash| hash.to_string()));
-    let place = label.map(|region| pairing.labels.name(region)).or_else(|| pipeline().filter(|_| !is_alone));
-    place.map(|place| format!("in {place}, ")).unwrap_or_default()
+    if let Some(region) = inner_region {
+        return Some(pairing.labels.name(region));
+    }
+    let work = subject.new.iter().filter(|&&index| !pairing.new.event(index).is_barrier());
+    if work.take(2).count() < 2 {
+        return None;
+    }
+    event.name.as_deref().map(String::from).or(event.pipeline.map(|hash| hash.to_string()))
 }
 
-fn turnover(is_new: bool, kind: Option<EventKind>, tally: &Tally) -> String {
-    let noun = kind.map_or("event", EventKind::name);
-    let what = match tally.count {
-        1 if is_new => format!("a new {noun}"),
-        count if is_new => units::counted(count, &format!("new {noun}")),
-        count => format!("{} fewer", units::counted(count, noun)),
-    };
-    let idle = if kind == Some(EventKind::Barrier) { " idle" } else { "" };
-    if tally.ns > 0.0 { format!("{what} ({}{idle})", units::duration(tally.ns as i64)) } else { what }
-}
-
-fn whole(count: f64) -> String {
-    units::count(count.round() as i64)
+/// Both values, if they are known and differ.
+fn changed<T: PartialEq>(base: Option<T>, new: Option<T>) -> Option<(T, T)> {
+    base.zip(new).filter(|(base, new)| base != new)
 }
 
 /// How the shaders of an event, or the actions of a barrier, differ.
-fn code(base: &Step, new: &Step) -> Option<String> {
+fn code_changes(base: &ComparedEvent, new: &ComparedEvent) -> Vec<CodeChange> {
+    let mut changes = Vec::new();
     if let Some((base, new)) = base.actions.as_ref().zip(new.actions.as_ref()) {
-        return (base != new).then(|| format!("a barrier that {base} now {new}"));
+        if base != new {
+            changes.push(CodeChange::Barrier { base: base.clone(), new: new.clone() });
+        }
+        return changes;
     }
-    let (mut parts, mut has_code) = (Vec::new(), false);
-    for program in &new.programs {
-        let Some(old) = base.programs.iter().find(|old| old.stage == program.stage) else { continue };
-        has_code |= old.code_hash.is_some() && program.code_hash.is_some();
-        let changes = shader(old, program);
-        if !changes.is_empty() {
-            let stage = if program.stage == Stage::Cs { String::new() } else { format!("{} ", program.stage.name()) };
-            parts.push(stage + &changes.join(", "));
+    let mut has_code = false;
+    for shader in &new.shaders {
+        let Some(old) = base.shaders.iter().find(|old| old.stage == shader.stage) else { continue };
+        has_code |= old.code_hash.is_some() && shader.code_hash.is_some();
+        let in_shader = shader_changes(old, shader);
+        if !in_shader.is_empty() {
+            changes.push(CodeChange::Shader { stage: shader.stage, changes: in_shader });
         }
     }
-    parts.extend(moved("workgroup size", base.workgroup_size, new.workgroup_size, units::count));
-    if let Some((base, new)) = base.pipeline.zip(new.pipeline).filter(|(base, new)| !has_code && base != new) {
-        parts.push(format!("another pipeline, {base} → {new}"));
+    if let Some((base, new)) = changed(base.workgroup_size, new.workgroup_size) {
+        changes.push(CodeChange::WorkgroupSize(base, new));
     }
-    (!parts.is_empty()).then(|| parts.join(", "))
+    if !has_code && let Some((base, new)) = changed(base.pipeline, new.pipeline) {
+        changes.push(CodeChange::Pipeline(base, new));
+    }
+    changes
 }
 
-fn moved(what: &str, base: Option<u64>, new: Option<u64>, show: impl Fn(u64) -> String) -> Option<String> {
-    base.zip(new).filter(|(base, new)| base != new).map(|(base, new)| format!("{what} {} → {}", show(base), show(new)))
-}
-
-fn shader(base: &Program, new: &Program) -> Vec<String> {
-    let bytes = |bytes: u64| units::bytes(bytes as f64);
-    let resources = [
-        moved("VGPRs", base.vgprs, new.vgprs, units::count),
-        moved("SGPRs", base.sgprs, new.sgprs, units::count),
-        moved("LDS", base.lds_bytes, new.lds_bytes, bytes),
-        moved("wave size", Some(base.wave_size), Some(new.wave_size), units::count),
-    ];
-    let mut parts: Vec<_> = resources.into_iter().flatten().collect();
-    if let Some((base, new)) = base.waves_per_simd.zip(new.waves_per_simd).filter(|(base, new)| base != new) {
-        parts.push(format!("{}{base} → {new} waves per SIMD", if parts.is_empty() { "" } else { "so " }));
+fn shader_changes(base: &StageShader, new: &StageShader) -> Vec<ShaderChange> {
+    let mut changes = Vec::new();
+    changes.extend(changed(base.vgprs, new.vgprs).map(|(a, b)| ShaderChange::Vgprs(a, b)));
+    changes.extend(changed(base.sgprs, new.sgprs).map(|(a, b)| ShaderChange::Sgprs(a, b)));
+    changes.extend(changed(base.lds_bytes, new.lds_bytes).map(|(a, b)| ShaderChange::LdsBytes(a, b)));
+    if base.wave_size != new.wave_size {
+        changes.push(ShaderChange::WaveSize(base.wave_size, new.wave_size));
     }
-    parts.extend(moved("scratch", base.scratch_bytes, new.scratch_bytes, bytes));
-    let is_other_code = base.code_hash.zip(new.code_hash).is_some_and(|(base, new)| base != new);
-    let least_share = if is_other_code { 0.0 } else { LEAST_SHARE };
-    let executed = base.instructions.zip(new.instructions).filter(|(base, new)| base.differs(*new, least_share));
-    match executed.filter(|(base, new)| base.mean.round() != new.mean.round()) {
-        Some((base, new)) => parts.push(format!("{} → {} instructions per wave", whole(base.mean), whole(new.mean))),
-        None if is_other_code => {
-            let resized = moved("code", base.code_bytes, new.code_bytes, bytes);
-            parts.extend(resized.or_else(|| parts.is_empty().then(|| "other code of the same size".into())));
+    if let Some((base, new)) = changed(base.waves_per_simd, new.waves_per_simd) {
+        changes.push(ShaderChange::WavesPerSimd { base, new, follows_resources: !changes.is_empty() });
+    }
+    changes.extend(changed(base.scratch_bytes, new.scratch_bytes).map(|(a, b)| ShaderChange::ScratchBytes(a, b)));
+
+    let is_other_code = changed(base.code_hash, new.code_hash).is_some();
+    let min_share = if is_other_code { 0.0 } else { MIN_SHARE };
+    if let Some((base, new)) = base.instructions.zip(new.instructions)
+        && base.differs(new, min_share)
+        && base.mean.round() != new.mean.round()
+    {
+        changes.push(ShaderChange::InstructionsPerWave(base.mean, new.mean));
+    } else if is_other_code {
+        if let Some((base, new)) = changed(base.code_bytes, new.code_bytes) {
+            changes.push(ShaderChange::CodeBytes(base, new));
+        } else if changes.is_empty() {
+            changes.push(ShaderChange::OtherCodeOfSameSize);
         }
-        None => {}
     }
-    parts
+    changes
 }
 
-/// The two counters that moved the most, hit rates first.
-fn counters(pairing: &Pairing, subject: &Subject) -> Vec<String> {
+/// The counters that moved the most, hit rates first.
+fn counter_differences(pairing: &Pairing, subject: &RowSubject) -> Vec<Difference> {
     let region = match subject.topic {
         Topic::Capture => None,
         Topic::Region(region) => Some(region),
@@ -199,30 +259,33 @@ fn counters(pairing: &Pairing, subject: &Subject) -> Vec<String> {
     let Some((base, new)) = pairing.base.counters.get(&region).zip(pairing.new.counters.get(&region)) else {
         return Vec::new();
     };
-    let mut moves: Vec<_> = base.iter().filter_map(|(name, base)| counter(name, base, new.get(name)?)).collect();
+    let mut moves: Vec<_> = base.iter().filter_map(|(name, base)| counter_move(name, base, new.get(name)?)).collect();
     moves.sort_by(|a, b| b.0.total_cmp(&a.0));
-    moves.into_iter().take(2).map(|(_, text)| text).collect()
+    moves.into_iter().take(MAX_COUNTERS).map(|(_, difference)| difference).collect()
 }
 
-/// The weight and the words of a counter's move. Busy shares and plain counts follow the time, and so explain nothing.
-fn counter(name: &str, base: &Counted, new: &Counted) -> Option<(f64, String)> {
-    let range =
-        |counter: &Counted| counter.values.iter().fold(None, |all, &one| Spread::join(all, Some(Spread::of(one))));
-    if base.is_vague || new.is_vague || !range(base)?.differs(range(new)?, 0.0) {
+/// A counter's move, with its weight. Busy shares and plain counts follow the time, and so explain nothing.
+fn counter_move(name: &Arc<str>, base: &CounterValues, new: &CounterValues) -> Option<(f64, Difference)> {
+    let range = |counter: &CounterValues| {
+        counter.values.iter().fold(None, |all, &one| CountRange::join(all, Some(CountRange::of(one))))
+    };
+    if base.is_approximate || new.is_approximate || !range(base)?.differs(range(new)?, 0.0) {
         return None;
     }
-    let (from, to) = (median(base.values.iter().copied())?, median(new.values.iter().copied())?);
-    let (lower, points) = (name.to_lowercase(), (to - from).abs());
+    let from = median(base.values.iter().copied())?;
+    let to = median(new.values.iter().copied())?;
+    let distance = (to - from).abs();
+    let lower_name = name.to_lowercase();
+    let counter = name.clone();
     if !base.is_percentage() {
-        let is_traffic = &*base.unit == "bytes" && lower.ends_with("size");
-        let text = format!("{name} {} → {}", units::bytes(from), units::bytes(to));
-        return (is_traffic && points >= 0.2 * from.max(to)).then(|| (points / from.max(to), text));
-    }
-    let values = format!("{} → {}", units::percent(from / 100.0), units::percent(to / 100.0));
-    if lower.ends_with("hit") {
-        let way = if to < from { "lower" } else { "higher" };
-        (points >= 3.0).then(|| (100.0 + points, format!("a {way} {name} rate, {values}")))
+        let is_traffic = &*base.unit == "bytes" && lower_name.ends_with("size");
+        let difference = Difference::Traffic { counter, base_bytes: from, new_bytes: to };
+        (is_traffic && distance >= 0.2 * from.max(to)).then(|| (distance / from.max(to), difference))
+    } else if lower_name.ends_with("hit") {
+        let difference = Difference::HitRate { counter, base_percent: from, new_percent: to };
+        (distance >= 3.0).then_some((100.0 + distance, difference))
     } else {
-        (points >= 5.0 && !lower.ends_with("busy")).then(|| (points, format!("{name} {values}")))
+        let difference = Difference::Percentage { counter, base_percent: from, new_percent: to };
+        (distance >= 5.0 && !lower_name.ends_with("busy")).then_some((distance, difference))
     }
 }

@@ -1,30 +1,31 @@
 //! From times to verdicts.
 
-use super::pairing::{Pairing, Subject};
-use super::statistics::{ALPHA, Sample, Test, median, runs_needed, slow_runs, test_all};
-use super::work::Time;
-use super::{Options, Verdict};
+use crate::compare::options::Options;
+use crate::compare::pairing::{Pairing, RowSubject};
+use crate::compare::quantities::GpuTime;
+use crate::compare::rows::Verdict;
+use crate::compare::statistics::{ALPHA, LogTimes, TestResult, median, runs_needed, slow_runs, test_all};
 
 /// The noise assumed where there are no repeats to measure it by.
-const USUAL_DEVIATION: f64 = 0.02;
+const DEFAULT_DEVIATION: f64 = 0.02;
 
-/// The middle of some runs.
+/// The medians over some runs.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Middle {
+pub(super) struct MedianTime {
     pub(super) ns: f64,
     pub(super) ghz: Option<f64>,
     cycles: Option<f64>,
     pub(super) runs: usize,
 }
 
-impl Middle {
-    pub(super) fn of(times: &[Time]) -> Option<Self> {
-        let is_clocked = times.iter().all(|time| time.cycles.is_finite());
-        let clocked = || times.iter().filter(move |_| is_clocked);
+impl MedianTime {
+    pub(super) fn of(times: &[GpuTime]) -> Option<Self> {
+        let has_clock = times.iter().all(|time| time.cycles.is_finite());
+        let clocked = if has_clock { times } else { &[] };
         Some(Self {
             ns: median(times.iter().map(|time| time.ns))?.round(),
-            ghz: median(clocked().filter(|time| time.ns > 0.0).map(|time| time.cycles / time.ns)),
-            cycles: median(clocked().map(|time| time.cycles)),
+            ghz: median(clocked.iter().filter(|time| time.ns > 0.0).map(|time| time.cycles / time.ns)),
+            cycles: median(clocked.iter().map(|time| time.cycles)),
             runs: times.len(),
         })
     }
@@ -32,12 +33,12 @@ impl Middle {
 
 /// How a row's time moved.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shift {
-    pub(super) base: Option<Middle>,
-    pub(super) new: Option<Middle>,
+pub(super) struct TimeChange {
+    pub(super) base: Option<MedianTime>,
+    pub(super) new: Option<MedianTime>,
 }
 
-impl Shift {
+impl TimeChange {
     pub(super) fn lost_ns(&self) -> f64 {
         self.new.map_or(0.0, |new| new.ns) - self.base.map_or(0.0, |base| base.ns)
     }
@@ -74,8 +75,8 @@ impl Shift {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Judgement {
-    pub(super) shift: Shift,
-    pub(super) test: Option<Test>,
+    pub(super) times: TimeChange,
+    pub(super) test: Option<TestResult>,
     pub(super) verdict: Verdict,
     pub(super) runs_needed: Option<u64>,
 }
@@ -90,49 +91,62 @@ pub(super) fn judge(pairing: &Pairing, options: &Options) -> Vec<Judgement> {
 
 fn judge_level(
     pairing: &Pairing,
-    subjects: &[Subject],
+    subjects: &[RowSubject],
     levels: usize,
     is_slow: &[Vec<bool>; 2],
     options: &Options,
 ) -> Vec<Judgement> {
-    let (mut shifts, mut in_ns, mut in_cycles) = (Vec::new(), Vec::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut in_ns = Vec::new();
+    let mut in_cycles = Vec::new();
     for subject in subjects {
         let times = pairing.times(subject);
         let [base, new] =
-            times.each_ref().map(|times| Middle::of(&times.iter().flatten().copied().collect::<Vec<_>>()));
-        let shift = Shift { base, new };
-        let kept = |side: usize| {
-            times[side].iter().zip(&is_slow[side]).filter_map(|(time, is_slow)| time.as_ref().filter(|_| !is_slow))
-        };
-        let sample = |of: &dyn Fn(&Time) -> f64| Sample::new([0, 1].map(|side| kept(side).map(of).collect()));
-        in_ns.push(sample(&|time| time.ns));
+            times.each_ref().map(|times| MedianTime::of(&times.iter().flatten().copied().collect::<Vec<_>>()));
+        let change = TimeChange { base, new };
+        let kept = [without_slow_runs(&times[0], &is_slow[0]), without_slow_runs(&times[1], &is_slow[1])];
+        let log_times =
+            |of: &dyn Fn(&GpuTime) -> f64| LogTimes::new(kept.each_ref().map(|side| side.iter().map(of).collect()));
+        in_ns.push(log_times(&|time| time.ns));
         // As time at the base's clock, in which the least noise is stated.
-        let ghz = shift.cycles_change().and(shift.base).and_then(|base| base.ghz);
-        in_cycles.push(ghz.and_then(|ghz| sample(&|time| time.cycles / ghz)));
-        shifts.push(shift);
+        let ghz = change.cycles_change().and(change.base).and_then(|base| base.ghz);
+        in_cycles.push(ghz.and_then(|ghz| log_times(&|time| time.cycles / ghz)));
+        changes.push(change);
     }
-    if shifts.iter().all(|shift| shift.clocks().is_none()) {
+    if changes.iter().all(|change| change.clocks().is_none()) {
         in_cycles.fill_with(|| None);
     }
     let family = (levels * in_ns.iter().flatten().count().max(1)) as f64;
     let tests = test_all(&in_ns, family).into_iter().zip(test_all(&in_cycles, family));
     let runs = [pairing.base.runs(), pairing.new.runs()];
-    let judgement = |(shift, (test, in_cycles)): (Shift, (Option<Test>, Option<Test>))| {
-        let verdict = verdict(&shift, test, in_cycles.filter(|_| shift.clocks().is_some()), runs, options);
-        let needed = || {
-            let sought = if shift.matters(options) { shift.change().unwrap_or(1.0) } else { options.margin() };
-            let needed = runs_needed(sought, test.map_or(USUAL_DEVIATION, |test| test.deviation), family);
-            needed.max(runs[0].min(runs[1]) as u64 + 1)
-        };
-        let is_paired = shift.base.is_some() && shift.new.is_some();
-        Judgement { shift, test, verdict, runs_needed: (verdict == Verdict::Unsure && is_paired).then(needed) }
-    };
-    shifts.into_iter().zip(tests).map(judgement).collect()
+    let mut judgements = Vec::new();
+    for (times, (test, cycles_test)) in changes.into_iter().zip(tests) {
+        let cycles_test = if times.clocks().is_some() { cycles_test } else { None };
+        let verdict = verdict_of(&times, test, cycles_test, runs, options);
+        let mut judgement = Judgement { times, test, verdict, runs_needed: None };
+        if verdict == Verdict::Unsure && times.base.is_some() && times.new.is_some() {
+            let sought = if times.matters(options) { times.change().unwrap_or(1.0) } else { options.margin() };
+            let needed = runs_needed(sought, test.map_or(DEFAULT_DEVIATION, |test| test.deviation), family);
+            judgement.runs_needed = Some(needed.max(runs[0].min(runs[1]) as u64 + 1));
+        }
+        judgements.push(judgement);
+    }
+    judgements
+}
+
+fn without_slow_runs(times: &[Option<GpuTime>], is_slow: &[bool]) -> Vec<GpuTime> {
+    times.iter().zip(is_slow).filter(|&(_, is_slow)| !is_slow).filter_map(|(time, _)| *time).collect()
 }
 
 /// `in_cycles` is the test of the clocks counted, if the clock changed.
-fn verdict(shift: &Shift, test: Option<Test>, in_cycles: Option<Test>, runs: [usize; 2], options: &Options) -> Verdict {
-    let base = match (shift.base, shift.new) {
+fn verdict_of(
+    times: &TimeChange,
+    test: Option<TestResult>,
+    in_cycles: Option<TestResult>,
+    runs: [usize; 2],
+    options: &Options,
+) -> Verdict {
+    let base = match (times.base, times.new) {
         (Some(base), Some(_)) => base,
         (None, Some(new)) if 2 * new.runs > runs[1] => return Verdict::Added,
         (Some(base), None) if 2 * base.runs > runs[0] => return Verdict::Removed,
@@ -140,21 +154,20 @@ fn verdict(shift: &Shift, test: Option<Test>, in_cycles: Option<Test>, runs: [us
         _ => return Verdict::Unsure,
     };
     let Some(test) = test.filter(|test| test.has_enough_runs) else { return Verdict::Unsure };
-    let has_risen = shift.lost_ns() > 0.0;
-    let shows = |test: Test, has_risen: bool| test.p <= ALPHA && test.has_risen == has_risen;
+    let has_risen = times.lost_ns() > 0.0;
+    let shows = |test: TestResult, has_risen: bool| test.p <= ALPHA && test.has_risen == has_risen;
     let margin = options.margin().max(options.min_ns as f64 / base.ns.max(1.0));
     let (low, high) = test.interval;
-    if shift.is_by_clock(options) {
+    if times.is_by_clock(options) {
         // A lower clock and no more cycles is no regression. A higher clock and more cycles may hide one.
         let may_be_slower = in_cycles.is_some_and(|test| test.interval.1 > margin);
         return if may_be_slower { Verdict::Unsure } else { Verdict::Same };
     }
-    if shift.matters(options) && shows(test, has_risen) {
-        return match in_cycles {
-            Some(in_cycles) if !shows(in_cycles, has_risen) => Verdict::Unsure,
-            _ if has_risen => Verdict::Slower,
-            _ => Verdict::Faster,
-        };
+    if times.matters(options) && shows(test, has_risen) {
+        if in_cycles.is_some_and(|in_cycles| !shows(in_cycles, has_risen)) {
+            return Verdict::Unsure;
+        }
+        return if has_risen { Verdict::Slower } else { Verdict::Faster };
     }
     let may_be_hidden = in_cycles.is_some_and(|test| shows(test, true) && test.interval.1 > margin);
     if -margin <= low && high <= margin && !may_be_hidden { Verdict::Same } else { Verdict::Unsure }

@@ -13,29 +13,33 @@
 //! # Ok::<(), rgp_analyze::Error>(())
 //! ```
 //!
-//! Each run is reduced to its work, the repeats of a build are lined up into a side, and the two sides are paired. The
-//! rows of the pairing are then judged by their times, and given causes by what is exact.
+//! Each run is reduced to a profile, the repeats of a build are lined up, and the two builds are paired. The rows of
+//! the pairing are then judged by their times, and given causes by what is exact.
 
 mod align;
 mod cause;
+mod change_row;
 mod comparison;
+mod difference;
+mod findings;
 mod highlight;
 mod judge;
-mod labels;
-mod listings;
-mod markdown;
+mod label_matching;
 mod options;
 mod pairing;
+mod quantities;
+mod repeats;
 mod rows;
-mod side;
+mod run_profile;
+mod shader_diff;
 #[cfg(test)]
 mod simulation;
 mod statistics;
 mod trend;
 mod warnings;
-mod work;
 
-pub use comparison::{Comparison, compare};
+pub use comparison::{Comparison, ExplainedChange, compare};
+pub use difference::Cause;
 pub use options::Options;
-pub use rows::{Change, CounterChange, LastingChange, Level, ListingLine, Point, Verdict};
-pub use trend::{Trend, trend};
+pub use rows::{Change, CounterChange, LastingChange, Level, ListingLine, SeriesPoint, Verdict};
+pub use trend::find::{Trend, trend};

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use crate::{Error, ErrorKind, Monitor};
+use crate::error::{Error, ErrorKind};
+use crate::monitor::Monitor;
+use crate::units;
 
 /// What counts as a change.
 ///
@@ -43,18 +45,18 @@ impl Options {
     /// Reads a threshold such as `2%` or `0.02`. A bare `2` is refused: taken as a fraction it would silence nearly
     /// every regression, and taken as a percentage it would make `0.5` ambiguous.
     pub fn parse_threshold(text: &str) -> Result<f64, Error> {
-        let refuse = |message: String| Err(Error::new(ErrorKind::Usage, text, message));
-        let (number, is_percent) = text.trim().strip_suffix('%').map_or((text, false), |number| (number, true));
-        let number = number.trim();
-        match number.replace(',', ".").parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0) {
-            Some(value) if is_percent => Ok(value / 100.0),
-            // Half a per cent is as likely a wish as a half.
-            Some(value) if value < 0.5 => Ok(value),
-            Some(value) => {
-                refuse(format!("this could be a percentage or a fraction; write {number}% or {}%", value * 100.0))
-            }
-            None => refuse("this is not a threshold; write a percentage such as 2%, or a fraction such as 0.02".into()),
+        if let Some(share) = units::parse_percent(text).filter(|&share| share >= 0.0) {
+            return Ok(share);
         }
+        let number = text.trim();
+        let fraction = number.replace(',', ".").parse::<f64>().ok().filter(|value| value.is_finite() && *value >= 0.0);
+        let message = match fraction {
+            // Half a per cent is as likely a wish as a half.
+            Some(fraction) if fraction < 0.5 => return Ok(fraction),
+            Some(value) => format!("this could be a percentage or a fraction; write {number}% or {}%", value * 100.0),
+            None => "this is not a threshold; write a percentage such as 2%, or a fraction such as 0.02".into(),
+        };
+        Err(Error::new(ErrorKind::Usage, text, message))
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::Level;
-use super::align::{align, successors};
-use super::labels::{Labels, RegionId};
-use super::side::Side;
-use super::work::{PipelineId, Step, Time};
+use crate::compare::align::{align, successors};
+use crate::compare::label_matching::{LabelMatcher, RegionId};
+use crate::compare::quantities::GpuTime;
+use crate::compare::repeats::{RepeatedEvent, Repeats};
+use crate::compare::rows::Level;
+use crate::compare::run_profile::PipelineId;
+
+/// The key of the row of the whole capture.
+pub(super) const WHOLE_KEY: &str = "capture";
 
 /// What a row is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,35 +34,57 @@ impl Topic {
     }
 }
 
-/// A row, and its slots on each side in rising order.
+/// A row, and the indices of its events on each side in rising order.
 #[derive(Clone, Debug)]
-pub(super) struct Subject {
+pub(super) struct RowSubject {
     pub(super) topic: Topic,
     pub(super) key: Arc<str>,
     pub(super) base: Vec<usize>,
     pub(super) new: Vec<usize>,
 }
 
-/// The slots of one event, at least one of them.
-pub(super) type Link = (Option<usize>, Option<usize>);
-
-pub(super) struct Pairing<'a> {
-    pub(super) base: &'a Side,
-    pub(super) new: &'a Side,
-    pub(super) labels: &'a Labels,
-    pub(super) paths: Vec<Arc<str>>,
-    /// For each new slot, the base's.
-    partners: Vec<Option<usize>>,
-    /// The capture, then the regions with parents first, the pipelines and the events.
-    pub(super) subjects: Vec<Subject>,
+/// One event, by its index on each side that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum EventPair {
+    Both { base: usize, new: usize },
+    OnlyBase(usize),
+    OnlyNew(usize),
 }
 
-pub(super) const WHOLE: &str = "capture";
+impl EventPair {
+    pub(super) fn base(self) -> Option<usize> {
+        match self {
+            Self::Both { base, .. } | Self::OnlyBase(base) => Some(base),
+            Self::OnlyNew(_) => None,
+        }
+    }
+
+    pub(super) fn new_index(self) -> Option<usize> {
+        match self {
+            Self::Both { new, .. } | Self::OnlyNew(new) => Some(new),
+            Self::OnlyBase(_) => None,
+        }
+    }
+}
+
+pub(super) struct Pairing<'a> {
+    pub(super) base: &'a Repeats,
+    pub(super) new: &'a Repeats,
+    pub(super) labels: &'a LabelMatcher,
+    /// The path of each region.
+    pub(super) paths: Vec<Arc<str>>,
+    /// For each new event, the base's.
+    partners: Vec<Option<usize>>,
+    /// The capture, then the regions with parents first, the pipelines and the events.
+    pub(super) subjects: Vec<RowSubject>,
+}
 
 /// The key of each pipeline: its name, its hash, or both where a name is not enough.
 pub(super) fn pipeline_keys(ids: &[&PipelineId]) -> Vec<Arc<str>> {
     let mut uses: HashMap<_, usize> = HashMap::new();
-    ids.iter().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
+    for (_, name) in ids {
+        *uses.entry(name).or_default() += 1;
+    }
     let key = |id: &&PipelineId| match id {
         (Some(hash), Some(name)) if uses[&id.1] > 1 => format!("{name} {hash}").into(),
         (_, Some(name)) => name.clone(),
@@ -68,100 +94,129 @@ pub(super) fn pipeline_keys(ids: &[&PipelineId]) -> Vec<Arc<str>> {
 }
 
 impl<'a> Pairing<'a> {
-    pub(super) fn new(base: &'a Side, new: &'a Side, labels: &'a Labels) -> Self {
-        let partners = align(&base.steps(), &new.steps());
-        let all = |side: &Side| (0..side.slots.len()).collect();
-        let whole = Subject { topic: Topic::Capture, key: WHOLE.into(), base: all(base), new: all(new) };
+    pub(super) fn new(base: &'a Repeats, new: &'a Repeats, labels: &'a LabelMatcher) -> Self {
+        let partners = align(&base.compared_events(), &new.compared_events());
         let mut pairing = Self { base, new, labels, paths: labels.paths(), partners, subjects: Vec::new() };
-        let parts = [pairing.regions(), pairing.pipelines(), pairing.events(&whole)];
-        pairing.subjects = [whole].into_iter().chain(parts.into_iter().flatten()).collect();
+        let all = |side: &Repeats| (0..side.events.len()).collect();
+        let mut subjects =
+            vec![RowSubject { topic: Topic::Capture, key: WHOLE_KEY.into(), base: all(base), new: all(new) }];
+        subjects.extend(pairing.region_subjects());
+        subjects.extend(pairing.pipeline_subjects());
+        subjects.extend(pairing.event_subjects(&subjects[0]));
+        pairing.subjects = subjects;
         pairing
     }
 
+    pub(super) fn whole(&self) -> &RowSubject {
+        &self.subjects[0]
+    }
+
     /// The events of a subject. One whose partner lies outside it stands alone.
-    pub(super) fn links(&self, subject: &Subject) -> Vec<Link> {
+    pub(super) fn pairs(&self, subject: &RowSubject) -> Vec<EventPair> {
         let mut is_paired = vec![false; subject.base.len()];
-        let mut partner = |slot: usize| {
-            let place = subject.base.binary_search(&self.partners[slot]?).ok()?;
-            is_paired[place] = true;
-            self.partners[slot]
-        };
-        let mut links: Vec<_> = subject.new.iter().map(|&slot| (partner(slot), Some(slot))).collect();
+        let mut pairs = Vec::new();
+        for &new in &subject.new {
+            match self.partners[new].and_then(|base| subject.base.binary_search(&base).ok()) {
+                Some(place) => {
+                    is_paired[place] = true;
+                    pairs.push(EventPair::Both { base: subject.base[place], new });
+                }
+                None => pairs.push(EventPair::OnlyNew(new)),
+            }
+        }
         let alone = subject.base.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
-        links.extend(alone.map(|(&slot, _)| (Some(slot), None)));
-        links
+        pairs.extend(alone.map(|(&base, _)| EventPair::OnlyBase(base)));
+        pairs
     }
 
     /// An event as the new build has it, or else as the base does.
-    pub(super) fn step(&self, link: Link) -> &'a Step {
-        match link {
-            (_, Some(slot)) => &self.new.slots[slot].step,
-            (slot, None) => &self.base.slots[slot.expect("a link has a slot")].step,
+    pub(super) fn latest(&self, pair: EventPair) -> &'a RepeatedEvent {
+        match pair {
+            EventPair::Both { new, .. } | EventPair::OnlyNew(new) => &self.new.events[new],
+            EventPair::OnlyBase(base) => &self.base.events[base],
         }
     }
 
-    pub(super) fn lost_ns(&self, (base, new): Link) -> f64 {
-        new.map_or(0.0, |slot| self.new.slots[slot].ns()) - base.map_or(0.0, |slot| self.base.slots[slot].ns())
+    pub(super) fn lost_ns(&self, pair: EventPair) -> f64 {
+        let base_ns = pair.base().map_or(0.0, |index| self.base.events[index].ns());
+        let new_ns = pair.new_index().map_or(0.0, |index| self.new.events[index].ns());
+        new_ns - base_ns
     }
 
     /// A subject's time in each run, in the base and in the new build.
-    pub(super) fn times(&self, subject: &Subject) -> [Vec<Option<Time>>; 2] {
-        [(self.base, &subject.base), (self.new, &subject.new)].map(|(side, slots)| match subject.topic {
+    pub(super) fn times(&self, subject: &RowSubject) -> [Vec<Option<GpuTime>>; 2] {
+        [(self.base, &subject.base), (self.new, &subject.new)].map(|(side, indices)| match subject.topic {
             Topic::Capture => side.busy.iter().copied().map(Some).collect(),
-            _ => side.totals(slots.iter().copied()).into_iter().map(|cost| Some(cost?.time)).collect(),
+            _ => side.totals(indices.iter().copied()).into_iter().map(|cost| Some(cost?.time)).collect(),
         })
     }
 
-    fn regions(&self) -> Vec<Subject> {
-        let empty = |(region, path): (usize, &Arc<str>)| Subject {
-            topic: Topic::Region(region),
-            key: path.clone(),
-            base: Vec::new(),
-            new: Vec::new(),
-        };
-        let mut regions: Vec<_> = self.paths.iter().enumerate().map(empty).collect();
-        for (index, slot) in self.base.slots.iter().enumerate() {
-            self.labels.lineage(slot.step.region).for_each(|region| regions[region].base.push(index));
+    fn region_subjects(&self) -> Vec<RowSubject> {
+        let mut regions = Vec::new();
+        for (region, path) in self.paths.iter().enumerate() {
+            regions.push(RowSubject {
+                topic: Topic::Region(region),
+                key: path.clone(),
+                base: Vec::new(),
+                new: Vec::new(),
+            });
         }
-        for (index, slot) in self.new.slots.iter().enumerate() {
-            self.labels.lineage(slot.step.region).for_each(|region| regions[region].new.push(index));
+        for (index, repeated) in self.base.events.iter().enumerate() {
+            for region in self.labels.with_parents(repeated.event.region) {
+                regions[region].base.push(index);
+            }
         }
-        regions.retain(|region| !(region.base.is_empty() && region.new.is_empty()));
+        for (index, repeated) in self.new.events.iter().enumerate() {
+            for region in self.labels.with_parents(repeated.event.region) {
+                regions[region].new.push(index);
+            }
+        }
+        regions.retain(|region| !region.base.is_empty() || !region.new.is_empty());
         regions
     }
 
-    fn pipelines(&self) -> Vec<Subject> {
-        let (base, new) = (self.base.steps(), self.new.steps());
-        let heirs: HashMap<_, _> =
+    fn pipeline_subjects(&self) -> Vec<RowSubject> {
+        let base = self.base.compared_events();
+        let new = self.new.compared_events();
+        let successor_of: HashMap<_, _> =
             successors(&base, &new, &self.partners).into_iter().map(|(new, old)| (old, new)).collect();
         let mut groups: BTreeMap<PipelineId, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
-        for (index, id) in base.iter().enumerate().filter_map(|(index, step)| Some((index, step.pipeline_id()?))) {
-            groups.entry(heirs.get(&id).cloned().unwrap_or(id)).or_default().0.push(index);
+        for (index, event) in base.iter().enumerate() {
+            if let Some(id) = event.pipeline_id() {
+                groups.entry(successor_of.get(&id).cloned().unwrap_or(id)).or_default().0.push(index);
+            }
         }
-        for (index, id) in new.iter().enumerate().filter_map(|(index, step)| Some((index, step.pipeline_id()?))) {
-            groups.entry(id).or_default().1.push(index);
+        for (index, event) in new.iter().enumerate() {
+            if let Some(id) = event.pipeline_id() {
+                groups.entry(id).or_default().1.push(index);
+            }
         }
         let keys = pipeline_keys(&groups.keys().collect::<Vec<_>>());
-        let subject = |((id, (base, new)), key)| Subject { topic: Topic::Pipeline(id), key, base, new };
+        let subject = |((id, (base, new)), key)| RowSubject { topic: Topic::Pipeline(id), key, base, new };
         groups.into_iter().zip(keys).map(subject).collect()
     }
 
     /// Barriers have no attributed time, so only those that differ are rows.
-    fn events(&self, whole: &Subject) -> Vec<Subject> {
-        let is_row = |&link: &Link| match link {
-            (Some(base), Some(_)) if self.step(link).is_barrier() => {
-                self.base.slots[base].step.code != self.step(link).code
+    fn event_subjects(&self, whole: &RowSubject) -> Vec<RowSubject> {
+        let mut subjects = Vec::new();
+        for pair in self.pairs(whole) {
+            let event = &self.latest(pair).event;
+            if let EventPair::Both { base, .. } = pair
+                && event.is_barrier()
+                && self.base.event(base).code == event.code
+            {
+                continue;
             }
-            _ => true,
-        };
-        let subject = |link: Link| {
-            let step = self.step(link);
-            let side = if link.1.is_none() { "base " } else { "" };
-            let part = step.part.map(|part| format!("capture {part} ")).unwrap_or_default();
-            let what = step.name.as_ref().or(step.call.as_ref()).map(|what| format!(": {what}")).unwrap_or_default();
-            let key = format!("{side}{part}event {}{what}", step.event).into();
-            Subject { topic: Topic::Event, key, base: link.0.into_iter().collect(), new: link.1.into_iter().collect() }
-        };
-        self.links(whole).into_iter().filter(is_row).map(subject).collect()
+            let side = if matches!(pair, EventPair::OnlyBase(_)) { "base " } else { "" };
+            let part = event.part.map(|part| format!("capture {part} ")).unwrap_or_default();
+            let what = event.name.as_ref().or(event.call.as_ref()).map(|what| format!(": {what}")).unwrap_or_default();
+            subjects.push(RowSubject {
+                topic: Topic::Event,
+                key: format!("{side}{part}event {}{what}", event.number).into(),
+                base: Vec::from_iter(pair.base()),
+                new: Vec::from_iter(pair.new_index()),
+            });
+        }
+        subjects
     }
 }

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Hash;
-use crate::columns::table;
+use crate::columns::{Hash, table};
 use crate::named_enum::named_enum;
 
 named_enum! {
@@ -172,7 +171,7 @@ table! {
 
 table! {
     /// The time of the whole capture and of each region and pipeline in each run of a history. By key, then in order.
-    Point in "series" {
+    SeriesPoint in "series" {
         /// The run.
         capture: Arc<str>,
         /// `capture`, `region` or `pipeline`.

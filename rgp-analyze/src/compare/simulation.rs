@@ -4,20 +4,24 @@
 
 use fastrand::Rng;
 
-use super::comparison::Findings;
-use super::labels::{Label, Labels};
-use super::pairing::Pairing;
-use super::side::Side;
-use super::trend::{History, find_turns};
-use super::work::{Cost, Step, Time, Work};
-use super::{Level, Options, Verdict};
-use crate::{Hash, batch};
+use crate::batch;
+use crate::columns::Hash;
+use crate::compare::findings::ComparisonFindings;
+use crate::compare::label_matching::{LabelMatcher, LabelPush};
+use crate::compare::options::Options;
+use crate::compare::pairing::Pairing;
+use crate::compare::quantities::{EventCost, GpuTime};
+use crate::compare::repeats::Repeats;
+use crate::compare::rows::{Level, Verdict};
+use crate::compare::run_profile::{ComparedEvent, RunProfile};
+use crate::compare::trend::change_points::find_change_points;
+use crate::compare::trend::history::History;
 
 const REGIONS: usize = 200;
 
 /// Deviations are relative, and chances are for each run or for each region of each run.
 #[derive(Clone, Copy, Default)]
-struct Noise {
+struct NoiseModel {
     /// Of each region alone.
     own: f64,
     /// Of all regions of a run together.
@@ -32,24 +36,25 @@ struct Noise {
     two_states: f64,
 }
 
-const PLAIN: Noise = Noise { own: 0.02, shared: 0.0, slow_runs: 0.0, spikes: 0.0, unevenness: 0.0, two_states: 0.0 };
-const REALISTIC: Noise = Noise { shared: 0.01, slow_runs: 0.05, spikes: 0.01, ..PLAIN };
+const PLAIN: NoiseModel =
+    NoiseModel { own: 0.02, shared: 0.0, slow_runs: 0.0, spikes: 0.0, unevenness: 0.0, two_states: 0.0 };
+const REALISTIC: NoiseModel = NoiseModel { shared: 0.01, slow_runs: 0.05, spikes: 0.01, ..PLAIN };
 
 fn normal(random: &mut Rng) -> f64 {
     (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
 }
 
 /// A frame of regions from 10 µs to 1 ms, each with one dispatch of its own pipeline.
-struct Frame {
+struct SimulatedFrame {
     random: Rng,
-    noise: Noise,
-    labels: Vec<Label>,
+    noise: NoiseModel,
+    labels: Vec<LabelPush>,
     /// Time, deviation, and whether it has two states.
     regions: Vec<(f64, f64, bool)>,
 }
 
-impl Frame {
-    fn new(seed: u64, noise: Noise) -> Self {
+impl SimulatedFrame {
+    fn new(seed: u64, noise: NoiseModel) -> Self {
         let mut random = Rng::with_seed(seed);
         let region = |_| {
             let deviation = noise.own * (noise.unevenness * normal(&mut random)).exp();
@@ -58,13 +63,15 @@ impl Frame {
         let regions = (0..REGIONS).map(region).collect();
         let labels = (0..REGIONS)
             .map(|region| region.to_string().into())
-            .map(|name: std::sync::Arc<str>| Label { path: name.clone(), name });
+            .map(|name: std::sync::Arc<str>| LabelPush { path: name.clone(), name });
         Self { random, noise, labels: labels.collect(), regions }
     }
 
     /// One run, with the first region so much slower.
-    fn run(&mut self, slowdown: f64) -> Work {
-        let (random, noise, mut work) = (&mut self.random, self.noise, Work::default());
+    fn run(&mut self, slowdown: f64) -> RunProfile {
+        let random = &mut self.random;
+        let noise = self.noise;
+        let mut profile = RunProfile::default();
         let outlier = |random: &mut Rng, chance: f64, most: f64| {
             if random.f64() < chance { 1.1 + (most - 1.1) * random.f64() } else { 1.0 }
         };
@@ -73,18 +80,21 @@ impl Frame {
             let own = (deviation * normal(random)).exp() * outlier(random, noise.spikes, 2.0);
             let state = if has_two_states && random.bool() { 1.3 } else { 1.0 };
             let time =
-                Time::at((ns * whole * own * state * if region == 0 { 1.0 + slowdown } else { 1.0 }) as i64, None);
-            let (code, path) = (region as u64, Some(self.labels[region].path.clone()));
-            work.steps.push(Step { path, code, pipeline: Some(Hash(code)), ..Step::default() });
-            work.costs.push(Cost { time, idle_ns: 0.0 });
-            work.busy += time;
+                GpuTime::at((ns * whole * own * state * if region == 0 { 1.0 + slowdown } else { 1.0 }) as i64, None);
+            let code = region as u64;
+            let path = Some(self.labels[region].path.clone());
+            profile.events.push(ComparedEvent { path, code, pipeline: Some(Hash(code)), ..ComparedEvent::default() });
+            profile.costs.push(EventCost { time, idle_ns: 0.0 });
+            profile.busy += time;
         }
-        Work { labels: self.labels.clone(), ..work }
+        RunProfile { labels: self.labels.clone(), ..profile }
     }
 
-    fn side(&mut self, runs: usize, slowdown: f64, labels: &mut Labels) -> Side {
-        let mut side = Side::default();
-        (0..runs).for_each(|_| side.add(self.run(slowdown), labels));
+    fn side(&mut self, runs: usize, slowdown: f64, labels: &mut LabelMatcher) -> Repeats {
+        let mut side = Repeats::default();
+        for _ in 0..runs {
+            side.add(self.run(slowdown), labels);
+        }
         side
     }
 }
@@ -97,12 +107,13 @@ fn rates<const N: usize>(trials: u64, trial: impl Fn(u64) -> [f64; N] + Sync) ->
 
 /// Any `slower` or `faster` between identical builds; exit status 1 between them; a region that is 10 % slower called
 /// so; and the intervals that hold the truth.
-fn compare_rates(trials: u64, runs: usize, noise: Noise) -> [f64; 4] {
+fn compare_rates(trials: u64, runs: usize, noise: NoiseModel) -> [f64; 4] {
     rates(trials, |seed| {
-        let (mut frame, mut labels) = (Frame::new(seed, noise), Labels::default());
+        let mut frame = SimulatedFrame::new(seed, noise);
+        let mut labels = LabelMatcher::default();
         let [base, same, slower] = [0.0, 0.0, 0.1].map(|slowdown| frame.side(runs, slowdown, &mut labels));
         let [same, slower] =
-            [&same, &slower].map(|new| Findings::of(&Pairing::new(&base, new, &labels), &Options::default()));
+            [&same, &slower].map(|new| ComparisonFindings::of(&Pairing::new(&base, new, &labels), &Options::default()));
         let rows = same.rows.to_vec();
         let is_alarm = rows.iter().any(|row| !matches!(row.verdict, Verdict::Same | Verdict::Unsure));
         let is_found =
@@ -113,14 +124,17 @@ fn compare_rates(trials: u64, runs: usize, noise: Noise) -> [f64; 4] {
 }
 
 /// Over 30 builds: any change in a history without one; a step of 10 % at the 20th found; and found at that very build.
-fn trend_rates(trials: u64, noise: Noise) -> [f64; 3] {
+fn trend_rates(trials: u64, noise: NoiseModel) -> [f64; 3] {
     rates(trials, |seed| {
-        let (mut frame, runs) = (Frame::new(seed, noise), (0..30).collect::<Vec<_>>());
+        let mut frame = SimulatedFrame::new(seed, noise);
+        let runs = (0..30).collect::<Vec<_>>();
         let [steady, stepped] = [0.0, 0.1].map(|slowdown| {
             let mut history = History::default();
-            runs.iter().for_each(|&run| history.add(run, frame.run(if run >= 19 { slowdown } else { 0.0 })));
+            for &run in &runs {
+                history.add(run, frame.run(if run >= 19 { slowdown } else { 0.0 }));
+            }
             let (tracks, _) = history.finish();
-            let turns = find_turns(&tracks, &runs, &Options::default()).turns;
+            let turns = find_change_points(&tracks, &runs, &Options::default()).turns;
             turns.iter().map(|turn| (tracks[turn.track].key.clone(), turn.run)).collect::<Vec<_>>()
         });
         let is_within = |reach| stepped.iter().any(|(key, run)| &**key == "0" && run.abs_diff(19) <= reach);
@@ -140,11 +154,11 @@ fn error_rates() {
     let trials = std::env::var("TRIALS").map_or(200, |trials| trials.parse().unwrap());
     let cases = [
         ("Realistic", 8, REALISTIC),
-        ("2 %, and 1 run in 8 is slow", 8, Noise { slow_runs: 0.125, ..PLAIN }),
-        ("2 %, and 1 time in 20 is a spike", 8, Noise { spikes: 0.05, ..PLAIN }),
-        ("Realistic, with 2 % shared", 8, Noise { shared: 0.02, ..REALISTIC }),
-        ("Realistic, with regions from 0.7 to 5 %", 8, Noise { unevenness: 0.5, ..REALISTIC }),
-        ("Realistic, and 1 region in 20 has two states", 8, Noise { two_states: 0.05, ..REALISTIC }),
+        ("2 %, and 1 run in 8 is slow", 8, NoiseModel { slow_runs: 0.125, ..PLAIN }),
+        ("2 %, and 1 time in 20 is a spike", 8, NoiseModel { spikes: 0.05, ..PLAIN }),
+        ("Realistic, with 2 % shared", 8, NoiseModel { shared: 0.02, ..REALISTIC }),
+        ("Realistic, with regions from 0.7 to 5 %", 8, NoiseModel { unevenness: 0.5, ..REALISTIC }),
+        ("Realistic, and 1 region in 20 has two states", 8, NoiseModel { two_states: 0.05, ..REALISTIC }),
         ("Realistic", 4, REALISTIC),
     ];
     let cells = |rates: &[f64]| rates.iter().map(|rate| format!(" {:.1} % |", 100.0 * rate)).collect::<String>();

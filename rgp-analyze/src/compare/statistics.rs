@@ -12,13 +12,13 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 /// The share of comparisons of identical builds that may raise an alarm.
 pub(super) const ALPHA: f64 = 0.05;
 /// The fewest runs a side with which the rank test can reach [`ALPHA`].
-pub(super) const FEWEST_RUNS: u64 = 4;
+pub(super) const MIN_RUNS: u64 = 4;
 /// A value this many robust deviations from its median is an outlier.
-pub(super) const OUTLYING: f64 = 3.5;
+pub(super) const OUTLIER_DEVIATIONS: f64 = 3.5;
 /// Rows of like size whose noise is pooled.
-const POOL: usize = 100;
+const POOL_ROWS: usize = 100;
 /// The pool counts for at most this many degrees of freedom, since noise that a whole run shares is in all its rows.
-const MOST_POOLED_FREEDOM: f64 = 30.0;
+const MAX_POOLED_FREEDOM: f64 = 30.0;
 
 pub(super) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<_> = values.into_iter().collect();
@@ -42,7 +42,7 @@ pub(super) fn logarithm(ns: f64) -> f64 {
 
 /// The least noise that a time is taken to have, however well the repeats agree: that of the clock's 40 ns steps, and
 /// a thousandth.
-pub(super) fn least_deviation(log_ns: f64) -> f64 {
+pub(super) fn min_deviation(log_ns: f64) -> f64 {
     (12.0 / log_ns.exp()).clamp(0.001, 0.5)
 }
 
@@ -57,7 +57,7 @@ fn student(freedom: f64) -> StudentsT {
 
 /// Which runs of each side were slow as a whole, by their paces. All events together tell that far better than one row
 /// can. None are if some run is as far the other way, for then the machine has two states; and a side keeps half of
-/// its runs, and [`FEWEST_RUNS`].
+/// its runs, and [`MIN_RUNS`].
 pub(super) fn slow_runs(paces: [Vec<f64>; 2]) -> [Vec<bool>; 2] {
     let residuals = paces.map(|paces| {
         let mut sorted = paces.clone();
@@ -66,21 +66,22 @@ pub(super) fn slow_runs(paces: [Vec<f64>; 2]) -> [Vec<bool>; 2] {
     });
     // Slow runs spoil only the upper half.
     let lower = residuals.iter().flatten().copied().filter(|&residual| residual < 0.0);
-    let reach = (OUTLYING * robust_deviation(lower)).clamp(0.05, 0.1);
+    let reach = (OUTLIER_DEVIATIONS * robust_deviation(lower)).clamp(0.05, 0.1);
     let has_two_states = residuals.iter().flatten().any(|&residual| residual < -reach);
     residuals.map(|residuals| {
         let kept = residuals.iter().filter(|&&residual| residual <= reach).count() as u64;
-        residuals.iter().map(|&residual| residual > reach && !has_two_states && kept >= FEWEST_RUNS).collect()
+        let may_drop = !has_two_states && kept >= MIN_RUNS;
+        residuals.iter().map(|&residual| may_drop && residual > reach).collect()
     })
 }
 
 /// The times of one row, as logarithms: the base's, then the new build's. Neither is empty.
-pub(super) struct Sample {
+pub(super) struct LogTimes {
     sides: [Vec<f64>; 2],
     medians: [f64; 2],
 }
 
-impl Sample {
+impl LogTimes {
     pub(super) fn new(ns: [Vec<f64>; 2]) -> Option<Self> {
         let sides = ns.map(|ns| ns.into_iter().map(logarithm).collect::<Vec<_>>());
         let medians = [median(sides[0].iter().copied())?, median(sides[1].iter().copied())?];
@@ -92,7 +93,7 @@ impl Sample {
     }
 
     fn floor(&self) -> f64 {
-        least_deviation(self.medians[0].max(self.medians[1]))
+        min_deviation(self.medians[0].max(self.medians[1]))
     }
 
     fn scale(&self) -> f64 {
@@ -103,10 +104,10 @@ impl Sample {
     /// Without its outliers. `None` if the slower side has fast outliers where the other side lies: the row then has
     /// two states in both builds, and setting aside the rarer of each side would invent a change.
     fn trimmed(&self, scale: f64) -> Option<[Vec<f64>; 2]> {
-        let reach = OUTLYING * scale.max(self.floor());
+        let reach = OUTLIER_DEVIATIONS * scale.max(self.floor());
         let is_near = |value: f64, side: usize| (value - self.medians[side]).abs() <= reach;
-        let slower = usize::from(self.medians[1] > self.medians[0]);
-        if self.sides[slower].iter().any(|&value| !is_near(value, slower) && is_near(value, 1 - slower)) {
+        let [faster, slower] = if self.medians[1] > self.medians[0] { [0, 1] } else { [1, 0] };
+        if self.sides[slower].iter().any(|&value| !is_near(value, slower) && is_near(value, faster)) {
             return None;
         }
         let kept = [0, 1].map(|side| {
@@ -119,7 +120,7 @@ impl Sample {
 
 /// What the repeats of a row show.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Test {
+pub(super) struct TestResult {
     /// The 95 % interval of the relative change.
     pub(super) interval: (f64, f64),
     /// Corrected, and never below `rank_p`.
@@ -134,19 +135,19 @@ pub(super) struct Test {
 }
 
 /// Tests each sample that has a spread. `family` is the number of tests that share [`ALPHA`].
-pub(super) fn test_all(samples: &[Option<Sample>], family: f64) -> Vec<Option<Test>> {
-    let has_spread = |sample: &&Sample| sample.sides.iter().all(|side| side.len() >= 2);
+pub(super) fn test_all(samples: &[Option<LogTimes>], family: f64) -> Vec<Option<TestResult>> {
+    let has_spread = |sample: &&LogTimes| sample.sides.iter().all(|side| side.len() >= 2);
     let mut by_size: Vec<_> =
         (0..samples.len()).filter_map(|row| Some((row, samples[row].as_ref().filter(has_spread)?))).collect();
     by_size.sort_by(|a, b| a.1.medians[0].total_cmp(&b.1.medians[0]));
     let (mut tests, mut ranks, mut criticals) = (vec![None; samples.len()], RankTest::default(), HashMap::new());
-    let pools = by_size.len().div_ceil(POOL).max(1);
+    let pools = by_size.len().div_ceil(POOL_ROWS).max(1);
     for pool in by_size.chunks(by_size.len().div_ceil(pools).max(1)) {
         let scales: Vec<_> = pool.iter().map(|(_, sample)| sample.scale()).collect();
         let usual_scale = median(scales.iter().copied()).unwrap_or(0.0);
-        let fit = |((_, sample), scale): (&(usize, &Sample), f64)| Fit::new(sample, scale.max(usual_scale));
+        let fit = |((_, sample), scale): (&(usize, &LogTimes), f64)| RowFit::new(sample, scale.max(usual_scale));
         let fits: Vec<_> = pool.iter().zip(scales).map(fit).collect();
-        let prior = Prior::of(&fits);
+        let prior = VariancePrior::of(&fits);
         for (&(row, sample), fit) in pool.iter().zip(&fits) {
             tests[row] = Some(fit.test(sample, prior, family, &mut ranks, &mut criticals));
         }
@@ -154,7 +155,7 @@ pub(super) fn test_all(samples: &[Option<Sample>], family: f64) -> Vec<Option<Te
     tests
 }
 
-struct Fit {
+struct RowFit {
     kept: [Vec<f64>; 2],
     has_two_states: bool,
     variances: [f64; 2],
@@ -163,8 +164,8 @@ struct Fit {
     freedom: f64,
 }
 
-impl Fit {
-    fn new(sample: &Sample, scale: f64) -> Self {
+impl RowFit {
+    fn new(sample: &LogTimes, scale: f64) -> Self {
         let trimmed = sample.trimmed(scale);
         let has_two_states = trimmed.is_none();
         let kept = trimmed.unwrap_or_else(|| sample.sides.clone());
@@ -181,12 +182,12 @@ impl Fit {
 
     fn test(
         &self,
-        sample: &Sample,
-        prior: Prior,
+        sample: &LogTimes,
+        prior: VariancePrior,
         family: f64,
         ranks: &mut RankTest,
         criticals: &mut HashMap<u64, f64>,
-    ) -> Test {
+    ) -> TestResult {
         let borrowed = if self.has_two_states { 0.0 } else { prior.freedom };
         let freedom = self.freedom + borrowed;
         // The pool may raise a row's variance, but never talks a noisy row into being quiet.
@@ -198,7 +199,7 @@ impl Fit {
         let t_p = 2.0 * student(freedom).cdf(-shift.abs() / error);
         let rank_p = ranks.p(&sample.sides).min(ranks.p(&self.kept));
         let reach = error * *criticals.entry(freedom as u64).or_insert_with(|| critical(ALPHA, freedom.floor()));
-        Test {
+        TestResult {
             interval: ((shift - reach).exp_m1(), (shift + reach).exp_m1()),
             p: (t_p * family).clamp(rank_p, 1.0),
             rank_p,
@@ -211,13 +212,13 @@ impl Fit {
 
 /// What a pool says of the variance of any of its rows, and how firmly.
 #[derive(Clone, Copy)]
-struct Prior {
+struct VariancePrior {
     variance: f64,
     freedom: f64,
 }
 
-impl Prior {
-    fn of(fits: &[Fit]) -> Self {
+impl VariancePrior {
+    fn of(fits: &[RowFit]) -> Self {
         let logs: Vec<_> = fits.iter().map(|fit| fit.variance.ln()).collect();
         let middle = median(logs.iter().copied()).unwrap_or(0.0);
         let own_freedom = median(fits.iter().map(|fit| fit.freedom)).unwrap_or(2.0);
@@ -228,7 +229,7 @@ impl Prior {
         Self {
             // The median of such a variance falls short of its mean.
             variance: middle.exp() * own_freedom / (own_freedom - 2.0 / 3.0),
-            freedom: (1.0 + 2.0 / excess).min(MOST_POOLED_FREEDOM).min((fits.len() - 1) as f64),
+            freedom: (1.0 + 2.0 / excess).min(MAX_POOLED_FREEDOM).min((fits.len() - 1) as f64),
         }
     }
 }
@@ -250,8 +251,8 @@ impl RankTest {
 
     /// Twice the chance of at most `pairs` pairs out of order.
     fn tail(&mut self, pairs: usize, n: usize, m: usize) -> f64 {
-        const MOST_EXACT_PAIRS: usize = 625;
-        let chance = if n * m <= MOST_EXACT_PAIRS {
+        const MAX_EXACT_PAIRS: usize = 625;
+        let chance = if n * m <= MAX_EXACT_PAIRS {
             self.0.entry((n, m)).or_insert_with(|| Self::cumulative(n, m))[pairs]
         } else {
             let all = (n * m) as f64;
@@ -265,10 +266,16 @@ impl RankTest {
         let mut ways = vec![0i64; n * m + 1];
         ways[0] = 1;
         for i in 1..=n {
-            (m + i..ways.len()).rev().for_each(|pairs| ways[pairs] -= ways[pairs - m - i]);
-            (i..ways.len()).for_each(|pairs| ways[pairs] += ways[pairs - i]);
+            for pairs in (m + i..ways.len()).rev() {
+                ways[pairs] -= ways[pairs - m - i];
+            }
+            for pairs in i..ways.len() {
+                ways[pairs] += ways[pairs - i];
+            }
         }
-        (1..ways.len()).for_each(|pairs| ways[pairs] += ways[pairs - 1]);
+        for pairs in 1..ways.len() {
+            ways[pairs] += ways[pairs - 1];
+        }
         ways.iter().map(|&up_to| up_to as f64 / ways[n * m] as f64).collect()
     }
 }
@@ -278,7 +285,7 @@ pub(super) fn runs_needed(change: f64, deviation: f64, family: f64) -> u64 {
     let z = -Normal::standard().inverse_cdf(ALPHA / family / 2.0);
     // Guenther's correction for a variance that is not known.
     let runs = 2.0 * (deviation * (z + 1.28) / change.abs().ln_1p()).powi(2) + z * z / 8.0;
-    (runs.ceil() as u64).max(FEWEST_RUNS)
+    (runs.ceil() as u64).max(MIN_RUNS)
 }
 
 #[cfg(test)]
@@ -287,7 +294,8 @@ mod tests {
 
     /// The share of all ways to deal the values out that are as lopsided as this one.
     fn plain_p(sides: &[Vec<f64>; 2]) -> f64 {
-        let (all, n) = (sides.concat(), sides[0].len());
+        let all = sides.concat();
+        let n = sides[0].len();
         let ranks: Vec<_> = all.iter().map(|value| all.iter().filter(|&one| one < value).count()).collect();
         let lean = |hand: u32| {
             let sum: usize = (0..all.len()).filter(|index| hand >> index & 1 == 1).map(|index| ranks[index]).sum();
@@ -299,7 +307,8 @@ mod tests {
 
     #[test]
     fn the_rank_test_agrees_with_plain_enumeration() {
-        let (mut random, mut ranks) = (fastrand::Rng::with_seed(1), RankTest::default());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut ranks = RankTest::default();
         for _ in 0..60 {
             let sides =
                 [0.0, 0.3].map(|shift| (0..random.usize(2..8)).map(|_| random.f64() + shift).collect::<Vec<_>>());
@@ -309,9 +318,9 @@ mod tests {
         assert!((ranks.tail(220, 25, 25) - ranks.tail(230, 25, 26)).abs() < 0.005);
     }
 
-    fn test(base: &[f64], new: &[f64]) -> Test {
+    fn test(base: &[f64], new: &[f64]) -> TestResult {
         let ns = [base, new].map(|side| side.iter().map(|time| time * 1000.0).collect());
-        test_all(&[Sample::new(ns)], 600.0)[0].unwrap()
+        test_all(&[LogTimes::new(ns)], 600.0)[0].unwrap()
     }
 
     #[test]

@@ -2,44 +2,51 @@
 
 use std::collections::BTreeSet;
 
-use super::side::{Notes, Side};
-use super::statistics::{OUTLYING, median, robust_deviation};
+use crate::compare::cause::version_change;
+use crate::compare::difference::joined;
+use crate::compare::repeats::{Repeats, RunConditions};
+use crate::compare::statistics::{OUTLIER_DEVIATIONS, median, robust_deviation};
 use crate::units;
 
 /// Repeats plainly hold different work if this share of a run's time is not in the others.
 const DIFFERENT_SHARE: f64 = 0.1;
 
-pub(super) fn warnings(base: &Side, new: &Side) -> Vec<String> {
+/// What follows the news that a change falls on a change of rgp's version.
+pub(super) const VERSION_ADVICE: &str = "A change may come from a correction in rgp, not from the code; to be sure, \
+                                         give the older captures' files, or ingest them into a new store";
+
+pub(super) fn comparison_warnings(base: &Repeats, new: &Repeats) -> Vec<String> {
     let mut warnings = Vec::new();
-    for (what, base) in &base.notes.settings {
-        if let Some(new) = new.notes.settings.get(what).filter(|new| *new != base) {
-            let (base, new) = (list(base), list(new));
+    for (what, base) in &base.conditions.settings {
+        if let Some(new) = new.conditions.settings.get(what).filter(|new| *new != base) {
             warnings.push(format!(
-                "the sides differ in {what}: {base} → {new}. A change may come from that, not from the code"
+                "the sides differ in {what}: {} → {}. A change may come from that, not from the code",
+                joined(base, " and "),
+                joined(new, " and ")
             ));
         }
     }
+    if let Some(change) = version_change(base, new) {
+        warnings.push(format!("the sides were analysed by different versions of rgp, {change}. {VERSION_ADVICE}"));
+    }
     for (side, whose) in [(base, "the base runs"), (new, "the new runs")] {
-        warnings.extend(side.notes.warnings(whose));
-        warnings.extend(
-            [different_work(side, whose), copies(side, whose), approximation(side, whose)].into_iter().flatten(),
-        );
+        warnings.extend(side.conditions.warnings(whose));
+        warnings.extend(different_work(side, whose));
+        warnings.extend(copies(side, whose));
+        warnings.extend(approximation(side, whose));
     }
     let mut seen = BTreeSet::new();
     warnings.retain(|warning| seen.insert(warning.clone()));
     warnings
 }
 
-fn list(values: &BTreeSet<String>) -> String {
-    values.iter().map(String::as_str).collect::<Vec<_>>().join(" and ")
-}
-
-impl Notes {
+impl RunConditions {
     /// The settings in which the runs differ, and what their captures warn of.
     pub(super) fn warnings(&self, whose: &str) -> Vec<String> {
         let mixed = self.settings.iter().filter(|(_, values)| values.len() > 1);
-        let mixed =
-            mixed.map(|(what, values)| format!("{whose} differ in {what}: {}. Take them all alike", list(values)));
+        let mixed = mixed.map(|(what, values)| {
+            format!("{whose} differ in {what}: {}. Take them all alike", joined(values, " and "))
+        });
         let own = self.warnings.values().map(|(message, runs)| match runs {
             1 => message.clone(),
             _ => format!("{message} (and likewise {})", units::counted(runs - 1, "more run")),
@@ -48,20 +55,24 @@ impl Notes {
     }
 }
 
-fn different_work(side: &Side, whose: &str) -> Option<String> {
+fn different_work(side: &Repeats, whose: &str) -> Option<String> {
     // For each run, the time of the work that it alone has, lacks or does otherwise.
-    let (mut odd_ns, mut usual_ns) = (vec![0.0; side.runs()], 0.0);
-    for (index, slot) in side.slots.iter().enumerate() {
-        let (ns, is_usual) = (slot.ns(), side.is_usual(index));
-        let is_mostly_variant =
-            2 * slot.readings.iter().filter(|reading| reading.is_variant).count() > slot.readings.len();
-        usual_ns += if is_usual { ns } else { 0.0 };
-        for reading in &slot.readings {
-            if !is_usual {
+    let mut odd_ns = vec![0.0; side.runs()];
+    let mut usual_ns = 0.0;
+    for (index, repeated) in side.events.iter().enumerate() {
+        let readings = &repeated.readings;
+        if !side.is_in_most_runs(index) {
+            for reading in readings {
                 odd_ns[reading.run] += reading.cost.time.ns;
-            } else if reading.is_variant == is_mostly_variant {
-                odd_ns[reading.run] -= ns;
             }
+            continue;
+        }
+        // Every run is charged for it, and those that have it in its usual form get that back.
+        let ns = repeated.ns();
+        usual_ns += ns;
+        let is_mostly_variant = 2 * readings.iter().filter(|reading| reading.is_variant).count() > readings.len();
+        for reading in readings.iter().filter(|reading| reading.is_variant == is_mostly_variant) {
+            odd_ns[reading.run] -= ns;
         }
     }
     let shares = odd_ns.iter().zip(&side.busy).map(|(odd, busy)| ((odd + usual_ns) / busy.ns.max(usual_ns)).min(1.0));
@@ -76,15 +87,15 @@ fn different_work(side: &Side, whose: &str) -> Option<String> {
     })
 }
 
-fn copies(side: &Side, whose: &str) -> Option<String> {
+fn copies(side: &Repeats, whose: &str) -> Option<String> {
     let are_copies = side.runs() > 1 && side.busy.iter().all(|busy| busy.ns == side.busy[0].ns);
     are_copies.then(|| {
         format!("{whose} all took exactly the same time. Copies of one capture show no noise; capture each anew")
     })
 }
 
-fn approximation(side: &Side, whose: &str) -> Option<String> {
-    let events = side.slots.iter().filter(|slot| slot.step.is_approximate).count() as u64;
+fn approximation(side: &Repeats, whose: &str) -> Option<String> {
+    let events = side.events.iter().filter(|repeated| repeated.event.is_approximate).count() as u64;
     (events > 0).then(|| {
         let events = units::counted(events, "event");
         format!(
@@ -94,12 +105,13 @@ fn approximation(side: &Side, whose: &str) -> Option<String> {
 }
 
 /// A sentence for each run whose whole time lies far from the others'.
-pub(super) fn outliers(side: &Side) -> Vec<String> {
-    let Some(middle) = median(side.busy.iter().map(|busy| busy.ns)).filter(|_| side.runs() > 2) else {
+pub(super) fn outlier_notes(side: &Repeats) -> Vec<String> {
+    if side.runs() <= 2 {
         return Vec::new();
-    };
+    }
+    let middle = median(side.busy.iter().map(|busy| busy.ns)).unwrap_or(0.0);
     let changes: Vec<_> = side.busy.iter().map(|busy| busy.ns / middle - 1.0).collect();
-    let reach = (OUTLYING * robust_deviation(changes.iter().copied())).max(0.1);
+    let reach = (OUTLIER_DEVIATIONS * robust_deviation(changes.iter().copied())).max(0.1);
     let say = |(name, change): (&String, &f64)| {
         let way = if *change > 0.0 { "more" } else { "less" };
         format!("{name} is an outlier: it took {} {way} time than the median run", units::percent(change.abs()))

@@ -1,20 +1,24 @@
 //! The table `captures`, which says what a part holds, and the columns that every table of a store begins with.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int64Type, UInt32Type};
-use arrow_array::{ArrayRef, DictionaryArray, Int64Array, RecordBatch, StringArray, UInt32Array};
-use arrow_schema::{ArrowError, DataType, Field, Schema};
+use arrow_array::{Array, ArrayRef, DictionaryArray, Int64Array, RecordBatch, StringArray, UInt32Array};
+use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
 
-use super::folder::{Folder, Part, damaged};
-use super::identity::Id;
-use super::{Snapshot, TABLES, Tags, file};
-use crate::columns::{Cell, table};
-use crate::{Error, ErrorKind, Row, Table, tables};
+use crate::columns::{Cell, Row, Table, table};
+use crate::error::Error;
+use crate::store::file;
+use crate::store::folder::{PartNumber, StoreFolder, damaged};
+use crate::store::identity::StoredId;
+use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::tags::Tags;
+use crate::tables::Summary;
 
-pub(super) const CATALOGUE: &str = Entry::TABLE;
+pub(super) const CATALOGUE: &str = CatalogueRow::TABLE;
 const ID: &str = "capture_id";
 /// The columns that say where a row comes from. The tags follow them.
 const KEYS: [(&str, &str); 3] = [
@@ -24,16 +28,19 @@ const KEYS: [(&str, &str); 3] = [
 ];
 /// The key in a field's metadata that marks its column as a tag.
 const TAG: &str = "tag";
-const MOST_TAGS: usize = 64;
+/// Put before a tag's name in a table that has a column of that name.
+const RENAMED_TAG: &str = "tag_";
 
 mod row {
     #![allow(unreachable_pub, reason = "the macro declares public rows")]
 
-    use super::{Arc, table};
+    use std::sync::Arc;
+
+    use super::table;
 
     table! {
         /// Each stored capture. For each table, a further column such as `events_rows` counts its rows there.
-        Entry in "captures" {
+        CatalogueRow in "captures" {
             /// The same for the captures of one stored run.
             run_id: Arc<str>,
             /// Its place among the files of its run, from 0.
@@ -54,16 +61,18 @@ mod row {
             job: Option<Arc<str>>,
             /// The place of its run in that job, from 0.
             position: Option<u64>,
+            /// The version of rgp that made its tables; null for 0.1.0.
+            rgp_version: Option<Arc<str>>,
         }
     }
 }
-pub(super) use row::Entry;
+pub(super) use row::CatalogueRow;
 
 /// A capture on its way into a store.
-pub(super) struct Arrival {
-    pub id: Id,
+pub(super) struct NewCapture {
+    pub id: StoredId,
     pub run: Arc<str>,
-    pub entry: Entry,
+    pub entry: CatalogueRow,
     pub snapshot: Snapshot,
 }
 
@@ -76,32 +85,41 @@ fn count_column(table: &str) -> String {
     format!("{table}_rows")
 }
 
-/// Refuses tags that cannot be columns beside those of every table.
-pub(super) fn check_tags(tags: &Tags) -> Result<(), Error> {
-    let declared = tables::all().filter(|info| TABLES.contains(&info.name)).flat_map(|info| info.columns);
-    let columns: Vec<_> = declared.chain(Entry::COLUMNS).map(|column| column.name()).collect();
-    for (name, value) in tags {
-        let is_word = name.starts_with(|first: char| first.is_ascii_lowercase())
-            && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_'));
-        let is_taken =
-            columns.contains(&name.as_str()) || KEYS.iter().any(|key| key.0 == name) || name.ends_with("_rows");
-        let message = match () {
-            () if tags.len() > MOST_TAGS => format!("there are more than {MOST_TAGS} tags; give fewer"),
-            () if !is_word => "name it with lower-case letters, digits and _, beginning with a letter".into(),
-            () if is_taken => format!("the tables have such a column already; use another name, such as `my_{name}`"),
-            () if value.is_empty() => "it has no value; give one, or leave the tag out".into(),
-            () => continue,
-        };
-        return Err(Error::new(ErrorKind::Usage, &format!("tag `{name}`"), message));
-    }
-    Ok(())
+/// Whether a tag cannot have this name: `captures` and `summary` have every tag under its own.
+pub(super) fn is_reserved_column(name: &str) -> bool {
+    let is_declared = Summary::COLUMNS.iter().chain(CatalogueRow::COLUMNS).any(|column| column.name() == name);
+    is_declared || is_key(name) || name.ends_with("_rows") || name.starts_with(RENAMED_TAG)
 }
 
-fn described(name: &str, kind: DataType, description: &str, is_tag: bool) -> Field {
-    let metadata = [("description", description)].into_iter().chain(is_tag.then_some((TAG, "true")));
-    let metadata: std::collections::HashMap<String, String> =
-        metadata.map(|(key, value)| (key.into(), value.into())).collect();
-    Field::new(name, kind, true).with_metadata(metadata)
+fn is_key(name: &str) -> bool {
+    KEYS.iter().any(|(key, _)| *key == name)
+}
+
+/// A tag's column in a table. Tables gain columns from release to release, and a store's tags keep their names.
+fn tag_column(tag: &str, table: &Schema) -> String {
+    let is_taken = table.fields().iter().any(|field| field.name() == tag && !is_tag(field));
+    if is_taken { format!("{RENAMED_TAG}{tag}") } else { tag.into() }
+}
+
+/// A stored schema, with each tag out of the way of the columns that `newer` has.
+pub(super) fn rename_tags(stored: &Schema, newer: &Schema) -> SchemaRef {
+    let mut fields = Vec::new();
+    for field in stored.fields() {
+        let name = if is_tag(field) { tag_column(field.name(), newer) } else { field.name().clone() };
+        fields.push(Field::clone(field).with_name(name));
+    }
+    Arc::new(Schema::new(fields))
+}
+
+fn described(name: &str, array: &ArrayRef, description: &str) -> Field {
+    let metadata = HashMap::from([("description".to_owned(), description.to_owned())]);
+    Field::new(name, array.data_type().clone(), true).with_metadata(metadata)
+}
+
+fn tag_field(name: &str, array: &ArrayRef) -> Field {
+    let description = ("description".to_owned(), "A tag that it was ingested with.".to_owned());
+    let metadata = HashMap::from([description, (TAG.to_owned(), "true".to_owned())]);
+    Field::new(name, array.data_type().clone(), true).with_metadata(metadata)
 }
 
 fn is_tag(field: &Field) -> bool {
@@ -109,41 +127,53 @@ fn is_tag(field: &Field) -> bool {
 }
 
 /// The rows of all arrivals in one table, behind the keys and tags. `None` if they lack the table.
-pub(super) fn gather(table: &str, arrivals: &[Arrival], tags: &Tags) -> Result<Option<RecordBatch>, ArrowError> {
-    let len = |arrival: &Arrival, table| arrival.snapshot.table(table).map(Table::len);
-    let whole = match table {
-        CATALOGUE => Some(Table::from_rows(arrivals.iter().map(|arrival| arrival.entry.clone()))),
-        _ => Table::concat(&arrivals.iter().filter_map(|one| one.snapshot.table(table).cloned()).collect::<Vec<_>>()),
+pub(super) fn gather(table: &str, captures: &[NewCapture], tags: &Tags) -> Result<Option<RecordBatch>, ArrowError> {
+    let rows_in = |capture: &NewCapture, table| capture.snapshot.table(table).map(Table::len);
+    let whole = if table == CATALOGUE {
+        Some(Table::from_rows(captures.iter().map(|capture| capture.entry.clone())))
+    } else {
+        Table::concat(&captures.iter().filter_map(|capture| capture.snapshot.table(table).cloned()).collect::<Vec<_>>())
     };
     let Some(whole) = whole else { return Ok(None) };
     let whole = concat_batches(whole.schema(), whole.batches())?;
 
-    let rows_of = |arrival| if table == CATALOGUE { 1 } else { len(arrival, table).unwrap_or(0) };
-    let owners = (0..).zip(arrivals).flat_map(|(index, arrival)| std::iter::repeat_n(index, rows_of(arrival)));
-    let owners = UInt32Array::from_iter_values(owners);
-    let names = |keys: &UInt32Array, names| Arc::new(DictionaryArray::new(keys.clone(), Arc::new(names))) as ArrayRef;
+    // For each row, the index of its capture.
+    let mut owners = Vec::with_capacity(whole.num_rows());
+    for (index, capture) in (0..).zip(captures) {
+        let rows = if table == CATALOGUE { 1 } else { rows_in(capture, table).unwrap_or(0) };
+        owners.extend(std::iter::repeat_n(index, rows));
+    }
+    let owners = UInt32Array::from(owners);
     let keys = [
-        StringArray::from_iter_values(arrivals.iter().map(|arrival| arrival.snapshot.name())),
-        StringArray::from_iter_values(arrivals.iter().map(|arrival| &arrival.run)),
-        StringArray::from_iter_values(arrivals.iter().map(|arrival| arrival.id.to_string())),
+        StringArray::from_iter_values(captures.iter().map(|capture| capture.snapshot.name())),
+        StringArray::from_iter_values(captures.iter().map(|capture| &capture.run)),
+        StringArray::from_iter_values(captures.iter().map(|capture| capture.id.to_string())),
     ];
-    let (mut fields, mut arrays) = (Vec::new(), Vec::new());
-    let mut add = |name: &str, description: &str, is_tag, array: ArrayRef| {
-        fields.push(Arc::new(described(name, array.data_type().clone(), description, is_tag)));
+    let mut fields = Vec::new();
+    let mut arrays = Vec::new();
+    for ((name, description), values) in KEYS.iter().zip(keys) {
+        let array: ArrayRef = Arc::new(DictionaryArray::new(owners.clone(), Arc::new(values)));
+        fields.push(Arc::new(described(name, &array, description)));
         arrays.push(array);
-    };
-    KEYS.iter().zip(keys).for_each(|((name, about), values)| add(name, about, false, names(&owners, values)));
-    let first = UInt32Array::from_value(0, owners.len());
+    }
+    let zeros = UInt32Array::from_value(0, owners.len());
     for (name, value) in tags {
-        add(name, "A tag that it was ingested with.", true, names(&first, StringArray::from_iter_values([value])));
+        let array: ArrayRef =
+            Arc::new(DictionaryArray::new(zeros.clone(), Arc::new(StringArray::from_iter_values([value]))));
+        fields.push(Arc::new(tag_field(&tag_column(name, whole.schema_ref()), &array)));
+        arrays.push(array);
     }
-    let own_at = KEYS.len() + tags.len();
-    for &counted in TABLES.iter().filter(|_| table == CATALOGUE) {
-        let counts = Option::<u64>::array(arrivals.iter().map(|one| len(one, counted).map(|rows| rows as u64)));
-        add(&count_column(counted), "Its rows in that table; null if the table was not made.", false, counts);
+    fields.extend(whole.schema_ref().fields().iter().cloned());
+    arrays.extend(whole.columns().iter().cloned());
+    if table == CATALOGUE {
+        for &counted in TABLES {
+            let array =
+                Option::<u64>::array(captures.iter().map(|capture| rows_in(capture, counted).map(|rows| rows as u64)));
+            let description = "Its rows in that table; null if the table was not made.";
+            fields.push(Arc::new(described(&count_column(counted), &array, description)));
+            arrays.push(array);
+        }
     }
-    fields.splice(own_at..own_at, whole.schema_ref().fields().iter().cloned());
-    arrays.splice(own_at..own_at, whole.columns().iter().cloned());
     RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map(Some)
 }
 
@@ -154,60 +184,65 @@ pub(super) fn names<'a>(batch: &'a RecordBatch, column: &str) -> Vec<Option<&'a 
 }
 
 /// The id of each row's capture.
-pub(super) fn ids(batch: &RecordBatch) -> impl Iterator<Item = Option<Id>> {
-    names(batch, ID).into_iter().map(|text| Id::parse(text?))
+pub(super) fn ids(batch: &RecordBatch) -> impl Iterator<Item = Option<StoredId>> {
+    names(batch, ID).into_iter().map(|text| StoredId::parse(text?))
 }
 
 /// Which columns of a stored table to read.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Keys {
+pub(super) enum KeyColumns {
     With,
     Without,
 }
 
 /// A stored table. Columns of types that only a later release knows are left out.
-pub(super) fn to_table(name: &str, batch: &RecordBatch, keys: Keys) -> Table {
-    let is_key = |field: &Field| is_tag(field) || KEYS.iter().any(|key| key.0 == field.name());
-    Table::from_known_columns(name, batch, |field| keys == Keys::With || !is_key(field))
+pub(super) fn to_table(name: &str, batch: &RecordBatch, keys: KeyColumns) -> Table {
+    let is_own = |field: &Field| !is_tag(field) && !is_key(field.name());
+    Table::from_known_columns(name, batch, |field| keys == KeyColumns::With || is_own(field))
 }
 
 /// What the catalogue of a part says about one capture.
 #[derive(Debug)]
-pub(super) struct Listed {
+pub(super) struct StoredCapture {
     pub capture: String,
     pub run: String,
     pub tags: Tags,
-    pub entry: Entry,
-    pub part: Part,
+    pub entry: CatalogueRow,
+    pub part: PartNumber,
     /// Its first row and number of rows in the part's file of each of [`TABLES`], if that table was made.
     pub rows: Vec<Option<(usize, usize)>>,
 }
 
 /// The captures of a part, and the rows that its file of each of [`TABLES`] must have.
-pub(super) fn list(folder: &Folder, part: Part) -> Result<(Vec<Listed>, Vec<usize>), Error> {
+pub(super) fn list(folder: &StoreFolder, part: PartNumber) -> Result<(Vec<StoredCapture>, Vec<usize>), Error> {
     let path = folder.file(CATALOGUE, part);
     let batch = file::read(&path)?;
-    let entries = to_table(CATALOGUE, &batch, Keys::Without).rows::<Entry>();
+    let entries = to_table(CATALOGUE, &batch, KeyColumns::Without).rows::<CatalogueRow>();
     let entries = entries.map_err(|error| damaged(&path, error.message()))?;
     let tags = batch.schema_ref().fields().iter().filter(|field| is_tag(field));
     let tags: Vec<_> = tags.map(|field| (field.name(), names(&batch, field.name()))).collect();
     let counts = |table: &&str| batch.column_by_name(&count_column(table))?.as_primitive_opt::<Int64Type>();
     let counts: Vec<Option<&Int64Array>> = TABLES.iter().map(counts).collect();
-    let (captures, runs, mut totals) = (names(&batch, "capture"), names(&batch, "run"), vec![0usize; TABLES.len()]);
-    let listed = |(row, entry): (usize, Entry)| {
-        let place = |(counts, total): (&Option<&Int64Array>, &mut usize)| {
-            let count = usize::try_from(counts.as_ref()?.iter().nth(row)??).ok()?;
-            Some((std::mem::replace(total, total.saturating_add(count)), count))
-        };
-        Listed {
-            capture: captures[row].unwrap_or(&entry.path).into(),
-            run: runs[row].unwrap_or(&entry.run_path).into(),
+    let capture_names = names(&batch, "capture");
+    let run_names = names(&batch, "run");
+    let mut totals = vec![0usize; TABLES.len()];
+    let mut captures = Vec::new();
+    for (row, entry) in entries.into_iter().enumerate() {
+        let mut rows = Vec::with_capacity(TABLES.len());
+        for (counts, total) in counts.iter().zip(&mut totals) {
+            let count =
+                counts.filter(|counts| counts.is_valid(row)).and_then(|counts| usize::try_from(counts.value(row)).ok());
+            rows.push(count.map(|count| (*total, count)));
+            *total = total.saturating_add(count.unwrap_or(0));
+        }
+        captures.push(StoredCapture {
+            capture: capture_names[row].unwrap_or(&entry.path).into(),
+            run: run_names[row].unwrap_or(&entry.run_path).into(),
             tags: tags.iter().filter_map(|(name, values)| Some((name.to_string(), values[row]?.into()))).collect(),
-            rows: counts.iter().zip(&mut totals).map(place).collect(),
+            rows,
             entry,
             part,
-        }
-    };
-    let listed = entries.into_iter().enumerate().map(listed).collect();
-    Ok((listed, totals))
+        });
+    }
+    Ok((captures, totals))
 }

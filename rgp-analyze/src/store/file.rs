@@ -18,8 +18,8 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::folder::{damaged, failed};
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
+use crate::store::folder::{damaged, failed};
 
 const WRITER: &str = "rgp-store version 1.0.0 (build ";
 const DIGITS: usize = 16;
@@ -77,6 +77,11 @@ pub(super) fn read(path: &Path) -> Result<RecordBatch, Error> {
         concat_batches(&schema, &batches)
     };
     read().map_err(|cause| damaged(path, cause))
+}
+
+/// The same rows under `schema`, whose fields differ from the batch's in their names alone.
+pub(super) fn renamed(batch: &RecordBatch, schema: SchemaRef) -> Result<RecordBatch, ArrowError> {
+    RecordBatch::try_new(schema, batch.columns().to_vec())
 }
 
 /// The columns of all schemas, in the order in which they first appear.

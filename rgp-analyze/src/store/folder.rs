@@ -10,7 +10,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 
 /// The format that this release writes, and the newest that it reads. Adding a column or a table does not change it.
 const VERSION: u64 = 1;
@@ -20,12 +20,12 @@ const CLUTTER: &[&str] = &["lost+found", ".DS_Store", ".gitkeep"];
 const DRAFT_PREFIX: &str = ".rgp-store-";
 
 /// The number of a part, from 1. A part holds the captures that were stored at once.
-pub(super) type Part = u64;
+pub(super) type PartNumber = u64;
 
 #[derive(Clone, Debug)]
-pub(super) struct Folder(PathBuf);
+pub(super) struct StoreFolder(PathBuf);
 
-impl Folder {
+impl StoreFolder {
     pub(super) fn is_at(path: &Path) -> bool {
         path.join(MARKER).is_file()
     }
@@ -57,10 +57,11 @@ impl Folder {
         fs::create_dir_all(path).map_err(failed("create", path))?;
         let is_empty = names_in(path)?.iter().all(|name| CLUTTER.contains(&&**name) || name.starts_with(DRAFT_PREFIX));
         // The marker comes before anything else, so what another writer has put here is told by looking for it last.
-        match Self::is_at(path) {
-            true => {}
-            false if is_empty => write_marker(path).map_err(failed("write", &path.join(MARKER)))?,
-            false => return refuse("a folder with other things in it"),
+        if !Self::is_at(path) {
+            if !is_empty {
+                return refuse("a folder with other things in it");
+            }
+            write_marker(path).map_err(failed("write", &path.join(MARKER)))?;
         }
         Self::open(path)
     }
@@ -69,12 +70,12 @@ impl Folder {
         &self.0
     }
 
-    pub(super) fn file(&self, table: &str, part: Part) -> PathBuf {
+    pub(super) fn file(&self, table: &str, part: PartNumber) -> PathBuf {
         self.0.join(table).join(format!("{part:08}.parquet"))
     }
 
     /// The parts that have a file of this table, in order.
-    pub(super) fn parts(&self, table: &str) -> Result<Vec<Part>, Error> {
+    pub(super) fn parts(&self, table: &str) -> Result<Vec<PartNumber>, Error> {
         let folder = self.0.join(table);
         let names = if folder.exists() { names_in(&folder)? } else { Vec::new() };
         let number = |name: &String| {

@@ -10,19 +10,19 @@ use std::time::UNIX_EPOCH;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Tags;
+use crate::store::tags::Tags;
 
 /// rocprofv3 puts its files this far below its output folder, at most.
 const TRACE_DEPTH: usize = 3;
 
 /// Names a stored capture or run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Id {
+pub(super) struct StoredId {
     measurement: u64,
     tags: u64,
 }
 
-impl Id {
+impl StoredId {
     /// A run goes by all its files, so one that has grown or changed is another run. `None` is a file that is unreadable.
     pub(super) fn of_run(place: &Path, contents: &[Option<u64>], is_marked: bool, tags: &Tags) -> Self {
         let contents: Vec<_> = contents.iter().flat_map(|content| content.unwrap_or(0).to_le_bytes()).collect();
@@ -48,7 +48,7 @@ impl Id {
     }
 }
 
-impl std::fmt::Display for Id {
+impl std::fmt::Display for StoredId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{:#018x}{:016x}", self.measurement, self.tags)
     }
@@ -74,12 +74,12 @@ pub(super) fn place(path: &Path) -> io::Result<PathBuf> {
 
 /// What shows, without reading a capture, that it has changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Stamp {
+pub(super) struct FileStamp {
     pub bytes: u64,
     pub modified: Option<i64>,
 }
 
-impl Stamp {
+impl FileStamp {
     pub(super) fn of(capture: &Path) -> io::Result<Self> {
         let mut stamp = Self::default();
         visit(capture, 0, &mut |_, metadata| {
@@ -134,9 +134,9 @@ mod tests {
     #[test]
     fn the_recipe_of_format_1_stays() {
         let tags = Tags::from([("commit".into(), "abc".into())]);
-        let id = Id::of_run(Path::new("/runs/run-1"), &[Some(7), None], false, &tags).of_file(1);
+        let id = StoredId::of_run(Path::new("/runs/run-1"), &[Some(7), None], false, &tags).of_file(1);
 
         assert_eq!(id.to_string(), "0x7c2919235bb34839d0dab9f9cfdd616b");
-        assert_eq!(Id::parse(&id.to_string()), Some(id));
+        assert_eq!(StoredId::parse(&id.to_string()), Some(id));
     }
 }

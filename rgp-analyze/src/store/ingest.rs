@@ -6,13 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::catalogue::{self, Arrival, Entry};
-use super::folder::failed;
-use super::identity::{self, Id, Stamp};
-use super::selector::Selector;
-use super::writer::Writer;
-use super::{Run, Snapshot, TABLES, Tags, run};
-use crate::{Capture, Error, ErrorKind, batch, parallel};
+use crate::capture::Capture;
+use crate::error::{Error, ErrorKind};
+use crate::store::catalogue::{CatalogueRow, NewCapture};
+use crate::store::folder::failed;
+use crate::store::identity;
+use crate::store::identity::{FileStamp, StoredId};
+use crate::store::reader::is_store;
+use crate::store::run::{Run, files_of};
+use crate::store::selector::Selector;
+use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::tags::{Tags, check_tags};
+use crate::store::writer::StoreWriter;
+use crate::{batch, parallel};
 
 /// Captures are read in rounds of this many for each thread, or fewer if they have more than [`ROUND_BYTES`] for each.
 const ROUND_FILES: usize = 32;
@@ -98,10 +104,12 @@ impl Ingest {
         progress: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Ingested, Error> {
         // A folder that cannot be listed fails again as a run, and is then reported with the rest.
-        let runs = |path: &Path| {
-            (Selector::parse(path).is_none().then(|| super::runs(path).ok()).flatten()).unwrap_or(vec![Run::at(path)])
-        };
-        self.runs(&paths.iter().flat_map(|path| runs(path.as_ref())).collect::<Vec<_>>(), progress)
+        let mut runs = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let found = if is_store(path) { None } else { crate::store::run::runs(path).ok() };
+            runs.extend(found.unwrap_or_else(|| vec![Run::at(path)]));
+        }
+        self.runs(&runs, progress)
     }
 
     /// Stores these runs. Captures that cannot be read are listed in the result; only a fault of the store is an error.
@@ -109,16 +117,19 @@ impl Ingest {
     /// `progress` is called on this thread with the share that is done. If it breaks, what was read so far is stored,
     /// and the error is [`ErrorKind::Interrupted`].
     pub fn runs(&self, runs: &[Run], mut progress: impl FnMut(f64) -> ControlFlow<()>) -> Result<Ingested, Error> {
-        catalogue::check_tags(&self.tags)?;
+        check_tags(&self.tags)?;
         let store = self.store.to_string_lossy();
         if Selector::parse(&self.store).is_some_and(|selector| !selector.is_whole()) {
             return Err(Error::new(ErrorKind::Usage, &store, "# chooses among stored runs; give new tags as tags"));
         }
-        let (writer, began) = (Writer::open(&self.store)?, Instant::now());
-        let mut job = Job { options: self, writer, pending: BTreeMap::new(), began, result: Ingested::default() };
+        let writer = StoreWriter::open(&self.store)?;
+        let began = Instant::now();
+        let mut job = IngestJob { options: self, writer, pending: BTreeMap::new(), began, result: Ingested::default() };
         let mut done = 0;
         while done < runs.len() {
-            let (mut listed, mut round, first) = (Vec::new(), Round::default(), done);
+            let mut listed = Vec::new();
+            let mut round = ReadBatch::default();
+            let first = done;
             while done < runs.len() && !round.is_full() {
                 listed.extend(job.list(&runs[done], done as u64, &mut round));
                 done += 1;
@@ -134,104 +145,117 @@ impl Ingest {
 }
 
 /// A run whose files are known.
-struct Listed {
+struct RunFiles {
     name: Arc<str>,
     position: u64,
     place: PathBuf,
-    files: Vec<(PathBuf, Stamp)>,
+    files: Vec<(PathBuf, FileStamp)>,
     loss: Option<String>,
 }
 
 /// A file that the store lacks.
-struct Task<'a> {
-    run: &'a Listed,
-    run_id: Id,
+struct PendingFile<'a> {
+    run: &'a RunFiles,
+    run_id: StoredId,
     index: usize,
 }
 
 #[derive(Default)]
-struct Round {
+struct ReadBatch {
     files: usize,
     bytes: u64,
 }
 
-impl Round {
-    fn add(&mut self, stamp: Stamp) {
-        (self.files, self.bytes) = (self.files + 1, self.bytes.saturating_add(stamp.bytes));
+impl ReadBatch {
+    fn add(&mut self, stamp: FileStamp) {
+        self.files += 1;
+        self.bytes = self.bytes.saturating_add(stamp.bytes);
     }
 
     fn is_full(&self) -> bool {
         let threads = parallel::threads(true);
-        self.files >= ROUND_FILES * threads || self.files >= threads && self.bytes >= ROUND_BYTES * threads as u64
+        self.files >= ROUND_FILES * threads || (self.files >= threads && self.bytes >= ROUND_BYTES * threads as u64)
     }
 
     /// Cuts items into rounds.
-    fn cut<T>(items: &[T], stamp: impl Fn(&T) -> Stamp) -> impl Iterator<Item = &[T]> {
+    fn cut<T>(items: &[T], stamp: impl Fn(&T) -> FileStamp) -> impl Iterator<Item = &[T]> {
         let mut round = Self::default();
         items.split_inclusive(move |item| {
             round.add(stamp(item));
-            round.is_full().then(|| round = Self::default()).is_some()
+            let is_full = round.is_full();
+            if is_full {
+                round = Self::default();
+            }
+            is_full
         })
     }
 }
 
-struct Job<'a> {
+struct IngestJob<'a> {
     options: &'a Ingest,
-    writer: Writer,
+    writer: StoreWriter,
     /// The captures of the next part, each with whether it is complete.
-    pending: BTreeMap<Id, bool>,
+    pending: BTreeMap<StoredId, bool>,
     began: Instant,
     result: Ingested,
 }
 
-impl Job<'_> {
-    fn list(&mut self, run: &Run, position: u64, round: &mut Round) -> Option<Listed> {
+impl IngestJob<'_> {
+    fn list(&mut self, run: &Run, position: u64, round: &mut ReadBatch) -> Option<RunFiles> {
         let list = || {
             let path = run.path().filter(|path| Selector::parse(path).is_none()).ok_or_else(|| {
                 Error::new(ErrorKind::Usage, run.name(), "only captures on disk can be ingested; name their files")
             })?;
-            let (files, loss) = run::files_of(path)?;
+            let (files, loss) = files_of(path)?;
             // A file that is not there fails when it is read.
-            let files = files.into_iter().map(|file| (Stamp::of(&file).unwrap_or_default(), file));
+            let files = files.into_iter().map(|file| (FileStamp::of(&file).unwrap_or_default(), file));
             let files = files.map(|(stamp, file)| (file, stamp)).collect();
             let place = identity::place(path).map_err(failed("read", path))?;
-            Ok(Listed { name: run.name().into(), position, place, files, loss })
+            Ok(RunFiles { name: run.name().into(), position, place, files, loss })
         };
         let listed = list().map_err(|error| self.result.failed.push(error)).ok()?;
-        listed.files.iter().for_each(|&(_, stamp)| round.add(stamp));
+        for &(_, stamp) in &listed.files {
+            round.add(stamp);
+        }
         Some(listed)
     }
 
     /// Hashes the files of some runs, and then reads those that are new.
     fn take(
         &mut self,
-        runs: &[Listed],
+        runs: &[RunFiles],
         report: &mut dyn FnMut(f64) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Error> {
-        let (files, mut contents) = (runs.iter().flat_map(|run| &run.files).collect::<Vec<_>>(), Vec::new());
-        for round in Round::cut(&files, |(_, stamp)| *stamp) {
+        let files = runs.iter().flat_map(|run| &run.files).collect::<Vec<_>>();
+        let mut contents = Vec::new();
+        for round in ReadBatch::cut(&files, |(_, stamp)| *stamp) {
             if report(0.0).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
             let hashed = batch::map(round, |(path, _)| identity::content(path).map_err(failed("read", path)));
-            contents.extend(hashed.into_iter().map(|hash| hash.map_err(|error| self.result.failed.push(error)).ok()));
+            for hash in hashed {
+                contents.push(hash.as_ref().ok().copied());
+                self.result.failed.extend(hash.err());
+            }
         }
-        let (mut tasks, mut contents) = (BTreeMap::new(), contents.into_iter());
+        let mut tasks = BTreeMap::new();
+        let mut contents = contents.into_iter();
         for run in runs {
             let contents: Vec<_> = contents.by_ref().take(run.files.len()).collect();
-            let run_id = Id::of_run(&run.place, &contents, run.loss.is_some(), &self.options.tags);
+            let run_id = StoredId::of_run(&run.place, &contents, run.loss.is_some(), &self.options.tags);
             for index in (0..contents.len()).filter(|&index| contents[index].is_some()) {
                 let id = run_id.of_file(index as u64);
                 if self.writer.has(id) || self.pending.contains_key(&id) || tasks.contains_key(&id) {
                     self.result.skipped += 1;
                 } else {
-                    tasks.insert(id, Task { run, run_id, index });
+                    tasks.insert(id, PendingFile { run, run_id, index });
                 }
             }
         }
-        let (mut tasks, mut done) = (tasks.into_values().collect::<Vec<_>>(), 0);
+        let mut tasks = tasks.into_values().collect::<Vec<_>>();
+        let mut done = 0;
         tasks.sort_by_key(|task| (task.run.position, task.index));
-        for round in Round::cut(&tasks, |task| task.run.files[task.index].1) {
+        for round in ReadBatch::cut(&tasks, |task| task.run.files[task.index].1) {
             self.store(round)?;
             done += round.len();
             if done < tasks.len() && report(done as f64 / tasks.len() as f64).is_break() {
@@ -241,15 +265,20 @@ impl Job<'_> {
         Ok(report(1.0))
     }
 
-    fn store(&mut self, round: &[Task]) -> Result<(), Error> {
+    fn store(&mut self, round: &[PendingFile]) -> Result<(), Error> {
         // A capture's tables are thousands of small allocations. The thread that made them merges and frees them, a few
         // captures at a time, so that none of that is left to one thread.
-        let read = |tasks: &&[Task]| {
+        let read = |tasks: &&[PendingFile]| {
             let mut failed = Vec::new();
-            let read = |task: &Task| task.read(self.options).map_err(|error| failed.push(error)).ok();
-            let arrivals: Vec<_> = tasks.iter().filter_map(read).collect();
-            let ids: Vec<_> = arrivals.iter().map(|arrival| (arrival.id, arrival.entry.complete)).collect();
-            (self.writer.gather(&arrivals, &self.options.tags), ids, failed)
+            let mut captures = Vec::new();
+            for task in *tasks {
+                match task.read(self.options) {
+                    Ok(capture) => captures.push(capture),
+                    Err(error) => failed.push(error),
+                }
+            }
+            let ids: Vec<_> = captures.iter().map(|capture| (capture.id, capture.entry.complete)).collect();
+            (self.writer.gather(&captures, &self.options.tags), ids, failed)
         };
         let groups: Vec<_> = round.chunks(round.len().div_ceil(GROUPS * parallel::threads(true))).collect();
         for (rows, ids, failed) in batch::map(&groups, read) {
@@ -279,17 +308,17 @@ impl Job<'_> {
     }
 }
 
-impl Task<'_> {
-    fn read(&self, options: &Ingest) -> Result<Arrival, Error> {
+impl PendingFile<'_> {
+    fn read(&self, options: &Ingest) -> Result<NewCapture, Error> {
         let (run, (path, stamp)) = (self.run, &self.run.files[self.index]);
         let capture = Capture::open(path)?;
         let snapshot = Snapshot::with_only(&capture, &options.tables)?.having_lost(run.loss.as_deref())?;
         // Otherwise the tables might not be those of the bytes that were hashed.
-        if Stamp::of(path).ok() != Some(*stamp) {
+        if FileStamp::of(path).ok() != Some(*stamp) {
             let message = "it changed while it was being read; ingest it again once its writer has finished";
             return Err(capture.error(ErrorKind::Changed, message));
         }
-        let entry = Entry {
+        let entry = CatalogueRow {
             run_id: self.run_id.to_string().into(),
             file: self.index as u64,
             files: run.files.len() as u64,
@@ -300,7 +329,8 @@ impl Task<'_> {
             complete: snapshot.summary().complete,
             job: options.share.as_ref().map(|(job, _)| job.clone()),
             position: options.share.as_ref().map(|(_, first)| first.saturating_add(run.position)),
+            rgp_version: snapshot.version().0.clone(),
         };
-        Ok(Arrival { id: self.run_id.of_file(entry.file), run: run.name.clone(), entry, snapshot })
+        Ok(NewCapture { id: self.run_id.of_file(entry.file), run: run.name.clone(), entry, snapshot })
     }
 }

@@ -21,6 +21,8 @@ mod reader;
 mod run;
 mod selector;
 mod snapshot;
+mod tags;
+mod version;
 mod writer;
 
 pub use ingest::{Ingest, Ingested, ingest};
@@ -28,5 +30,5 @@ pub use reader::{is_store, read};
 pub use run::{Run, runs};
 pub use snapshot::{Snapshot, TABLES};
 
-/// What a user says about runs, such as their commit and machine, by name.
-pub type Tags = std::collections::BTreeMap<String, String>;
+pub use tags::Tags;
+pub use version::AnalysisVersion;

@@ -6,12 +6,17 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 
-use super::catalogue::{self, CATALOGUE, Keys, Listed, all_tables};
-use super::folder::{Folder, Part, damaged};
-use super::identity::Stamp;
-use super::selector::Selector;
-use super::{Run, Snapshot, TABLES, file};
-use crate::{Error, ErrorKind, Table, batch, parallel};
+use crate::columns::Table;
+use crate::error::{Error, ErrorKind};
+use crate::store::catalogue::{CATALOGUE, KeyColumns, StoredCapture, all_tables};
+use crate::store::folder::{PartNumber, StoreFolder, damaged};
+use crate::store::identity::FileStamp;
+use crate::store::selector::Selector;
+use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::tags::Tags;
+use crate::store::version::AnalysisVersion;
+use crate::store::{catalogue, file};
+use crate::{batch, parallel};
 
 /// Whether a path names a store, or some of its runs as in `STORE#commit=abc`.
 pub fn is_store(path: impl AsRef<Path>) -> bool {
@@ -29,17 +34,20 @@ pub fn read(store: impl AsRef<Path>, table: &str) -> Result<Table, Error> {
         Error::new(ErrorKind::Usage, &name, format!("a store has no table `{table}`; choose from {known}"))
     })?;
     let table = TABLES.get(index).unwrap_or(&CATALOGUE);
-    let (reader, captures) = Reader::open(&selector.store)?;
+    let (reader, captures) = StoreReader::open(&selector.store)?;
     let chosen = selector.choose(&captures.iter().map(|one| (&*one.run, &one.tags)).collect::<Vec<_>>())?;
+    let replaced = replaced_runs(&captures);
+    let is_kept = |(capture, is_chosen): (&StoredCapture, bool)| is_chosen && !replaced.contains(&capture.entry.run_id);
+    let chosen: Vec<_> = captures.iter().zip(chosen).map(is_kept).collect();
 
     let captures: Vec<_> = captures.into_iter().zip(chosen).collect();
     let parts: Vec<_> = captures.chunk_by(|(a, _), (b, _)| a.part == b.part).collect();
-    let count = |capture: &Listed| capture.rows.get(index).map_or(1, |rows| rows.map_or(0, |(_, count)| count));
-    let read = |captures: &&[(Listed, bool)]| {
+    let count = |capture: &StoredCapture| capture.rows.get(index).map_or(1, |rows| rows.map_or(0, |(_, count)| count));
+    let read = |captures: &&[(StoredCapture, bool)]| {
         if !captures.iter().any(|(capture, is_chosen)| *is_chosen && count(capture) > 0) {
             return Ok(None);
         }
-        let whole = catalogue::to_table(table, &reader.read(captures[0].0.part, index)?, Keys::With);
+        let whole = catalogue::to_table(table, &reader.read(captures[0].0.part, index)?, KeyColumns::With);
         let keep = captures.iter().flat_map(|(one, is_chosen)| std::iter::repeat_n(*is_chosen, count(one)));
         whole.filter(keep).map(Some)
     };
@@ -51,56 +59,73 @@ pub fn read(store: impl AsRef<Path>, table: &str) -> Result<Table, Error> {
             let empty = reader.without_rows(index)?.ok_or_else(|| {
                 Error::new(ErrorKind::NotFound, &name, format!("its captures were ingested without `{table}`"))
             })?;
-            Ok(catalogue::to_table(table, &empty, Keys::With).with_note("none of these captures has any such rows"))
+            Ok(catalogue::to_table(table, &empty, KeyColumns::With)
+                .with_note("none of these captures has any such rows"))
         }
     }
 }
 
 /// The chosen runs of a store, in the order of ingestion.
-pub(super) fn runs(selector: &Selector) -> Result<Vec<Run>, Error> {
-    let (reader, captures) = Reader::open(&selector.store)?;
-    let (reader, mut runs, mut index_of) = (Arc::new(reader), Vec::<StoredRun>::new(), HashMap::new());
-    for capture in captures {
+pub(super) fn stored_runs(selector: &Selector) -> Result<Vec<StoredRun>, Error> {
+    let (reader, captures) = StoreReader::open(&selector.store)?;
+    let reader = Arc::new(reader);
+    let replaced = replaced_runs(&captures);
+    let mut runs: Vec<StoredRun> = Vec::new();
+    let mut index_of = HashMap::new();
+    for capture in captures.into_iter().filter(|capture| !replaced.contains(&capture.entry.run_id)) {
         let index = *index_of.entry(capture.entry.run_id.clone()).or_insert(runs.len());
         if index == runs.len() {
             runs.push(StoredRun { reader: reader.clone(), captures: Vec::new() });
         }
         runs[index].captures.push(capture);
     }
-    // A run that was ingested while it was being written gives way to what later stood in its place.
-    let mut places = HashSet::new();
-    runs.reverse();
-    runs.retain(|run| {
-        places.insert((run.first().entry.run_path.clone(), run.first().tags.clone())) || run.is_complete()
-    });
-    runs.reverse();
 
     // The runs of a shared job stand together, where its first one was stored.
-    let (mut jobs, mut runs) = (HashMap::new(), runs.into_iter().enumerate().collect::<Vec<_>>());
-    for (place, run) in &mut runs {
-        if let Some(job) = &run.first().entry.job {
-            *place = *jobs.entry(job.clone()).or_insert(*place);
-        }
-    }
-    runs.sort_by_key(|(place, run)| (*place, run.first().entry.position));
-    let names: Vec<_> = runs.iter().map(|(_, run)| (&*run.first().run, &run.first().tags)).collect();
-    let chosen = selector.choose(&names)?;
-    let make = |(_, mut run): (_, StoredRun)| {
+    let mut job_places = HashMap::new();
+    let mut placed = Vec::new();
+    for (index, mut run) in runs.into_iter().enumerate() {
+        let place = match &run.first().entry.job {
+            Some(job) => *job_places.entry(job.clone()).or_insert(index),
+            None => index,
+        };
         run.captures.sort_by_key(|capture| capture.entry.file);
-        Run::stored(run.first().run.clone(), run.first().tags.clone(), run)
+        placed.push((place, run));
+    }
+    placed.sort_by_key(|(place, run)| (*place, run.first().entry.position));
+    let names: Vec<_> = placed.iter().map(|(_, run)| (run.name(), run.tags())).collect();
+    let chosen = selector.choose(&names)?;
+    Ok(placed.into_iter().zip(chosen).filter(|&(_, is_chosen)| is_chosen).map(|((_, run), _)| run).collect())
+}
+
+/// The ids of the incomplete runs that a later run with the same path and tags replaces. Such a run was most likely
+/// ingested while it was being written.
+fn replaced_runs(captures: &[StoredCapture]) -> HashSet<Arc<str>> {
+    let mut complete_files: HashMap<&str, u64> = HashMap::new();
+    let mut latest_in_place = HashMap::new();
+    for capture in captures {
+        let entry = &capture.entry;
+        if !complete_files.contains_key(&*entry.run_id) {
+            latest_in_place.insert((&entry.run_path, &capture.tags), &entry.run_id);
+        }
+        *complete_files.entry(&entry.run_id).or_default() += u64::from(entry.complete);
+    }
+    let is_replaced = |capture: &&StoredCapture| {
+        let entry = &capture.entry;
+        complete_files[&*entry.run_id] < entry.files
+            && latest_in_place.get(&(&entry.run_path, &capture.tags)) != Some(&&entry.run_id)
     };
-    Ok(runs.into_iter().zip(chosen).filter(|&(_, is_chosen)| is_chosen).map(|(run, _)| make(run)).collect())
+    captures.iter().filter(is_replaced).map(|capture| capture.entry.run_id.clone()).collect()
 }
 
 /// The captures of one run, at least one.
 #[derive(Debug)]
 pub(super) struct StoredRun {
-    reader: Arc<Reader>,
-    captures: Vec<Listed>,
+    reader: Arc<StoreReader>,
+    captures: Vec<StoredCapture>,
 }
 
 impl StoredRun {
-    fn first(&self) -> &Listed {
+    fn first(&self) -> &StoredCapture {
         &self.captures[0]
     }
 
@@ -108,12 +133,18 @@ impl StoredRun {
         self.first().entry.files.saturating_sub(self.captures.len() as u64)
     }
 
-    fn is_complete(&self) -> bool {
-        self.lacks() == 0 && self.captures.iter().all(|capture| capture.entry.complete)
+    pub(super) fn name(&self) -> &str {
+        &self.first().run
+    }
+
+    pub(super) fn tags(&self) -> &Tags {
+        &self.first().tags
     }
 
     pub(super) fn load(&self, wanted: &[&str]) -> Result<Vec<Snapshot>, Error> {
-        let (lacks, files, run) = (self.lacks(), self.first().entry.files, &self.first().run);
+        let lacks = self.lacks();
+        let files = self.first().entry.files;
+        let run = &self.first().run;
         let loss =
             (lacks > 0).then(|| format!("The store lacks {lacks} of the {files} files of {run}; ingest it again."));
         self.captures
@@ -123,24 +154,26 @@ impl StoredRun {
     }
 }
 
-struct Reader {
-    folder: Folder,
+struct StoreReader {
+    folder: StoreFolder,
     /// The rows that each part has in each of [`TABLES`].
-    sizes: BTreeMap<Part, Vec<usize>>,
+    sizes: BTreeMap<PartNumber, Vec<usize>>,
     /// The files read last, by part and table: runs that follow each other mostly share them.
-    recent: Mutex<VecDeque<((Part, usize), Table)>>,
+    recent: Mutex<VecDeque<((PartNumber, usize), Table)>>,
 }
 
-impl std::fmt::Debug for Reader {
+impl std::fmt::Debug for StoreReader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.folder.fmt(f)
     }
 }
 
-impl Reader {
-    fn open(store: &Path) -> Result<(Self, Vec<Listed>), Error> {
-        let folder = Folder::open(store)?;
-        let (parts, mut sizes, mut captures) = (folder.parts(CATALOGUE)?, BTreeMap::new(), Vec::new());
+impl StoreReader {
+    fn open(store: &Path) -> Result<(Self, Vec<StoredCapture>), Error> {
+        let folder = StoreFolder::open(store)?;
+        let parts = folder.parts(CATALOGUE)?;
+        let mut sizes = BTreeMap::new();
+        let mut captures = Vec::new();
         for (&part, listing) in parts.iter().zip(batch::map(&parts, |&part| catalogue::list(&folder, part))) {
             let (listed, totals) = listing?;
             captures.extend(listed);
@@ -150,7 +183,7 @@ impl Reader {
     }
 
     /// A part's file of a table, by the table's place in [`all_tables`].
-    fn read(&self, part: Part, table: usize) -> Result<RecordBatch, Error> {
+    fn read(&self, part: PartNumber, table: usize) -> Result<RecordBatch, Error> {
         let path = self.folder.file(TABLES.get(table).unwrap_or(&CATALOGUE), part);
         let batch = file::read(&path)?;
         match self.sizes[&part].get(table) {
@@ -169,7 +202,7 @@ impl Reader {
     }
 
     /// The rows of all captures of a part in one table, without the keys.
-    fn part(&self, part: Part, table: usize) -> Result<Option<Table>, Error> {
+    fn part(&self, part: PartNumber, table: usize) -> Result<Option<Table>, Error> {
         let has_rows = self.sizes[&part][table] > 0;
         // All parts without rows share the one table without any.
         let key = (if has_rows { part } else { 0 }, table);
@@ -179,7 +212,7 @@ impl Reader {
         let batch = if has_rows { Some(self.read(part, table)?) } else { self.without_rows(table)? };
         let Some(batch) = batch else { return Ok(None) };
         // A stored table is named as the capture's is.
-        let rows = catalogue::to_table(TABLES[table].trim_start_matches("region_"), &batch, Keys::Without);
+        let rows = catalogue::to_table(TABLES[table].trim_start_matches("region_"), &batch, KeyColumns::Without);
         let room = TABLES.len() * (parallel::threads(true) + 2);
         let mut recent = parallel::lock(&self.recent);
         recent.truncate(room);
@@ -187,7 +220,7 @@ impl Reader {
         Ok(Some(rows))
     }
 
-    fn snapshot(&self, capture: &Listed, wanted: &[&str]) -> Result<Snapshot, Error> {
+    fn snapshot(&self, capture: &StoredCapture, wanted: &[&str]) -> Result<Snapshot, Error> {
         let mut tables = Vec::new();
         for (index, (&name, rows)) in TABLES.iter().zip(&capture.rows).enumerate() {
             if let Some((first, count)) = *rows
@@ -196,9 +229,9 @@ impl Reader {
                 tables.extend(self.part(capture.part, index)?.map(|table| (name, table.slice(first, count))));
             }
         }
-        let stamp = Stamp { bytes: capture.entry.file_bytes, modified: capture.entry.modified };
+        let stamp = FileStamp { bytes: capture.entry.file_bytes, modified: capture.entry.modified };
         let path =
-            Some(PathBuf::from(&capture.entry.path)).filter(|path| Stamp::of(path).is_ok_and(|now| now == stamp));
-        Snapshot::new(&capture.capture, path, tables)
+            Some(PathBuf::from(&capture.entry.path)).filter(|path| FileStamp::of(path).is_ok_and(|now| now == stamp));
+        Snapshot::new(&capture.capture, path, AnalysisVersion(capture.entry.rgp_version.clone()), tables)
     }
 }

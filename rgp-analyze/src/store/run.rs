@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::reader::{self, StoredRun};
-use super::selector::Selector;
-use super::{Snapshot, TABLES, Tags};
-use crate::{Capture, Error, ErrorKind, batch};
+use crate::batch;
+use crate::capture::Capture;
+use crate::error::{Error, ErrorKind};
+use crate::store::reader::{StoredRun, stored_runs};
+use crate::store::selector::Selector;
+use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::tags::Tags;
 
 /// What `rgp capture` leaves in the folder of a run that lost captures. Its text says which.
 const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
@@ -16,11 +19,11 @@ const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
 pub struct Run {
     name: String,
     tags: Tags,
-    origin: Origin,
+    origin: RunOrigin,
 }
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum RunOrigin {
     Path(PathBuf),
     Memory(Box<Snapshot>),
     Store(Arc<StoredRun>),
@@ -36,7 +39,7 @@ enum Origin {
 pub fn runs(path: impl AsRef<Path>) -> Result<Vec<Run>, Error> {
     let path = path.as_ref();
     if let Some(selector) = Selector::parse(path) {
-        return reader::runs(&selector);
+        return Ok(stored_runs(&selector)?.into_iter().map(Run::stored).collect());
     }
     if !batch::is_folder_of_captures(path) {
         return Ok(vec![Run::at(path)]);
@@ -68,7 +71,7 @@ impl Run {
     /// The run that is this capture, or all captures in this folder.
     pub fn at(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self { name: path.to_string_lossy().into_owned(), tags: Tags::new(), origin: Origin::Path(path) }
+        Self { name: path.to_string_lossy().into_owned(), tags: Tags::new(), origin: RunOrigin::Path(path) }
     }
 
     /// The run that is an open capture. Its tables are made at once.
@@ -76,14 +79,14 @@ impl Run {
         Snapshot::of(capture).map(Self::from)
     }
 
-    pub(super) fn stored(name: String, tags: Tags, stored: StoredRun) -> Self {
-        Self { name, tags, origin: Origin::Store(Arc::new(stored)) }
+    fn stored(stored: StoredRun) -> Self {
+        Self { name: stored.name().into(), tags: stored.tags().clone(), origin: RunOrigin::Store(Arc::new(stored)) }
     }
 
     /// Its file or folder, from which [`at`](Self::at) makes it again, as in another process. `None` if it comes from
     /// a store or an open capture.
     pub fn path(&self) -> Option<&Path> {
-        if let Origin::Path(path) = &self.origin { Some(path) } else { None }
+        if let RunOrigin::Path(path) = &self.origin { Some(path) } else { None }
     }
 
     /// The path of its file or folder, as it was given.
@@ -105,9 +108,9 @@ impl Run {
     /// Like [`load`](Self::load), but free to leave out tables that are not `wanted`.
     pub(crate) fn load_only(&self, wanted: &[&str]) -> Result<Vec<Snapshot>, Error> {
         match &self.origin {
-            Origin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
-            Origin::Store(stored) => stored.load(wanted),
-            Origin::Path(path) => {
+            RunOrigin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
+            RunOrigin::Store(stored) => stored.load(wanted),
+            RunOrigin::Path(path) => {
                 let (files, loss) = files_of(path)?;
                 let load =
                     |file: &PathBuf| Snapshot::with_only(&Capture::open(file)?, wanted)?.having_lost(loss.as_deref());
@@ -119,7 +122,7 @@ impl Run {
 
 impl From<Snapshot> for Run {
     fn from(snapshot: Snapshot) -> Self {
-        Self { name: snapshot.name().into(), tags: Tags::new(), origin: Origin::Memory(Box::new(snapshot)) }
+        Self { name: snapshot.name().into(), tags: Tags::new(), origin: RunOrigin::Memory(Box::new(snapshot)) }
     }
 }
 

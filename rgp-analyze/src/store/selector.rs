@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use wildmatch::WildMatch;
 
-use super::Tags;
-use super::folder::Folder;
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
+use crate::store::folder::StoreFolder;
+use crate::store::tags::Tags;
 
 /// Chooses by the run's name, as if that were a tag.
 const RUN: &str = "run";
 /// The values of a tag that a message lists.
-const MOST_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 8;
 
 pub(super) struct Selector {
     pub store: PathBuf,
@@ -27,10 +27,10 @@ impl Selector {
     pub(super) fn parse(path: &Path) -> Option<Self> {
         let name = path.to_string_lossy().into_owned();
         if path.exists() {
-            return Folder::is_at(path).then(|| Self { store: path.into(), name, choice: None });
+            return StoreFolder::is_at(path).then(|| Self { store: path.into(), name, choice: None });
         }
         let mut cuts = name.match_indices('#').map(|(at, _)| (Path::new(&name[..at]), &name[at + 1..]));
-        let (store, choice) = cuts.find(|(store, _)| Folder::is_at(store))?;
+        let (store, choice) = cuts.find(|(store, _)| StoreFolder::is_at(store))?;
         Some(Self { store: store.into(), choice: Some(choice.into()), name })
     }
 
@@ -59,17 +59,21 @@ impl Selector {
                     let message = format!("no run has the {tag} `{pattern}`; the latest have {}", latest(&values));
                     return Err(self.error(ErrorKind::NotFound, message));
                 }
-                matches.iter_mut().zip(own).for_each(|(any, own)| *any |= own);
+                for (any, own) in matches.iter_mut().zip(own) {
+                    *any |= own;
+                }
             }
-            chosen.iter_mut().zip(matches).for_each(|(all, own)| *all &= own);
-        }
-        match chosen.contains(&true) {
-            true => Ok(chosen),
-            false if runs.is_empty() => {
-                Err(self.error(ErrorKind::NotFound, "the store is empty; `rgp ingest` fills it"))
+            for (all, own) in chosen.iter_mut().zip(matches) {
+                *all &= own;
             }
-            false => Err(self.error(ErrorKind::NotFound, "no run has all these tags at once; name fewer")),
         }
+        if runs.is_empty() {
+            return Err(self.error(ErrorKind::NotFound, "the store is empty; `rgp ingest` fills it"));
+        }
+        if !chosen.contains(&true) {
+            return Err(self.error(ErrorKind::NotFound, "no run has all these tags at once; name fewer"));
+        }
+        Ok(chosen)
     }
 
     /// The patterns for each tag, of which any may match. A comma that no `name=` follows is part of a pattern.
@@ -100,5 +104,5 @@ impl Selector {
 
 fn latest(values: &[&str]) -> String {
     let mut seen = BTreeSet::from([""]);
-    values.iter().rev().copied().filter(|value| seen.insert(value)).take(MOST_SHOWN).collect::<Vec<_>>().join(", ")
+    values.iter().rev().copied().filter(|value| seen.insert(value)).take(MAX_SHOWN).collect::<Vec<_>>().join(", ")
 }

@@ -2,8 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::tables::{Diagnostic, Severity, Summary};
-use crate::{Capture, Error, ErrorKind, Query, Row, Rows, Table};
+use crate::capture::Capture;
+use crate::columns::{Row, Rows, Table};
+use crate::diagnostics::Severity;
+use crate::error::{Error, ErrorKind};
+use crate::query::Query;
+use crate::store::version::AnalysisVersion;
+use crate::tables::{Diagnostic, Summary};
 
 /// The tables of a [`Snapshot`] and of a store. `counters` is that table by capture, and `region_counters` by region.
 pub const TABLES: &[&str] = &[
@@ -28,6 +33,7 @@ pub const TABLES: &[&str] = &[
 pub struct Snapshot {
     name: String,
     path: Option<PathBuf>,
+    version: AnalysisVersion,
     summary: Summary,
     tables: Vec<(&'static str, Table)>,
 }
@@ -55,20 +61,26 @@ impl Snapshot {
         }
         made.reverse();
         let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
-        Self::new(capture.name(), path, made)
+        Self::new(capture.name(), path, AnalysisVersion::current(), made)
     }
 
-    pub(super) fn new(name: &str, path: Option<PathBuf>, tables: Vec<(&'static str, Table)>) -> Result<Self, Error> {
+    pub(super) fn new(
+        name: &str,
+        path: Option<PathBuf>,
+        version: AnalysisVersion,
+        tables: Vec<(&'static str, Table)>,
+    ) -> Result<Self, Error> {
         let summary = tables.iter().find(|(name, _)| *name == Summary::TABLE).map(|(_, table)| table.clone().rows());
         let summary = summary.transpose()?.and_then(|rows| rows.first());
         let summary = summary.ok_or_else(|| Error::new(ErrorKind::Damaged, name, "it has no summary"))?;
-        Ok(Self { name: name.into(), path, summary, tables })
+        Ok(Self { name: name.into(), path, version, summary, tables })
     }
 
     /// Marks it as incomplete if the run around it lost work.
     pub(super) fn having_lost(mut self, loss: Option<&str>) -> Result<Self, Error> {
         let Some(message) = loss else { return Ok(self) };
-        let (severity, code) = (Severity::Error, "incomplete_run".into());
+        let severity = Severity::Error;
+        let code = "incomplete_run".into();
         let loss = Diagnostic { severity, code, engine: None, count: 1, message: message.into() };
         let mut diagnostics = self.rows::<Diagnostic>()?.to_vec();
         diagnostics.insert(0, loss);
@@ -91,6 +103,11 @@ impl Snapshot {
     /// Where the capture itself is, if it is still there and unchanged.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    /// The version of rgp that made its tables.
+    pub fn version(&self) -> &AnalysisVersion {
+        &self.version
     }
 
     /// The one row of `summary`.

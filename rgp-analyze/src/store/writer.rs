@@ -13,17 +13,19 @@ use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
 use arrow_select::filter::filter_record_batch;
 
-use super::catalogue::{self, Arrival, CATALOGUE, all_tables};
-use super::folder::{Folder, Part, damaged, failed};
-use super::identity::Id;
-use super::{Tags, file};
-use crate::{Error, ErrorKind, parallel};
+use crate::error::{Error, ErrorKind};
+use crate::parallel;
+use crate::store::catalogue::{CATALOGUE, NewCapture, all_tables};
+use crate::store::folder::{PartNumber, StoreFolder, damaged, failed};
+use crate::store::identity::StoredId;
+use crate::store::tags::Tags;
+use crate::store::{catalogue, file};
 
-pub(super) struct Writer {
-    folder: Folder,
+pub(super) struct StoreWriter {
+    folder: StoreFolder,
     /// What the store held when the lock was last taken.
-    stored: BTreeSet<Id>,
-    last_part: Part,
+    stored: BTreeSet<StoredId>,
+    last_part: PartNumber,
     /// The columns that its tables had then.
     schemas: BTreeMap<&'static str, SchemaRef>,
     /// The rows of the next part.
@@ -31,35 +33,47 @@ pub(super) struct Writer {
 }
 
 /// One table's file of the next part.
-struct Encoded {
+struct EncodedTable {
     table: &'static str,
     schema: SchemaRef,
     /// `None` if the part has no rows for it, and the table has a file already.
     bytes: Option<Vec<u8>>,
 }
 
-impl Writer {
+impl StoreWriter {
     /// Opens or creates a store, and tidies up after any writer that was killed.
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let (stored, schemas, pending) = Default::default();
-        let mut writer = Self { folder: Folder::create(path)?, stored, last_part: 0, schemas, pending };
+        let mut writer = Self {
+            folder: StoreFolder::create(path)?,
+            stored: BTreeSet::new(),
+            last_part: 0,
+            schemas: BTreeMap::new(),
+            pending: BTreeMap::new(),
+        };
         let _lock = writer.lock()?;
         Ok(writer)
     }
 
-    pub(super) fn has(&self, id: Id) -> bool {
+    pub(super) fn has(&self, id: StoredId) -> bool {
         self.stored.contains(&id)
     }
 
-    pub(super) fn has_with_other_tags(&self, id: Id) -> bool {
+    pub(super) fn has_with_other_tags(&self, id: StoredId) -> bool {
         self.stored.range(id.with_any_tags()).any(|&other| other != id)
     }
 
     /// The rows of some captures, by table, for [`add`](Self::add).
-    pub(super) fn gather(&self, arrivals: &[Arrival], tags: &Tags) -> Result<Vec<(&'static str, RecordBatch)>, Error> {
+    pub(super) fn gather(
+        &self,
+        captures: &[NewCapture],
+        tags: &Tags,
+    ) -> Result<Vec<(&'static str, RecordBatch)>, Error> {
         let mut rows = Vec::new();
-        for table in all_tables().filter(|_| !arrivals.is_empty()) {
-            let batch = catalogue::gather(table, arrivals, tags).map_err(|cause| self.unfit(table, cause))?;
+        if captures.is_empty() {
+            return Ok(rows);
+        }
+        for table in all_tables() {
+            let batch = catalogue::gather(table, captures, tags).map_err(|cause| self.unfit(table, cause))?;
             rows.extend(batch.map(|batch| (table, batch)));
         }
         Ok(rows)
@@ -67,7 +81,9 @@ impl Writer {
 
     /// Adds rows to the next part.
     pub(super) fn add(&mut self, rows: Vec<(&'static str, RecordBatch)>) {
-        rows.into_iter().for_each(|(table, batch)| self.pending.entry(table).or_default().push(batch));
+        for (table, batch) in rows {
+            self.pending.entry(table).or_default().push(batch);
+        }
     }
 
     /// The memory that the next part takes.
@@ -76,12 +92,13 @@ impl Writer {
     }
 
     /// Stores the next part, less what another writer has stored meanwhile, and gives the captures that are left.
-    pub(super) fn commit(&mut self) -> Result<BTreeSet<Id>, Error> {
+    pub(super) fn commit(&mut self) -> Result<BTreeSet<StoredId>, Error> {
         if self.pending.is_empty() {
             return Ok(BTreeSet::new());
         }
         // Writers encode side by side. Only a clash, or a change of columns, is worked off under the lock.
-        let (mut files, expected) = (self.encode(true)?, self.schemas.clone());
+        let mut files = self.encode(true)?;
+        let expected = self.schemas.clone();
         let _lock = self.lock()?;
         if self.drop_stored()? || self.schemas != expected {
             // The threads of the pool could be waiting for this very lock.
@@ -92,7 +109,7 @@ impl Writer {
         if ids.is_empty() {
             return Ok(ids);
         }
-        for Encoded { table, schema, bytes } in files {
+        for EncodedTable { table, schema, bytes } in files {
             if self.schemas.get(table).is_some_and(|old| old.fields().len() != schema.fields().len()) {
                 self.widen(table, &schema)?;
             }
@@ -106,13 +123,16 @@ impl Writer {
         Ok(ids)
     }
 
-    fn encode(&self, on_all_threads: bool) -> Result<Vec<Encoded>, Error> {
+    fn encode(&self, on_all_threads: bool) -> Result<Vec<EncodedTable>, Error> {
         let encode = |table: &'static str| {
-            let (batches, old) = (&self.pending[table], self.schemas.get(table));
-            let schema = file::union(old.into_iter().chain(batches.iter().map(RecordBatch::schema_ref)));
+            let batches = &self.pending[table];
+            let old = self.schemas.get(table);
+            let new = file::union(batches.iter().map(RecordBatch::schema_ref));
+            let old = old.map(|old| catalogue::rename_tags(old, &new));
+            let schema = file::union(old.iter().chain([&new]));
             let is_needed = old.is_none() || batches.iter().any(|batch| batch.num_rows() > 0);
             let bytes = is_needed.then(|| file::encode(&schema, batches)).transpose();
-            Ok(Encoded { table, schema, bytes: bytes.map_err(|cause| self.unfit(table, cause))? })
+            Ok(EncodedTable { table, schema, bytes: bytes.map_err(|cause| self.unfit(table, cause))? })
         };
         let tables: Vec<_> = all_tables().filter(|table| self.pending.contains_key(table)).collect();
         parallel::map(tables, on_all_threads, encode).into_iter().collect()
@@ -120,7 +140,7 @@ impl Writer {
 
     /// Takes out of the next part what is stored already, and tells whether there was any.
     fn drop_stored(&mut self) -> Result<bool, Error> {
-        let is_new = |id: Option<Id>| id.is_some_and(|id| !self.stored.contains(&id));
+        let is_new = |id: Option<StoredId>| id.is_some_and(|id| !self.stored.contains(&id));
         if self.pending[CATALOGUE].iter().flat_map(catalogue::ids).all(is_new) {
             return Ok(false);
         }
@@ -137,9 +157,9 @@ impl Writer {
     }
 
     /// Waits for the store, undoes what a killed writer left, and catches up with the other writers.
-    fn lock(&mut self) -> Result<Lock, Error> {
+    fn lock(&mut self) -> Result<StoreLock, Error> {
         let path = self.folder.path().join(".lock");
-        let lock = Lock::take(&path).map_err(failed("lock", &path))?;
+        let lock = StoreLock::take(&path).map_err(failed("lock", &path))?;
         for part in self.folder.parts(CATALOGUE)? {
             if part > self.last_part {
                 self.stored.extend(catalogue::ids(&file::read(&self.folder.file(CATALOGUE, part))?).flatten());
@@ -174,6 +194,8 @@ impl Writer {
         for part in self.folder.parts(table)?.into_iter().rev() {
             let path = self.folder.file(table, part);
             let old = file::read(&path)?;
+            let old = file::renamed(&old, catalogue::rename_tags(old.schema_ref(), schema));
+            let old = old.map_err(|cause| self.unfit(table, cause))?;
             let wider = file::union([schema, old.schema_ref()]);
             if old.num_columns() < wider.fields().len() {
                 self.put(&path, &file::encode(&wider, &[old]).map_err(|cause| self.unfit(table, cause))?)?;
@@ -184,7 +206,8 @@ impl Writer {
 
     /// Writes a file whole or not at all, and through to the disk, so that the order of files outlasts a power cut.
     fn put(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        let (draft, folder) = (self.folder.path().join(".draft"), path.parent().unwrap_or(path));
+        let draft = self.folder.path().join(".draft");
+        let folder = path.parent().unwrap_or(path);
         let write = || {
             let mut file = File::create(&draft)?;
             file.write_all(bytes)?;
@@ -205,9 +228,9 @@ impl Writer {
     }
 }
 
-struct Lock(File);
+struct StoreLock(File);
 
-impl Lock {
+impl StoreLock {
     fn take(path: &Path) -> io::Result<Self> {
         let file = File::options().create(true).append(true).open(path)?;
         // A signal that the program handles ends the wait.
@@ -220,7 +243,7 @@ impl Lock {
     }
 }
 
-impl Drop for Lock {
+impl Drop for StoreLock {
     /// Closing the file would not free it while a child that was forked meanwhile lives.
     fn drop(&mut self) {
         self.0.unlock().ok();

@@ -92,7 +92,8 @@ fn rows_seen_directly(store: &Path, table: &str) -> BTreeMap<String, i64> {
 /// Every table must have just the rows that the catalogue counts, of so many captures, each of them once.
 fn assert_is_sound(store: &Path, captures: usize) {
     assert_eq!(rows_seen_directly(store, "captures").into_values().collect::<Vec<_>>(), vec![1; captures]);
-    let catalogue = store::read(store, "captures").unwrap();
+    let files = fs::read_dir(store.join("captures")).unwrap().map(|entry| read_file(&entry.unwrap().path()));
+    let catalogue = Table::concat(&files.collect::<Vec<_>>()).unwrap();
     for table in TABLES {
         let counts = catalogue.values("capture_id").unwrap().zip(catalogue.values(&format!("{table}_rows")).unwrap());
         let counted = counts.filter_map(|pair| match pair {

@@ -1,16 +1,17 @@
 //! `rgp check FILE... --budget FILE.toml`
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueHint;
 use console::Style;
 use rgp_analyze::budget::{Budget, Check, Verdict};
-use rgp_analyze::store::{self, Run};
+use rgp_analyze::store::Run;
 use rgp_analyze::units::{self, counted};
 use rgp_analyze::{Rows, Table, batch};
 
+use super::compare::runs::find_runs;
 use crate::input;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Format, Output};
@@ -39,7 +40,7 @@ Examples:
   rgp check 'store#commit=3f2a91c' --budget frame.toml --format json
 
 Exit status: 0 within the budget, 1 a limit is broken, 2 it cannot be checked, 3 a capture is incomplete"#)]
-pub(crate) struct Args {
+pub(crate) struct CheckArgs {
     /// Captures, folders of runs, stores, or - for standard input. Each run is checked by itself
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
@@ -57,29 +58,34 @@ pub(crate) struct Args {
 }
 
 fn parse_margin(text: &str) -> Result<f64, &'static str> {
-    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim_end().parse::<f64>().ok());
-    percent.filter(|percent| (0.0..=1e4).contains(percent)).map(|percent| percent / 100.0).ok_or("write it as in 10%")
+    units::parse_percent(text).filter(|margin| (0.0..=100.0).contains(margin)).ok_or("write it as in 10%")
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: CheckArgs) -> Outcome {
     if args.init {
         let budget = Budget::starting_from(&find_runs(&args.files)?, args.margin.unwrap_or(Budget::USUAL_MARGIN))?;
         budget.save(&args.budget)?;
         terminal::note(&format!("wrote {}; edit its limits to what you can afford", args.budget.display()));
         return Ok(Status::Done);
     }
-    let (budget, output) = (Budget::load(&args.budget)?, args.output.output.as_deref());
-    if output
-        .is_some_and(|output| output.canonicalize().is_ok_and(|path| args.budget.canonicalize().ok() == Some(path)))
-    {
+    let budget = Budget::load(&args.budget)?;
+    let output = args.output.output.as_deref();
+    let existing_output = output.and_then(|output| output.canonicalize().ok());
+    if existing_output.is_some() && existing_output == args.budget.canonicalize().ok() {
         return Err(Failure::new(format!("{}: this is the budget; choose another output file", args.budget.display())));
     }
-    let (runs, done) = (find_runs(&args.files)?, AtomicUsize::new(0));
-    let check = |run: &Run| (budget.check(run), done.fetch_add(1, Ordering::Relaxed)).0;
+    let runs = find_runs(&args.files)?;
+    let done = AtomicUsize::new(0);
+    let check = |run: &Run| {
+        let checks = budget.check(run);
+        done.fetch_add(1, Ordering::Relaxed);
+        checks
+    };
     let progress = || done.load(Ordering::Relaxed) as f64 / runs.len() as f64;
     let results = input::with_progress(&counted(runs.len() as u64, "run"), progress, || batch::map(&runs, check));
 
-    let (mut tables, mut status) = (Vec::new(), Status::Done);
+    let mut tables = Vec::new();
+    let mut status = Status::Done;
     for result in results {
         match result {
             Ok(checks) => tables.push(checks.into_table()),
@@ -90,7 +96,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     table.notes().iter().for_each(|note| terminal::warning(note));
     let checks = table.rows::<Check>()?;
     if args.output.format() == Format::Table && args.output.shape.is_whole() {
-        let scope = Scope { checked: tables.len(), unchecked: runs.len() - tables.len() };
+        let scope = RunCounts { checked: tables.len(), unchecked: runs.len() - tables.len() };
         output::write_text(output, &render(&checks, scope, Screen::of(output)))?;
     } else {
         args.output.write(checks.clone().into_table())?;
@@ -99,47 +105,40 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(status.max(if is_broken { Status::Found } else { Status::Done }))
 }
 
-/// The runs that the paths stand for; `-` is standard input.
-pub(super) fn find_runs(paths: &[PathBuf]) -> Result<Vec<Run>, Failure> {
-    let mut runs = Vec::new();
-    for path in paths {
-        runs.extend(if path == Path::new("-") { vec![Run::of(&input::open(path)?)?] } else { store::runs(path)? });
-    }
-    Ok(runs)
-}
-
 /// The numbers of runs behind some checks.
 #[derive(Clone, Copy)]
-struct Scope {
+struct RunCounts {
     checked: usize,
     unchecked: usize,
 }
 
 /// The checks that one line on the screen stands for.
-struct Line {
+struct CheckLine {
     worst: Check,
     count: u64,
 }
 
 /// A line for each row that breaks a limit, then one for each limit that holds, with the row that comes closest.
-fn lines(checks: &Rows<Check>) -> Vec<Line> {
-    let mut lines = BTreeMap::<_, Line>::new();
+fn lines(checks: &Rows<Check>) -> Vec<CheckLine> {
+    let mut lines = BTreeMap::<_, CheckLine>::new();
     for check in checks {
         let broken_row = (check.verdict == Verdict::Broken).then(|| check.key.clone());
         let group = (check.line, check.column.clone(), check.bound, broken_row);
-        let line = lines.entry(group).or_insert_with(|| Line { worst: check.clone(), count: 0 });
+        let line = lines.entry(group).or_insert_with(|| CheckLine { worst: check.clone(), count: 0 });
         line.count += 1;
-        if check.value != line.worst.value && (check.value > line.worst.value) == check.bound.is_upper() {
+        let is_worse =
+            if check.bound.is_upper() { check.value > line.worst.value } else { check.value < line.worst.value };
+        if is_worse {
             line.worst = check;
         }
     }
-    let (mut broken, mut within): (Vec<_>, Vec<_>) = lines.into_values().partition(Line::is_broken);
+    let (mut broken, mut within): (Vec<_>, Vec<_>) = lines.into_values().partition(CheckLine::is_broken);
     within.retain(|line| !broken.iter().any(|other| other.limit() == line.limit()));
     broken.append(&mut within);
     broken
 }
 
-impl Line {
+impl CheckLine {
     fn is_broken(&self) -> bool {
         self.worst.verdict == Verdict::Broken
     }
@@ -149,7 +148,7 @@ impl Line {
     }
 }
 
-fn render(checks: &Rows<Check>, scope: Scope, screen: Screen) -> String {
+fn render(checks: &Rows<Check>, scope: RunCounts, screen: Screen) -> String {
     let lines = lines(checks);
     let shown = &lines[..lines.len().min(USUAL_ROWS)];
     let column = |cell: &dyn Fn(&Check) -> String| shown.iter().map(|line| cell(&line.worst)).collect::<Vec<_>>();
@@ -181,17 +180,18 @@ fn render(checks: &Rows<Check>, scope: Scope, screen: Screen) -> String {
     text + "\n" + &screen.bold(&conclusion(checks, &lines, scope)) + "\n"
 }
 
-fn conclusion(checks: &Rows<Check>, lines: &[Line], scope: Scope) -> String {
+fn conclusion(checks: &Rows<Check>, lines: &[CheckLine], scope: RunCounts) -> String {
     let distinct = |only_broken: bool| {
         let mut limits: Vec<_> =
-            lines.iter().filter(|line| !only_broken || line.is_broken()).map(Line::limit).collect();
+            lines.iter().filter(|line| !only_broken || line.is_broken()).map(CheckLine::limit).collect();
         limits.dedup();
         limits.len() as u64
     };
     let mut over: Vec<_> =
         checks.iter().filter(|check| check.verdict == Verdict::Broken).map(|check| check.run).collect();
     over.dedup();
-    let (limits, runs) = (counted(distinct(false), "limit"), counted(scope.checked as u64, "run"));
+    let limits = counted(distinct(false), "limit");
+    let runs = counted(scope.checked as u64, "run");
     let found = match (over.len(), scope.checked) {
         (0, _) => format!("Within the budget: {limits} kept in {runs}."),
         (_, 1) => format!("Over the budget: {} of {limits} broken.", distinct(true)),
@@ -214,10 +214,10 @@ fn quantities(check: &Check) -> (String, String) {
         _ if number.fract() == 0.0 => units::count(number as i64),
         _ => format!("{number:.2}"),
     };
-    match (scaled(check.value), scaled(check.limit)) {
-        (value, limit) if value == limit && check.verdict == Verdict::Broken => {
-            (check.value.to_string(), check.limit.to_string())
-        }
-        both => both,
+    let value = scaled(check.value);
+    let limit = scaled(check.limit);
+    if value == limit && check.verdict == Verdict::Broken {
+        return (check.value.to_string(), check.limit.to_string());
     }
+    (value, limit)
 }

@@ -18,9 +18,8 @@ Captures that the store has already are skipped, so after any interruption run t
 
 Examples:
   rgp ingest runs/ --output store --tag commit=3f2a91c --tag machine=rig-1
-  rgp compare 'store#commit=8be02d4' 'store#commit=3f2a91c'
-  duckdb -c \"select commit, median(busy_ns) from 'store/summary/*.parquet' group by commit\"")]
-pub(crate) struct Args {
+  rgp compare 'store#commit=8be02d4' 'store#commit=3f2a91c'")]
+pub(crate) struct IngestArgs {
     /// Captures, or folders in which each file or subfolder is one run
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
@@ -43,7 +42,7 @@ fn parse_tag(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_lowercase(), value.into()))
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: IngestArgs) -> Outcome {
     let mut tags = Tags::new();
     for (name, value) in &args.tag {
         if tags.insert(name.clone(), value.clone()).is_some_and(|earlier| earlier != *value) {
@@ -52,7 +51,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     let ingest = Ingest::new(&args.output).tags(tags);
     let ingest = if args.no_instructions { ingest.without_instructions() } else { ingest };
-    let (store, done) = (args.output.to_string_lossy(), AtomicU64::new(0));
+    let store = args.output.to_string_lossy();
+    let done = AtomicU64::new(0);
     let report = |share: f64| {
         done.store(share.to_bits(), Ordering::Relaxed);
         ControlFlow::Continue(())

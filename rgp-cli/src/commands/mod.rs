@@ -22,10 +22,10 @@ use crate::output;
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    Compare(compare::Args),
-    Check(check::Args),
-    Trend(trend::Args),
-    Ingest(ingest::Args),
+    Compare(compare::CompareArgs),
+    Check(check::CheckArgs),
+    Trend(trend::TrendArgs),
+    Ingest(ingest::IngestArgs),
     Report(report::Args),
     Export(export::Args),
     Capture(capture::Args),
@@ -54,7 +54,8 @@ Exit status:
   0  done
   1  a regression, a broken budget, or something that prevents capturing
   2  bad usage, or input that cannot be read
-  3  the capture is incomplete (with --strict; always for compare and check)";
+  3  the capture is incomplete (with --strict; always for compare and check)
+  4  compare has too few runs to prove anything, and something looks slower";
 
 pub(crate) fn definition() -> clap::Command {
     let command = clap::Command::new("rgp").subcommands(tables::all().map(table::definition));

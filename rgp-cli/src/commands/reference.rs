@@ -1,7 +1,7 @@
 //! `rgp reference`, which is also `docs/tables.md`.
 
 use rgp_analyze::budget::Check;
-use rgp_analyze::compare::{Change, CounterChange, LastingChange, ListingLine, Point};
+use rgp_analyze::compare::{Change, CounterChange, LastingChange, ListingLine, SeriesPoint};
 use rgp_analyze::{Column, Row, TableOption, Takes, Type, tables};
 
 const INTRODUCTION: &str = "\
@@ -35,7 +35,7 @@ pub(super) fn markdown() -> String {
             of::<CounterChange>(),
             of::<ListingLine>(),
             of::<LastingChange>(),
-            of::<Point>(),
+            of::<SeriesPoint>(),
             of::<Check>(),
         ]
         .concat()

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use rgp_analyze::compare::{LastingChange, Level, Trend, trend};
-use rgp_analyze::store::Run;
+use rgp_analyze::compare::{Cause, LastingChange, Level, Trend, trend};
 use rgp_analyze::units;
 
 use super::compare::criteria::Criteria;
-use super::compare::runs;
-use super::compare::view::{Entry, MOST_ROWS, list};
+use super::compare::runs::find_runs;
+use super::compare::view::{MAX_ROWS, ShownChange, list};
 use crate::outcome::{Outcome, Status};
 use crate::output::{self, Format, Output};
 use crate::terminal::{self, Screen, chart, printable};
@@ -23,7 +22,7 @@ Examples:
   rgp trend nightly/                                   in name order, with build-9 before build-10
   rgp trend 'store#machine=rig1' --threshold 5%        in the order of ingesting
   rgp trend nightly/ --series --output times.parquet   the times, for plotting")]
-pub(crate) struct Args {
+pub(crate) struct TrendArgs {
     /// Captures, folders of them or stores, oldest first. A subfolder of captures is one run
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
@@ -42,8 +41,8 @@ pub(crate) struct Args {
     output: Box<Output>,
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
-    let runs: Vec<Run> = args.files.iter().map(|path| runs(path)).collect::<Result<Vec<_>, _>>()?.concat();
+pub(crate) fn run(args: TrendArgs) -> Outcome {
+    let runs = find_runs(&args.files)?;
     let trend = args.criteria.with_progress(runs.len(), |options| trend(&runs, options))?;
     let path = args.output.output.as_deref();
     if args.series {
@@ -62,13 +61,13 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 fn view(trend: &Trend, shows_all: bool, screen: Screen) -> String {
     let mut text = overview(trend, screen);
-    let rows: Vec<_> = trend.rows().iter().filter(|row| shows_all || row.highlight).collect();
+    let rows: Vec<_> = trend.rows().iter().zip(trend.causes()).filter(|(row, _)| shows_all || row.highlight).collect();
     let mut shown = 0;
-    for rows in rows.chunk_by(|a, b| a.run == b.run) {
-        let entries: Vec<_> = rows.iter().take(if shows_all { usize::MAX } else { MOST_ROWS }).map(entry).collect();
+    for rows in rows.chunk_by(|a, b| a.0.run == b.0.run) {
+        let entries: Vec<_> = rows.iter().take(if shows_all { usize::MAX } else { MAX_ROWS }).map(entry).collect();
         text += &format!(
             "\n{}\n{}",
-            screen.bold(&format!("From {} on", printable(&rows[0].capture))),
+            screen.bold(&format!("From {} on", printable(&rows[0].0.capture))),
             list(&entries, screen)
         );
         shown += entries.len();
@@ -93,8 +92,8 @@ fn overview(trend: &Trend, screen: Screen) -> String {
     format!("{}\n{}\n", screen.bold(&heading), chart::columns(&shares, 3).join("\n"))
 }
 
-fn entry(row: &LastingChange) -> Entry {
-    Entry {
+fn entry((row, cause): &(LastingChange, &Cause)) -> ShownChange {
+    ShownChange {
         verdict: row.verdict,
         title: match row.level {
             Level::Capture => "whole capture".into(),
@@ -106,6 +105,6 @@ fn entry(row: &LastingChange) -> Entry {
         lost_ns: row.lost_ns,
         change: row.change,
         interval: None,
-        remark: row.cause.clone(),
+        remarks: cause.phrases(),
     }
 }

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::path::Path;
 
 use console::{Style, Term};
+pub(crate) use rgp_report::printable;
 
 /// Where text for people goes.
 #[derive(Clone, Copy, Debug)]
@@ -51,16 +52,6 @@ impl Screen {
             textwrap::Options::new(self.width.min(120)).initial_indent(&indent).subsequent_indent(&indent),
         ) + "\n"
     }
-}
-
-/// A user's text with control characters, and those that reorder what follows, spelt out.
-pub(crate) fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .flat_map(|c| {
-            is_unsafe(c).then(|| c.escape_default()).into_iter().flatten().chain((!is_unsafe(c)).then_some(c))
-        })
-        .collect()
 }
 
 /// Printable text in at most `width` cells. The middle gives way, since paths and names differ at both ends.

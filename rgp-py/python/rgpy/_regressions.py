@@ -48,8 +48,11 @@ class Comparison:
         rows: The whole capture, then each region, pipeline and event by time lost.
         counters: Each counter of both builds.
         headline: The answer in a sentence or two.
+        passed: What makes the command exit with 0: neither `has_regression` nor `needs_more_runs`.
         has_regression: What makes the command exit with 1.
-        may_have_regression: That, or something looks like it and the runs are too few or too noisy to tell.
+        needs_more_runs: What makes it exit with 4: the runs are too few to prove anything, and the whole or a region
+            looks slower.
+        may_have_regression: A regression, or something looks like one and the runs are too few or too noisy to tell.
         notes: What is worth knowing and does not bear on the answer, such as which runs are outliers.
     """
 
@@ -57,9 +60,14 @@ class Comparison:
         self, base: Runs, new: Runs, *, threshold: float | str | None = None, min_ns: int | str | None = None
     ) -> None:
         self._native = found = _native.Comparison(_runs(base), _runs(new), (_text(threshold), _text(min_ns)))
-        self.rows, self.counters = to_frame(found.rows()), to_frame(found.counters())
-        self.has_regression, self.may_have_regression = found.has_regression(), found.may_have_regression()
-        self.headline, self.notes = found.headline(), found.notes()
+        self.rows = to_frame(found.rows())
+        self.counters = to_frame(found.counters())
+        self.has_regression = found.has_regression()
+        self.may_have_regression = found.may_have_regression()
+        self.needs_more_runs = found.needs_more_runs()
+        self.passed = not self.has_regression and not self.needs_more_runs
+        self.headline = found.headline()
+        self.notes = found.notes()
         _doubt(found.warnings())
 
     def markdown(self) -> str:

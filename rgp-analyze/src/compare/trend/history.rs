@@ -3,24 +3,25 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::compare::Level;
 use crate::compare::align::{align, successors};
-use crate::compare::labels::Labels;
-use crate::compare::pairing::{Topic, WHOLE, pipeline_keys};
-use crate::compare::side::Notes;
-use crate::compare::work::{Step, Time, Work};
+use crate::compare::label_matching::LabelMatcher;
+use crate::compare::pairing::{Topic, WHOLE_KEY, pipeline_keys};
+use crate::compare::quantities::GpuTime;
+use crate::compare::repeats::RunConditions;
+use crate::compare::rows::Level;
+use crate::compare::run_profile::{ComparedEvent, RunProfile};
 
 /// One row through the history.
 #[derive(Clone, Debug)]
-pub(in crate::compare) struct Track {
+pub(in crate::compare) struct TimeSeries {
     /// What it has been known as, oldest first. Only a pipeline has several.
     pub(super) topics: Vec<Topic>,
     pub(in crate::compare) key: Arc<str>,
     /// The runs that have it, in order, and its time in each.
-    pub(super) points: Vec<(usize, Time)>,
+    pub(super) points: Vec<(usize, GpuTime)>,
 }
 
-impl Track {
+impl TimeSeries {
     pub(super) fn level(&self) -> Level {
         self.topics[0].level()
     }
@@ -28,61 +29,70 @@ impl Track {
 
 #[derive(Debug, Default)]
 pub(in crate::compare) struct History {
-    labels: Labels,
-    tracks: Vec<Track>,
+    labels: LabelMatcher,
+    tracks: Vec<TimeSeries>,
     numbers: HashMap<Topic, usize>,
     /// The events of the run before.
-    previous: Vec<Step>,
-    pub(super) notes: Notes,
+    previous: Vec<ComparedEvent>,
+    pub(super) conditions: RunConditions,
 }
 
 impl History {
-    pub(in crate::compare) fn add(&mut self, run: usize, mut work: Work) {
-        work.resolve(&mut self.labels);
-        self.notes.add(&work);
-        self.follow_pipelines(&work.steps);
-        let mut times = BTreeMap::from([(self.number(Topic::Capture), work.busy)]);
-        for (step, cost) in work.steps.iter().zip(&work.costs) {
-            let regions = self.labels.lineage(step.region).map(Topic::Region);
-            for topic in regions.chain(step.pipeline_id().map(Topic::Pipeline)).collect::<Vec<_>>() {
+    pub(in crate::compare) fn add(&mut self, run: usize, mut profile: RunProfile) {
+        profile.resolve(&mut self.labels);
+        self.conditions.add(&profile);
+        self.follow_pipelines(&profile.events);
+        let mut times = BTreeMap::from([(self.number(Topic::Capture), profile.busy)]);
+        for (event, cost) in profile.events.iter().zip(&profile.costs) {
+            let regions = self.labels.with_parents(event.region).map(Topic::Region);
+            for topic in regions.chain(event.pipeline_id().map(Topic::Pipeline)).collect::<Vec<_>>() {
                 *times.entry(self.number(topic)).or_default() += cost.time;
             }
         }
-        times.into_iter().for_each(|(track, time)| self.tracks[track].points.push((run, time)));
-        self.previous = work.steps;
+        for (track, time) in times {
+            self.tracks[track].points.push((run, time));
+        }
+        self.previous = profile.events;
     }
 
     fn number(&mut self, topic: Topic) -> usize {
         *self.numbers.entry(topic).or_insert_with_key(|topic| {
-            self.tracks.push(Track { topics: vec![topic.clone()], key: WHOLE.into(), points: Vec::new() });
+            self.tracks.push(TimeSeries { topics: vec![topic.clone()], key: WHOLE_KEY.into(), points: Vec::new() });
             self.tracks.len() - 1
         })
     }
 
     /// A pipeline that was never seen carries on the track of the one whose events it took over.
-    fn follow_pipelines(&mut self, steps: &[Step]) {
-        if steps.iter().filter_map(Step::pipeline_id).all(|id| self.numbers.contains_key(&Topic::Pipeline(id))) {
+    fn follow_pipelines(&mut self, events: &[ComparedEvent]) {
+        if events
+            .iter()
+            .filter_map(ComparedEvent::pipeline_id)
+            .all(|id| self.numbers.contains_key(&Topic::Pipeline(id)))
+        {
             return;
         }
-        let (old, new): (Vec<_>, Vec<_>) = (self.previous.iter().collect(), steps.iter().collect());
+        let old: Vec<_> = self.previous.iter().collect();
+        let new: Vec<_> = events.iter().collect();
         for (new, old) in successors(&old, &new, &align(&old, &new)) {
-            let (heir, track) = (Topic::Pipeline(new), self.numbers[&Topic::Pipeline(old)]);
-            self.numbers.entry(heir).or_insert_with_key(|heir| {
-                self.tracks[track].topics.push(heir.clone());
+            let successor = Topic::Pipeline(new);
+            let track = self.numbers[&Topic::Pipeline(old)];
+            self.numbers.entry(successor).or_insert_with_key(|successor| {
+                self.tracks[track].topics.push(successor.clone());
                 track
             });
         }
     }
 
     /// The tracks by level, with their keys.
-    pub(in crate::compare) fn finish(mut self) -> (Vec<Track>, Labels) {
-        self.tracks.sort_by_key(Track::level);
-        let last_id = |track: &Track| match track.topics.last() {
+    pub(in crate::compare) fn finish(mut self) -> (Vec<TimeSeries>, LabelMatcher) {
+        self.tracks.sort_by_key(TimeSeries::level);
+        let last_id = |track: &TimeSeries| match track.topics.last() {
             Some(Topic::Pipeline(id)) => Some(id.clone()),
             _ => None,
         };
         let ids: Vec<_> = self.tracks.iter().filter_map(last_id).collect();
-        let (paths, mut keys) = (self.labels.paths(), pipeline_keys(&ids.iter().collect::<Vec<_>>()).into_iter());
+        let paths = self.labels.paths();
+        let mut keys = pipeline_keys(&ids.iter().collect::<Vec<_>>()).into_iter();
         for track in &mut self.tracks {
             match track.topics[0] {
                 Topic::Region(region) => track.key = paths[region].clone(),

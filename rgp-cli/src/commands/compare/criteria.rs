@@ -26,9 +26,13 @@ impl Criteria {
     /// Runs `work` with these options, and shows how far it is through so many runs.
     pub(in crate::commands) fn with_progress<T>(&self, runs: usize, work: impl FnOnce(&Options) -> T) -> T {
         let monitor = Arc::new(Monitor::default());
-        let options = Options::default().monitor(monitor.clone());
-        let options = self.threshold.into_iter().fold(options, Options::threshold);
-        let options = self.min_time.into_iter().fold(options, Options::min_ns);
+        let mut options = Options::default().monitor(monitor.clone());
+        if let Some(threshold) = self.threshold {
+            options = options.threshold(threshold);
+        }
+        if let Some(min_ns) = self.min_time {
+            options = options.min_ns(min_ns);
+        }
         input::with_progress(&units::counted(runs as u64, "run"), || monitor.progress(), || work(&options))
     }
 }

@@ -8,8 +8,8 @@ use crate::terminal::grid::{Strip, side_by_side};
 use crate::terminal::{Screen, printable};
 
 /// Executions and clocks of a line, per wave.
-type Cost = fn(&ListingLine) -> (Option<f64>, Option<f64>);
-const COSTS: [Cost; 2] = [|line| (line.base_hits, line.base_cycles), |line| (line.new_hits, line.new_cycles)];
+type LineCost = fn(&ListingLine) -> (Option<f64>, Option<f64>);
+const COSTS: [LineCost; 2] = [|line| (line.base_hits, line.base_cycles), |line| (line.new_hits, line.new_cycles)];
 
 pub(super) fn view(rows: &Rows<ListingLine>, screen: Screen) -> String {
     let lines = rows.to_vec();
@@ -20,17 +20,18 @@ pub(super) fn view(rows: &Rows<ListingLine>, screen: Screen) -> String {
     let numbers = |heading, of: &dyn Fn(&ListingLine) -> Option<f64>| {
         Strip::numbers(heading, lines.iter().map(|line| of(line).map(number).unwrap_or_default()))
     };
-    let costs = |cost: Cost| {
-        [numbers("runs", &|line| cost(line).0), numbers("clocks", &|line| cost(line).1)]
-            .into_iter()
-            .filter(|_| is_timed)
+    let costs = |cost: LineCost| {
+        if !is_timed {
+            return Vec::new();
+        }
+        vec![numbers("runs", &|line| cost(line).0), numbers("clocks", &|line| cost(line).1)]
     };
     let mark = |line: &ListingLine| match (&line.base_text, &line.new_text) {
         (None, _) => screen.paint(Style::new().red(), "+"),
         (_, None) => screen.paint(Style::new().green(), "-"),
         (base, new) => if base == new { " " } else { "~" }.into(),
     };
-    let mut strips: Vec<_> = costs(COSTS[0]).collect();
+    let mut strips = costs(COSTS[0]);
     strips.push(Strip::text("base", lines.iter().map(|line| line.base_text.as_deref().unwrap_or_default())));
     strips.push(Strip::fixed(" ", lines.iter().map(mark)));
     strips.extend(costs(COSTS[1]));
@@ -38,12 +39,13 @@ pub(super) fn view(rows: &Rows<ListingLine>, screen: Screen) -> String {
 
     let total = |of: &dyn Fn(&ListingLine) -> Option<f64>| number(lines.iter().filter_map(of).sum());
     let totals = if is_timed {
-        let [hits, cycles] =
-            [COSTS.map(|cost| total(&|line| cost(line).0)), COSTS.map(|cost| total(&|line| cost(line).1))];
+        let hits = COSTS.map(|cost| total(&|line| cost(line).0));
+        let cycles = COSTS.map(|cost| total(&|line| cost(line).1));
         format!("Per wave: {} instructions in {} clocks", hits.join(" → "), cycles.join(" → "))
     } else {
-        let count = |offset: fn(&ListingLine) -> Option<u32>| total(&|line| offset(line).map(|_| 1.0));
-        format!("{} → {} instructions in the code", count(|line| line.base_offset), count(|line| line.new_offset))
+        let base = lines.iter().filter(|line| line.base_offset.is_some()).count() as u64;
+        let new = lines.iter().filter(|line| line.new_offset.is_some()).count() as u64;
+        format!("{} → {} instructions in the code", units::count(base), units::count(new))
     };
     let title = rows.notes().first().map(|title| printable(title)).unwrap_or_default();
     format!("{}\n{totals}\n\n{}", screen.bold(&title), side_by_side(&strips, screen))

@@ -1,19 +1,19 @@
 //! Changes for people: a line for each, with its cause below it.
 
 use console::Style;
-use rgp_analyze::compare::{Change, Comparison, Verdict};
+use rgp_analyze::compare::{Comparison, ExplainedChange, Verdict};
 use rgp_analyze::units;
 
 use crate::terminal::grid::{Strip, or_dash, side_by_side};
 use crate::terminal::{Screen, printable};
 
 /// Rows shown unless all are asked for.
-pub(in crate::commands) const MOST_ROWS: usize = 25;
+pub(in crate::commands) const MAX_ROWS: usize = 25;
 /// The width of the verdicts, and of the gap after them.
 const INDENT: usize = 9;
 
 /// What is shown of a change.
-pub(in crate::commands) struct Entry {
+pub(in crate::commands) struct ShownChange {
     pub(in crate::commands) verdict: Verdict,
     pub(in crate::commands) title: String,
     pub(in crate::commands) base_ns: Option<i64>,
@@ -21,21 +21,25 @@ pub(in crate::commands) struct Entry {
     pub(in crate::commands) lost_ns: i64,
     pub(in crate::commands) change: Option<f64>,
     pub(in crate::commands) interval: Option<(f64, f64)>,
-    pub(in crate::commands) remark: Option<String>,
+    /// A line each, below it.
+    pub(in crate::commands) remarks: Vec<String>,
 }
 
 pub(super) fn comparison(comparison: &Comparison, shows_all: bool, screen: Screen) -> String {
-    let rows = if shows_all { comparison.rows().to_vec() } else { comparison.highlights() };
-    let shown = if shows_all { rows.len() } else { rows.len().min(MOST_ROWS) };
-    let style = match () {
-        () if comparison.has_regression() => Style::new().red(),
-        () if comparison.may_have_regression() => Style::new().yellow(),
-        () => Style::new(),
+    let rows = if shows_all { comparison.explained_rows().collect() } else { comparison.highlights() };
+    let shown = if shows_all { rows.len() } else { rows.len().min(MAX_ROWS) };
+    let style = if comparison.has_regression() {
+        Style::new().red()
+    } else if comparison.may_have_regression() {
+        Style::new().yellow()
+    } else {
+        Style::new()
     };
+    let whole = &rows[0].row;
     let headline = screen.paint(style.bold(), screen.wrap(comparison.headline(), 0).trim_end());
     let entries: Vec<_> = rows[..shown].iter().map(entry).collect();
     let mut footer =
-        format!("Median GPU time of {} and {} new.", units::counted(rows[0].base_runs, "base run"), rows[0].new_runs);
+        format!("Median GPU time of {} and {} new.", units::counted(whole.base_runs, "base run"), whole.new_runs);
     if shown < rows.len() {
         footer += &format!(" Left out: {}.", units::counted((rows.len() - shown) as u64, "smaller change"));
     }
@@ -45,15 +49,19 @@ pub(super) fn comparison(comparison: &Comparison, shows_all: bool, screen: Scree
     format!("{headline}\n\n{}\n{}", list(&entries, screen), screen.dim(&screen.wrap(&footer, 0)))
 }
 
-fn entry(row: &Change) -> Entry {
+fn entry(change: &ExplainedChange) -> ShownChange {
+    let row = &change.row;
+    let mut remarks = change.cause.phrases();
     // Without an interval there are no repeats, and the headline says what that takes.
-    let needed = row
-        .runs_needed
-        .filter(|_| row.change_low.is_some())
-        .map(|runs| format!("about {runs} runs a side would settle it"));
-    let remarks: Vec<_> =
-        [row.cause.clone(), needed, row.approximate.then(|| "approximate".into())].into_iter().flatten().collect();
-    Entry {
+    if let Some(runs) = row.runs_needed
+        && row.change_low.is_some()
+    {
+        remarks.push(format!("about {runs} runs a side would settle it"));
+    }
+    if row.approximate {
+        remarks.push("approximate".into());
+    }
+    ShownChange {
         verdict: row.verdict,
         title: row.title(),
         base_ns: row.base_ns,
@@ -61,16 +69,19 @@ fn entry(row: &Change) -> Entry {
         lost_ns: row.lost_ns,
         change: row.change,
         interval: row.change_low.zip(row.change_high),
-        remark: (!remarks.is_empty()).then(|| remarks.join("; ")),
+        remarks,
     }
 }
 
-pub(in crate::commands) fn list(entries: &[Entry], screen: Screen) -> String {
-    let percent = |change: f64| format!("{:+.*}", usize::from(change.abs() < 0.9995), change * 100.0);
-    let column = |heading, cell: &dyn Fn(&Entry) -> Option<String>| {
+pub(in crate::commands) fn list(entries: &[ShownChange], screen: Screen) -> String {
+    let percent = |change: f64| {
+        let decimals = if change.abs() < 0.9995 { 1 } else { 0 };
+        format!("{:+.decimals$}", change * 100.0)
+    };
+    let column = |heading, cell: &dyn Fn(&ShownChange) -> Option<String>| {
         Strip::numbers(heading, entries.iter().map(cell).map(or_dash))
     };
-    let verdict = |entry: &Entry| {
+    let verdict = |entry: &ShownChange| {
         let style = match entry.verdict {
             Verdict::Slower => Style::new().red().bold(),
             Verdict::Faster => Style::new().green(),
@@ -94,10 +105,13 @@ pub(in crate::commands) fn list(entries: &[Entry], screen: Screen) -> String {
         }));
     }
     let grid = side_by_side(&strips, screen);
-    let remarks = [None].into_iter().chain(entries.iter().map(|entry| entry.remark.as_deref()));
-    let with_remark = |(line, remark): (&str, Option<&str>)| {
-        let parts = remark.into_iter().flat_map(|remark| remark.split("; "));
-        parts.fold(format!("{line}\n"), |text, part| text + &screen.wrap(&printable(part), INDENT + 2))
-    };
-    grid.lines().zip(remarks).map(with_remark).collect()
+    let mut lines = grid.lines();
+    let mut text = format!("{}\n", lines.next().unwrap_or_default());
+    for (line, entry) in lines.zip(entries) {
+        text += &format!("{line}\n");
+        for remark in &entry.remarks {
+            text += &screen.wrap(&printable(remark), INDENT + 2);
+        }
+    }
+    text
 }

@@ -1,0 +1,82 @@
+//! The numbers that are kept of each event.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+/// A time, counted both ways.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct GpuTime {
+    pub(super) ns: f64,
+    /// NaN where the clock is unknown, which a sum then inherits.
+    pub(super) cycles: f64,
+}
+
+impl GpuTime {
+    pub(super) fn at(ns: i64, clock_hz: Option<u64>) -> Self {
+        Self { ns: ns as f64, cycles: clock_hz.map_or(f64::NAN, |hz| ns as f64 * hz as f64 / 1e9) }
+    }
+}
+
+impl AddAssign for GpuTime {
+    fn add_assign(&mut self, more: Self) {
+        self.ns += more.ns;
+        self.cycles += more.cycles;
+    }
+}
+
+/// What an event took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct EventCost {
+    pub(super) time: GpuTime,
+    /// The time for which a barrier left the GPU empty.
+    pub(super) idle_ns: f64,
+}
+
+impl EventCost {
+    pub(super) fn ns_with_idle(&self) -> f64 {
+        self.time.ns + self.idle_ns
+    }
+}
+
+/// The range and mean of a count over repeats.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CountRange {
+    min: f64,
+    max: f64,
+    pub(super) mean: f64,
+    runs: f64,
+}
+
+impl CountRange {
+    pub(super) fn of(value: f64) -> Self {
+        Self { min: value, max: value, mean: value, runs: 1.0 }
+    }
+
+    /// The range over the repeats of both.
+    pub(super) fn join(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        let (Some(a), Some(b)) = (one, other) else { return one.or(other) };
+        Some(Self {
+            min: a.min.min(b.min),
+            max: a.max.max(b.max),
+            mean: a.mean + (b.mean - a.mean) * b.runs / (a.runs + b.runs),
+            runs: a.runs + b.runs,
+        })
+    }
+
+    /// Whether no run of one lies among those of the other, and their means are at least this share apart.
+    pub(super) fn differs(self, new: Self, share: f64) -> bool {
+        let is_apart = self.max < new.min || new.max < self.min;
+        is_apart && (new.mean - self.mean).abs() >= share * self.mean.abs()
+    }
+}
+
+impl Sum for CountRange {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::of(0.0), |a, b| Self {
+            min: a.min + b.min,
+            max: a.max + b.max,
+            mean: a.mean + b.mean,
+            runs: 1.0,
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! A comparison as JUnit XML, which CI systems show as tests.
+
+use std::io::{self, Write};
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+use rgp_analyze::compare::{Change, Comparison, Level, Verdict};
+use rgp_analyze::units;
+
+use crate::plain_text::printable;
+
+struct TestCase {
+    class: String,
+    name: String,
+    ns: i64,
+    /// `failure` or `skipped`, if it did not pass.
+    mark: Option<&'static str>,
+    message: String,
+}
+
+/// Writes a comparison as JUnit XML. The first test is the job's own result, which `fails` gives; then each region and
+/// pipeline is a test. Events are left out unless slower: their numbers shift from build to build, and CI systems
+/// follow a test by its name.
+pub fn write_comparison_junit(comparison: &Comparison, fails: bool, out: &mut dyn Write) -> io::Result<()> {
+    let overall = TestCase {
+        class: "rgp.compare".into(),
+        name: "no regression".into(),
+        ns: 0,
+        mark: fails.then_some("failure"),
+        message: comparison.headline().into(),
+    };
+    let rows = comparison.rows().iter().filter(|row| row.level != Level::Event || row.verdict == Verdict::Slower);
+    let cases: Vec<_> = [overall].into_iter().chain(rows.map(case)).collect();
+    let count = |mark| cases.iter().filter(|case| case.mark == Some(mark)).count().to_string();
+    let tests = cases.len().to_string();
+    let failures = count("failure");
+    let skipped = count("skipped");
+    let totals = [("name", "rgp compare"), ("tests", &tests), ("failures", &failures), ("errors", "0")];
+
+    let mut out = io::BufWriter::new(out);
+    let mut xml = Writer::new_with_indent(&mut out, ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
+        let suite = xml.create_element("testsuite").with_attributes(totals).with_attribute(("skipped", &*skipped));
+        suite.write_inner_content(|xml| {
+            for case in &cases {
+                write_case(case, xml)?;
+            }
+            let warnings: Vec<_> = comparison.warnings().iter().map(|warning| text(warning)).collect();
+            xml.create_element("system-err").write_text_content(BytesText::new(&warnings.join("\n"))).map(drop)
+        })?;
+        Ok(())
+    })?;
+    writeln!(out)?;
+    out.flush()
+}
+
+fn case(row: Change) -> TestCase {
+    let time = |ns: Option<i64>| ns.map_or("none".into(), units::duration);
+    let change = row.change.map(|change| format!(" ({:+.1} %)", change * 100.0)).unwrap_or_default();
+    let cause = row.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+    TestCase {
+        class: format!("rgp.{}", row.level),
+        name: row.key.to_string(),
+        ns: row.new_ns.unwrap_or(0),
+        mark: match row.verdict {
+            Verdict::Slower => Some("failure"),
+            Verdict::Unsure => Some("skipped"),
+            _ => None,
+        },
+        message: format!("{}, {} → {}{change}{cause}", row.verdict, time(row.base_ns), time(row.new_ns)),
+    }
+}
+
+fn write_case(case: &TestCase, xml: &mut Writer<impl Write>) -> io::Result<()> {
+    let name = text(&case.name);
+    let seconds = format!("{:.9}", case.ns as f64 / 1e9);
+    let message = text(&case.message);
+    let attributes = [("classname", &*case.class), ("name", &name), ("time", &seconds)];
+    xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| {
+        let element = xml.create_element(case.mark.unwrap_or("system-out"));
+        element
+            .with_attributes(case.mark.map(|_| ("message", &*message)))
+            .write_text_content(BytesText::new(&message))
+            .map(drop)
+    })?;
+    Ok(())
+}
+
+/// XML 1.0 has no way to write control characters, or these two.
+fn text(text: &str) -> String {
+    printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
+}
