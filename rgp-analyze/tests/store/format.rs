@@ -163,11 +163,11 @@ fn a_newer_format_is_refused() {
 #[test]
 fn the_columns_of_a_later_release_are_tolerated_and_kept() {
     let sandbox = copy_of_format_1();
-    let path = sandbox.path("store/summary/00000001.parquet");
+    let path = sandbox.path("store/summary/00000003.parquet");
     let old = read_file(&path).batches()[0].clone();
     let own = old.schema_ref().fields().iter().map(|field| field.name().as_str()).zip(old.columns().to_vec());
     let added: [(_, ArrayRef); 2] =
-        [("joules", Arc::new(Int64Array::from(vec![7; 3]))), ("day", Arc::new(Date32Array::from(vec![1; 3])))];
+        [("joules", Arc::new(Int64Array::from(vec![7]))), ("day", Arc::new(Date32Array::from(vec![1])))];
     let new =
         RecordBatch::try_from_iter_with_nullable(own.chain(added).map(|(name, array)| (name, array, true))).unwrap();
     let mut writer = ArrowWriter::try_new(File::create(&path).unwrap(), new.schema(), None).unwrap();
@@ -178,8 +178,8 @@ fn the_columns_of_a_later_release_are_tolerated_and_kept() {
     assert!(sandbox.runs("store").iter().all(|run| run.load().is_ok()));
     let joules = store::read(sandbox.path("store"), "summary").unwrap().select(&["joules"]).unwrap();
     let joules: Vec<_> = joules.values("joules").unwrap().map(|value| value.as_f64()).collect();
-    assert_eq!(joules, [vec![Some(7.0); 3], vec![None; 6]].concat());
-    for part in ["00000001.parquet", "00000002.parquet"] {
+    assert_eq!(joules, [vec![None; 7], vec![Some(7.0), None]].concat());
+    for part in ["00000001.parquet", "00000003.parquet"] {
         let file = File::open(path.with_file_name(part)).unwrap();
         let builder = parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
         assert!(builder.schema().field_with_name("day").is_ok());
