@@ -1,6 +1,7 @@
 //! The tables of a capture, as the types of their rows. [`all`] lists them for programs that go by name.
 
 mod barriers;
+mod buckets;
 mod chunks;
 mod counters;
 pub(crate) mod diagnostics;

@@ -1,19 +1,21 @@
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rgp_format::Stage;
 
+use super::buckets::{BUCKETS, GAPS, TimeBuckets};
 use super::notes;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
+use crate::selection::Selection;
 use crate::span::Span;
-use crate::timeline::data::NO_EVENT;
 use crate::timeline::recording::Recording;
 use crate::units::ratio;
 
 table! {
-    /// Waves in flight over time, in buckets of equal length. By bucket, then stage.
+    /// Waves in flight over time, in buckets that are of equal length unless `gaps` is given. By bucket, then stage.
     Occupancy in "occupancy" {
         /// The start of the bucket.
         start_ns: Option<i64> [Ns],
@@ -31,7 +33,8 @@ table! {
 }
 
 pub(super) const OPTIONS: &[TableOption] = &[
-    TableOption::new("buckets", Takes::Number, "Divide the time into this many buckets (default 200)"),
+    BUCKETS,
+    GAPS,
     TableOption::new(
         "by",
         Takes::Choice(&["stage", "event"]),
@@ -39,89 +42,76 @@ pub(super) const OPTIONS: &[TableOption] = &[
     ),
 ];
 
-const MAX_BUCKETS: u64 = 1_000_000;
 const MAX_ROWS: usize = 20_000_000;
 
-struct Buckets {
-    span: Span,
-    count: usize,
+/// A stage, and by event also the event.
+type SeriesKey = (Option<u32>, Option<Stage>);
+
+/// The waves of one [`SeriesKey`], over the buckets in which they can run.
+struct WaveSeries {
+    buckets: Range<usize>,
+    changes: Vec<BucketChange>,
 }
 
-impl Buckets {
-    fn start(&self, bucket: usize) -> i64 {
-        self.span.start + (i128::from(self.span.len()) * bucket as i128 / self.count as i128) as i64
-    }
-
-    /// The bucket of a time within the span.
-    fn at(&self, time: i64) -> usize {
-        let bucket = ((i128::from(time - self.span.start) + 1) * self.count as i128 - 1) / i128::from(self.span.len());
-        (bucket as usize).min(self.count - 1)
-    }
+#[derive(Clone, Copy, Default)]
+struct BucketChange {
+    /// By how many the waves in flight changed.
+    waves: i64,
+    /// How much of the bucket those changes missed.
+    missed: i64,
 }
 
-/// One stage's waves, or those of one event's stage, over the buckets from `first`.
-struct Series {
-    first: usize,
-    /// For each bucket: by how many the waves in flight changed, and how much of the bucket those changes missed.
-    changes: Vec<(i64, i64)>,
+/// Which series there are, and which one each cohort of each recording belongs to.
+#[derive(Default)]
+struct SeriesPlan {
+    series: Vec<WaveSeries>,
+    by_key: BTreeMap<SeriesKey, usize>,
+    by_cohort: Vec<Vec<Option<usize>>>,
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let (timeline, by_event) = (selection.timeline, query.option("by") == Some("event"));
-    let wanted = query.number("buckets").unwrap_or(200);
-    if !(1..=MAX_BUCKETS).contains(&wanted) {
-        return Err(Error::new(ErrorKind::Usage, "buckets", format!("give a number from 1 to {MAX_BUCKETS}")));
-    }
-    let named = || selection.events().filter_map(|(_, event)| event.worked()).reduce(Span::hull);
-    let span = if selection.names_events() { named() } else { timeline.busy.hull() }
-        .unwrap_or_default()
-        .within(selection.window);
-    let buckets = Buckets { span, count: wanted.min(span.len() as u64) as usize };
-
-    // The key of each cohort's series, and the time that each series covers.
-    let mut extents: BTreeMap<(u32, Option<Stage>), (Span, usize)> = BTreeMap::new();
-    let mut series_of = |recording: &Recording| -> Vec<Option<usize>> {
-        let cohorts = recording.trace.cohorts.iter().zip(&recording.owners);
-        let series = |(cohort, &owner): (&crate::decode::launchers::Cohort, &u32)| {
-            let event = timeline.events.get(owner as usize).filter(|_| by_event);
-            let (key, next) = ((if by_event { owner } else { NO_EVENT }, cohort.launcher.stage()), extents.len());
-            let extent = event.map_or(span, |event| event.span);
-            (buckets.count > 0 && selection.keeps(owner) && extent.touches(span))
-                .then(|| extents.entry(key).or_insert((extent, next)).1)
-        };
-        cohorts.map(series).collect()
+    let timeline = selection.timeline;
+    let by_event = query.option("by") == Some("event");
+    let worked = if selection.names_events() {
+        selection.events().filter_map(|(_, event)| event.worked()).reduce(Span::hull)
+    } else {
+        timeline.busy.hull()
     };
-    let series_by_cohort: Vec<_> = timeline.recordings.iter().map(&mut series_of).collect();
-    let reach = |extent: Span| buckets.at(extent.within(span).start)..buckets.at(extent.within(span).end) + 1;
-    if extents.values().map(|&(extent, _)| reach(extent).len()).sum::<usize>() > MAX_ROWS {
-        return Err(
-            context.error(ErrorKind::Limit, format!("`occupancy` would pass {MAX_ROWS} rows; ask for fewer buckets"))
-        );
+    let buckets = TimeBuckets::new(&timeline.busy, worked.unwrap_or_default().within(selection.window), query)?;
+
+    let mut plan = if buckets.is_empty() { SeriesPlan::default() } else { plan(&selection, &buckets, by_event) };
+    if plan.series.iter().map(|series| series.buckets.len()).sum::<usize>() > MAX_ROWS {
+        let message = format!("`occupancy` would pass {MAX_ROWS} rows; ask for fewer buckets");
+        return Err(context.error(ErrorKind::Limit, message));
     }
-    let mut all: Vec<_> = extents.values().map(|_| Series { first: 0, changes: Vec::new() }).collect();
-    for &(extent, index) in extents.values() {
-        all[index] = Series { first: reach(extent).start, changes: vec![(0, 0); reach(extent).len()] };
+    for series in &mut plan.series {
+        series.changes = vec![BucketChange::default(); series.buckets.len()];
     }
-    for (recording, series) in timeline.recordings.iter().zip(&series_by_cohort).filter(|_| buckets.count > 0) {
-        add_edges(recording, series, &buckets, &mut all);
+    for (recording, by_cohort) in timeline.recordings.iter().zip(&plan.by_cohort) {
+        add_edges(recording, by_cohort, &buckets, &mut plan.series);
     }
 
     let mut rows = Vec::new();
-    for (&(event, stage), &(_, index)) in &extents {
+    for (&(event, stage), &index) in &plan.by_key {
+        let series = &plan.series[index];
         let mut in_flight = 0;
-        for (bucket, &(change, missed)) in (all[index].first..).zip(&all[index].changes) {
-            let (start, end) = (buckets.start(bucket), buckets.start(bucket + 1));
-            in_flight += change;
-            let mean_waves = ratio(i128::from(in_flight) * i128::from(end - start) - i128::from(missed), end - start);
-            rows.extend(mean_waves.filter(|&waves| waves > 0.0 || !by_event).map(|mean_waves| Occupancy {
-                start_ns: Some(start),
-                end_ns: Some(end),
-                stage,
-                mean_waves,
-                occupancy: timeline.occupancy(Some(mean_waves)),
-                event: (event != NO_EVENT).then_some(event),
-            }));
+        for (bucket, change) in series.buckets.clone().zip(&series.changes) {
+            let span = buckets.span(bucket);
+            in_flight += change.waves;
+            let wave_time = i128::from(in_flight) * i128::from(span.len()) - i128::from(change.missed);
+            let Some(mean_waves) = ratio(wave_time, span.len()) else { continue };
+            if mean_waves > 0.0 || !by_event {
+                let occupancy = timeline.occupancy(Some(mean_waves));
+                rows.push(Occupancy {
+                    start_ns: Some(span.start),
+                    end_ns: Some(span.end),
+                    stage,
+                    mean_waves,
+                    occupancy,
+                    event,
+                });
+            }
         }
     }
     rows.sort_by_key(|row| row.start_ns);
@@ -129,18 +119,48 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(if by_event { table } else { table.without(&["event"]) })
 }
 
-fn add_edges(recording: &Recording, series_by_cohort: &[Option<usize>], buckets: &Buckets, all: &mut [Series]) {
-    let mut clock = recording.clock.reader();
-    let (mut bucket, mut start, mut end) = (0, 0, i64::MIN);
-    recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-        let Some(series) = series_by_cohort[edge.cohort()].map(|index| &mut all[index]) else { return };
-        let time = clock.ns(cycles).clamp(buckets.span.start, buckets.span.end);
-        if time >= end {
-            bucket = buckets.at(time);
-            (start, end) = (buckets.start(bucket), buckets.start(bucket + 1));
+fn plan(selection: &Selection, buckets: &TimeBuckets, by_event: bool) -> SeriesPlan {
+    let whole = buckets.whole();
+    let mut plan = SeriesPlan::default();
+    for recording in &selection.timeline.recordings {
+        let mut by_cohort = Vec::new();
+        for (cohort, &owner) in recording.trace.cohorts.iter().zip(&recording.owners) {
+            let event = if by_event { selection.timeline.events.get(owner as usize) } else { None };
+            let extent = event.map_or(whole, |event| event.span);
+            if !selection.keeps(owner) || !extent.touches(whole) {
+                by_cohort.push(None);
+                continue;
+            }
+            let key = (event.map(|_| owner), cohort.launcher.stage());
+            let index = *plan.by_key.entry(key).or_insert(plan.series.len());
+            if index == plan.series.len() {
+                let extent = extent.within(whole);
+                let buckets = buckets.at(extent.start)..buckets.at(extent.end) + 1;
+                plan.series.push(WaveSeries { buckets, changes: Vec::new() });
+            }
+            by_cohort.push(Some(index));
         }
-        let (step, (change, missed)) =
-            (if edge.change().rises() { 1 } else { -1 }, &mut series.changes[bucket - series.first]);
-        (*change, *missed) = (*change + step, missed.wrapping_add(step * (time - start)));
+        plan.by_cohort.push(by_cohort);
+    }
+    plan
+}
+
+fn add_edges(recording: &Recording, by_cohort: &[Option<usize>], buckets: &TimeBuckets, all: &mut [WaveSeries]) {
+    let whole = buckets.whole();
+    let mut clock = recording.clock.reader();
+    let mut bucket = 0;
+    let mut span = buckets.span(bucket);
+    recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+        let Some(index) = by_cohort[edge.cohort()] else { return };
+        let time = clock.ns(cycles).clamp(whole.start, whole.end);
+        if time >= span.end {
+            bucket = buckets.at(time);
+            span = buckets.span(bucket);
+        }
+        let step = if edge.change().rises() { 1 } else { -1 };
+        let series = &mut all[index];
+        let change = &mut series.changes[bucket - series.buckets.start];
+        change.waves += step;
+        change.missed = change.missed.wrapping_add(step * (time - span.start));
     });
 }
