@@ -2,9 +2,10 @@
 
 use crate::compare::cause::{Movement, find_cause};
 use crate::compare::difference::Cause;
+use crate::compare::example::example_events;
 use crate::compare::judge::Judgement;
 use crate::compare::options::Options;
-use crate::compare::pairing::{Pairing, RowSubject};
+use crate::compare::pairing::{Pairing, RowSubject, Topic};
 use crate::compare::repeats::Repeats;
 use crate::compare::rows::{Change, Level, Verdict};
 use crate::compare::run_profile::{ComparedEvent, StageShader};
@@ -34,6 +35,11 @@ pub(super) fn change_row(
     // The interval is of means, and the change of medians.
     let interval =
         test.zip(times.change()).map(|(test, change)| (test.interval.0.min(change), test.interval.1.max(change)));
+    let [base_example, new_example] = example_events(pairing, subject);
+    let depth = match subject.topic {
+        Topic::Region(region) => Some(pairing.labels.with_parents(Some(region)).count() as u64 - 1),
+        _ => None,
+    };
     let row = Change {
         level,
         key: subject.key.clone(),
@@ -72,6 +78,9 @@ pub(super) fn change_row(
         new_instructions_per_wave: new.instructions_per_wave(),
         approximate: base.events.iter().chain(&new.events).any(|event| event.is_approximate),
         highlight,
+        base_example,
+        new_example,
+        depth,
     };
     (row, cause)
 }

@@ -20,6 +20,8 @@ pub struct Comparison {
     findings: ComparisonFindings,
     base_run: Run,
     new_run: Run,
+    threshold: f64,
+    min_ns: i64,
     pub(super) shader_pairs: Vec<ShaderPair>,
 }
 
@@ -51,6 +53,8 @@ pub fn compare(base: &[Run], new: &[Run], options: &Options) -> Result<Compariso
         findings: ComparisonFindings::of(&pairing, options),
         base_run: base[base_repeats.median_run()].clone(),
         new_run: new[new_repeats.median_run()].clone(),
+        threshold: options.threshold,
+        min_ns: options.min_ns,
         shader_pairs: shader_pairs(&pairing),
     })
 }
@@ -112,6 +116,16 @@ impl Comparison {
     /// What is worth knowing and does not bear on the answer, such as which runs are outliers.
     pub fn notes(&self) -> &[String] {
         &self.findings.notes
+    }
+
+    /// The smallest change that was taken to matter, as a fraction.
+    pub fn threshold(&self) -> f64 {
+        self.threshold
+    }
+
+    /// The least time lost or gained that was taken to matter.
+    pub fn min_ns(&self) -> i64 {
+        self.min_ns
     }
 
     /// The base run of the median time.

@@ -21,6 +21,7 @@ mod cause;
 mod change_row;
 mod comparison;
 mod difference;
+mod example;
 mod findings;
 mod highlight;
 mod judge;

@@ -17,6 +17,8 @@ use crate::tables::Counter;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct EventReading {
     pub(super) run: usize,
+    /// The event's number in that run.
+    pub(super) number: u32,
     pub(super) cost: EventCost,
     /// It ran other code, or plainly more or fewer waves, than in the first run that had it.
     pub(super) is_variant: bool,
@@ -42,7 +44,12 @@ impl RepeatedEvent {
         let first = &mut self.event;
         let has_other_waves = first.waves.zip(repeat.waves).is_some_and(|(a, b)| a.differs(b, 0.25));
         let is_resized = first.size != repeat.size && has_other_waves;
-        self.readings.push(EventReading { run, cost, is_variant: first.code != repeat.code || is_resized });
+        self.readings.push(EventReading {
+            run,
+            number: repeat.number,
+            cost,
+            is_variant: first.code != repeat.code || is_resized,
+        });
         first.waves = CountRange::join(first.waves, repeat.waves);
         first.is_approximate |= repeat.is_approximate;
         for shader in &repeat.shaders {
@@ -184,8 +191,8 @@ impl Repeats {
                 self.events[index].add(run, &event, cost);
                 place = places[index];
             } else {
-                self.events
-                    .push(RepeatedEvent { event, readings: vec![EventReading { run, cost, is_variant: false }] });
+                let reading = EventReading { run, number: event.number, cost, is_variant: false };
+                self.events.push(RepeatedEvent { event, readings: vec![reading] });
                 places.push(place);
             }
         }

@@ -116,6 +116,12 @@ table! {
         approximate: bool,
         /// It tells something that no other highlighted row does. These are the rows that people are shown.
         highlight: bool,
+        /// Where to look in the base's median run: the event, or the one whose time moved the most among the row's.
+        base_example: Option<u32>,
+        /// The same event in the new build's median run.
+        new_example: Option<u32>,
+        /// For a region, the number of labels around it.
+        depth: Option<u64>,
     }
 }
 
