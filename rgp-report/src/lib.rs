@@ -23,6 +23,8 @@ mod page;
 mod perfetto;
 mod plain_text;
 mod source;
+mod stacked;
+mod times;
 mod titles;
 
 pub use crate::folded::folded_stacks;

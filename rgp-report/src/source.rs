@@ -1,11 +1,14 @@
-//! Where small tables come from: a capture, or the snapshot of one that may no longer exist.
+//! Where tables come from: a capture, or the snapshot of one that may no longer exist.
 
 use rgp_analyze::store::Snapshot;
 use rgp_analyze::tables::Summary;
-use rgp_analyze::{Capture, Error, Query, Row, Rows};
+use rgp_analyze::{Capture, Error, Query, Row, Rows, Table};
 
 pub(crate) trait Source {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error>;
+
+    /// The table of `R` to draw from: if there is no clock, its times are in cycles. [`times`](crate::times) reads both.
+    fn timed<R: Row>(&self) -> Result<Table, Error>;
 
     fn summary_row(&self) -> Result<Summary, Error> {
         Ok(self.rows()?.first().expect("a summary has one row"))
@@ -16,11 +19,19 @@ impl Source for Capture {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
         self.table(R::TABLE, &Query::default())?.rows()
     }
+
+    fn timed<R: Row>(&self) -> Result<Table, Error> {
+        self.table_in_cycles(R::TABLE, &Query::default())
+    }
 }
 
 impl Source for Snapshot {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
         Snapshot::rows(self)
+    }
+
+    fn timed<R: Row>(&self) -> Result<Table, Error> {
+        Ok(Snapshot::rows::<R>(self)?.into_table())
     }
 }
 

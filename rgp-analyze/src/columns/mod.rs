@@ -2,6 +2,7 @@
 
 mod cell;
 mod column;
+mod cycles;
 mod export;
 mod reshape;
 mod rows;

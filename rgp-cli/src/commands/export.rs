@@ -19,7 +19,7 @@ Examples:
 /// Write a trace for Perfetto, or folded stacks for a flame graph
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(crate) struct Args {
+pub(crate) struct ExportArgs {
     /// A capture, compressed or not; rocprofv3's output; or - for standard input
     #[arg(value_hint = ValueHint::AnyPath)]
     file: PathBuf,
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
     /// The form of the result [default: folded for .folded, .collapsed and .txt, else perfetto]
     #[arg(long, short, value_enum, ignore_case = true)]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
     /// Add every wave to a Perfetto trace, at about 100 bytes each
     #[arg(long)]
     waves: bool,
@@ -38,7 +38,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ExportFormat {
     /// Perfetto's native format
     #[value(alias = "pftrace")]
     Perfetto,
@@ -46,7 +46,7 @@ enum Format {
     Folded,
 }
 
-impl Format {
+impl ExportFormat {
     fn of(output: Option<&Path>) -> Result<Self, Failure> {
         let Some((path, extension)) = output.and_then(|path| Some((path, path.extension()?))) else {
             return Ok(Self::Perfetto);
@@ -62,17 +62,20 @@ impl Format {
     }
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: ExportArgs) -> Outcome {
     let path = args.output.as_deref();
-    let format = args.format.map_or_else(|| Format::of(path), Ok)?;
-    if args.waves && format == Format::Folded {
+    let format = match args.format {
+        Some(format) => format,
+        None => ExportFormat::of(path)?,
+    };
+    if args.waves && format == ExportFormat::Folded {
         return Err(Failure::new("folded stacks have no waves; leave out --waves, or write a .pftrace"));
     }
     let capture = input::open(&args.file)?;
     let warnings = input::work_on(&capture, || capture.warnings())?;
     match format {
-        Format::Perfetto => perfetto(&capture, PerfettoOptions::default().waves(args.waves), path)?,
-        Format::Folded => {
+        ExportFormat::Perfetto => perfetto(&capture, PerfettoOptions::default().waves(args.waves), path)?,
+        ExportFormat::Folded => {
             let stacks = rgp_report::folded_stacks(&capture)?;
             output::write_text(path, &stacks)?;
             if stacks.is_empty() {
@@ -95,9 +98,14 @@ fn perfetto(capture: &Capture, options: PerfettoOptions, path: Option<&Path>) ->
             }
         })
     });
-    fault.map_or(written, Err)?;
-    if capture.summary()?.iter().all(|summary| summary.cpu_origin.is_none_or(|origin| origin < 0)) {
-        let name = capture.name();
+    if let Some(fault) = fault {
+        return Err(fault);
+    }
+    written?;
+    let name = capture.name();
+    if !capture.has_clock()? {
+        terminal::note(&format!("{name}: the capture has no clock, so a nanosecond in the trace stands for a cycle"));
+    } else if capture.summary()?.iter().all(|summary| summary.cpu_origin.is_none_or(|origin| origin < 0)) {
         terminal::note(&format!("{name}: there is no clock calibration, so it will not line up with a CPU trace"));
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::{input, output, terminal};
 /// Write one HTML page with the findings, a time line and the tables. It works offline
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  rgp report frame.rgp --output frame.html")]
-pub(crate) struct Args {
+pub(crate) struct ReportArgs {
     /// A capture, compressed or not; rocprofv3's output; or - for standard input
     #[arg(value_hint = ValueHint::AnyPath)]
     file: PathBuf,
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     strict: bool,
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: ReportArgs) -> Outcome {
     if args.output.is_none() && std::io::stdout().is_terminal() {
         return Err(Failure::new("the report is a web page; name a file for it, as in --output frame.html"));
     }

@@ -6,7 +6,7 @@ use rgp_analyze::{Error, Table, Type, Value};
 use serde_json::{Value as Json, json};
 
 /// JavaScript's numbers are exact up to here.
-const MOST_EXACT: u64 = (1 << 53) - 1;
+const MAX_EXACT: u64 = (1 << 53) - 1;
 
 pub(super) fn table(table: &Table) -> Result<Json, Error> {
     rows(table, |_| true)
@@ -17,7 +17,7 @@ pub(super) fn rows(table: &Table, keeps: impl Fn(usize) -> bool) -> Result<Json,
     let mut columns = Vec::new();
     for column in table.columns() {
         let kept = table.values(column.name())?.enumerate().filter(|&(row, _)| keeps(row));
-        let mut texts = Texts::default();
+        let mut texts = TextPool::default();
         let values: Vec<_> = kept.map(|(_, value)| cell(value, &mut texts)).collect();
         if values.iter().all(Json::is_null) {
             continue;
@@ -38,16 +38,16 @@ pub(super) fn rows(table: &Table, keeps: impl Fn(usize) -> bool) -> Result<Json,
 
 /// A column of text that no table has.
 pub(super) fn text_column<'a>(name: &str, description: &str, values: impl Iterator<Item = &'a str>) -> Json {
-    let mut texts = Texts::default();
+    let mut texts = TextPool::default();
     let values: Vec<_> = values.map(|text| texts.number(text)).collect();
     json!({ "name": name, "unit": null, "description": description, "texts": texts.list, "values": values })
 }
 
 /// Text is its number among `texts`. An integer that JavaScript would round is a string of digits.
-fn cell<'a>(value: Value<'a>, texts: &mut Texts<'a>) -> Json {
+fn cell<'a>(value: Value<'a>, texts: &mut TextPool<'a>) -> Json {
     match value {
         Value::Bool(truth) => truth.into(),
-        Value::Int(number) if number.unsigned_abs() > MOST_EXACT => number.to_string().into(),
+        Value::Int(number) if number.unsigned_abs() > MAX_EXACT => number.to_string().into(),
         Value::Int(number) => number.into(),
         Value::Float(number) => number.into(),
         Value::Text(text) => texts.number(text).into(),
@@ -56,12 +56,12 @@ fn cell<'a>(value: Value<'a>, texts: &mut Texts<'a>) -> Json {
 }
 
 #[derive(Default)]
-struct Texts<'a> {
+struct TextPool<'a> {
     list: Vec<&'a str>,
     numbers: HashMap<&'a str, usize>,
 }
 
-impl<'a> Texts<'a> {
+impl<'a> TextPool<'a> {
     fn number(&mut self, text: &'a str) -> usize {
         *self.numbers.entry(text).or_insert_with(|| {
             self.list.push(text);
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn integers_that_javascript_would_round_become_digits() {
-        let cells = [(1 << 53) - 1, 1 << 53, i64::MIN].map(|number| cell(Value::Int(number), &mut Texts::default()));
+        let cells = [(1 << 53) - 1, 1 << 53, i64::MIN].map(|number| cell(Value::Int(number), &mut TextPool::default()));
         assert_eq!(json!(cells), json!([9007199254740991i64, "9007199254740992", "-9223372036854775808"]));
     }
 }

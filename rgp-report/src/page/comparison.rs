@@ -29,9 +29,9 @@ pub(super) fn describe(comparison: &Comparison) -> Result<Json, Error> {
 /// pair up, the busiest of each.
 fn most_telling(sides: &[Vec<Snapshot>; 2]) -> [usize; 2] {
     let busy = |side: usize, index: usize| sides[side][index].summary().busy_ns.unwrap_or(0);
-    let weight = |side, index| match sides[0].len() == sides[1].len() {
-        true => busy(0, index).abs_diff(busy(1, index)),
-        false => busy(side, index).unsigned_abs(),
+    let pair_up = sides[0].len() == sides[1].len();
+    let weight = |side, index| {
+        if pair_up { busy(0, index).abs_diff(busy(1, index)) } else { busy(side, index).unsigned_abs() }
     };
     [0, 1].map(|side| (0..sides[side].len()).max_by_key(|&index| weight(side, index)).unwrap_or(0))
 }

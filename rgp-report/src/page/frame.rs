@@ -7,12 +7,14 @@ use rgp_analyze::{Capture, Error, Query, Row, Rows, Table};
 use serde_json::{Value as Json, json};
 
 use super::{columns, per_event};
+use crate::occupancy::OccupancyOverTime;
 use crate::source::{Source, short_name};
-use crate::{counters, occupancy, titles};
+use crate::stacked::StackedSeries;
+use crate::{counters, titles};
 
 /// How much detail a frame has room for.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct DetailLimits {
     /// The steps of the occupancy chart.
     buckets: u64,
     /// Over all counters. Past it, neighbouring samples are averaged.
@@ -21,14 +23,16 @@ pub(super) struct Room {
     rows_by_event: usize,
 }
 
-pub(super) const A_PAGE: Room = Room { buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000 };
-pub(super) const HALF_A_PAGE: Room = Room { buckets: 1 << 16, counter_samples: 200_000, rows_by_event: 40_000 };
+pub(super) const A_PAGE: DetailLimits =
+    DetailLimits { buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000 };
+pub(super) const HALF_A_PAGE: DetailLimits =
+    DetailLimits { buckets: 1 << 16, counter_samples: 200_000, rows_by_event: 40_000 };
 
-const FEWEST_BUCKETS: u64 = 4096;
+const MIN_BUCKETS: u64 = 4096;
 const WAVES_PER_BUCKET: u64 = 4;
 const EVENT_COUNTER_COLUMNS: [&str; 7] = ["event", "counter", "value", "unit", "few_samples", "shared", "approximate"];
 
-pub(super) fn describe(capture: &Capture, room: Room) -> Result<Json, Error> {
+pub(super) fn describe(capture: &Capture, room: DetailLimits) -> Result<Json, Error> {
     let mut frame = describe_tables(capture)?;
     let tables = &mut frame["tables"];
     tables["explain"] = columns::table(&capture.rows::<Finding>()?.into_table())?;
@@ -38,11 +42,11 @@ pub(super) fn describe(capture: &Capture, room: Room) -> Result<Json, Error> {
     tables["warnings"] = columns::table(&capture.warnings()?.into_iter().collect::<Rows<_>>())?;
 
     let summary = capture.summary_row()?;
-    let busy = occupancy::busy_stretches(capture, &summary)?;
-    let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(FEWEST_BUCKETS, room.buckets);
+    let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(MIN_BUCKETS, room.buckets);
     frame["name"] = short_name(capture.name(), 1).into();
-    frame["busy"] = busy.iter().map(|span| json!([span.start, span.end])).collect();
-    frame["occupancy"] = describe_occupancy(&occupancy::steps(capture, &summary, &busy, buckets)?);
+    let occupancy = OccupancyOverTime::of(capture, buckets)?;
+    frame["busy"] = occupancy.busy.iter().map(|span| json!([span.start, span.end])).collect();
+    frame["occupancy"] = describe_occupancy(&occupancy.waves);
     frame["counters"] = describe_counters(&counters::series(capture)?, room.counter_samples);
     Ok(frame)
 }
@@ -65,7 +69,8 @@ pub(super) fn describe_tables(source: &impl Source) -> Result<Json, Error> {
     ] {
         frame["tables"][table.name()] = columns::table(&table)?;
     }
-    let (titles, about) = (titles::of_events(source)?, "Its label, or else its kernel, shader, reason or call.");
+    let titles = titles::of_events(source)?;
+    let about = "Its label, or else its kernel, shader, reason or call.";
     frame["titles"] = columns::text_column("title", about, titles.iter().map(|title| &**title));
     Ok(frame)
 }
@@ -76,18 +81,18 @@ fn beyond_events(table: &Table) -> Result<Table, Error> {
     table.select(&table.columns().iter().map(|column| column.name()).filter(is_own).collect::<Vec<_>>())
 }
 
-fn describe_occupancy(steps: &occupancy::Steps) -> Json {
-    let stages = steps.stages.iter().map(|(stage, waves)| {
-        json!({ "stage": stage.map(|stage| stage.name()), "waves": waves.iter().copied().map(short).collect::<Json>() })
-    });
+fn describe_occupancy(steps: &StackedSeries) -> Json {
+    let stages = steps.layers.iter().map(
+        |layer| json!({ "stage": layer.name, "waves": layer.values.iter().copied().map(short).collect::<Json>() }),
+    );
     json!({ "edges": differences(steps.edges.iter().copied()), "stages": stages.collect::<Json>() })
 }
 
-fn describe_counters(all: &[counters::Series], most_samples: usize) -> Json {
-    let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(most_samples).max(1);
+fn describe_counters(all: &[counters::CounterSeries], max_samples: usize) -> Json {
+    let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(max_samples).max(1);
     let mean =
         |group: &[Option<f64>]| short(group.iter().flatten().sum::<f64>() / group.iter().flatten().count() as f64);
-    let describe = |series: &counters::Series| {
+    let describe = |series: &counters::CounterSeries| {
         let starts = series.edges.iter().take(series.values.len()).step_by(merged);
         json!({
             "name": &*series.name,
@@ -102,7 +107,13 @@ fn describe_counters(all: &[counters::Series], most_samples: usize) -> Json {
 
 /// Each time less the one before, which compresses to almost nothing.
 fn differences(times: impl Iterator<Item = i64>) -> Json {
-    times.scan(0, |last, time| Some(time - std::mem::replace(last, time))).collect()
+    let mut differences = Vec::new();
+    let mut last = 0;
+    for time in times {
+        differences.push(time - last);
+        last = time;
+    }
+    differences.into()
 }
 
 /// Four significant digits are more than a chart or its tooltip shows. What is not a number becomes null.

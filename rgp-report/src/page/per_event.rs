@@ -8,12 +8,12 @@ use serde_json::Value as Json;
 
 use super::columns;
 
-/// The rows of the costliest events, and as `leftOut` the events that `most_rows` has no room for.
-pub(super) fn describe(capture: &Capture, table: &Table, most_rows: usize) -> Result<Json, Error> {
+/// The rows of the costliest events, and as `leftOut` the events that `max_rows` has no room for.
+pub(super) fn describe(capture: &Capture, table: &Table, max_rows: usize) -> Result<Json, Error> {
     let number = |event: Value| event.as_f64().map_or(u32::MAX, |event| event as u32);
     let owners: Vec<_> = table.values("event")?.map(number).collect();
     let costs: Vec<_> = capture.events()?.iter().map(|event| event.attributed_ns).collect();
-    let left_out = left_out(&owners, |event| costs.get(event as usize).copied().flatten(), most_rows);
+    let left_out = left_out(&owners, |event| costs.get(event as usize).copied().flatten(), max_rows);
     let is_left_out: HashSet<_> = left_out.iter().collect();
     let keeps: Vec<_> = owners.iter().map(|event| !is_left_out.contains(event)).collect();
     let mut described = columns::rows(table, |row| keeps[row])?;
@@ -24,11 +24,20 @@ pub(super) fn describe(capture: &Capture, table: &Table, most_rows: usize) -> Re
 /// The events that do not fit in `room` rows, when the costliest go first. `owners` has each row's event.
 fn left_out(owners: &[u32], cost: impl Fn(u32) -> Option<i64>, mut room: usize) -> Vec<u32> {
     let mut rows: BTreeMap<u32, usize> = BTreeMap::new();
-    owners.iter().for_each(|&event| *rows.entry(event).or_default() += 1);
+    for &event in owners {
+        *rows.entry(event).or_default() += 1;
+    }
     let mut events: Vec<_> = rows.keys().copied().collect();
     events.sort_by_key(|&event| Reverse(cost(event)));
-    events.retain(|event| room.checked_sub(rows[event]).map(|left| room = left).is_none());
-    events
+    let mut left_out = Vec::new();
+    for event in events {
+        if rows[&event] <= room {
+            room -= rows[&event];
+        } else {
+            left_out.push(event);
+        }
+    }
+    left_out
 }
 
 #[cfg(test)]

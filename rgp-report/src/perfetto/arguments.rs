@@ -5,9 +5,9 @@ use rgp_analyze::{Error, Table, Value};
 use super::proto::{DebugAnnotation, TrackEvent};
 
 /// A table's cells, by column.
-pub(super) struct Arguments<'a>(Vec<(&'a str, Vec<Value<'a>>)>);
+pub(super) struct SliceArguments<'a>(Vec<(&'a str, Vec<Value<'a>>)>);
 
-impl<'a> Arguments<'a> {
+impl<'a> SliceArguments<'a> {
     pub(super) fn new(table: &'a Table) -> Result<Self, Error> {
         let columns = table.columns().iter().map(|column| Ok((column.name(), table.values(column.name())?.collect())));
         columns.collect::<Result<_, _>>().map(Self)

@@ -4,9 +4,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The extent of a slice.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
+pub(super) struct SliceExtent {
     pub(super) start: i64,
     pub(super) end: i64,
     /// The slice that it should nest in, by index, which is less than its own.
@@ -15,7 +14,7 @@ pub(super) struct Extent {
 
 /// A slice's begin or end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Edge {
+pub(super) struct SliceEdge {
     pub(super) lane: usize,
     pub(super) slice: usize,
     pub(super) begins: bool,
@@ -23,41 +22,87 @@ pub(super) struct Edge {
 
 /// The edges of all slices; those of each lane are in order. A slice nests in its parent if it lies within it and
 /// overlaps no sibling there, and in nothing else. Lanes first appear in order of their numbers.
-pub(super) fn edges(slices: &[Extent]) -> Vec<Edge> {
+pub(super) fn edges(slices: &[SliceExtent]) -> Vec<SliceEdge> {
     let mut order: Vec<_> = (0..slices.len()).collect();
     order.sort_by_key(|&slice| slices[slice].start);
-    let mut edges = Vec::with_capacity(2 * slices.len());
-    // For each lane its open slices, and for each slice that was placed its lane and the end of its last child.
-    let (mut stacks, mut placed) = (Vec::<Vec<usize>>::new(), vec![None::<(usize, i64)>; slices.len()]);
-    let (mut taken, mut free) = (BinaryHeap::<Reverse<(i64, usize)>>::new(), BinaryHeap::new());
-    let close = |stack: &mut Vec<usize>, lane, keep, edges: &mut Vec<Edge>| {
-        edges.extend(stack.drain(keep..).rev().map(|slice| Edge { lane, slice, begins: false }));
-    };
+    let mut lanes = LaneDealer { slices, placements: vec![None; slices.len()], ..LaneDealer::default() };
     for slice in order {
-        let Extent { start, end, parent } = slices[slice];
-        let nest = parent.and_then(|parent| {
-            let (lane, _) = placed[parent].filter(|&(_, busy)| busy <= start && end <= slices[parent].end)?;
-            let depth = stacks[lane].iter().rposition(|&open| open == parent)? + 1;
-            placed[parent] = Some((lane, end));
-            Some((lane, depth))
-        });
-        let (lane, depth) = nest.unwrap_or_else(|| {
-            while let Some(&Reverse((_, lane))) = taken.peek().filter(|next| next.0.0 <= start) {
-                taken.pop();
-                free.push(Reverse(lane));
-            }
-            let lane = free.pop().map_or(stacks.len(), |Reverse(lane)| lane);
-            stacks.resize(stacks.len().max(lane + 1), Vec::new());
-            taken.push(Reverse((end, lane)));
-            (lane, 0)
-        });
-        close(&mut stacks[lane], lane, depth, &mut edges);
-        stacks[lane].push(slice);
-        placed[slice] = Some((lane, start));
-        edges.push(Edge { lane, slice, begins: true });
+        lanes.place(slice);
     }
-    stacks.iter_mut().enumerate().for_each(|(lane, stack)| close(stack, lane, 0, &mut edges));
-    edges
+    for lane in 0..lanes.open.len() {
+        lanes.close(lane, 0);
+    }
+    lanes.edges
+}
+
+#[derive(Clone, Copy)]
+struct SlicePlacement {
+    lane: usize,
+    /// When its last child ends.
+    free_from: i64,
+}
+
+#[derive(Default)]
+struct LaneDealer<'a> {
+    slices: &'a [SliceExtent],
+    /// By slice.
+    placements: Vec<Option<SlicePlacement>>,
+    /// For each lane, its open slices from the outermost.
+    open: Vec<Vec<usize>>,
+    /// The lanes in use, by the end of their outermost slice.
+    taken: BinaryHeap<Reverse<(i64, usize)>>,
+    free: BinaryHeap<Reverse<usize>>,
+    edges: Vec<SliceEdge>,
+}
+
+impl LaneDealer<'_> {
+    /// Slices must come in order of their starts.
+    fn place(&mut self, slice: usize) {
+        let extent = self.slices[slice];
+        let (lane, depth) = match self.nest_in_parent(extent) {
+            Some(place) => place,
+            None => (self.take_lane(extent), 0),
+        };
+        self.close(lane, depth);
+        self.open[lane].push(slice);
+        self.placements[slice] = Some(SlicePlacement { lane, free_from: extent.start });
+        self.edges.push(SliceEdge { lane, slice, begins: true });
+    }
+
+    /// The lane and depth of a slice within its parent, if there is room.
+    fn nest_in_parent(&mut self, extent: SliceExtent) -> Option<(usize, usize)> {
+        let parent = extent.parent?;
+        let placement = self.placements[parent].as_mut()?;
+        if extent.start < placement.free_from || extent.end > self.slices[parent].end {
+            return None;
+        }
+        let parent_depth = self.open[placement.lane].iter().rposition(|&open| open == parent)?;
+        placement.free_from = extent.end;
+        Some((placement.lane, parent_depth + 1))
+    }
+
+    /// The lowest lane that is free, or else a new one.
+    fn take_lane(&mut self, extent: SliceExtent) -> usize {
+        while let Some(&Reverse((end, lane))) = self.taken.peek() {
+            if end > extent.start {
+                break;
+            }
+            self.taken.pop();
+            self.free.push(Reverse(lane));
+        }
+        let lane = self.free.pop().map_or(self.open.len(), |Reverse(lane)| lane);
+        if lane == self.open.len() {
+            self.open.push(Vec::new());
+        }
+        self.taken.push(Reverse((extent.end, lane)));
+        lane
+    }
+
+    /// Ends a lane's open slices from this depth on.
+    fn close(&mut self, lane: usize, depth: usize) {
+        let closed = self.open[lane].drain(depth..).rev();
+        self.edges.extend(closed.map(|slice| SliceEdge { lane, slice, begins: false }));
+    }
 }
 
 #[cfg(test)]
@@ -70,7 +115,7 @@ mod tests {
     #[test]
     fn children_nest_until_they_overlap() {
         let slices = [(0, 10, None), (0, 5, Some(0)), (4, 8, Some(0)), (5, 10, Some(0)), (10, 12, None)];
-        let edges = edges(&slices.map(|(start, end, parent)| Extent { start, end, parent }));
+        let edges = edges(&slices.map(|(start, end, parent)| SliceExtent { start, end, parent }));
         let lanes: Vec<_> = edges.iter().filter(|edge| edge.begins).map(|edge| edge.lane).collect();
         assert_eq!(lanes, [0, 0, 1, 0, 0]);
     }
@@ -81,14 +126,14 @@ mod tests {
         #[test]
         fn every_lane_is_well_nested(raw in prop::collection::vec((0..20i64, 0..12i64, 0..30usize), 0..30)) {
             let extent = |(index, &(start, length, parent)): (usize, &(i64, i64, usize))| {
-                Extent { start, end: start + length, parent: (parent < index).then_some(parent) }
+                SliceExtent { start, end: start + length, parent: (parent < index).then_some(parent) }
             };
             let slices: Vec<_> = raw.iter().enumerate().map(extent).collect();
             let edges = edges(&slices);
             prop_assert_eq!(edges.len(), 2 * slices.len());
             let mut lanes = vec![(0, Vec::new()); slices.len()];
-            for Edge { lane, slice, begins } in edges {
-                let ((now, open), Extent { start, end, parent }) = (&mut lanes[lane], slices[slice]);
+            for SliceEdge { lane, slice, begins } in edges {
+                let ((now, open), SliceExtent { start, end, parent }) = (&mut lanes[lane], slices[slice]);
                 let time = if begins { start } else { end };
                 prop_assert!(time >= std::mem::replace(now, time));
                 if begins {

@@ -4,19 +4,24 @@ mod arguments;
 mod lanes;
 mod proto;
 mod tracks;
+mod waves;
 mod writer;
 
 use std::io::{self, Write};
 
 use rgp_analyze::Capture;
+use rgp_analyze::tables::{Event, Region};
 
-use self::writer::{Clock, Writer};
+use self::tracks::TrackBuilder;
+use self::writer::{TimestampClock, TraceWriter};
+use crate::occupancy::OccupancyOverTime;
 use crate::source::Source;
-use crate::{counters, occupancy};
+use crate::{counters, times};
 
 /// The steps of the occupancy tracks: one for every few waves, within these bounds.
-const FEWEST_BUCKETS: u64 = 2048;
-const MOST_BUCKETS: u64 = 1 << 16;
+const WAVES_PER_BUCKET: u64 = 8;
+const MIN_BUCKETS: u64 = 2048;
+const MAX_BUCKETS: u64 = 1 << 16;
 
 /// What [`write_perfetto`] adds to its usual tracks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,9 +44,6 @@ pub enum PerfettoError {
     /// The capture could not be read.
     #[error(transparent)]
     Capture(#[from] rgp_analyze::Error),
-    /// The capture with this name has work but no times.
-    #[error("{0}: the capture has no clock, so it has no time line; `rgp waves` gives its times in cycles")]
-    Untimed(String),
     /// The trace could not be written.
     #[error(transparent)]
     Write(#[from] io::Error),
@@ -50,35 +52,42 @@ pub enum PerfettoError {
 /// Writes a trace for Perfetto, with tracks for submissions, regions, events, barriers, occupancy and counters.
 ///
 /// If the capture has a clock calibration (its summary's `cpu_origin`), timestamps are on the CPU's monotonic clock.
+/// If it has no clock at all, a nanosecond stands for a shader clock, and the top track's name says so.
 /// Slices have their tables' columns as arguments. It buffers by itself.
 pub fn write_perfetto(capture: &Capture, options: PerfettoOptions, out: &mut dyn Write) -> Result<(), PerfettoError> {
-    let (summary, events) = (capture.summary_row()?, capture.events()?);
-    if summary.span_ns.is_none() && !events.is_empty() && events.iter().all(|event| event.start_ns.is_none()) {
-        return Err(PerfettoError::Untimed(capture.name().into()));
-    }
-    let busy = occupancy::busy_stretches(capture, &summary)?;
-    let buckets = (summary.waves.unwrap_or(0) / 8).clamp(FEWEST_BUCKETS, MOST_BUCKETS);
-    let (steps, counters) = (occupancy::steps(capture, &summary, &busy, buckets)?, counters::series(capture)?);
+    let summary = capture.summary_row()?;
+    let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(MIN_BUCKETS, MAX_BUCKETS);
+    let occupancy = OccupancyOverTime::of(capture, buckets)?;
+    let counters = counters::series(capture)?;
+    let events = capture.timed::<Event>()?;
+    let is_in_cycles = !capture.has_clock()?;
 
-    let earliest = (events.iter().filter_map(|event| event.start_ns))
-        .chain(capture.regions()?.iter().filter_map(|region| region.start_ns))
-        .chain(capture.submits()?.iter().flat_map(|submit| [submit.cpu_ns, submit.start_ns]).flatten())
-        .chain(counters.iter().filter_map(|series| series.edges.first().copied()))
-        .chain(steps.edges.first().copied())
-        .fold(0, i64::min);
-    let clock = match summary.cpu_origin.filter(|&origin| origin >= -earliest) {
-        Some(origin) => Clock { origin, is_cpu: true },
-        None => Clock { origin: -earliest, is_cpu: false },
+    let mut starts = times::column(&events, "start")?;
+    starts.extend(times::column(&capture.timed::<Region>()?, "start")?);
+    starts.extend(capture.submits()?.iter().flat_map(|submit| [submit.cpu_ns, submit.start_ns]));
+    starts.extend(counters.iter().map(|series| series.edges.first().copied()));
+    starts.push(occupancy.waves.edges.first().copied());
+    let earliest = starts.into_iter().flatten().fold(0, i64::min);
+    let clock = match summary.cpu_origin {
+        Some(origin) if origin >= -earliest && !is_in_cycles => TimestampClock { origin, is_cpu: true },
+        _ => TimestampClock { origin: -earliest, is_cpu: false },
     };
 
-    let mut writer = Writer::new(out, clock)?;
-    let gpu = summary.gpu.as_deref().or(summary.gfx.as_deref()).unwrap_or("GPU");
-    let root = writer.track(None, &format!("{gpu}{}", if summary.complete { "" } else { " (incomplete capture)" }))?;
-    let mut tracks = tracks::Tracks { capture, writer, root };
+    let mut name = summary.gpu.as_deref().or(summary.gfx.as_deref()).unwrap_or("GPU").to_owned();
+    if is_in_cycles {
+        name += " (no clock: 1 ns stands for 1 cycle)";
+    }
+    if !summary.complete {
+        name += " (incomplete capture)";
+    }
+    let mut writer = TraceWriter::new(out, clock)?;
+    let root = writer.track(None, &name)?;
+    let mut tracks = TrackBuilder { capture, writer, root };
+    let busy = &occupancy.busy;
     tracks.summary(busy.first().zip(busy.last()).map_or(0..0, |(first, last)| first.start..last.end))?;
     tracks.submits()?;
     tracks.queues()?;
-    tracks.occupancy(&steps, summary.wave_slots)?;
+    tracks.occupancy(&occupancy.waves, summary.wave_slots)?;
     tracks.counters(&counters)?;
     if options.waves {
         tracks.waves()?;

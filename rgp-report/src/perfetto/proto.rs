@@ -11,7 +11,7 @@ pub(super) const EXPLICIT_ORDER: u32 = 3;
 
 /// `TrackEvent.Type`
 #[derive(Clone, Copy)]
-pub(super) enum EventType {
+pub(super) enum TrackEventType {
     SliceBegin = 1,
     SliceEnd = 2,
     Instant = 3,
@@ -20,7 +20,7 @@ pub(super) enum EventType {
 
 /// A file is a `Trace`. Messages that follow each other merge, so each packet is written as a trace of its own.
 #[derive(Message)]
-pub(super) struct Trace {
+pub(super) struct TraceMessage {
     #[prost(message, optional, tag = "1")]
     pub(super) packet: Option<TracePacket>,
 }

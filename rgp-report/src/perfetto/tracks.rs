@@ -4,85 +4,83 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rgp_analyze::tables::{EventKind, Region, Submit};
-use rgp_analyze::{Capture, Table, Value};
+use rgp_analyze::tables::{Barrier, Dispatch, Draw, Event, EventKind, Region, Submit, Summary};
+use rgp_analyze::{Capture, Value};
 
 use super::PerfettoError;
-use super::arguments::{Arguments, argument, slice};
-use super::lanes::Extent;
-use super::writer::{Track, Writer};
-use crate::counters::Series;
-use crate::occupancy::Steps;
-use crate::source::short_name;
-use crate::titles;
+use super::arguments::{SliceArguments, argument, slice};
+use super::lanes::SliceExtent;
+use super::writer::{TraceWriter, TrackId};
+use crate::counters::CounterSeries;
+use crate::source::{Source, short_name};
+use crate::stacked::StackedSeries;
+use crate::{times, titles};
 
-type Written = Result<(), PerfettoError>;
-
-pub(super) struct Tracks<'a> {
+pub(super) struct TrackBuilder<'a> {
     pub(super) capture: &'a Capture,
-    pub(super) writer: Writer<'a>,
-    pub(super) root: Track,
+    pub(super) writer: TraceWriter<'a>,
+    pub(super) root: TrackId,
 }
 
 /// The slices of one track, each with its row in a table.
 #[derive(Default)]
-struct Slices {
-    extents: Vec<Extent>,
-    rows: Vec<usize>,
+pub(super) struct TrackSlices {
+    pub(super) extents: Vec<SliceExtent>,
+    pub(super) rows: Vec<usize>,
 }
 
-impl Slices {
-    /// Without an end it is an instant, and without a start it is left out.
-    fn push(&mut self, row: usize, start: Option<i64>, end: Option<i64>, parent: Option<usize>) {
-        if let Some(start) = start {
-            self.extents.push(Extent { start, end: end.unwrap_or(start).max(start), parent });
-            self.rows.push(row);
-        }
+impl TrackSlices {
+    /// Gives the slice's index. A row without a time is left out.
+    pub(super) fn push(&mut self, row: usize, span: Option<Range<i64>>, parent: Option<usize>) -> Option<usize> {
+        let Range { start, end } = span?;
+        self.extents.push(SliceExtent { start, end, parent });
+        self.rows.push(row);
+        Some(self.rows.len() - 1)
     }
 }
 
+/// The tracks of a hardware queue.
 #[derive(Default)]
-struct Queue {
-    regions: Slices,
+struct QueueSlices {
+    regions: TrackSlices,
     /// The regions around the last one, and that one.
     open: Vec<usize>,
-    work: Slices,
-    barriers: Slices,
+    work: TrackSlices,
+    barriers: TrackSlices,
 }
 
-impl Queue {
-    fn push_region(&mut self, row: usize, region: &Region) {
-        self.open.truncate(region.depth as usize);
-        let parent = self.open.last().copied();
-        self.open.extend(region.start_ns.map(|_| self.regions.rows.len()));
-        self.regions.push(row, region.start_ns, region.end_ns, parent);
-    }
+/// The tracks of one of the API's queues.
+#[derive(Default)]
+struct SubmitSlices {
+    calls: TrackSlices,
+    runs: TrackSlices,
 }
 
-impl Tracks<'_> {
+impl TrackBuilder<'_> {
     /// One slice over all work, with the summary and the warnings as its arguments.
-    pub(super) fn summary(&mut self, span: Range<i64>) -> Written {
-        let mut arguments = Arguments::new(&self.capture.summary()?.into_table())?.of(0);
+    pub(super) fn summary(&mut self, span: Range<i64>) -> Result<(), PerfettoError> {
+        let mut arguments = SliceArguments::new(&self.capture.timed::<Summary>()?)?.of(0);
         let warnings = self.capture.warnings()?;
         arguments.extend(warnings.iter().filter_map(|one| argument(&one.code, Value::Text(&one.message))));
-        let extent = Extent { start: span.start, end: span.end, parent: None };
+        let extent = SliceExtent { start: span.start, end: span.end, parent: None };
         let describe = |_| slice("capture", short_name(self.capture.name(), 1), arguments.clone());
         Ok(self.writer.slices(self.root, "Capture", &[extent], describe)?)
     }
 
     /// For each of the API's queues: when the CPU made its calls, and when the GPU ran them.
-    pub(super) fn submits(&mut self) -> Written {
+    pub(super) fn submits(&mut self) -> Result<(), PerfettoError> {
         let table = self.capture.submits()?;
-        let (submits, arguments) = (table.to_vec(), Arguments::new(&table)?);
-        let mut queues: BTreeMap<&str, [Slices; 2]> = BTreeMap::new();
-        for (row, submit) in submits.iter().enumerate() {
-            let [calls, runs] = queues.entry(submit.queue.as_deref().unwrap_or("unknown")).or_default();
-            calls.push(row, submit.cpu_ns, None, None);
-            runs.push(row, submit.start_ns, submit.end_ns, None);
+        let submits = table.to_vec();
+        let mut queues: BTreeMap<&str, SubmitSlices> = BTreeMap::new();
+        for (row, (submit, span)) in submits.iter().zip(times::spans(&table)?).enumerate() {
+            let queue = queues.entry(submit.queue.as_deref().unwrap_or("unknown")).or_default();
+            queue.calls.push(row, submit.cpu_ns.map(|time| time..time), None);
+            queue.runs.push(row, span, None);
         }
+        let arguments = SliceArguments::new(&table)?;
         let name = |submit: &Submit| submit.kind.map_or("queue event", |kind| kind.name());
-        for (queue, both) in &queues {
-            for (side, slices) in ["CPU calls", "Submissions"].into_iter().zip(both) {
+        for (queue, SubmitSlices { calls, runs }) in &queues {
+            for (side, slices) in [("CPU calls", calls), ("Submissions", runs)] {
                 self.writer.slices(self.root, &format!("{side}: {queue}"), &slices.extents, |index| {
                     let row = slices.rows[index];
                     slice("submit", name(&submits[row]), arguments.of(row))
@@ -93,48 +91,52 @@ impl Tracks<'_> {
     }
 
     /// For each hardware queue: its regions, its draws and dispatches, and its barriers.
-    pub(super) fn queues(&mut self) -> Written {
+    pub(super) fn queues(&mut self) -> Result<(), PerfettoError> {
         let capture = self.capture;
-        let (events, regions, titles) = (capture.events()?, capture.regions()?, titles::of_events(capture)?);
-        let (event_rows, region_rows) = (events.to_vec(), regions.to_vec());
-        let mut queues: BTreeMap<Option<&Arc<str>>, Queue> = BTreeMap::new();
-        for (row, region) in region_rows.iter().enumerate() {
-            queues.entry(Some(&region.queue)).or_default().push_region(row, region);
+        let events = capture.events()?.to_vec();
+        let regions = capture.regions()?.to_vec();
+        let event_table = capture.timed::<Event>()?;
+        let region_table = capture.timed::<Region>()?;
+
+        let mut queues: BTreeMap<Option<&Arc<str>>, QueueSlices> = BTreeMap::new();
+        for (row, (region, span)) in regions.iter().zip(times::spans(&region_table)?).enumerate() {
+            let queue = queues.entry(Some(&region.queue)).or_default();
+            queue.open.truncate(region.depth as usize);
+            if let Some(index) = queue.regions.push(row, span, queue.open.last().copied()) {
+                queue.open.push(index);
+            }
         }
-        for (row, event) in event_rows.iter().enumerate() {
+        for (row, (event, span)) in events.iter().zip(times::spans(&event_table)?).enumerate() {
             let queue = queues.entry(event.queue.as_ref()).or_default();
             let slices = if event.kind == Some(EventKind::Barrier) { &mut queue.barriers } else { &mut queue.work };
-            slices.push(row, event.start_ns, event.end_ns, None);
+            slices.push(row, span, None);
         }
 
         // An event's arguments come from the table of its kind, which says more than `events`.
-        let tables: [Table; 4] = [
-            events.into_table(),
-            capture.dispatches()?.into_table(),
-            capture.draws()?.into_table(),
-            capture.barriers()?.into_table(),
-        ];
-        let arguments = tables.iter().map(Arguments::new).collect::<Result<Vec<_>, _>>()?;
-        let mut sources = vec![(0, 0); event_rows.len()];
-        for (source, table) in tables.iter().enumerate() {
-            for (row, event) in table.values("event")?.filter_map(Value::as_f64).enumerate() {
-                sources[event as usize] = (source, row);
+        let tables = [event_table, capture.timed::<Dispatch>()?, capture.timed::<Draw>()?, capture.timed::<Barrier>()?];
+        let of_tables = tables.iter().map(SliceArguments::new).collect::<Result<Vec<_>, _>>()?;
+        let mut of_events = vec![(&of_tables[0], 0); events.len()];
+        for (table, arguments) in tables.iter().zip(&of_tables) {
+            for (row, event) in times::integers(table, "event")?.into_iter().flatten().enumerate() {
+                of_events[event as usize] = (arguments, row);
             }
         }
 
-        let of_regions = Arguments::new(&regions)?;
+        let of_regions = SliceArguments::new(&region_table)?;
+        let titles = titles::of_events(capture)?;
         for (name, queue) in &queues {
             let name = name.map_or("Queue".into(), |name| format!("Queue: {name}"));
             let group = self.writer.track(Some(self.root), &name)?;
             self.writer.slices(group, "Regions", &queue.regions.extents, |index| {
                 let row = queue.regions.rows[index];
-                slice("region", &region_rows[row].name, of_regions.of(row))
+                slice("region", &regions[row].name, of_regions.of(row))
             })?;
             for (name, slices) in [("Events", &queue.work), ("Barriers", &queue.barriers)] {
                 self.writer.slices(group, name, &slices.extents, |index| {
                     let event = slices.rows[index];
-                    let (kind, (source, row)) = (event_rows[event].kind, sources[event]);
-                    slice(kind.map_or("event", |kind| kind.name()), &titles[event], arguments[source].of(row))
+                    let (arguments, row) = of_events[event];
+                    let kind = events[event].kind.map_or("event", |kind| kind.name());
+                    slice(kind, &titles[event], arguments.of(row))
                 })?;
             }
         }
@@ -142,24 +144,25 @@ impl Tracks<'_> {
     }
 
     /// The occupancy of all stages and of each; in waves where the capture does not say how many fit.
-    pub(super) fn occupancy(&mut self, steps: &Steps, wave_slots: Option<u64>) -> Written {
-        if steps.stages.is_empty() {
+    pub(super) fn occupancy(&mut self, waves: &StackedSeries, wave_slots: Option<u64>) -> Result<(), PerfettoError> {
+        if waves.layers.is_empty() {
             return Ok(());
         }
         let group = self.writer.track(Some(self.root), "Occupancy")?;
-        let slots = wave_slots.filter(|&slots| slots > 0);
-        let (unit, scale) = slots.map_or(("waves", 1.0), |slots| ("%", 100.0 / slots as f64));
-        let total: Vec<f64> =
-            (0..steps.edges.len() - 1).map(|step| steps.stages.values().map(|waves| waves[step]).sum()).collect();
-        let stages = steps.stages.iter().map(|(stage, waves)| (stage.map_or("unknown", |stage| stage.name()), waves));
-        for (name, waves) in [("all stages", &total)].into_iter().chain(stages) {
-            let values = waves.iter().map(|waves| waves * scale).chain([0.0]);
-            self.writer.counter(group, (name, unit), steps.edges.iter().copied().zip(values))?;
+        let (unit, scale) = match wave_slots {
+            Some(slots) if slots > 0 => ("%", 100.0 / slots as f64),
+            _ => ("waves", 1.0),
+        };
+        let totals: Vec<f64> = waves.totals().map(|(_, total)| total).collect();
+        let stages = waves.layers.iter().map(|layer| (layer.name, &layer.values));
+        for (name, values) in [("all stages", &totals)].into_iter().chain(stages) {
+            let values = values.iter().map(|waves| waves * scale).chain([0.0]);
+            self.writer.counter(group, name, unit, waves.edges.iter().copied().zip(values))?;
         }
         Ok(())
     }
 
-    pub(super) fn counters(&mut self, all: &[Series]) -> Written {
+    pub(super) fn counters(&mut self, all: &[CounterSeries]) -> Result<(), PerfettoError> {
         if all.is_empty() {
             return Ok(());
         }
@@ -167,34 +170,7 @@ impl Tracks<'_> {
         for series in all {
             // A counter track cannot say "unknown", so it holds its last value there.
             let known = series.edges.iter().zip(&series.values).filter_map(|(&time, &value)| Some((time, value?)));
-            self.writer.counter(group, (&series.name, &series.unit), known)?;
-        }
-        Ok(())
-    }
-
-    /// Each wave on a track for its SIMD. One whose end the trace does not show is an instant.
-    pub(super) fn waves(&mut self) -> Written {
-        let mut units: BTreeMap<_, BTreeMap<u8, (Slices, Vec<_>)>> = BTreeMap::new();
-        for wave in self.capture.waves()? {
-            let simds = units.entry((wave.engine, wave.array, wave.unit)).or_default();
-            let (slices, details) = simds.entry(wave.simd).or_default();
-            slices.push(details.len(), wave.start_ns, wave.end_ns, None);
-            details.push((wave.stage, wave.event, wave.slot));
-        }
-        if units.is_empty() {
-            return Ok(());
-        }
-        let group = self.writer.track(Some(self.root), "Waves")?;
-        for ((engine, array, unit), simds) in units {
-            let unit = self.writer.track(Some(group), &format!("Engine {engine}, array {array}, unit {unit}"))?;
-            for (simd, (slices, details)) in simds {
-                self.writer.slices(unit, &format!("SIMD {simd}"), &slices.extents, |index| {
-                    let (stage, event, slot) = details[slices.rows[index]];
-                    let event = event.and_then(|event| argument("event", Value::Int(event.into())));
-                    let arguments = event.into_iter().chain(argument("slot", Value::Int(slot.into())));
-                    slice("wave", stage.map_or("wave", |stage| stage.name()), arguments.collect())
-                })?;
-            }
+            self.writer.counter(group, &series.name, &series.unit, known)?;
         }
         Ok(())
     }
