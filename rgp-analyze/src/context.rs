@@ -81,7 +81,8 @@ impl Context {
     /// Without a clock, the time line counts shader clocks, which no column of nanoseconds may show.
     pub(crate) fn hide_cycles(&self, table: Table) -> Table {
         let is_timed = self.timeline.get().is_none_or(|timeline| timeline.clock_sync.is_timed);
-        if is_timed { table } else { table.without_times() }
+        // The profiler takes its own timestamps.
+        if is_timed { table } else { table.without_times(&["profiler_ns"]) }
     }
 
     /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.

@@ -10,11 +10,12 @@
 //!
 //! let navi31 = Target::named("gfx1100").and_then(Hardware::of_target).unwrap();
 //! let mut shader = Resources::default();
-//! (shader.vgprs, shader.wave_size) = (Some(97), Some(32));
+//! shader.vgprs = Some(97);
+//! shader.wave_size = Some(32);
 //!
 //! let limit = navi31.limit(rgp_format::Stage::Cs, &shader).unwrap();
 //! assert_eq!((limit.waves_per_simd, limit.limiter), (12, Limiter::Vgprs));
-//! assert_eq!(navi31.most_vgprs(32, 13), Some(96));
+//! assert_eq!(navi31.max_vgprs(32, 13), Some(96));
 //! ```
 
 use std::fmt;
@@ -83,10 +84,12 @@ pub struct Limit {
 /// The constants of a GPU that decide occupancy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hardware {
-    gfx: Gfx,
+    is_rdna: bool,
     slots: u32,
     /// Registers per lane that a SIMD's waves share: wave32 registers from gfx10, wave64 before.
     vgpr_file: u32,
+    /// The parts in which that file is handed out.
+    vgpr_granules: u32,
     lds_per_cu: u32,
     lds_granule: u32,
 }
@@ -100,53 +103,54 @@ struct Packing {
 }
 
 impl Hardware {
-    /// The GPU of a capture, or `None` if the capture does not tell it from others of its generation.
+    /// The GPU of a capture; `None` if we do not know its chip, or the capture does not tell it from others of its generation.
     ///
-    /// A code object that names the chip decides, because tinygrad states the same register file for every GPU.
-    /// Mesa's objects name only the generation, but its GPU description is true.
+    /// A code object that names the chip decides. Mesa's objects name only the generation, but its GPU description is true.
     pub fn of(gfx: Gfx, gpu: Option<&GpuInfo>, code: &Code) -> Option<Self> {
-        let slots = gpu.and_then(|gpu| gpu.slots_per_simd).filter(|slots| (8..=20).contains(slots));
-        let (hardware, trust_slots) = match code.chip().and_then(Self::of_target) {
+        if code.unknown_chip().is_some() {
+            return None;
+        }
+        let stated_slots = gpu.and_then(|gpu| gpu.slots_per_simd).filter(|slots| (8..=20).contains(slots));
+        if let Some(chip) = code.chip() {
+            let hardware = Self::of_target(chip)?;
             // Polaris has 8 slots and Fiji 10, and both are gfx803.
-            Some(chip) => (chip, chip.gfx == Gfx::Gfx8),
-            None => {
-                let stated = gpu.and_then(|gpu| gpu.vgprs_per_simd);
-                let file = match gfx {
-                    Gfx::Gfx8 => 256,
-                    // The larger file is CDNA's, whose chips differ in their LDS.
-                    Gfx::Gfx9 => stated.filter(|&file| file == 256)?,
-                    Gfx::Gfx10_1 | Gfx::Gfx10_3 => 1024,
-                    Gfx::Gfx11 | Gfx::Gfx11_5 => stated.filter(|file| matches!(file, 1024 | 1536))?,
-                    Gfx::Gfx12 => 1536,
-                };
-                (Self::of_generation(gfx, file), true)
-            }
+            let slots = stated_slots.filter(|_| chip.name().starts_with("gfx8")).unwrap_or(hardware.slots);
+            return Some(Self { slots, ..hardware });
+        }
+        let stated_file = gpu.and_then(|gpu| gpu.vgprs_per_simd);
+        let vgpr_file = match gfx {
+            Gfx::Gfx8 => 256,
+            // The larger file is CDNA's, whose chips differ in their LDS.
+            Gfx::Gfx9 => stated_file.filter(|&file| file == 256)?,
+            Gfx::Gfx10_1 | Gfx::Gfx10_3 => 1024,
+            Gfx::Gfx11 | Gfx::Gfx11_5 => stated_file.filter(|file| matches!(file, 1024 | 1536))?,
+            Gfx::Gfx12 => 1536,
         };
-        Some(Self { slots: slots.filter(|_| trust_slots).unwrap_or(hardware.slots), ..hardware })
+        let hardware = Self::of_generation(gfx, vgpr_file);
+        Some(Self { slots: stated_slots.unwrap_or(hardware.slots), ..hardware })
     }
 
-    /// The chip that a target names, or `None` for a generic target whose chips differ.
+    /// The chip that a target names; `None` if we lack its constants, or for a generic target whose chips differ.
     pub fn of_target(target: Target) -> Option<Self> {
-        let gfx = target.gfx();
-        let cdna = Self { slots: 8, ..Self::of_generation(gfx, 512) };
-        Some(match target.name() {
-            "gfx9-4-generic" | "gfx11-generic" => return None,
-            "gfx950" => Self { lds_per_cu: 160 << 10, lds_granule: 1280, ..cdna },
-            _ if target.has_unified_vgprs() => cdna,
-            _ if gfx < Gfx::Gfx10_1 => Self::of_generation(gfx, 256),
-            "gfx1100" | "gfx1101" | "gfx1151" => Self::of_generation(gfx, 1536),
-            _ => Self::of_generation(gfx, if gfx == Gfx::Gfx12 { 1536 } else { 1024 }),
-        })
+        let mut hardware = Self::of_generation(target.gfx(), target.vgpr_file()?);
+        if target.has_unified_vgprs() {
+            hardware.slots = 8;
+        }
+        if target.name() == "gfx950" {
+            hardware.lds_per_cu = 160 << 10;
+            hardware.lds_granule = 1280;
+        }
+        Some(hardware)
     }
 
     /// For gfx12 Mesa has an LDS granule of 1024 and PAL one of 512. We follow Mesa.
     fn of_generation(gfx: Gfx, vgpr_file: u32) -> Self {
-        let (slots, lds_granule) = match gfx {
-            Gfx::Gfx8 | Gfx::Gfx9 => (10, 512),
-            Gfx::Gfx10_1 => (20, 512),
-            _ => (16, 1024),
+        let (slots, vgpr_granules, lds_granule) = match gfx {
+            Gfx::Gfx8 | Gfx::Gfx9 => (10, 64, 512),
+            Gfx::Gfx10_1 => (20, 128, 512),
+            Gfx::Gfx10_3 | Gfx::Gfx11 | Gfx::Gfx11_5 | Gfx::Gfx12 => (16, 64, 1024),
         };
-        Self { gfx, slots, vgpr_file, lds_per_cu: 64 << 10, lds_granule }
+        Self { is_rdna: gfx.properties().is_rdna, slots, vgpr_file, vgpr_granules, lds_per_cu: 64 << 10, lds_granule }
     }
 
     /// How many waves a SIMD holds at most, of either size.
@@ -159,8 +163,7 @@ impl Hardware {
     /// An unknown mode is taken as WGP mode, which never allows less than CU mode.
     pub fn limit(&self, stage: Stage, resources: &Resources) -> Option<Limit> {
         let (file, granule) = self.vgprs(self.wave_size(resources)?)?;
-        let by_sgprs =
-            if self.is_rdna() { u32::MAX } else { fitting(SGPR_FILE, resources.sgprs?.max(1), SGPR_GRANULE) };
+        let by_sgprs = if self.is_rdna { u32::MAX } else { fitting(SGPR_FILE, resources.sgprs?.max(1), SGPR_GRANULE) };
         let by_registers = [
             (self.slots, Limiter::Slots),
             (fitting(file, resources.vgprs?.max(1), granule), Limiter::Vgprs),
@@ -191,37 +194,36 @@ impl Hardware {
     /// The most VGPRs with which the register file still holds `waves` waves, or `None` if the slots do not.
     ///
     /// Workgroups launch whole, so confirm with [`limit`](Self::limit) that the shader would gain by it.
-    pub fn most_vgprs(&self, wave_size: u32, waves: u32) -> Option<u32> {
+    pub fn max_vgprs(&self, wave_size: u32, waves: u32) -> Option<u32> {
         let (file, granule) = self.vgprs(wave_size)?;
-        let addressable = if self.is_rdna() { 256 } else { file };
+        let addressable = if self.is_rdna { 256 } else { file };
         (1..=self.slots).contains(&waves).then(|| (file / waves / granule * granule).min(addressable))
     }
 
     /// The most LDS per workgroup that still lets a compute shader have `waves` waves on the fullest SIMD, or `None`
     /// if the slots do not or its workgroup size is unknown.
-    pub fn most_lds(&self, resources: &Resources, waves: u32) -> Option<u32> {
+    pub fn max_lds(&self, resources: &Resources, waves: u32) -> Option<u32> {
         let Packing { waves_per_group, simds, cus } = self.packing(Stage::Cs, resources)?;
-        let groups = (1..=self.slots).contains(&waves).then(|| (waves - 1) * simds / waves_per_group + 1)?;
+        if !(1..=self.slots).contains(&waves) {
+            return None;
+        }
+        let groups = (waves - 1) * simds / waves_per_group + 1;
         let bytes = self.lds_per_cu * cus / groups / self.lds_granule * self.lds_granule;
         (groups * waves_per_group <= self.slots * simds).then_some(bytes.min(self.lds_per_cu))
     }
 
-    fn is_rdna(&self) -> bool {
-        self.gfx >= Gfx::Gfx10_1
-    }
-
     fn wave_size(&self, resources: &Resources) -> Option<u32> {
-        if self.is_rdna() { resources.wave_size.filter(|size| matches!(size, 32 | 64)) } else { Some(64) }
+        if self.is_rdna { resources.wave_size.filter(|size| matches!(size, 32 | 64)) } else { Some(64) }
     }
 
     /// The register file and its granule for a wave size. Files state a granule too, but often a wrong one.
     fn vgprs(&self, wave_size: u32) -> Option<(u32, u32)> {
-        let file = match (self.is_rdna(), wave_size) {
+        let file = match (self.is_rdna, wave_size) {
             (true, 32) | (false, 64) => self.vgpr_file,
             (true, 64) => self.vgpr_file / 2,
             _ => return None,
         };
-        Some((file, file / if self.gfx == Gfx::Gfx10_1 { 128 } else { 64 }))
+        Some((file, file / self.vgpr_granules))
     }
 
     fn packing(&self, stage: Stage, resources: &Resources) -> Option<Packing> {
@@ -229,7 +231,7 @@ impl Hardware {
             Stage::Vs | Stage::Ps => 1,
             _ => resources.workgroup_size.filter(|&threads| threads > 0)?.div_ceil(self.wave_size(resources)?),
         };
-        let (simds, cus) = match (self.is_rdna(), resources.wgp_mode) {
+        let (simds, cus) = match (self.is_rdna, resources.wgp_mode) {
             (false, _) => (4, 1),
             (true, Some(false)) => (2, 1),
             (true, _) => (4, 2),
@@ -327,15 +329,15 @@ mod tests {
             let waves =
                 |counts| hardware.limit(Stage::Cs, &shader(wave_size, mode, counts)).map_or(0, |l| l.waves_per_simd);
             for wanted in 1..=hardware.slots {
-                let vgprs = hardware.most_vgprs(wave_size, wanted).unwrap();
+                let vgprs = hardware.max_vgprs(wave_size, wanted).unwrap();
                 assert!(waves([vgprs, 8, 0, 1]) >= wanted);
                 assert!(vgprs == 256 || waves([vgprs + 1, 8, 0, 1]) < wanted);
 
-                let lds = hardware.most_lds(&shader(wave_size, mode, [8, 8, 0, 256]), wanted).unwrap();
+                let lds = hardware.max_lds(&shader(wave_size, mode, [8, 8, 0, 256]), wanted).unwrap();
                 assert!(waves([8, 8, lds, 256]) >= wanted);
                 assert!(lds == hardware.lds_per_cu || waves([8, 8, lds + 1, 256]) < wanted);
             }
-            assert_eq!(hardware.most_vgprs(wave_size, hardware.slots + 1), None);
+            assert_eq!(hardware.max_vgprs(wave_size, hardware.slots + 1), None);
         }
     }
 

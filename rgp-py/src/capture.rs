@@ -108,7 +108,7 @@ impl Capture {
         (resources.wave_size, resources.workgroup_size) = (narrow(row.wave_size), narrow(row.workgroup_size));
         let gfx = profile.gfx.or(code.target().map(|target| target.gfx()));
         Ok(gfx.and_then(|gfx| Hardware::of(gfx, profile.gpu.as_ref(), code)).and_then(|hardware| {
-            let most = hardware.most_vgprs(resources.wave_size.unwrap_or(64), 1)?;
+            let most = hardware.max_vgprs(resources.wave_size.unwrap_or(64), 1)?;
             let waves = (1..=most).map_while(|vgprs| {
                 resources.vgprs = Some(vgprs);
                 Some(hardware.limit(shader.stage, &resources)?.waves_per_simd)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rgp_analyze::Error;
+use rgp_analyze::format::code::is_generic_name;
 use rgp_analyze::tables::{Barrier, Dispatch, Event, EventStage, Shader};
 
 use crate::source::Source;
@@ -18,7 +19,7 @@ pub(crate) fn of_events(source: &impl Source) -> Result<Vec<Arc<str>>, Error> {
     let of_dispatches = source.rows::<Dispatch>()?.into_iter().map(|dispatch| (dispatch.event, dispatch.name));
     let of_barriers = source.rows::<Barrier>()?.into_iter().map(|barrier| (barrier.event, Some(barrier.reason)));
     for (event, name) in of_stages.chain(of_dispatches).chain(of_barriers) {
-        if let Some((slot, name)) = names.get_mut(event as usize).zip(name.filter(|name| is_telling(name))) {
+        if let Some((slot, name)) = names.get_mut(event as usize).zip(name.filter(|name| !is_generic_name(name))) {
             *slot = Some(name);
         }
     }
@@ -27,9 +28,4 @@ pub(crate) fn of_events(source: &impl Source) -> Result<Vec<Arc<str>>, Error> {
         event.label.filter(|label| !label.is_empty()).or(name).or(event.call).unwrap_or_else(kind)
     });
     Ok(titles.collect())
-}
-
-/// Graphics drivers give every shader of a stage the same entry point, such as `_amdgpu_ps_main`.
-fn is_telling(name: &str) -> bool {
-    !(name.is_empty() || name == "main" || name.starts_with("_amdgpu_"))
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rgp_format::Gfx;
 use rgp_format::code::{Code, Location, Shader};
-use rgp_format::isa::{Emits, Flow, Increment, Instruction, Isa, Op, Wait};
+use rgp_format::isa::{Emits, Encoding, Flow, Increment, Instruction, Isa, Op, Wait};
 
 use super::token_kinds::TokenKinds;
 
@@ -98,7 +98,15 @@ impl Row {
         }
     }
 
+    /// gfx950's `v_mfma_scale_*`, which is two operations under one token.
+    pub(crate) fn is_scaled_matrix(&self) -> bool {
+        self.instruction.encoding == Encoding::Vop3px
+    }
+
     fn passes(&self) -> TokenKinds {
+        if self.is_scaled_matrix() {
+            return TokenKinds::NONE;
+        }
         match (self.instruction.emits, self.instruction.flow) {
             (Emits::Barrier | Emits::BarrierWait, _) | (_, Flow::End | Flow::Untraced) => TokenKinds::NONE,
             _ => self

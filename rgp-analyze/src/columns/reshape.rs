@@ -154,10 +154,10 @@ impl Table {
     }
 
     /// With every column of nanoseconds null.
-    pub(crate) fn without_times(&self) -> Self {
+    pub(crate) fn without_times(&self, kept: &[&str]) -> Self {
         self.with_columns(None, 0..self.columns.len(), |batch| {
             let array = |(column, array): (&Column, &ArrayRef)| match column.unit() {
-                Some(Unit::Ns) => new_null_array(array.data_type(), array.len()),
+                Some(Unit::Ns) if !kept.contains(&column.name()) => new_null_array(array.data_type(), array.len()),
                 _ => array.clone(),
             };
             self.columns.iter().zip(batch.columns()).map(array).collect()

@@ -226,7 +226,7 @@ fn read_events(snapshot: &Snapshot, part: Option<usize>) -> Result<(Vec<Compared
             region: None,
             pipeline: event.pipeline,
             // Graphics compilers give every entry point of a stage the same name.
-            name: dispatch.and_then(|row| row.name.clone()).filter(|name| !name.starts_with("_amdgpu_")),
+            name: dispatch.and_then(|row| row.name.clone()).filter(|name| !rgp_format::code::is_generic_name(name)),
             code: if hashes.is_empty() { digest((event.pipeline, &actions)) } else { digest(hashes) },
             size: digest((grid, draws.get(&event.event), event.count, threads)),
             workgroup_size: dispatch.and_then(|row| row.workgroup_size),

@@ -131,7 +131,7 @@ event_table! {
         vgprs: Option<u64>,
         /// Scalar registers, likewise.
         sgprs: Option<u64>,
-        /// LDS of a workgroup, likewise.
+        /// LDS of a workgroup, with what the launch added to the code object's.
         lds_bytes: Option<u64> [Bytes],
         /// Scratch memory of a thread.
         scratch_bytes: Option<u64> [Bytes],
@@ -141,6 +141,12 @@ event_table! {
         occupancy_limit: Option<f64> [Share],
         /// The resource that sets that limit.
         limiter: Option<Limiter>,
+        /// The most clocks that any engine counted from its first wave's start to its last one's end.
+        duration_cycles: Option<u64> [Cycles],
+        /// The profiler's number for it, in a folder of rocprofv3 or rocprofv2.
+        dispatch_id: Option<u64>,
+        /// Its duration in rocprofv3's `kernel_trace.csv`, which includes the launch and so is longer than the waves' span.
+        profiler_ns: Option<i64> [Ns],
     }
 }
 
@@ -162,6 +168,7 @@ event_table! {
 struct EventRows<'a> {
     timeline: &'a Timeline,
     measurements: &'a [Measurement],
+    profiled_mean_waves: Option<Vec<Option<f64>>>,
     queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
 }
 
@@ -170,6 +177,7 @@ impl<'a> EventRows<'a> {
         Ok(Self {
             timeline: context.timeline()?,
             measurements: &context.profile()?.measurements,
+            profiled_mean_waves: context.timeline()?.profiled_mean_waves(),
             queue_names: Default::default(),
         })
     }
@@ -178,7 +186,10 @@ impl<'a> EventRows<'a> {
         let measured = if let Detail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
         let has_end = !matches!(event.detail, Detail::Barrier(barrier) if barrier.end.is_none());
         let (traced, activity) = (measured.is_none(), event.activity);
-        let mean_waves = ratio(activity.wave_ns, event.span.len()).filter(|_| event.work().is_some());
+        let mean_waves = match &self.profiled_mean_waves {
+            Some(by_event) => by_event[number as usize],
+            None => ratio(activity.wave_ns, event.span.len()).filter(|_| event.work().is_some()),
+        };
         Event {
             event: number,
             kind: event.kind,
@@ -224,16 +235,22 @@ pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
 pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
     let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
     let mut names = super::shaders::Names::new(selection.timeline);
+    let durations = selection.timeline.durations_in_cycles();
     let row = |(number, event): (u32, &event::Event)| {
+        let profiled = selection.timeline.profiled(event);
         let launch = selection.timeline.launch(event, Stage::Cs);
         let work = event.work();
         let groups =
             work.and_then(|work| work.dispatch.map_or_else(|| work.marker?.groups, |dispatch| dispatch.groups));
+        let groups = profiled.and_then(|profiled| profiled.groups).or(groups);
         let [groups_x, groups_y, groups_z] = [0, 1, 2].map(|axis| groups.map(|groups| groups[axis].into()));
         let resources = launch.resources;
         Dispatch {
             shader: launch.location.map(|location| location.shader as u32),
-            name: launch.location.map(|location| names.of(location.shader)).or(event.label.clone()),
+            name: launch
+                .location
+                .map(|location| names.of(location.shader))
+                .or_else(|| selection.timeline.name_without_code(event).map(Arc::from)),
             groups_x,
             groups_y,
             groups_z,
@@ -246,6 +263,9 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
             waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
             occupancy_limit: launch.limit.map(|limit| limit.share),
             limiter: launch.limit.map(|limit| limit.limiter),
+            duration_cycles: event.work().map(|_| durations[number as usize]),
+            dispatch_id: profiled.and_then(|profiled| profiled.id),
+            profiler_ns: profiled.and_then(|profiled| profiled.duration_ns),
             ..Dispatch::extend(event_rows.row(number, event))
         }
     };

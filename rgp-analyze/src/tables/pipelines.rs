@@ -40,7 +40,7 @@ table! {
         stages: Option<Arc<str>>,
         /// The most vector registers of any stage.
         vgprs: Option<u64>,
-        /// The most LDS of any stage.
+        /// The most LDS of any stage, with what its launches added.
         lds_bytes: Option<u64> [Bytes],
         /// The most scratch memory of any stage, per thread.
         scratch_bytes: Option<u64> [Bytes],
@@ -53,33 +53,50 @@ table! {
     }
 }
 
+/// What the events of one row share.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct PipelineKey<'a> {
+    pipeline: Option<u64>,
+    /// The shader, since the kernels of one HIP or OpenCL module share their pipeline.
+    kernel: Option<usize>,
+    /// The profiler's name for a kernel whose code is missing.
+    profiled_name: Option<&'a str>,
+}
+
+impl<'a> PipelineKey<'a> {
+    fn of(event: &Event, timeline: &'a Timeline) -> Self {
+        let code = &timeline.code;
+        let shader = timeline.locate(event, Stage::Cs).map(|location| location.shader);
+        let kernel = shader.filter(|&shader| code.objects[code.shaders[shader].object].abi == Some(Abi::Hsa));
+        let profiled = timeline.profiled(event).filter(|_| shader.is_none());
+        Self { pipeline: event.pipeline, kernel, profiled_name: profiled.and_then(|dispatch| dispatch.name.as_deref()) }
+    }
+}
+
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let timeline = selection.timeline;
-    let mut groups: BTreeMap<(Option<u64>, Option<usize>), Vec<&Event>> = BTreeMap::new();
+    let mut groups: BTreeMap<PipelineKey, Vec<&Event>> = BTreeMap::new();
     for (_, event) in selection.events().filter(|(_, event)| !matches!(event.detail, Detail::Barrier(_))) {
-        let is_kernel =
-            |&shader: &usize| timeline.code.objects[timeline.code.shaders[shader].object].abi == Some(Abi::Hsa);
-        let kernel = timeline.locate(event, Stage::Cs).map(|location| location.shader).filter(is_kernel);
-        groups.entry((event.pipeline, kernel)).or_default().push(event);
+        groups.entry(PipelineKey::of(event, timeline)).or_default().push(event);
     }
+    let other_work = PipelineKey::default();
     let has_strays = (timeline.stray_waves > 0 || timeline.stray_activity.peak > 0) && !selection.is_filtered();
     if has_strays {
-        groups.entry((None, None)).or_default();
+        groups.entry(other_work).or_default();
     }
-    let row = |(key, events): ((Option<u64>, Option<usize>), Vec<&Event>)| {
-        let mut row = timing(key.0, &events, timeline);
-        match key {
-            (None, None) if has_strays => {
-                row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
-                row.attributed_ns = row.attributed_ns.map(|ns| ns + timeline.stray_activity.attributed_ns);
-            }
-            (None, None) => {}
-            _ => add_resources(&mut row, &events, timeline),
+    let mut rows = Vec::with_capacity(groups.len());
+    for (key, events) in groups {
+        let mut row = timing(key.pipeline, &events, timeline);
+        if key != other_work {
+            add_resources(&mut row, &events, timeline);
+            row.name = row.name.or(key.profiled_name.map(Arc::from));
+        } else if has_strays {
+            row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
+            row.attributed_ns = row.attributed_ns.map(|ns| ns + timeline.stray_activity.attributed_ns);
         }
-        row
-    };
-    let mut rows: Vec<_> = groups.into_iter().map(row).collect();
+        rows.push(row);
+    }
     rows.sort_by_key(|row| std::cmp::Reverse(row.attributed_ns));
     Ok(notes::table_of(&selection, rows, "draws or dispatches"))
 }
@@ -115,19 +132,21 @@ fn timing(pipeline: Option<u64>, events: &[&Event], timeline: &Timeline) -> Pipe
 }
 
 fn add_resources(row: &mut Pipeline, events: &[&Event], timeline: &Timeline) {
-    let (mut stages, mut named) = (BTreeSet::new(), None);
+    let mut stages = BTreeSet::new();
+    let mut last_stage = None;
     for (event, run) in events.iter().flat_map(|event| event.stages.iter().map(move |run| (event, run))) {
         let launch = timeline.launch(event, run.stage);
         stages.insert(run.stage);
-        named = named.max(launch.location.map(|location| (run.stage, location.shader)));
+        last_stage = last_stage.max(launch.location.map(|location| (run.stage, location.shader)));
         row.vgprs = row.vgprs.max(launch.resources.vgprs.map(u64::from));
         row.lds_bytes = row.lds_bytes.max(launch.resources.lds_bytes.map(u64::from));
         row.scratch_bytes = row.scratch_bytes.max(launch.resources.scratch_bytes.map(u64::from));
         if let Some(limit) = launch.limit.filter(|limit| row.occupancy_limit.is_none_or(|lowest| limit.share < lowest))
         {
-            (row.occupancy_limit, row.limiter) = (Some(limit.share), Some(limit.limiter));
+            row.occupancy_limit = Some(limit.share);
+            row.limiter = Some(limit.limiter);
         }
     }
-    row.name = named.map(|(_, shader)| timeline.code.shaders[shader].name().into());
+    row.name = last_stage.map(|(_, shader)| timeline.code.shaders[shader].name().into());
     row.stages = (!stages.is_empty()).then(|| list(stages.into_iter().map(Stage::name)));
 }

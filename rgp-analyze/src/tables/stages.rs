@@ -43,7 +43,7 @@ table! {
         vgprs: Option<u64>,
         /// Scalar registers, likewise.
         sgprs: Option<u64>,
-        /// LDS of a workgroup, likewise.
+        /// LDS of a workgroup, with what the launch added to the code object's.
         lds_bytes: Option<u64> [Bytes],
         /// Scratch memory of a thread.
         scratch_bytes: Option<u64> [Bytes],

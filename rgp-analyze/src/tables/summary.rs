@@ -26,6 +26,8 @@ table! {
         gpu: Option<Arc<str>>,
         /// Its generation: `gfx8`, `gfx9`, `gfx10.1`, `gfx10.3`, `gfx11`, `gfx11.5` or `gfx12`.
         gfx: Option<Arc<str>>,
+        /// The chip, such as `gfx950`; null where the capture names only the generation, as Mesa's do.
+        target: Option<Arc<str>>,
         /// The shader engines that were traced.
         traced_engines: Option<u64>,
         /// Events that launched compute work.
@@ -100,6 +102,12 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         api: profile.api.as_ref().map(|info| info.api.name().into()),
         gpu: profile.gpu.as_ref().and_then(|gpu| gpu.name.as_deref()).map(Arc::from),
         gfx: timeline.gfx.map(|gfx| gfx.name().into()),
+        target: timeline
+            .code
+            .chip()
+            .map(|chip| chip.name())
+            .or(profile.gpu.as_ref().and_then(|gpu| gpu.target.as_deref()))
+            .map(Arc::from),
         traced_engines: has_waves.then_some(timeline.engines.len() as u64),
         dispatches: count(EventKind::Dispatch),
         draws: count(EventKind::Draw),

@@ -11,7 +11,7 @@ use super::data::Timeline;
 use super::join::Gathered;
 use super::recording::Recording;
 use super::submits::Queues;
-use super::{checks, damage, intel, launch, sweep};
+use super::{checks, damage, intel, launch, profiled, sweep};
 use crate::decode::trace::Decoded;
 use crate::diagnostics::Diagnostics;
 use crate::units;
@@ -31,10 +31,12 @@ impl Timeline {
         let evidence = damage::Evidence { profile, is_broken, is_timed: clock_sync.is_timed };
         let engines: BTreeSet<_> = profile.streams.iter().map(|stream| stream.engine).collect();
         let active = profile.gpu.iter().flat_map(|gpu| &gpu.compute_units).filter(|&&units| units > 0).count();
+        // A profiler traces only the engines that it is asked to.
+        let lacks_engines = profile.container != Container::Att && (active == 0 || engines.len() < active);
         // Which engine's trace, or which rows of a log, the container lost is not known, so any event may be short.
         let lost_a_trace = trace_count > recordings.len()
             || profile.problems.iter().any(|problem| problem.loses_work)
-                && (engines.len() < active || !profile.streams.iter().any(|stream| stream.cut));
+                && (lacks_engines || !profile.streams.iter().any(|stream| stream.cut));
         for part in recordings.chunk_by_mut(|a, b| a.part == b.part) {
             let first = gathered.events.len();
             gathered.add(part, &evidence, &mut diagnostics)?;
@@ -67,6 +69,8 @@ impl Timeline {
             container: profile.container,
             gfx,
             queues: Queues::new(profile, &clock_sync),
+            profiled_parts: profiled::profiled_parts(profile, &events),
+            estimated_wave_slots: None,
             clock_sync,
             recordings,
             events,
@@ -81,6 +85,7 @@ impl Timeline {
             diagnostics,
         };
         timeline.find_pipelines(profile);
+        timeline.estimate_wave_slots();
         timeline.report();
         Ok(timeline)
     }

@@ -10,6 +10,7 @@ use rgp_format::occupancy::Hardware;
 
 use super::clock_sync::ClockSync;
 use super::event::{Event, Region};
+use super::profiled::ProfiledPart;
 use super::recording::Recording;
 use super::submits::Queues;
 use super::sweep::Activity;
@@ -40,6 +41,10 @@ pub(crate) struct Timeline {
     pub(crate) engines: BTreeSet<u32>,
     /// The wave slots of the traced engines.
     pub(crate) wave_slots: Option<u64>,
+    /// What stands in for them in a profiler's folder that does not describe the GPU.
+    pub(crate) estimated_wave_slots: Option<u64>,
+    /// By part; empty unless a profiler wrote the capture.
+    pub(super) profiled_parts: Vec<Option<ProfiledPart>>,
     pub(crate) diagnostics: Diagnostics,
 }
 
@@ -54,6 +59,6 @@ impl Timeline {
     }
 
     pub(crate) fn occupancy(&self, mean_waves: Option<f64>) -> Option<f64> {
-        Some(mean_waves? / self.wave_slots? as f64)
+        Some(mean_waves? / self.wave_slots.or(self.estimated_wave_slots)? as f64)
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct Launch<'a> {
     /// The shader's number, and how far into it the waves begin.
     pub(crate) location: Option<Location>,
     pub(crate) shader: Option<&'a Shader>,
-    /// As the code object states them, or else as the registers do.
+    /// As the code object states them, or else as the registers do. The LDS includes what the launch added.
     pub(crate) resources: Resources,
     pub(crate) limit: Option<Limit>,
 }
@@ -64,13 +64,19 @@ impl Timeline {
                 program.rsrc2,
             )
         });
-        traced.workgroup_size = dispatch.and_then(|dispatch| dispatch.workgroup_size);
+        let profiled = self.profiled(event);
+        traced.workgroup_size = dispatch
+            .and_then(|dispatch| dispatch.workgroup_size)
+            .or(profiled.and_then(|profiled| profiled.workgroup_size));
         let mut resources = shader.map_or(traced, |shader| shader.resources.or(traced));
         resources.workgroup_size = traced.workgroup_size.or(resources.workgroup_size);
         resources.wave_size = traced.wave_size.or(resources.wave_size);
-        // A launch can ask for more LDS than its code object states.
         let mut allocated = resources;
-        allocated.lds_bytes = traced.lds_bytes.filter(|_| stage == Stage::Cs).or(resources.lds_bytes);
+        if let Some(gfx) = self.gfx.filter(|_| stage == Stage::Cs) {
+            let stated = profiled.and_then(|profiled| profiled.lds_bytes).or(resources.lds_bytes);
+            resources.lds_bytes = Resources::launched_lds(gfx, self.code.target(), stated, traced.lds_bytes);
+            allocated.lds_bytes = traced.lds_bytes.or(resources.lds_bytes);
+        }
         let limit = self.hardware.as_ref().and_then(|hardware| hardware.limit(stage, &allocated));
         Launch { location, shader, resources, limit }
     }

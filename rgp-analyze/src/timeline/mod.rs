@@ -11,6 +11,7 @@ pub(crate) mod event;
 mod intel;
 mod join;
 pub(crate) mod launch;
+mod profiled;
 pub(crate) mod recording;
 pub(crate) mod submits;
 pub(crate) mod sweep;

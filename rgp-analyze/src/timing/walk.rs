@@ -249,6 +249,9 @@ impl<'a> Walk<'a> {
                 self.outcome.left = true;
                 (execution, State::Lost, 1)
             }
+            _ if fits && row.is_scaled_matrix() => {
+                (with_scale_load(execution, path.end(), executions.get(1)), onward, 1)
+            }
             _ if fits => (execution, onward, 1),
             // No real trace has shown whether each export has exactly one token. AMD's decoder passes over both.
             _ if execution.kind == TokenKinds::EXPORT => return (State::At(spot), 1),
@@ -355,6 +358,20 @@ fn passing(executions: &[Execution], passes: &[TokenKinds]) -> usize {
         count += 8;
     }
     count + executions[count..].iter().zip(&passes[count..]).take_while(|&pair| is_passing(pair)).count()
+}
+
+/// A scaled matrix instruction loads its scales in the SIMD's turn before its token, and takes one more turn after it,
+/// unless the wave was busy then. This gives rocprofv3's latencies on real traces.
+fn with_scale_load(mut execution: Execution, previous_end: u64, next: Option<&Execution>) -> Execution {
+    const TURN: u16 = 4;
+    if previous_end < execution.start() && execution.start() >= TURN.into() {
+        execution.time -= u64::from(TURN);
+        execution.cycles = execution.cycles.saturating_add(TURN);
+    }
+    if next.is_some_and(|next| next.start() > execution.end()) {
+        execution.cycles = execution.cycles.saturating_add(TURN);
+    }
+    execution
 }
 
 fn is_immediate(execution: Option<&Execution>) -> bool {

@@ -207,7 +207,7 @@ impl View<'_> {
     fn dispatches(&self) -> Result<String, Error> {
         let rows = self.costliest::<Dispatch>(|row| row.attributed_ns)?;
         // Vulkan's compute shaders all have the same name.
-        let name = |row: &Dispatch| row.name.clone().filter(|name| !name.starts_with("_amdgpu_"));
+        let name = |row: &Dispatch| row.name.clone().filter(|name| !rgp_analyze::format::code::is_generic_name(name));
         let names = rows.iter().map(|row| title(row.event, name(row).or(row.region.clone()).or(row.call.clone())));
         let limit = |row: &Dispatch| Some(format!("{} ({})", percent(row.occupancy_limit?), row.limiter?.name()));
         let more = [

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod docs;
+mod kernels;
 mod surface;
 mod tables;
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::loads::Load;
 
-/// How many earlier tenants of the same addresses are tried when the later ones were unloaded.
-const MOST_TENANTS_TRIED: usize = 16;
+/// How many earlier loads at the same addresses are tried when the later ones were unloaded.
+const MAX_EARLIER_LOADS: usize = 16;
 
 /// A function in memory.
 #[derive(Clone, Debug)]
@@ -38,11 +38,17 @@ impl AddressMap {
         let leaf = |address| (bounds.len() + bounds.partition_point(|&bound| bound < address)) as u32;
         let mut lists = Vec::with_capacity(placements.len());
         for (index, placement) in (0..).zip(&placements) {
-            let (mut left, mut right) = (leaf(placement.addresses.start), leaf(placement.addresses.end));
+            let mut left = leaf(placement.addresses.start);
+            let mut right = leaf(placement.addresses.end);
             while left < right {
-                lists.extend((left % 2 == 1).then_some((left, index)));
-                lists.extend((right % 2 == 1).then_some((right - 1, index)));
-                (left, right) = (left.div_ceil(2), right / 2);
+                if left % 2 == 1 {
+                    lists.push((left, index));
+                }
+                if right % 2 == 1 {
+                    lists.push((right - 1, index));
+                }
+                left = left.div_ceil(2);
+                right /= 2;
             }
         }
         lists.sort_unstable();
@@ -64,12 +70,13 @@ impl AddressMap {
                 let not_unloaded = |entry: &&(u32, u32)| load(entry).unloaded_at.is_none_or(|unloaded| unloaded > time);
                 let resident = lists.clone().filter_map(|list| {
                     let before = &list[..list.partition_point(|entry| load(entry).loaded_at <= time)];
-                    before.iter().rev().take(MOST_TENANTS_TRIED).find(not_unloaded)
+                    before.iter().rev().take(MAX_EARLIER_LOADS).find(not_unloaded)
                 });
                 // The time may be only that of the trace's start, so an address's only load counts even if later.
                 resident.max_by_key(|entry| entry.1).or_else(|| {
                     let mut all = lists.flatten();
-                    all.next().filter(|_| all.next().is_none()).filter(not_unloaded)
+                    let first = all.next()?;
+                    (all.next().is_none() && not_unloaded(&first)).then_some(first)
                 })
             }
         };

@@ -8,7 +8,7 @@ use object::{LittleEndian as LE, SectionIndex};
 
 use super::{Abi, Target};
 
-pub(super) type Header = FileHeader64<LE>;
+pub(super) type ElfHeader = FileHeader64<LE>;
 
 const OS_ABI_HSA: u8 = 64;
 const NOTE_METADATA: u32 = 32;
@@ -16,13 +16,13 @@ const NOTE_METADATA: u32 = 32;
 const SYMBOL_OLD_KERNEL: u8 = 10;
 const OLD_KERNEL_HEADER_BYTES: u64 = 256;
 /// Real files have one or two.
-const MOST_NOTE_SECTIONS: usize = 8;
+const MAX_NOTE_SECTIONS: usize = 8;
 /// Symbols can share their names and their code. Together they may claim this many times the size of the file,
 /// which keeps the work of reading, hashing and decoding them proportional to it.
-const MOST_OVERLAP: usize = 8;
+const MAX_OVERLAP: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
+pub(super) enum ElfError {
     #[error("{0}")]
     Malformed(#[from] object::Error),
     #[error("it is an archive of several ELF files")]
@@ -31,22 +31,24 @@ pub(super) enum Error {
     Foreign,
     #[error("a function lies outside its section")]
     Outside,
-    #[error("its symbols overlap more than {MOST_OVERLAP} times over")]
+    #[error("its symbols overlap more than {MAX_OVERLAP} times over")]
     Overlap,
 }
 
 pub(super) struct Elf<'a> {
     pub abi: Abi,
+    /// `EF_AMDGPU_MACH`: the low byte of the header's flags. The others are features such as XNACK.
+    pub machine: u8,
     pub target: Option<Target>,
     /// The MessagePack payload of the note named `AMDGPU`.
     pub metadata: Option<&'a [u8]>,
     /// In order of position.
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<FunctionSymbol<'a>>,
     /// The functions that have a kernel descriptor, which is a symbol of their name and `.kd`.
     pub kernels: HashSet<&'a [u8]>,
 }
 
-pub(super) struct Function<'a> {
+pub(super) struct FunctionSymbol<'a> {
     pub name: &'a [u8],
     /// Bytes from the load address.
     pub position: u64,
@@ -54,13 +56,13 @@ pub(super) struct Function<'a> {
 }
 
 impl<'a> Elf<'a> {
-    pub(super) fn parse(file: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn parse(file: &'a [u8]) -> Result<Self, ElfError> {
         if file.starts_with(b"!<arch>\n") {
-            return Err(Error::Archive);
+            return Err(ElfError::Archive);
         }
-        let header = Header::parse(file)?;
+        let header = ElfHeader::parse(file)?;
         if !header.is_little_endian() || header.e_machine(LE) != elf::EM_AMDGPU {
-            return Err(Error::Foreign);
+            return Err(ElfError::Foreign);
         }
         let sections = header.sections(LE, file)?;
         let abi = if header.e_ident.os_abi.0 == OS_ABI_HSA {
@@ -70,9 +72,11 @@ impl<'a> Elf<'a> {
         } else {
             Abi::Pal
         };
+        let machine = header.e_flags(LE).0 as u8;
         let mut elf = Self {
             abi,
-            target: Target::of_flags(header.e_flags(LE).0),
+            machine,
+            target: Target::of_machine(machine),
             metadata: metadata_note(file, &sections),
             functions: Vec::new(),
             kernels: HashSet::new(),
@@ -81,20 +85,28 @@ impl<'a> Elf<'a> {
         Ok(elf)
     }
 
-    fn read_symbols(&mut self, file: &'a [u8], sections: &SectionTable<'a, Header>, packed: bool) -> Result<(), Error> {
+    fn read_symbols(
+        &mut self,
+        file: &'a [u8],
+        sections: &SectionTable<'a, ElfHeader>,
+        packed: bool,
+    ) -> Result<(), ElfError> {
         let mut symbols = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
         if symbols.is_empty() {
             symbols = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
         }
-        let mut allowance = file.len().saturating_mul(MOST_OVERLAP);
-        let mut claim = |bytes: &[u8]| allowance.checked_sub(bytes.len()).map(|left| allowance = left);
+        let mut allowance = file.len().saturating_mul(MAX_OVERLAP);
+        let mut claim = |bytes: &[u8]| {
+            allowance = allowance.checked_sub(bytes.len()).ok_or(ElfError::Overlap)?;
+            Ok::<_, ElfError>(())
+        };
         let starts = section_positions(sections, packed);
-        let mut sizeless = Vec::new();
+        let mut sizeless = HashSet::new();
         for (index, symbol) in symbols.enumerate() {
             let Some(section) = symbols.symbol_section(LE, symbol, index)? else { continue };
             let old_kernel = symbol.st_type().0 == SYMBOL_OLD_KERNEL;
             let name = symbols.symbol_name(LE, symbol)?;
-            claim(name).ok_or(Error::Overlap)?;
+            claim(name)?;
             if symbol.st_type() != elf::STT_FUNC && !old_kernel {
                 self.kernels.extend(name.strip_suffix(b".kd"));
                 continue;
@@ -106,19 +118,19 @@ impl<'a> Elf<'a> {
                 self.kernels.insert(name);
             }
             if symbol.st_size(LE) == 0 {
-                sizeless.push(position);
+                sizeless.insert(position);
             }
-            self.functions.push(Function { name, position, code });
+            self.functions.push(FunctionSymbol { name, position, code });
         }
         self.functions.sort_by_key(|function| function.position);
-        self.end_at_next_function(&sizeless.into_iter().collect());
-        self.functions.iter().try_for_each(|function| claim(function.code)).ok_or(Error::Overlap)
+        self.end_at_next_function(&sizeless);
+        self.functions.iter().try_for_each(|function| claim(function.code))
     }
 
     /// Assembly without `.size` gives symbols of no size, which so far reach to the end of their section.
     fn end_at_next_function(&mut self, sizeless: &HashSet<u64>) {
         for index in 0..self.functions.len() {
-            let Function { position, code, .. } = self.functions[index];
+            let FunctionSymbol { position, code, .. } = self.functions[index];
             let next = self.functions.partition_point(|function| function.position <= position);
             if let Some(next) = self.functions.get(next).filter(|_| sizeless.contains(&position)) {
                 self.functions[index].code = &code[..(next.position - position).min(code.len() as u64) as usize];
@@ -127,23 +139,28 @@ impl<'a> Elf<'a> {
     }
 }
 
+/// The target that a file's header names.
+pub(crate) fn target_of(file: &[u8]) -> Option<Target> {
+    Target::of_machine(ElfHeader::parse(file).ok()?.e_flags(LE).0 as u8)
+}
+
 /// Mesa composes a file in PAL's style, with its one string table first and `.text` second.
-fn starts_like_mesa(sections: &SectionTable<'_, Header>) -> bool {
+fn starts_like_mesa(sections: &SectionTable<'_, ElfHeader>) -> bool {
     let name = |index| sections.section_name(LE, sections.section(SectionIndex(index)).ok()?).ok();
     sections.len() == 5 && name(1) == Some(b".strtab") && name(2) == Some(b".text") && name(3) == Some(b".symtab")
 }
 
-fn metadata_note<'a>(file: &'a [u8], sections: &SectionTable<'a, Header>) -> Option<&'a [u8]> {
-    let notes = sections.iter().filter(|section| section.sh_type(LE) == elf::SHT_NOTE).take(MOST_NOTE_SECTIONS);
+fn metadata_note<'a>(file: &'a [u8], sections: &SectionTable<'a, ElfHeader>) -> Option<&'a [u8]> {
+    let notes = sections.iter().filter(|section| section.sh_type(LE) == elf::SHT_NOTE).take(MAX_NOTE_SECTIONS);
     notes
-        .filter_map(|section| NoteIterator::<Header>::new(LE, 4, section.data(LE, file).ok()?).ok())
+        .filter_map(|section| NoteIterator::<ElfHeader>::new(LE, 4, section.data(LE, file).ok()?).ok())
         .flat_map(|notes| notes.map_while(Result::ok))
         .find(|note| note.name() == b"AMDGPU" && note.n_type(LE).0 == NOTE_METADATA)
         .map(|note| note.desc())
 }
 
 /// Where each section lies from the load address. PAL packs the loaded sections of its relocatable files in order.
-pub(super) fn section_positions(sections: &SectionTable<'_, Header>, packed: bool) -> Vec<u64> {
+pub(super) fn section_positions(sections: &SectionTable<'_, ElfHeader>, packed: bool) -> Vec<u64> {
     let mut end = 0_u64;
     let position = |section: &SectionHeader64<LE>| {
         if !packed {
@@ -165,7 +182,7 @@ fn code_of<'a>(
     symbol: &Sym64<LE>,
     packed: bool,
     skip: u64,
-) -> Result<(u64, &'a [u8]), Error> {
+) -> Result<(u64, &'a [u8]), ElfError> {
     let data = section.data(LE, file)?;
     let slice = || {
         let offset = symbol.st_value(LE).checked_sub(if packed { 0 } else { section.sh_addr(LE) })?;
@@ -174,5 +191,5 @@ fn code_of<'a>(
         let whole = if size == 0 { rest } else { rest.get(..size)? };
         Some((offset + skip, whole.get(skip as usize..)?))
     };
-    slice().ok_or(Error::Outside)
+    slice().ok_or(ElfError::Outside)
 }

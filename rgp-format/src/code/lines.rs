@@ -10,14 +10,14 @@ use object::LittleEndian as LE;
 use object::elf::{ET_REL, Rela64, SHF_ALLOC, SHF_COMPRESSED};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
 
-use super::elf::{Header, section_positions};
+use super::elf::{ElfHeader, section_positions};
 use super::{CodeObject, Shader};
 
 const RELOCATION_ABS64: u32 = 3;
 const RELOCATION_ABS32: u32 = 6;
 /// Many files can share one string. Past this many bytes of paths, further files have no lines.
-const MOST_PATH_BYTES: usize = 64 << 20;
-const MOST_NAME_BYTES: usize = 4096;
+const MAX_PATH_BYTES: usize = 64 << 20;
+const MAX_NAME_BYTES: usize = 4096;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -37,11 +37,11 @@ pub struct SourceLines {
     files: Vec<String>,
     path_bytes: usize,
     /// In order of position.
-    spans: Vec<Span>,
+    spans: Vec<LineSpan>,
 }
 
 #[derive(Clone, Debug)]
-struct Span {
+struct LineSpan {
     /// Bytes from the load address.
     positions: Range<u64>,
     file: usize,
@@ -52,7 +52,7 @@ impl CodeObject {
     /// Reads its line tables, up to the first damage. Without tables, or with compressed ones, no code has a line.
     pub fn source_lines(&self) -> SourceLines {
         let mut lines = SourceLines::default();
-        if let Some(sections) = Sections::read(&self.elf) {
+        if let Some(sections) = DebugSections::read(&self.elf) {
             let mut offset = 0;
             while let Some(length) = lines.add_program(&sections, offset) {
                 offset += length;
@@ -73,7 +73,7 @@ impl SourceLines {
     }
 
     /// Runs the line program at `offset`, and gives its length.
-    fn add_program(&mut self, sections: &Sections<'_>, offset: usize) -> Option<usize> {
+    fn add_program(&mut self, sections: &DebugSections<'_>, offset: usize) -> Option<usize> {
         let table = DebugLine::new(&sections.line, LittleEndian);
         let program = table.program(DebugLineOffset(offset), 8, None, None).ok()?;
         let length = program.header().unit_length() + usize::from(program.header().format().initial_length_size());
@@ -86,20 +86,22 @@ impl SourceLines {
             {
                 let index = from.file_index();
                 let file = *files.entry(index).or_insert_with(|| self.add_file(sections, header, index));
-                self.spans.extend(file.map(|file| Span { positions: from.address()..row.address(), file, line }));
+                if let Some(file) = file {
+                    self.spans.push(LineSpan { positions: from.address()..row.address(), file, line });
+                }
             }
-            previous = Some(row).filter(|row| !row.end_sequence());
+            previous = if row.end_sequence() { None } else { Some(row) };
         }
         Some(length)
     }
 
     fn add_file(
         &mut self,
-        sections: &Sections<'_>,
+        sections: &DebugSections<'_>,
         header: &LineProgramHeader<Slice<'_>>,
         index: u64,
     ) -> Option<usize> {
-        let file = header.file(index).filter(|_| self.path_bytes < MOST_PATH_BYTES)?;
+        let file = header.file(index).filter(|_| self.path_bytes < MAX_PATH_BYTES)?;
         let name = sections.text(file.path_name())?;
         let absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
         let path = match file.directory(header).and_then(|folder| sections.text(folder)) {
@@ -112,15 +114,15 @@ impl SourceLines {
     }
 }
 
-struct Sections<'a> {
+struct DebugSections<'a> {
     line: Cow<'a, [u8]>,
     line_strings: &'a [u8],
     strings: &'a [u8],
 }
 
-impl<'a> Sections<'a> {
+impl<'a> DebugSections<'a> {
     fn read(file: &'a [u8]) -> Option<Self> {
-        let header = Header::parse(file).ok()?;
+        let header = ElfHeader::parse(file).ok()?;
         let sections = header.sections(LE, file).ok()?;
         let data = |name: &[u8]| {
             let (_, section) = sections.section_by_name(LE, name)?;
@@ -130,8 +132,8 @@ impl<'a> Sections<'a> {
         if header.e_type(LE) == ET_REL {
             relocate(line.to_mut(), file, &sections)?;
         }
-        let [line_strings, strings] =
-            [&b".debug_line_str"[..], b".debug_str"].map(|name| data(name).unwrap_or_default());
+        let line_strings = data(b".debug_line_str").unwrap_or_default();
+        let strings = data(b".debug_str").unwrap_or_default();
         Some(Self { line, line_strings, strings })
     }
 
@@ -142,12 +144,12 @@ impl<'a> Sections<'a> {
             AttributeValue::DebugStrRef(offset) => self.strings.get(offset.0..)?,
             _ => return None,
         };
-        rest[..rest.len().min(MOST_NAME_BYTES)].split(|&byte| byte == 0).next().map(String::from_utf8_lossy)
+        rest[..rest.len().min(MAX_NAME_BYTES)].split(|&byte| byte == 0).next().map(String::from_utf8_lossy)
     }
 }
 
 /// In a relocatable file such as PAL's, the table's addresses and string offsets are still to be filled in.
-fn relocate(line: &mut [u8], file: &[u8], sections: &SectionTable<'_, Header>) -> Option<()> {
+fn relocate(line: &mut [u8], file: &[u8], sections: &SectionTable<'_, ElfHeader>) -> Option<()> {
     let named = |name: &[u8]| sections.section_by_name(LE, name).map(|(_, section)| section);
     let section = named(b".rel.debug_line").or(named(b".rela.debug_line"))?;
     // PAL keeps the addend in the place itself. A relocation that has its own finds 0 there.

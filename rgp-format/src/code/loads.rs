@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{ADDRESS_MASK, Abi, CodeObject};
 use crate::container::LoaderEvent;
 
-/// A stay of a code object at one address.
+/// The time that a code object spent at one address.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Load {
     pub object: usize,
@@ -38,9 +38,14 @@ pub(super) fn pair(objects: &mut [CodeObject], events: &[LoaderEvent]) -> (Vec<L
             Some(owners) => {
                 let turn = turns.entry(event.hash).or_default();
                 owned.push((event, owners[(*turn).min(owners.len() - 1)]));
-                *turn += usize::from(!event.unload);
+                if !event.unload {
+                    *turn += 1;
+                }
             }
-            None => missing.extend((!event.unload).then_some(event.hash)),
+            None if event.unload => {}
+            None => {
+                missing.insert(event.hash);
+            }
         }
     }
     owned.sort_by_key(|(event, _)| event.cpu_time);

@@ -9,13 +9,24 @@ use super::{Abi, Resources, Target};
 use crate::{Gfx, Stage};
 
 /// rmpv counts two for each level of nesting. Real notes have up to eight levels.
-const MOST_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// One kernel or pipeline is decoded at a time, so this bounds memory however many there are.
-const MOST_ITEM_BYTES: usize = 4 << 20;
+const MAX_ITEM_BYTES: usize = 4 << 20;
+
+/// MessagePack's markers of maps and arrays.
+const FIX_MAP: u8 = 0x80;
+const MAP_16: u8 = 0xDE;
+const FIX_ARRAY: u8 = 0x90;
+const ARRAY_16: u8 = 0xDC;
+
+/// Register addresses, as PAL's headers give them. Each stage's `RSRC2` follows its `RSRC1`.
+const COMPUTE_PGM_RSRC1: u64 = 0x2E12;
+const SPI_SHADER_PGM_RSRC1_GS: u64 = 0x2C8A;
+const SPI_SHADER_PGM_RSRC1_HS: u64 = 0x2D0A;
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is not MessagePack of the known shape, with at most 32 levels and 4 MiB for each kernel or pipeline")]
-pub(super) struct Error;
+pub(super) struct MetadataError;
 
 #[derive(Default)]
 pub(super) struct Metadata {
@@ -24,11 +35,11 @@ pub(super) struct Metadata {
     /// The pipeline's debug name.
     pub name: Option<String>,
     /// By the name of their function symbol.
-    pub entries: HashMap<Vec<u8>, Entry>,
+    pub entries: HashMap<Vec<u8>, EntryPoint>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct EntryPoint {
     pub stage: Stage,
     pub resources: Resources,
     /// It is what the hardware launches for a stage of a pipeline, as opposed to a kernel or ray tracing function.
@@ -37,17 +48,18 @@ pub(super) struct Entry {
 
 impl Metadata {
     /// Reads the one map at the start of `note`. Mesa leaves padding after it.
-    pub(super) fn parse(mut note: &[u8], abi: Abi, target: Option<Target>) -> Result<Self, Error> {
+    pub(super) fn parse(mut note: &[u8], abi: Abi, target: Option<Target>) -> Result<Self, MetadataError> {
         let mut metadata = Self::default();
-        for _ in 0..count(&mut note, 0x80, 0xDE)? {
+        for _ in 0..count(&mut note, FIX_MAP, MAP_16)? {
             let key = value(&mut note)?;
             match text(&key) {
                 Some(key @ ("amdhsa.kernels" | "amdpal.pipelines")) => {
-                    for _ in 0..count(&mut note, 0x90, 0xDC)? {
+                    for _ in 0..count(&mut note, FIX_ARRAY, ARRAY_16)? {
                         let item = value(&mut note)?;
-                        match key {
-                            "amdhsa.kernels" => metadata.add_kernel(Map::of(&item)),
-                            _ => metadata.add_pipeline(Map::of(&item), abi, target),
+                        if key == "amdhsa.kernels" {
+                            metadata.add_kernel(MessageMap::of(&item));
+                        } else {
+                            metadata.add_pipeline(MessageMap::of(&item), abi, target);
                         }
                     }
                 }
@@ -57,7 +69,7 @@ impl Metadata {
         Ok(metadata)
     }
 
-    fn add_kernel(&mut self, kernel: Map<'_>) {
+    fn add_kernel(&mut self, kernel: MessageMap<'_>) {
         let descriptor = kernel.text(".symbol").and_then(|symbol| symbol.strip_suffix(".kd"));
         let Some(symbol) = descriptor.or(kernel.text(".name")) else { return };
         let resources = Resources {
@@ -68,10 +80,10 @@ impl Metadata {
             wgp_mode: kernel.flag(".workgroup_processor_mode"),
             ..kernel.registers()
         };
-        self.entries.insert(symbol.into(), Entry { stage: Stage::Cs, resources, is_stage: false });
+        self.entries.insert(symbol.into(), EntryPoint { stage: Stage::Cs, resources, is_stage: false });
     }
 
-    fn add_pipeline(&mut self, pipeline: Map<'_>, abi: Abi, target: Option<Target>) {
+    fn add_pipeline(&mut self, pipeline: MessageMap<'_>, abi: Abi, target: Option<Target>) {
         if let Some([low, high]) = pipeline.array(".internal_pipeline_hash") {
             self.hash = low.as_u64().zip(high.as_u64()).map(|(low, high)| u128::from(high) << 64 | u128::from(low));
         }
@@ -80,10 +92,10 @@ impl Metadata {
         let stages = pipeline.map(".hardware_stages");
         let gfx = target.map(Target::gfx);
         // PAL leaves out its default. Mesa before 21.3 just does not say.
-        let usual_wave_size = (abi == Abi::Pal || gfx.is_some_and(|gfx| gfx < Gfx::Gfx10_1)).then_some(64);
+        let usual_wave_size = (abi == Abi::Pal || gfx.is_some_and(|gfx| !gfx.properties().is_rdna)).then_some(64);
         let mut function_wave_size = usual_wave_size;
         for &stage in Stage::ALL {
-            let Some(map) = stages.get(&format!(".{stage}")).map(Map::of) else { continue };
+            let Some(map) = stages.get(&format!(".{stage}")).map(MessageMap::of) else { continue };
             let mut resources = pal_resources(map, abi, usual_wave_size);
             if let Some(gfx) = gfx {
                 let set = set_by_registers(pipeline.map(".registers"), gfx, target, stage);
@@ -98,13 +110,13 @@ impl Metadata {
             }
             let stated = map.text(".entry_point_symbol").or(map.text(".entry_point"));
             let symbol = stated.map_or_else(|| usual_symbol(stage), str::to_owned);
-            self.entries.insert(symbol.into(), Entry { stage, resources, is_stage: true });
+            self.entries.insert(symbol.into(), EntryPoint { stage, resources, is_stage: true });
         }
         for (symbol, function) in pipeline.map(".shader_functions").0 {
             let Some(symbol) = text(symbol) else { continue };
-            let resources = pal_resources(Map::of(function), abi, function_wave_size);
-            let entry = Entry { stage: Stage::Cs, resources, is_stage: false };
-            let merge = |known: &mut Entry| known.resources = known.resources.or(resources);
+            let resources = pal_resources(MessageMap::of(function), abi, function_wave_size);
+            let entry = EntryPoint { stage: Stage::Cs, resources, is_stage: false };
+            let merge = |known: &mut EntryPoint| known.resources = known.resources.or(resources);
             self.entries.entry(symbol.into()).and_modify(merge).or_insert(entry);
         }
     }
@@ -115,7 +127,7 @@ pub(super) fn usual_symbol(stage: Stage) -> String {
     format!("_amdgpu_{stage}_main")
 }
 
-fn pal_resources(map: Map<'_>, abi: Abi, usual_wave_size: Option<u32>) -> Resources {
+fn pal_resources(map: MessageMap<'_>, abi: Abi, usual_wave_size: Option<u32>) -> Resources {
     let registers = map.registers();
     let wave_size = registers.wave_size.or(usual_wave_size);
     let scratch_bytes = match map.number(".scratch_memory_size") {
@@ -133,11 +145,11 @@ fn pal_resources(map: Map<'_>, abi: Abi, usual_wave_size: Option<u32>) -> Resour
 }
 
 /// Version 2 of PAL's metadata keeps some facts only in a map from register addresses to values.
-fn set_by_registers(registers: Map<'_>, gfx: Gfx, target: Option<Target>, stage: Stage) -> Resources {
+fn set_by_registers(registers: MessageMap<'_>, gfx: Gfx, target: Option<Target>, stage: Stage) -> Resources {
     let rsrc1 = match stage {
-        Stage::Cs => 0x2E12,
-        Stage::Gs => 0x2C8A,
-        Stage::Hs => 0x2D0A,
+        Stage::Cs => COMPUTE_PGM_RSRC1,
+        Stage::Gs => SPI_SHADER_PGM_RSRC1_GS,
+        Stage::Hs => SPI_SHADER_PGM_RSRC1_HS,
         _ => return Resources::default(),
     };
     let read = |address| number(&registers.0.iter().find(|(key, _)| key.as_u64() == Some(address))?.1);
@@ -145,20 +157,20 @@ fn set_by_registers(registers: Map<'_>, gfx: Gfx, target: Option<Target>, stage:
 }
 
 /// The length of a map or an array, given the first bytes of its shortest and its 16-bit form.
-fn count(input: &mut &[u8], short: u8, wide: u8) -> Result<u32, Error> {
+fn count(input: &mut &[u8], short: u8, wide: u8) -> Result<u32, MetadataError> {
     match input.read_u8() {
         Ok(first) if first & 0xF0 == short => Some(u32::from(first & 0xF)),
         Ok(first) if first == wide => input.read_u16::<BigEndian>().ok().map(u32::from),
         Ok(first) if first == wide + 1 => input.read_u32::<BigEndian>().ok(),
         _ => None,
     }
-    .ok_or(Error)
+    .ok_or(MetadataError)
 }
 
-fn value<'a>(input: &mut &'a [u8]) -> Result<ValueRef<'a>, Error> {
-    let limit = input.len().min(MOST_ITEM_BYTES);
+fn value<'a>(input: &mut &'a [u8]) -> Result<ValueRef<'a>, MetadataError> {
+    let limit = input.len().min(MAX_ITEM_BYTES);
     let mut window = &input[..limit];
-    let value = rmpv::decode::read_value_ref_with_max_depth(&mut window, MOST_DEPTH).map_err(|_| Error)?;
+    let value = rmpv::decode::read_value_ref_with_max_depth(&mut window, MAX_DEPTH).map_err(|_| MetadataError)?;
     *input = &input[limit - window.len()..];
     Ok(value)
 }
@@ -173,9 +185,9 @@ fn number(value: &ValueRef<'_>) -> Option<u32> {
 
 /// A map in which a key of the wrong type counts as missing.
 #[derive(Clone, Copy, Default)]
-struct Map<'a>(&'a [(ValueRef<'a>, ValueRef<'a>)]);
+struct MessageMap<'a>(&'a [(ValueRef<'a>, ValueRef<'a>)]);
 
-impl<'a> Map<'a> {
+impl<'a> MessageMap<'a> {
     fn of(value: &'a ValueRef<'a>) -> Self {
         if let ValueRef::Map(pairs) = value { Self(pairs) } else { Self::default() }
     }

@@ -21,19 +21,21 @@ use bytes::Bytes;
 
 use self::address_map::{AddressMap, Placement};
 use self::elf::Elf;
+pub(crate) use self::elf::target_of;
 pub use self::lines::{SourceLine, SourceLines};
 use self::loads::Load;
-use self::metadata::{Entry, Metadata};
+use self::metadata::{EntryPoint, Metadata};
 pub use self::resources::Resources;
-pub use self::shader::Shader;
+pub(crate) use self::shader::demangle;
+pub use self::shader::{Shader, is_generic_name, short_name};
 pub use self::target::Target;
 use crate::Stage;
-use crate::container::{Correlation, LoaderEvent, Problem, Profile, StoredElf};
+use crate::container::{Container, Correlation, LoaderEvent, Problem, Profile, StoredElf};
 
 /// Program addresses have 48 bits. Drivers store them sign-extended.
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
 /// Each load places every function of its object, so a small file could ask for very many.
-const MOST_PLACEMENTS: usize = 1 << 21;
+const MAX_PLACEMENTS: usize = 1 << 21;
 
 /// The conventions that a code object follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +85,10 @@ pub struct Code {
     pub functions: Vec<Shader>,
     /// What could not be read or paired, one entry for each kind.
     pub problems: Vec<Problem>,
+    /// The chip as the profiler names it, for a capture whose code objects do not.
+    profiled_target: Option<Target>,
+    /// The first target that an object or the profiler names and that we do not know.
+    unknown_target: Option<String>,
     shader_map: AddressMap,
     function_map: AddressMap,
 }
@@ -92,22 +98,49 @@ impl Code {
     ///
     /// `extra_loads` are the loads that rocprofv3 records among the tokens: see [`LoaderEvent::of_code_object`].
     pub fn read(profile: &Profile, extra_loads: &[LoaderEvent]) -> Self {
-        Self::of(&profile.elves, &[&profile.loads, extra_loads].concat(), &profile.correlations)
+        let mut code = Self::of(&profile.elves, &[&profile.loads, extra_loads].concat(), &profile.correlations);
+        if profile.container == Container::Att
+            && let Some(name) = profile.gpu.as_ref().and_then(|gpu| gpu.target.as_deref())
+        {
+            code.profiled_target = Target::named(name);
+            if code.profiled_target.is_none() {
+                code.unknown_target = Some(name.to_owned());
+            }
+        }
+        if let Some(name) = code.unknown_chip() {
+            let message = format!(
+                "the register file of {name} is not known, so the occupancy that a shader's resources allow is null; \
+                 a later version of rgp may know it"
+            );
+            code.report("unknown_target", message);
+        }
+        code
     }
 
     fn of(elves: &[StoredElf], events: &[LoaderEvent], correlations: &[Correlation]) -> Self {
         let mut code = Self::default();
-        let (mut bad_files, mut bad_metadata) = (Vec::new(), Vec::new());
+        let mut bad_files = Vec::new();
+        let mut bad_metadata = Vec::new();
         let mut stages = Vec::new();
         for (index, stored) in elves.iter().enumerate() {
             let mut object = CodeObject { elf: stored.bytes.clone(), hash: stored.hash, target: None, abi: None };
             match Elf::parse(&stored.bytes) {
                 Ok(elf) => {
-                    let parsed = elf.metadata.map(|note| Metadata::parse(note, elf.abi, elf.target)).transpose();
-                    let metadata = parsed.map_err(|error| bad_metadata.push((index, error))).ok().flatten();
-                    let metadata = metadata.unwrap_or_default();
-                    (object.hash, object.target, object.abi) =
-                        (stored.hash.or(metadata.hash), elf.target, Some(elf.abi));
+                    let metadata = match elf.metadata.map(|note| Metadata::parse(note, elf.abi, elf.target)) {
+                        Some(Ok(metadata)) => metadata,
+                        Some(Err(error)) => {
+                            bad_metadata.push((index, error));
+                            Metadata::default()
+                        }
+                        None => Metadata::default(),
+                    };
+                    object.hash = stored.hash.or(metadata.hash);
+                    object.target = elf.target;
+                    object.abi = Some(elf.abi);
+                    // 0 names no target.
+                    if elf.target.is_none() && elf.machine != 0 {
+                        code.unknown_target.get_or_insert_with(|| format!("ELF machine {:#x}", elf.machine));
+                    }
                     code.add_functions(&stored.bytes, &elf, &metadata, &mut stages);
                 }
                 Err(error) => bad_files.push((index, error)),
@@ -141,7 +174,9 @@ impl Code {
         for function in &elf.functions {
             let entry = metadata.entries.get(function.name).copied().or_else(|| undescribed_entry(elf, function.name));
             let is_stage = entry.is_some_and(|entry| entry.is_stage);
-            stages.extend(is_stage.then_some(self.shaders.len()));
+            if is_stage {
+                stages.push(self.shaders.len());
+            }
             let list = if entry.is_some() { &mut self.shaders } else { &mut self.functions };
             list.push(Shader {
                 object: self.objects.len(),
@@ -184,9 +219,10 @@ impl Code {
     }
 
     fn place(&mut self, loads: &[Load]) {
-        let [shaders, functions] = [&mut self.shaders, &mut self.functions].map(|list| placements(list, loads));
+        let shaders = placements(&mut self.shaders, loads);
+        let functions = placements(&mut self.functions, loads);
         if shaders.is_none() || functions.is_none() {
-            let message = format!("the loader events place more than {MOST_PLACEMENTS} functions");
+            let message = format!("the loader events place more than {MAX_PLACEMENTS} functions");
             self.report("too_many_loads", format!("{message}, so work is not tied to its shaders"));
         }
         self.shader_map = AddressMap::new(shaders.unwrap_or_default());
@@ -226,9 +262,20 @@ impl Code {
     }
 
     /// The target, if it truly names the chip.
-    pub(crate) fn chip(&self) -> Option<Target> {
+    pub fn chip(&self) -> Option<Target> {
         let truthful = self.objects.iter().filter(|object| object.abi != Some(Abi::Mesa));
-        truthful.filter_map(|object| object.target).find(|target| !target.is_generic())
+        truthful.filter_map(|object| object.target).chain(self.profiled_target).find(|target| !target.is_generic())
+    }
+
+    /// The name of the capture's chip, or of its generation, if we lack its constants.
+    pub(crate) fn unknown_chip(&self) -> Option<String> {
+        match (self.chip(), &self.unknown_target) {
+            (None, Some(name)) => Some(name.clone()),
+            _ => self
+                .target()
+                .filter(|target| target.vgpr_file().is_none() && !target.is_generic())
+                .map(|target| target.to_string()),
+        }
     }
 }
 
@@ -240,21 +287,21 @@ impl LoaderEvent {
 }
 
 /// An entry point that the metadata does not list, known by its kernel descriptor or its conventional name.
-fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<Entry> {
+fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<EntryPoint> {
     let stage = match elf.abi {
         Abi::Hsa => elf.kernels.contains(symbol).then_some(Stage::Cs),
         _ => Stage::ALL.iter().copied().find(|&stage| metadata::usual_symbol(stage).as_bytes() == symbol),
     };
-    Some(Entry { stage: stage?, resources: Resources::default(), is_stage: elf.abi != Abi::Hsa })
+    Some(EntryPoint { stage: stage?, resources: Resources::default(), is_stage: elf.abi != Abi::Hsa })
 }
 
 /// Where the loads put `functions`, which get their last address; `None` if there are too many.
 fn placements(functions: &mut [Shader], loads: &[Load]) -> Option<Vec<Placement>> {
     let mut placements = Vec::new();
     for &load in loads {
-        let [first, end] =
-            [load.object, load.object + 1].map(|object| functions.partition_point(|f| f.object < object));
-        if placements.len() + (end - first) > MOST_PLACEMENTS {
+        let first = functions.partition_point(|function| function.object < load.object);
+        let end = functions.partition_point(|function| function.object <= load.object);
+        if placements.len() + (end - first) > MAX_PLACEMENTS {
             return None;
         }
         for (function, shader) in (first..).zip(&mut functions[first..end]) {

@@ -43,17 +43,14 @@ impl Resources {
         rsrc1: Option<u32>,
         rsrc2: Option<u32>,
     ) -> Self {
-        let rdna = gfx >= Gfx::Gfx10_1;
+        let rdna = gfx.properties().is_rdna;
         let wave_size = if rdna { wave_size.filter(|size| matches!(size, 32 | 64)) } else { Some(64) };
-        let vgpr_unit = match gfx {
-            Gfx::Gfx9 => target.map(|target| if target.has_unified_vgprs() { 8 } else { 4 }),
-            _ => wave_size.map(|lanes| 256 / lanes),
+        let vgpr_unit = if chips_differ_in_units(gfx) {
+            target.map(|target| if target.has_unified_vgprs() { 8 } else { 4 })
+        } else {
+            wave_size.map(|lanes| 256 / lanes)
         };
-        let lds_unit = match (gfx, target.map(Target::name)) {
-            (Gfx::Gfx9, Some("gfx950")) => Some(1280),
-            (Gfx::Gfx9, None | Some("gfx9-4-generic")) => None,
-            _ => Some(512),
-        };
+        let lds_unit = lds_unit(gfx, target);
         let wgp_mode_bit = match stage {
             Stage::Cs => Some(29),
             Stage::Gs => Some(27),
@@ -73,6 +70,17 @@ impl Resources {
         }
     }
 
+    /// The LDS that a launch took, from what is `stated` for it and what its registers `allocated`.
+    ///
+    /// The registers round up, so the stated figure is the better one if it fills their units. If it does not, the launch
+    /// added to it: Triton's kernels state 0, and ask for all their LDS at launch.
+    pub fn launched_lds(gfx: Gfx, target: Option<Target>, stated: Option<u32>, allocated: Option<u32>) -> Option<u32> {
+        match (stated, allocated, lds_unit(gfx, target)) {
+            (Some(stated), Some(allocated), Some(unit)) if allocated / unit > stated.div_ceil(unit) => Some(allocated),
+            _ => stated.or(allocated),
+        }
+    }
+
     /// These resources, with each unknown field taken from `other`.
     #[must_use]
     pub fn or(self, other: Self) -> Self {
@@ -86,6 +94,18 @@ impl Resources {
             wgp_mode: self.wgp_mode.or(other.wgp_mode),
         }
     }
+}
+
+/// gfx9 includes CDNA, whose chips count registers and LDS in units of their own.
+fn chips_differ_in_units(gfx: Gfx) -> bool {
+    match gfx {
+        Gfx::Gfx9 => true,
+        Gfx::Gfx8 | Gfx::Gfx10_1 | Gfx::Gfx10_3 | Gfx::Gfx11 | Gfx::Gfx11_5 | Gfx::Gfx12 => false,
+    }
+}
+
+fn lds_unit(gfx: Gfx, target: Option<Target>) -> Option<u32> {
+    if chips_differ_in_units(gfx) { target?.lds_unit() } else { Some(512) }
 }
 
 #[cfg(test)]
@@ -105,6 +125,16 @@ mod tests {
         assert_eq!(counts(compute(Gfx::Gfx9, "gfx950", None)), (Some(48), Some(32), Some(2560), None));
         assert_eq!(counts(compute(Gfx::Gfx11, "", Some(32))), (Some(48), None, Some(1024), Some(true)));
         assert_eq!(counts(compute(Gfx::Gfx11, "", Some(64))), (Some(24), None, Some(1024), Some(true)));
+    }
+
+    #[test]
+    fn a_launch_takes_the_stated_lds_unless_its_registers_ask_for_more() {
+        let launched =
+            |stated, allocated| Resources::launched_lds(Gfx::Gfx9, Target::named("gfx950"), stated, allocated);
+        assert_eq!(launched(Some(36_864), Some(37_120)), Some(36_864));
+        assert_eq!(launched(Some(0), Some(163_840)), Some(163_840));
+        assert_eq!(launched(Some(1280), Some(2560)), Some(2560));
+        assert_eq!((launched(None, Some(1280)), launched(Some(8), None)), (Some(1280), Some(8)));
     }
 
     #[test]

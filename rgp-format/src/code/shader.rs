@@ -10,7 +10,7 @@ use super::Resources;
 use crate::Stage;
 
 /// A short symbol can expand exponentially. One that grows past this keeps its mangled form.
-const MOST_NAME_BYTES: usize = 64 << 10;
+const MAX_NAME_BYTES: usize = 64 << 10;
 
 /// An entry point: a stage of a pipeline, a kernel or a ray tracing function.
 #[derive(Clone, Debug)]
@@ -54,22 +54,43 @@ impl Shader {
     }
 }
 
-fn demangle(symbol: &str) -> Option<String> {
+/// Whether a name says nothing about its shader. Graphics drivers give every shader of a stage the same entry point,
+/// such as `_amdgpu_ps_main` or `main`.
+pub fn is_generic_name(name: &str) -> bool {
+    name.is_empty() || name == "main" || name.starts_with("_amdgpu_")
+}
+
+/// A demangled name without its namespaces, template arguments, parameters and return type.
+///
+/// ```
+/// use rgp_format::code::short_name;
+///
+/// assert_eq!(short_name("void at::(anonymous namespace)::fill<4, float>(int, float*)"), "fill");
+/// ```
+pub fn short_name(name: &str) -> String {
+    let plain = name.replace("(anonymous namespace)", "");
+    let path = plain.split(['<', '(']).next().unwrap_or_default().trim_end();
+    let last = path.rsplit("::").next().unwrap_or_default().rsplit(' ').next().unwrap_or_default();
+    if last.is_empty() { name.to_owned() } else { last.to_owned() }
+}
+
+/// `None` unless `symbol` is a mangled C++ name.
+pub(crate) fn demangle(symbol: &str) -> Option<String> {
     // Without this test a kernel named `f` would be read as the type `float`.
-    if !symbol.starts_with("_Z") || symbol.len() > MOST_NAME_BYTES {
+    if !symbol.starts_with("_Z") || symbol.len() > MAX_NAME_BYTES {
         return None;
     }
-    let mut name = Bounded(String::new());
+    let mut name = BoundedString(String::new());
     Symbol::new(symbol).ok()?.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
     Some(name.0)
 }
 
-struct Bounded(String);
+struct BoundedString(String);
 
-impl fmt::Write for Bounded {
+impl fmt::Write for BoundedString {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MOST_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
     }
 }
 

@@ -58,6 +58,11 @@ const TARGETS: &[(u8, &str, Gfx)] = &[
     (0x4A, "gfx1151", Gfx::Gfx11_5),
     (0x55, "gfx1152", Gfx::Gfx11_5),
     (0x58, "gfx1153", Gfx::Gfx11_5),
+    (0x57, "gfx1154", Gfx::Gfx11_5),
+    // Mesa calls these gfx11.7. Their tokens are those of gfx11.5.
+    (0x5D, "gfx1170", Gfx::Gfx11_5),
+    (0x5E, "gfx1171", Gfx::Gfx11_5),
+    (0x5C, "gfx1172", Gfx::Gfx11_5),
     (0x48, "gfx1200", Gfx::Gfx12),
     (0x4E, "gfx1201", Gfx::Gfx12),
     (0x59, "gfx12-generic", Gfx::Gfx12),
@@ -69,9 +74,9 @@ impl Target {
         Self::first(|&(_, known, _)| known == name)
     }
 
-    /// The target of an ELF header. The other bits of the flags are features such as XNACK.
-    pub(super) fn of_flags(flags: u32) -> Option<Self> {
-        Self::first(|&(machine, ..)| machine == flags as u8)
+    /// The target with this `EF_AMDGPU_MACH`.
+    pub(super) fn of_machine(wanted: u8) -> Option<Self> {
+        Self::first(|&(machine, ..)| machine == wanted)
     }
 
     fn first(matches: impl FnMut(&(u8, &str, Gfx)) -> bool) -> Option<Self> {
@@ -91,6 +96,51 @@ impl Target {
     /// Code for it runs on several chips.
     pub(crate) fn is_generic(self) -> bool {
         self.name().ends_with("generic")
+    }
+
+    /// Whether its streams have the header of `gfx`. That of gfx11.5 is the same as gfx11's.
+    pub(crate) fn writes_header_of(self, gfx: Gfx) -> bool {
+        let in_header = |gfx| match gfx {
+            Gfx::Gfx8 | Gfx::Gfx9 => Gfx::Gfx9,
+            Gfx::Gfx11 | Gfx::Gfx11_5 => Gfx::Gfx11,
+            Gfx::Gfx10_1 | Gfx::Gfx10_3 | Gfx::Gfx12 => gfx,
+        };
+        in_header(self.gfx()) == in_header(gfx)
+    }
+
+    /// The CUs in a shader engine of the whole chip, from AMD's product figures. Cheaper products have some disabled.
+    pub(crate) fn compute_units_per_engine(self) -> Option<u32> {
+        match self.name() {
+            "gfx1152" => Some(8),
+            "gfx1103" => Some(12),
+            "gfx1100" | "gfx1102" | "gfx1150" | "gfx1200" | "gfx1201" => Some(16),
+            "gfx1101" | "gfx1151" => Some(20),
+            _ => None,
+        }
+    }
+
+    /// The registers per lane that a SIMD's waves share: wave32 registers from gfx10, wave64 before. Every chip is
+    /// listed, so that a new one does not get another's. `None` also for a generic target whose chips differ.
+    pub(crate) fn vgpr_file(self) -> Option<u32> {
+        match self.name() {
+            "gfx800" | "gfx801" | "gfx802" | "gfx803" | "gfx805" | "gfx810" => Some(256),
+            "gfx900" | "gfx902" | "gfx904" | "gfx906" | "gfx908" | "gfx909" | "gfx90c" | "gfx9-generic" => Some(256),
+            "gfx90a" | "gfx940" | "gfx941" | "gfx942" | "gfx950" => Some(512),
+            "gfx1010" | "gfx1011" | "gfx1012" | "gfx1013" | "gfx10-1-generic" => Some(1024),
+            "gfx1030" | "gfx1031" | "gfx1032" | "gfx1033" | "gfx1034" | "gfx1035" | "gfx1036" => Some(1024),
+            "gfx10-3-generic" | "gfx1102" | "gfx1103" | "gfx1150" | "gfx1152" | "gfx1153" => Some(1024),
+            "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201" | "gfx12-generic" => Some(1536),
+            _ => None,
+        }
+    }
+
+    /// The bytes in which `COMPUTE_PGM_RSRC2` counts LDS; `None` for a generic target whose chips differ.
+    pub(crate) fn lds_unit(self) -> Option<u32> {
+        match self.name() {
+            "gfx950" => Some(1280),
+            "gfx9-4-generic" => None,
+            _ => Some(512),
+        }
     }
 
     /// MI200 and later, where ordinary and accumulation registers share one file of twice the size.

@@ -110,6 +110,31 @@ fn mesa_states_scratch_per_wave_and_not_the_chip() {
 }
 
 #[test]
+fn a_chip_that_we_do_not_know_gets_no_other_chips_registers() {
+    use crate::container::GpuInfo;
+    use crate::occupancy::Hardware;
+
+    let gpu = GpuInfo { vgprs_per_simd: Some(1536), slots_per_simd: Some(16), ..GpuInfo::default() };
+    let read = |machine: u8| {
+        let mut file = kernel("a").bytes.to_vec();
+        file[48] = machine;
+        let code = Code::read(
+            &Profile { elves: vec![StoredElf { bytes: file.into(), hash: None }], ..Profile::default() },
+            &[],
+        );
+        (Hardware::of(crate::Gfx::Gfx11_5, Some(&gpu), &code), code)
+    };
+    for (machine, name) in [(0x57, "gfx1154"), (0x5D, "gfx1170"), (0x5E, "gfx1171"), (0x5C, "gfx1172"), (0xF3, "0xf3")]
+    {
+        let (hardware, code) = read(machine);
+        assert_eq!((hardware, problems(&code)), (None, vec!["unknown_target"]));
+        assert!(code.problems[0].message.contains(name), "{:?}", code.problems);
+    }
+    let (hardware, code) = read(0x4A);
+    assert_eq!((hardware, problems(&code)), (Target::named("gfx1151").and_then(Hardware::of_target), vec![]));
+}
+
+#[test]
 fn a_reused_address_goes_by_time() {
     let events = [load(1, 0x1000, 10), LoaderEvent { unload: true, ..load(1, 0x1000, 20) }, load(2, 0x1000, 30)];
     let code = Code::of(&[kernel("a"), kernel("b")], &events, &[]);

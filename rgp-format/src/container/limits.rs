@@ -25,6 +25,12 @@ pub(super) const LOG_BYTES: usize = 1 << 30;
 pub(super) const LOG_ROWS: usize = 10_000_000;
 /// Bytes of a JSON chunk that we parse. Those of real files have up to 40 kB.
 pub(super) const JSON_BYTES: u64 = MIB;
+/// Bytes of a CSV or text file beside a profiler's traces. A million dispatches with long names take about 500 MB.
+pub(super) const DESCRIPTION_BYTES: u64 = 2048 * MIB;
+/// Bytes of all the source files that a profiler saved, with their paths.
+pub(super) const SOURCE_BYTES: u64 = 64 * MIB;
+/// Bytes of the path of one of them.
+pub(super) const PATH_BYTES: usize = 4096;
 /// Counters in a file, each instance counted.
 pub(super) const COUNTERS: usize = 65_536;
 /// Chunks in a file. RDF takes one for each queue event.

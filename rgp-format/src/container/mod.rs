@@ -33,6 +33,7 @@ mod source;
 mod storage;
 mod system;
 
+pub use att::ProfiledDispatch;
 pub use counters::{Counter, Counters};
 pub use error::{Error, ErrorKind, Malformed};
 pub use parse::{Array, Text};

@@ -1,8 +1,10 @@
 //! What a capture holds, whatever its container.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 
-use super::{ApiInfo, CpuInfo, Date, GpuInfo};
+use super::{ApiInfo, CpuInfo, Date, GpuInfo, ProfiledDispatch};
 use crate::Gfx;
 
 /// The contents of a capture, with the differences between containers taken out.
@@ -39,6 +41,10 @@ pub struct Profile {
     pub loads: Vec<LoaderEvent>,
     /// Which code objects make up which API pipelines.
     pub correlations: Vec<Correlation>,
+    /// What a profiler says of each traced dispatch, indexed by [`Stream::part`].
+    pub dispatches: Vec<ProfiledDispatch>,
+    /// The profiler's copies of source files, by the path that the compiler saw.
+    pub sources: BTreeMap<String, Bytes>,
     /// The rows of an `INTEL_MEASURE` log; empty for every other container.
     pub measurements: Vec<Measurement>,
     /// What was wrong with the file, though the rest could be read.
@@ -54,7 +60,7 @@ pub enum Container {
     Legacy,
     /// The `AMD_RDF` container of AMD's current drivers.
     Rdf,
-    /// rocprofv3's bare streams.
+    /// The bare streams of rocprofv3 and rocprofv2.
     Att,
     /// Mesa's `INTEL_MEASURE` log.
     IntelMeasure,
@@ -86,6 +92,8 @@ pub enum Producer {
     RocmClr,
     /// ROCm's profiler.
     Rocprofv3,
+    /// Its predecessor.
+    Rocprofv2,
 }
 
 impl Producer {
@@ -97,6 +105,7 @@ impl Producer {
             Self::Tinygrad => "tinygrad",
             Self::RocmClr => "ROCm CLR",
             Self::Rocprofv3 => "rocprofv3",
+            Self::Rocprofv2 => "rocprofv2",
         }
     }
 }
@@ -127,7 +136,7 @@ pub struct Stream {
     pub instructions: Option<bool>,
     /// The version of the table that numbers the API calls in markers.
     pub marker_api_version: Option<u32>,
-    /// rocprofv3's number of the traced dispatch, from the file's name.
+    /// The profiler's number of the traced dispatch.
     pub dispatch: Option<u64>,
     /// The file ends inside this stream.
     pub cut: bool,

@@ -8,6 +8,17 @@ pub struct Assembler {
     in_unknown: bool,
     lost_words: u64,
     rocm: Option<rocm::Packets>,
+    opening: Opening,
+}
+
+/// How far the words have come that show whether a queue carries rocprofv3's packets.
+#[derive(Clone, Copy, Debug, Default)]
+enum Opening {
+    #[default]
+    NoWord,
+    /// With whether it was on the even register.
+    FirstWord(bool, u32),
+    Past,
 }
 
 impl Assembler {
@@ -16,6 +27,7 @@ impl Assembler {
 
     /// Takes the next word, and gives the marker that it completes. `even` is from [`Role`](crate::sqtt::Role).
     pub fn push(&mut self, even: bool, word: u32) -> Option<Marker> {
+        self.look_for_packets(even, word);
         if let Some(packets) = &mut self.rocm {
             return packets.push(even, word);
         }
@@ -36,6 +48,21 @@ impl Assembler {
         self.words.clear();
         self.in_unknown = matches!(marker, Marker::Unknown(_));
         Some(marker)
+    }
+
+    fn look_for_packets(&mut self, even: bool, word: u32) {
+        match self.opening {
+            Opening::Past => {}
+            Opening::NoWord => self.opening = Opening::FirstWord(even, word),
+            Opening::FirstWord(first_even, first) => {
+                self.opening = Opening::Past;
+                if rocm::begins_packet((first_even, first), (even, word)) {
+                    let mut packets = rocm::Packets::default();
+                    packets.push(first_even, first);
+                    *self = Self { rocm: Some(packets), opening: Opening::Past, ..Self::default() };
+                }
+            }
+        }
     }
 
     /// Whether the next word should begin a marker.
@@ -131,6 +158,18 @@ mod tests {
         assert_eq!(assemble(&mut assembler, &[0x8000_0300, 2, 7]), []);
         assert_eq!(assemble(&mut assembler, &[0x1005]), [Marker::Pop]);
         assert_eq!(assembler.lost_words(), 3);
+    }
+
+    #[test]
+    fn packets_are_read_without_their_first_word() {
+        let mut assembler = Assembler::default();
+        let markers: Vec<_> = [5, 10, 7, 11].into_iter().filter_map(|word| assembler.push(false, word)).collect();
+        assert_eq!((markers, assembler.lost_words()), (vec![Marker::Realtime(7 << 32 | 11)], 0));
+
+        // The same first word as the length of a label whose start is missing.
+        let mut assembler = Assembler::default();
+        assert_eq!(assembler.push(false, 5), None);
+        assert_eq!(assemble(&mut assembler, &[0x1005]), [Marker::Pop]);
     }
 
     #[test]

@@ -10,6 +10,13 @@ const CODE_OBJECT: u32 = 4;
 const REALTIME: u32 = 5;
 const CLOCK_RATE: u32 = 6;
 
+/// Whether a trace's first two words, each with whether it is on the even register, begin a packet. Of several engines
+/// only some get the [`MAGIC`]. A packet stays on one register, where the words of a marker alternate.
+pub(super) fn begins_packet((even, header): (bool, u32), (next_even, _): (bool, u32)) -> bool {
+    let is_header = if even { header & !0xF00 == CODE_OBJECT } else { header == REALTIME };
+    is_header && next_even == even
+}
+
 /// A packet is a header word, with the opcode in bits 7:0 and a subtype in 11:8, and then its payload.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Packets {

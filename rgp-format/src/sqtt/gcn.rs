@@ -199,7 +199,12 @@ fn register(word: u64) -> TokenKind {
         REG_DISPATCH if !queue.is_compute() => Issued::Dispatch(DispatchFlags(value)),
         _ => {
             let address = bits(word, 31, 16) as u16;
-            return TokenKind::Register(Register { queue, address, value, after_drop: bit(word, 9) });
+            let mut write = Register { queue, address, value, after_drop: bit(word, 9) };
+            // Real gfx950 traces set the bit on marker words of which none is missing. Their order shows a true loss.
+            if write.after_drop && matches!(write.role(), super::Role::MarkerWord { .. }) {
+                write.after_drop = false;
+            }
+            return TokenKind::Register(write);
         }
     };
     TokenKind::Initiator(Initiator { queue, issued })

@@ -115,8 +115,7 @@ impl<'a> Facts<'a> {
 
     /// What a title calls a `part` of an event, such as its pixel shader. A kernel goes by its name.
     pub(super) fn subject(&self, part: &str, number: u32) -> String {
-        // Graphics drivers give every entry point one of a few names, such as `_amdgpu_cs_main`.
-        let is_telling = |name: &&str| !name.starts_with("_amdgpu_") && *name != "main";
+        let is_telling = |name: &&str| !rgp_format::code::is_generic_name(name);
         let kernel = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref()).filter(is_telling);
         // The driver's own copies and clears are best known by the call that caused them.
         let is_drivers =

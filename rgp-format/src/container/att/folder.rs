@@ -1,10 +1,10 @@
-//! Finding rocprofv3's files on disk.
+//! Finding a profiler's files on disk.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Entry;
-use super::names::has_extension;
+use super::names::{has_extension, is_description};
 use crate::container::error::Refusal;
 use crate::container::{ErrorKind, limits};
 
@@ -22,7 +22,7 @@ pub(in crate::container) fn list(folder: &Path) -> Result<(Vec<Entry<PathBuf>>, 
         if name.starts_with('.') {
             continue;
         }
-        if ["att", "out", "rgp"].iter().any(|extension| has_extension(&name, extension)) {
+        if is_description(&name) || ["att", "out", "rgp"].iter().any(|extension| has_extension(&name, extension)) {
             let size = fs::metadata(entry.path()).map_or(0, |metadata| metadata.len());
             files.push(Entry { name, size, key: entry.path() });
         } else if entry.file_type()?.is_dir() && !name.starts_with("ui_output_") {

@@ -2,7 +2,7 @@
 //!
 //! The layouts are from Mesa's source. No log of a real GPU was available.
 
-mod number;
+pub(super) mod number;
 mod row;
 mod timeline;
 

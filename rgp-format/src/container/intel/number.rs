@@ -33,7 +33,7 @@ fn ungrouped(text: &str, mark: Option<char>) -> Option<String> {
 }
 
 /// A whole number that no spreadsheet has rounded. `mark` is the row's decimal mark.
-pub(super) fn integer(text: &str, mark: Option<char>) -> Option<u64> {
+pub(in crate::container) fn integer(text: &str, mark: Option<char>) -> Option<u64> {
     text.parse().ok().or_else(|| ungrouped(text, mark)?.parse().ok()).or_else(|| {
         let number = decimal(text).filter(|_| !text.contains(['e', 'E']))?.value;
         (number.fract() == 0.0 && number < 2_f64.powi(53)).then_some(number as u64)

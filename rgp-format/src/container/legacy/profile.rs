@@ -140,7 +140,12 @@ impl Reader<'_> {
         match contents {
             Chunk::AsicInfo(asic) if profile.gpu.is_none() => {
                 profile.gfx = Gfx::of_legacy_level(asic.gfxip);
-                profile.gpu = Some(gpu(&asic));
+                let gpu = profile.gpu.insert(gpu(&asic));
+                // Its CU masks are always those of an RX 7900 XTX.
+                if profile.producer == Some(Producer::Tinygrad) {
+                    gpu.compute_units =
+                        vec![asic.cores.cus_per_engine; asic.cores.engines.min(limits::ENGINES) as usize];
+                }
             }
             Chunk::CpuInfo(info) => profile.cpu = Some(cpu(&info)),
             Chunk::SqttDesc(desc) => {

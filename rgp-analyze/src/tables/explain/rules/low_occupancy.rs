@@ -113,8 +113,8 @@ impl Room<'_> {
         let step = |wanted| {
             let mut less = self.resources;
             let amount = match limiter {
-                Limiter::Vgprs => *less.vgprs.insert(self.hardware.most_vgprs(self.row.wave_size as u32, wanted)?),
-                Limiter::Lds => *less.lds_bytes.insert(self.hardware.most_lds(&self.resources, wanted)?),
+                Limiter::Vgprs => *less.vgprs.insert(self.hardware.max_vgprs(self.row.wave_size as u32, wanted)?),
+                Limiter::Lds => *less.lds_bytes.insert(self.hardware.max_lds(&self.resources, wanted)?),
                 _ => return None,
             };
             Some((amount, self.waves(&less)?))
