@@ -7,6 +7,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::sqtt::layout::{self, TokenFormat};
+use crate::sqtt::registers::context::{self, ContextLayout};
 use crate::sqtt::registers::shader::{self, ShaderLayout};
 
 /// A generation of AMD's graphics IP.
@@ -50,6 +51,7 @@ pub struct GfxProperties {
     pub(crate) legacy_levels: &'static [u32],
     pub(crate) tokens: TokenFormat,
     pub(crate) shader_registers: &'static ShaderLayout,
+    pub(crate) context_registers: Option<&'static ContextLayout>,
 }
 
 impl Gfx {
@@ -71,6 +73,7 @@ impl Gfx {
                 legacy_levels: &[3, 4],
                 tokens: TokenFormat::Gcn(&layout::GFX8),
                 shader_registers: &shader::GFX8,
+                context_registers: None,
             },
             Self::Gfx9 => &GfxProperties {
                 name: "gfx9",
@@ -82,6 +85,7 @@ impl Gfx {
                 legacy_levels: &[5],
                 tokens: TokenFormat::Gcn(&layout::GFX9),
                 shader_registers: &shader::GFX9,
+                context_registers: None,
             },
             Self::Gfx10_1 => &GfxProperties {
                 name: "gfx10.1",
@@ -93,6 +97,7 @@ impl Gfx {
                 legacy_levels: &[7],
                 tokens: TokenFormat::Rdna(&layout::VERSION_1),
                 shader_registers: &shader::GFX10,
+                context_registers: Some(&context::GFX10),
             },
             Self::Gfx10_3 => &GfxProperties {
                 name: "gfx10.3",
@@ -104,6 +109,7 @@ impl Gfx {
                 legacy_levels: &[9],
                 tokens: TokenFormat::Rdna(&layout::VERSION_2),
                 shader_registers: &shader::GFX10,
+                context_registers: Some(&context::GFX10),
             },
             Self::Gfx11 => &GfxProperties {
                 name: "gfx11",
@@ -115,6 +121,7 @@ impl Gfx {
                 legacy_levels: &[12],
                 tokens: TokenFormat::Rdna(&layout::VERSION_3),
                 shader_registers: &shader::GFX10,
+                context_registers: Some(&context::GFX11),
             },
             Self::Gfx11_5 => &GfxProperties {
                 name: "gfx11.5",
@@ -127,6 +134,7 @@ impl Gfx {
                 legacy_levels: &[13, 17],
                 tokens: TokenFormat::Rdna(&layout::VERSION_3),
                 shader_registers: &shader::GFX10,
+                context_registers: Some(&context::GFX11),
             },
             Self::Gfx12 => &GfxProperties {
                 name: "gfx12",
@@ -138,6 +146,7 @@ impl Gfx {
                 legacy_levels: &[16],
                 tokens: TokenFormat::Rdna(&layout::VERSION_4),
                 shader_registers: &shader::GFX12,
+                context_registers: Some(&context::GFX12),
             },
         }
     }

@@ -15,6 +15,7 @@
 
 mod bit_field;
 mod gcn;
+pub mod graphics;
 mod hardware;
 pub(crate) mod header;
 pub(crate) mod layout;
