@@ -157,6 +157,21 @@ impl Capture {
         self.rows()
     }
 
+    /// The table `passes`.
+    pub fn passes(&self) -> Result<Rows<tables::RenderPass>, Error> {
+        self.rows()
+    }
+
+    /// The table `targets`.
+    pub fn targets(&self) -> Result<Rows<tables::RenderTarget>, Error> {
+        self.rows()
+    }
+
+    /// The table `context_rolls`.
+    pub fn context_rolls(&self) -> Result<Rows<tables::ContextRoll>, Error> {
+        self.rows()
+    }
+
     /// The table `barriers`.
     pub fn barriers(&self) -> Result<Rows<tables::Barrier>, Error> {
         self.rows()

@@ -8,6 +8,8 @@ use crate::columns::Table;
 use crate::decode::decoder::Decoder;
 use crate::decode::streams::decode;
 use crate::error::{Error, ErrorKind};
+use crate::graphics::pass_costs::{PassCost, pass_costs};
+use crate::graphics::state::GraphicsState;
 use crate::monitor::Monitor;
 use crate::query::Query;
 use crate::selection::Selection;
@@ -23,6 +25,8 @@ pub(crate) struct Context {
     profile: OnceLock<Profile>,
     timeline: OnceLock<Timeline>,
     timing: TimingCache,
+    graphics: OnceLock<GraphicsState>,
+    pass_costs: OnceLock<Vec<PassCost>>,
 }
 
 impl Context {
@@ -34,6 +38,8 @@ impl Context {
             profile: OnceLock::new(),
             timeline: OnceLock::new(),
             timing: TimingCache::default(),
+            graphics: OnceLock::new(),
+            pass_costs: OnceLock::new(),
         })
     }
 
@@ -76,6 +82,21 @@ impl Context {
     pub(crate) fn second_pass(&self) -> Result<SecondPass<'_>, Error> {
         let timeline = self.timeline()?;
         Ok(SecondPass::new(self.name(), self.profile()?, timeline, self.decoder.kernel()?, &self.monitor, &self.timing))
+    }
+
+    /// Each draw's state and pass. The first use reads one engine's tokens again, if the capture has draws.
+    pub(crate) fn graphics(&self) -> Result<&GraphicsState, Error> {
+        once(&self.graphics, || {
+            let second_pass = self.second_pass()?;
+            self.read(|| {
+                GraphicsState::new(self.timeline()?, |recording, visit| second_pass.read_structure(recording, visit))
+            })
+        })
+    }
+
+    /// By pass. The first use goes through all waves again.
+    pub(crate) fn pass_costs(&self) -> Result<&[PassCost], Error> {
+        Ok(once(&self.pass_costs, || Ok(pass_costs(self.timeline()?, self.graphics()?)))?)
     }
 
     /// Without a clock, the time line counts shader clocks, which no column of nanoseconds may show.

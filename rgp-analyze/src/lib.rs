@@ -24,6 +24,7 @@ mod counters;
 mod decode;
 mod diagnostics;
 mod error;
+mod graphics;
 mod monitor;
 mod named_enum;
 mod parallel;

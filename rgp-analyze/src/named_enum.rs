@@ -64,3 +64,6 @@ pub(crate) use named_enum;
 named_enum!(rgp_format::Stage: rgp_format::Stage::ALL);
 named_enum!(rgp_format::occupancy::Limiter: rgp_format::occupancy::Limiter::ALL);
 named_enum!(rgp_format::isa::Category: rgp_format::isa::Category::ALL);
+named_enum!(rgp_format::sqtt::graphics::CullMode: rgp_format::sqtt::graphics::CullMode::ALL);
+named_enum!(rgp_format::sqtt::graphics::DepthOrder: rgp_format::sqtt::graphics::DepthOrder::ALL);
+named_enum!(rgp_format::sqtt::graphics::Topology: rgp_format::sqtt::graphics::Topology::ALL);

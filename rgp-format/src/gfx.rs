@@ -54,6 +54,13 @@ pub struct GfxProperties {
     pub(crate) context_registers: Option<&'static ContextLayout>,
 }
 
+impl GfxProperties {
+    /// Whether its draws' targets and state can be read.
+    pub const fn has_known_context(&self) -> bool {
+        self.context_registers.is_some()
+    }
+}
+
 impl Gfx {
     /// Every generation, oldest first.
     pub const ALL: &'static [Self] =

@@ -7,6 +7,7 @@ use rgp_format::container::Measurement;
 use rgp_format::marker::CallKind;
 use rgp_format::occupancy::Limiter;
 use rgp_format::sqtt::Queue;
+use rgp_format::sqtt::graphics::{CullMode, DepthOrder, Topology};
 
 use super::notes;
 use crate::columns::{Hash, Table, table};
@@ -161,6 +162,20 @@ event_table! {
         context_roll: Option<bool>,
         /// The hardware draws that it issued: more than 1 for a multi-draw, and 0 if it was skipped.
         hardware_draws: Option<u64>,
+        /// Its row in `passes`; null for the driver's own draws, and where the trace does not show its targets.
+        pass: Option<u32>,
+        /// How its vertices make primitives; null for a mesh draw. A `rectangle_list` is the driver's own.
+        topology: Option<Topology>,
+        /// It has a depth target and tests against it. This and the next four are null where the trace does not show them.
+        depth_test: Option<bool>,
+        /// It also writes depth.
+        depth_write: Option<bool>,
+        /// Whether depth is tested before or after the pixel shader, judged by what the shader does; null without the test.
+        depth_order: Option<DepthOrder>,
+        /// Some colour target has a channel to write, and blending on.
+        blend: Option<bool>,
+        /// The faces that are culled.
+        cull: Option<CullMode>,
     }
 }
 
@@ -275,14 +290,23 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
 
 pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {
     let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let graphics = context.graphics()?;
     let row = |(number, event): (u32, &event::Event)| {
+        let state = graphics.draw(number);
         let draw = event.work().and_then(|work| work.draw);
         let counted = draw.filter(|_| event.call_kind != CallKind::Mesh);
         Draw {
             vertices: counted.and_then(|draw| draw.vertices),
             instances: counted.and_then(|draw| draw.instances).map(u64::from),
-            context_roll: draw.and_then(|draw| draw.context_roll),
+            context_roll: event.context_roll(),
             hardware_draws: event.work().map(|_| draw.map_or(0, |draw| draw.initiators.into())),
+            pass: state.pass,
+            topology: state.fixed_function.topology,
+            depth_test: state.fixed_function.depth_test,
+            depth_write: state.fixed_function.depth_write,
+            depth_order: state.fixed_function.depth_order,
+            blend: state.fixed_function.blend,
+            cull: state.fixed_function.cull,
             ..Draw::extend(event_rows.row(number, event))
         }
     };

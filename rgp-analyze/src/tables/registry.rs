@@ -1,8 +1,8 @@
 //! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
 
 use super::{
-    barriers, chunks, counters, diagnostics, events, explain, instructions, mix, occupancy, pipelines, regions,
-    shader_data, shaders, stages, steps, submits, summary, tokens, waves,
+    barriers, chunks, context_rolls, counters, diagnostics, events, explain, instructions, mix, occupancy, passes,
+    pipelines, regions, shader_data, shaders, stages, steps, submits, summary, targets, tokens, waves,
 };
 use crate::columns::{Column, Row, Table};
 use crate::context::Context;
@@ -15,6 +15,9 @@ const TABLES: &[TableInfo] = &[
     TableInfo::of::<events::Dispatch>(events::dispatches, &[]),
     TableInfo::of::<events::Draw>(events::draws, &[]),
     TableInfo::of::<stages::EventStage>(stages::build, &[]),
+    TableInfo::of::<passes::RenderPass>(passes::build, &[]),
+    TableInfo::of::<targets::RenderTarget>(targets::build, &[]),
+    TableInfo::of::<context_rolls::ContextRoll>(context_rolls::build, &[]),
     TableInfo::of::<barriers::Barrier>(barriers::build, &[]),
     TableInfo::of::<regions::Region>(regions::build, &[]),
     TableInfo::of::<pipelines::Pipeline>(pipelines::build, &[]),

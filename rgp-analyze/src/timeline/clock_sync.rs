@@ -99,9 +99,16 @@ pub(super) fn place(
         traces.into_iter().zip(clocks).zip(is_measured)
     {
         match clock.filter(|clock| clock.reaches(trace.end_cycles)) {
-            Some(clock) => {
-                recordings.push(Recording { stream, engine, part, trace, clock, is_measured, owners: Vec::new() })
-            }
+            Some(clock) => recordings.push(Recording {
+                stream,
+                engine,
+                part,
+                trace,
+                clock,
+                is_measured,
+                owners: Vec::new(),
+                events: 0..0,
+            }),
             None => {
                 let message = "A trace's times lie more than three days from the others or from each other, which is the limit. \
                                It is taken for damaged and left out; capture again.";

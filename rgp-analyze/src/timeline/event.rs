@@ -108,6 +108,11 @@ impl Event {
         Some(work)
     }
 
+    /// Whether it is a draw that rolled the context; `None` where that is not known.
+    pub(crate) fn context_roll(&self) -> Option<bool> {
+        self.work()?.draw?.context_roll
+    }
+
     pub(crate) fn waves(&self) -> u64 {
         self.stages.iter().map(|run| run.waves).sum()
     }

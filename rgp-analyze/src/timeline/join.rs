@@ -50,6 +50,7 @@ impl Gathered {
         };
         let leader = (0..part.len()).rev().max_by_key(|&index| rank(&part[index])).unwrap_or(0);
         self.add_commands(&part[leader], evidence.profile.api.as_ref().map(|info| info.api))?;
+        part[leader].events = first_event..self.events.len() as u32;
         report_markers(&part[leader].trace.log, diagnostics);
 
         let reference = Reference::new(&part[leader]);

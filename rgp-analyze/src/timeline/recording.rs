@@ -1,5 +1,7 @@
 //! One engine's trace on the time line.
 
+use std::ops::Range;
+
 use rgp_format::sqtt::Place;
 
 use super::clock::Clock;
@@ -19,6 +21,8 @@ pub(crate) struct Recording {
     pub(crate) is_measured: bool,
     /// The event of each cohort, or [`NO_EVENT`].
     pub(crate) owners: Vec<u32>,
+    /// The events that were made from its commands. Only one recording of each part has any.
+    pub(crate) events: Range<u32>,
 }
 
 impl Recording {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use rgp_format::Gfx;
 use rgp_format::container::Profile;
 use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
-use rgp_format::sqtt::{Token, Tokens};
+use rgp_format::sqtt::{Token, TokenKind, Tokens};
 
 use super::cache::TimingCache;
 use super::plan::{Plan, Segment};
@@ -81,6 +81,36 @@ impl<'a> SecondPass<'a> {
         let end = (trace.end - trace.checkpoints[0].position) as u64;
         let tokens = Tokens::new(bytes, Some(trace.header.gfx())).map_while(Result::ok);
         tokens.take_while(move |token| token.position < end && !self.monitor.is_interrupted())
+    }
+
+    /// Hands `visit` a recording's tokens in order, leaving out most that tell of waves and instructions.
+    pub(crate) fn read_structure(self, recording: &Recording, visit: &mut dyn FnMut(TokenKind)) -> Result<(), Error> {
+        let stream = &self.profile.streams[recording.stream].bytes;
+        let trace = &recording.trace;
+        let Some(scanner) =
+            self.kernel.and_then(|kernel| Scanner::new(stream, trace.header, Select::Structure, kernel))
+        else {
+            self.tokens(recording).for_each(|token| visit(token.kind));
+            return self.monitor.check(self.name);
+        };
+        let mut cursor = Cursor { position: trace.checkpoints[0].position, cycles: 0 };
+        let end = trace.end / 2;
+        Findings::with(|findings| {
+            while cursor.position < 2 * end && !self.monitor.is_interrupted() {
+                let chunk_end = end.min(cursor.position / 2 + CHUNK);
+                let result = scanner.scan(&mut cursor, chunk_end, findings);
+                for found in findings.as_slice() {
+                    if scanner.wave_fields().simd(found.word).is_none() {
+                        visit(scanner.interpret(found));
+                    }
+                }
+                // The first pass has reported a token that cannot be framed, and ended the trace there.
+                if result.is_err() {
+                    break;
+                }
+            }
+        });
+        self.monitor.check(self.name)
     }
 
     /// Walks the plan's waves. Each task has a sink of its own, which `finish` takes.

@@ -11,3 +11,4 @@ mod tally;
 mod windows;
 
 pub(crate) use activity::{Activity, sweep, sweep_plainly};
+pub(crate) use windows::for_each_edge;
