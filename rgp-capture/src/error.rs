@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why a capture could not be attempted. What goes wrong in a run that did start is in its [`Run`](crate::Run).
+/// Why a capture could not be attempted. What goes wrong in a run that did start is in its
+/// [`RunReport`](crate::RunReport).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum CaptureError {
     /// A setting is malformed, or the chosen driver cannot do what it asks.
     #[error("{0}")]
     Setting(String),
@@ -34,13 +35,13 @@ pub enum Error {
     },
 }
 
-impl Error {
+impl CaptureError {
     pub(crate) fn io<E: Into<io::Error>>(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(E) -> Self {
         move |cause| Self::Io { action, path: path.as_ref().to_owned(), cause: cause.into() }
     }
 }
 
 /// Refuses a setting.
-pub(crate) fn refuse<T>(why: impl Into<String>) -> Result<T, Error> {
-    Err(Error::Setting(why.into()))
+pub(crate) fn refuse<T>(why: impl Into<String>) -> Result<T, CaptureError> {
+    Err(CaptureError::Setting(why.into()))
 }

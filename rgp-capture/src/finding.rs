@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-/// How much a [`Finding`] matters.
+/// How much a [`DoctorFinding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Severity {
+pub enum DoctorSeverity {
     /// A fact about the machine or the run.
     Info,
     /// It can spoil or prevent some captures.
@@ -18,9 +18,9 @@ pub enum Severity {
 /// A fact or a problem, with what to do about it. Its text may quote file and process names as they are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Finding {
+pub struct DoctorFinding {
     /// How much it matters.
-    pub severity: Severity,
+    pub severity: DoctorSeverity,
     /// A stable name for its kind, such as `pstate-refused`.
     pub code: &'static str,
     /// The PCI address of the GPU that it is about.
@@ -37,21 +37,21 @@ pub struct Finding {
     pub undo: Option<String>,
 }
 
-impl Finding {
-    pub(crate) fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
+impl DoctorFinding {
+    pub(crate) fn new(severity: DoctorSeverity, code: &'static str, message: impl Into<String>) -> Self {
         Self { severity, code, gpu: None, count: None, message: message.into(), remedy: None, fix: None, undo: None }
     }
 
     pub(crate) fn info(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Info, code, message)
+        Self::new(DoctorSeverity::Info, code, message)
     }
 
     pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, code, message)
+        Self::new(DoctorSeverity::Warning, code, message)
     }
 
     pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, code, message)
+        Self::new(DoctorSeverity::Error, code, message)
     }
 
     pub(crate) fn remedy(self, remedy: impl Into<String>) -> Self {
@@ -60,6 +60,11 @@ impl Finding {
 
     pub(crate) fn commands(self, fix: impl Into<String>, undo: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), undo: Some(undo.into()), ..self }
+    }
+
+    /// A fix that needs no undoing.
+    pub(crate) fn fix(self, fix: String) -> Self {
+        Self { fix: Some(fix), ..self }
     }
 
     pub(crate) fn counted(self, count: u64) -> Self {

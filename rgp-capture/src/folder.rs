@@ -6,45 +6,69 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::framing::{Framing, framing};
-use crate::loss::Loss;
-use crate::process::Ending;
-use crate::{Error, Finding, Run, Size};
+use crate::file_state::FileState;
+use crate::loss::CaptureLoss;
+use crate::process::ProgramExit;
+use crate::settings::TraceSettings;
+use crate::staging::retrieve_command;
+use crate::{ByteSize, CaptureError, DoctorFinding, RunReport};
 
 /// The name of the text file that marks a run's folder as lacking captures, and says which.
-pub const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
+const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
 
 /// A capture's place in the order of a run, from 1, and what is already known to be wrong with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slot {
+pub(crate) struct CaptureSlot {
     pub number: u64,
-    pub flaw: Option<Loss>,
+    pub flaw: Option<CaptureLoss>,
 }
 
 pub(crate) struct RunFolder {
     output: PathBuf,
     path: PathBuf,
     /// Bytes that may still be kept.
-    pub room: u64,
+    pub bytes_left: u64,
     captures: BTreeMap<u64, PathBuf>,
     size: u64,
-    lost: BTreeMap<Loss, Vec<Range<u64>>>,
+    lost: BTreeMap<CaptureLoss, Vec<Range<u64>>>,
     /// Missing work that is not a number of captures.
-    pub gaps: Vec<Finding>,
+    pub gaps: Vec<DoctorFinding>,
+    /// Where the captures are that could not be moved in.
+    left_behind: Vec<PathBuf>,
+    /// For the remedies of what was lost.
+    pub settings: TraceSettings,
 }
 
 impl RunFolder {
     /// Makes the folder after the highest that exists. It is marked from the start, in case this process is killed.
-    pub(crate) fn create(output: &Path, room: u64) -> Result<Self, Error> {
-        let path = next_folder(output).map_err(Error::io("make a run's folder in", output))?;
+    pub(crate) fn create(output: &Path, bytes_left: u64) -> Result<Self, CaptureError> {
+        let path = next_folder(output).map_err(CaptureError::io("make a run's folder in", output))?;
         let marker = path.join(INCOMPLETE_MARKER);
-        fs::write(&marker, "This run is still going on, or was killed.\n").map_err(Error::io("write", &marker))?;
-        let (captures, lost) = Default::default();
-        Ok(Self { output: output.to_owned(), path, room, captures, size: 0, lost, gaps: Vec::new() })
+        fs::write(&marker, "This run is still going on, or was killed.\n")
+            .map_err(CaptureError::io("write", &marker))?;
+        Ok(Self {
+            output: output.to_owned(),
+            path,
+            bytes_left,
+            captures: BTreeMap::new(),
+            size: 0,
+            lost: BTreeMap::new(),
+            gaps: Vec::new(),
+            left_behind: Vec::new(),
+            settings: TraceSettings::default(),
+        })
     }
 
-    pub(crate) fn lose(&mut self, numbers: Range<u64>, loss: Loss) {
+    pub(crate) fn lose(&mut self, numbers: Range<u64>, loss: CaptureLoss) {
         self.lost.entry(loss).or_default().push(numbers);
+    }
+
+    /// Counts a capture as lost to the run, and notes that its file is still where it was.
+    pub(crate) fn leave_behind(&mut self, file: &Path, number: u64, cause: &io::Error) {
+        self.lose(number..number + 1, CaptureLoss::NotStored(cause.kind()));
+        if file.exists() {
+            self.left_behind.push(file.to_owned());
+        }
     }
 
     /// Whether no capture was kept or lost so far.
@@ -52,77 +76,109 @@ impl RunFolder {
         self.captures.is_empty() && self.lost.is_empty()
     }
 
-    /// Moves in a closed `.rgp` file that this run wrote, or counts it as lost.
-    pub(crate) fn keep_trace(&mut self, file: &Path, slot: Slot) {
-        let torn = !matches!(framing(file), Ok(Framing::Whole));
-        self.keep(file, Slot { flaw: slot.flaw.or(torn.then_some(Loss::Torn)), ..slot }, "rgp");
-    }
-
-    pub(crate) fn keep(&mut self, file: &Path, Slot { number, flaw }: Slot, extension: &str) {
-        let suspect = if flaw.is_some() { "-suspect" } else { "" };
-        let target = self.path.join(format!("capture-{number:06}{suspect}.{extension}"));
-        let stored = self.store(file, &target).unwrap_or_else(|error| Err(Loss::NotStored(error.kind())));
-        // What is left in a temporary folder goes with it; removing it now only frees the space sooner.
-        let _ = fs::remove_file(file);
-        match flaw.map_or(stored, Err) {
-            Ok(size) => {
-                self.size += size;
-                self.captures.insert(number, target);
-            }
-            Err(loss) => self.lose(number..number + 1, loss),
+    /// Moves in a closed `.rgp` file from a staging folder, or counts it as lost.
+    pub(crate) fn keep_trace(&mut self, file: &Path, mut slot: CaptureSlot) {
+        if slot.flaw.is_none() && FileState::of(file) != FileState::Whole {
+            slot.flaw = Some(CaptureLoss::Truncated);
         }
+        self.keep(file, slot, "rgp");
     }
 
-    fn store(&mut self, file: &Path, target: &Path) -> io::Result<Result<u64, Loss>> {
-        let size = fs::metadata(file)?.len();
+    /// Moves in a file from a staging folder. It is deleted only if it is empty or past the disk cap.
+    pub(crate) fn keep(&mut self, file: &Path, CaptureSlot { number, flaw }: CaptureSlot, extension: &str) {
+        let size = match fs::metadata(file) {
+            Ok(metadata) => metadata.len(),
+            Err(cause) => return self.leave_behind(file, number, &cause),
+        };
         if size == 0 {
-            return Ok(Err(Loss::Torn));
+            return self.discard(file, number, flaw.unwrap_or(CaptureLoss::Truncated));
         }
-        if size > self.room {
-            // Smaller ones are refused from now on too, so that what is kept is the start of the run.
-            self.room = 0;
-            return Ok(Err(Loss::OverCap));
+        if size > self.bytes_left {
+            // Smaller ones are refused after this too, so that what is kept is the start of the run.
+            self.bytes_left = 0;
+            return self.discard(file, number, CaptureLoss::OverCap);
         }
+        // A file that is left behind counts too, or the captures would fill /tmp.
+        self.bytes_left -= size;
+
+        let suspect = if flaw.is_some() { "-suspect" } else { "" };
+        let name = format!("capture-{number:06}{suspect}.{extension}");
+        let target = self.path.join(&name);
+        if let Err(cause) = self.move_file(file, &target) {
+            // Under its name in the run, the user can tell its place and copy it in.
+            let named = file.with_file_name(&name);
+            let left = if fs::rename(file, &named).is_ok() { named.as_path() } else { file };
+            return self.leave_behind(left, number, &cause);
+        }
+        if let Some(loss) = flaw {
+            self.lose(number..number + 1, loss);
+        } else {
+            self.size += size;
+            self.captures.insert(number, target);
+        }
+    }
+
+    fn discard(&mut self, file: &Path, number: u64, loss: CaptureLoss) {
+        let _ = fs::remove_file(file);
+        self.lose(number..number + 1, loss);
+    }
+
+    fn move_file(&self, file: &Path, target: &Path) -> io::Result<()> {
         match fs::rename(file, target) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 let copy = tempfile::NamedTempFile::new_in(&self.output)?.into_temp_path();
                 fs::copy(file, &copy)?;
                 copy.persist(target)?;
+                let _ = fs::remove_file(file);
+                Ok(())
             }
-            moved => moved?,
+            moved => moved,
         }
-        self.room -= size;
-        Ok(Ok(size))
     }
 
     /// Removes a folder that nothing was put in, so that a failed attempt does not spoil a set of repeats.
     pub(crate) fn abandon(self) {
-        let _ = fs::remove_file(self.path.join(INCOMPLETE_MARKER)).and_then(|()| fs::remove_dir(&self.path));
+        let _ = fs::remove_file(self.path.join(INCOMPLETE_MARKER));
+        let _ = fs::remove_dir(&self.path);
     }
 
-    /// Settles the marker and gives the account of the run.
-    pub(crate) fn close(self, ending: Ending, findings: Vec<Finding>) -> Result<Run, Error> {
-        let mut run = Run {
+    /// Writes or removes the marker, and reports the run. A folder that has failed must not hide that report.
+    pub(crate) fn close(self, ending: ProgramExit, findings: Vec<DoctorFinding>) -> RunReport {
+        let mut run = RunReport {
             folder: None,
             status: ending.status,
             interrupted: ending.interrupted,
             captures: Vec::new(),
-            size: Size(self.size),
+            size: ByteSize(self.size),
             losses: Vec::new(),
             findings,
         };
         if self.is_empty() {
             self.abandon();
-            return Ok(run);
+            return run;
         }
-        run.losses = self.lost.iter().map(|(loss, numbers)| loss.finding(numbers)).chain(self.gaps).collect();
+        run.losses = self.lost.iter().map(|(loss, numbers)| loss.finding(numbers, self.settings)).collect();
+        run.losses.extend(self.gaps);
+        run.losses.extend(where_left(&self.left_behind));
         run.captures = self.captures.into_values().collect();
+
         let marker = self.path.join(INCOMPLETE_MARKER);
-        let account: String = run.losses.iter().map(|loss| format!("{}\n", loss.message)).collect();
-        let settled = if account.is_empty() { fs::remove_file(&marker) } else { fs::write(&marker, account) };
-        settled.map_err(Error::io("update", &marker))?;
-        Ok(Run { folder: Some(self.path), ..run })
+        let text: String = run.losses.iter().map(|loss| format!("{}\n", loss.message)).collect();
+        let updated = if text.is_empty() { fs::remove_file(&marker) } else { fs::write(&marker, text) };
+        if let Err(cause) = updated {
+            let message = format!("{} could not be updated: {cause}.", marker.display());
+            run.losses.push(DoctorFinding::error("marker-not-updated", message));
+        }
+        run.folder = Some(self.path);
+        run
     }
+}
+
+/// All the files are in one staging folder.
+fn where_left(files: &[PathBuf]) -> Option<DoctorFinding> {
+    let staging = files.first()?.parent()?;
+    let message = format!("What could not be moved was left in {}", staging.display());
+    Some(DoctorFinding::error("left-behind", message).fix(retrieve_command(staging)))
 }
 
 fn next_folder(output: &Path) -> io::Result<PathBuf> {
@@ -134,8 +190,9 @@ fn next_folder(output: &Path) -> io::Result<PathBuf> {
         number += 1;
         let path = output.join(format!("run-{number}"));
         match fs::create_dir(&path) {
+            Ok(()) => return Ok(path),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            made => return made.map(|()| path),
+            Err(error) => return Err(error),
         }
     }
 }

@@ -4,27 +4,27 @@ use std::io::{self, Write};
 
 /// No driver message is longer. Of a longer line at least this much of the end is kept, as a driver's message can
 /// follow the program's own unfinished line.
-const KEPT: usize = 8 << 10;
+const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 /// A writer that hands each line, without its line feed, to a function.
-pub(crate) struct Lines<F> {
+pub(crate) struct LineSplitter<F> {
     unfinished: Vec<u8>,
-    each: F,
+    on_line: F,
 }
 
-impl<F: FnMut(&str)> Lines<F> {
-    pub(crate) fn new(each: F) -> Self {
-        Self { unfinished: Vec::new(), each }
+impl<F: FnMut(&str)> LineSplitter<F> {
+    pub(crate) fn new(on_line: F) -> Self {
+        Self { unfinished: Vec::new(), on_line }
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.unfinished.extend_from_slice(piece);
             if self.unfinished.pop_if(|byte| *byte == b'\n').is_some() {
-                (self.each)(&String::from_utf8_lossy(&self.unfinished));
+                (self.on_line)(&String::from_utf8_lossy(&self.unfinished));
                 self.unfinished.clear();
-            } else if self.unfinished.len() > 2 * KEPT {
-                self.unfinished.drain(..self.unfinished.len() - KEPT);
+            } else if self.unfinished.len() > 2 * MAX_MESSAGE_BYTES {
+                self.unfinished.drain(..self.unfinished.len() - MAX_MESSAGE_BYTES);
             }
         }
     }
@@ -41,7 +41,7 @@ impl<F: FnMut(&str)> Lines<F> {
     }
 }
 
-impl<F: FnMut(&str)> Write for Lines<F> {
+impl<F: FnMut(&str)> Write for LineSplitter<F> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.push(bytes);
         Ok(bytes.len())
@@ -58,7 +58,7 @@ mod tests {
 
     fn lines(bytes: &[u8], step: usize) -> Vec<String> {
         let mut all = Vec::new();
-        let mut lines = Lines::new(|line: &str| all.push(line.to_owned()));
+        let mut lines = LineSplitter::new(|line: &str| all.push(line.to_owned()));
         bytes.chunks(step).for_each(|chunk| lines.push(chunk));
         lines.finish();
         all
@@ -74,6 +74,6 @@ mod tests {
     #[test]
     fn an_endless_line_keeps_its_end() {
         let all = lines(format!("{}message\n", ".".repeat(1 << 20)).as_bytes(), 1000);
-        assert!(all[0].ends_with("message") && all[0].len() < 3 * KEPT);
+        assert!(all[0].ends_with("message") && all[0].len() < 3 * MAX_MESSAGE_BYTES);
     }
 }

@@ -1,6 +1,6 @@
 //! Passes signals on to the program, and lets this process outlive them to collect what was written.
 
-pub(crate) use platform::{Signals, ask_to_end, status_code};
+pub(crate) use platform::{SignalRelay, ask_to_end, status_code};
 
 #[cfg(unix)]
 mod platform {
@@ -24,7 +24,8 @@ mod platform {
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
         let all = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-        all.into_iter().filter(|signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 0).collect()
+        let is_ignored = |signal: c_int| mask.unwrap_or(0) & (1 << (signal - 1)) != 0;
+        all.into_iter().filter(|&signal| !is_ignored(signal)).collect()
     });
 
     /// A handler cannot be removed, so between runs it does what the signal would have done.
@@ -37,12 +38,12 @@ mod platform {
         flag
     });
 
-    pub(crate) struct Signals {
+    pub(crate) struct SignalRelay {
         caught: SignalsInfo<WithRawSiginfo>,
         interrupted: Option<c_int>,
     }
 
-    impl Signals {
+    impl SignalRelay {
         pub(crate) fn catch() -> io::Result<Self> {
             let caught = SignalsInfo::new(RELAYED.iter())?;
             BETWEEN_RUNS.store(false, Ordering::SeqCst);
@@ -53,7 +54,10 @@ mod platform {
         pub(crate) fn relay(&mut self, child: Option<&Child>) -> Option<i32> {
             for info in self.caught.pending() {
                 let from_keys = info.si_code == SI_KERNEL && matches!(info.si_signo, SIGINT | SIGQUIT);
-                if let (Some(child), Some(signal), false) = (child, Signal::from_named_raw(info.si_signo), from_keys) {
+                if !from_keys
+                    && let Some(child) = child
+                    && let Some(signal) = Signal::from_named_raw(info.si_signo)
+                {
                     let _ = kill_process(Pid::from_child(child), signal);
                 }
                 if !matches!(info.si_signo, SIGUSR1 | SIGUSR2) {
@@ -64,7 +68,7 @@ mod platform {
         }
     }
 
-    impl Drop for Signals {
+    impl Drop for SignalRelay {
         fn drop(&mut self) {
             BETWEEN_RUNS.store(true, Ordering::SeqCst);
         }
@@ -87,9 +91,11 @@ mod platform {
     use std::io;
     use std::process::{Child, ExitStatus};
 
-    pub(crate) struct Signals;
+    pub(crate) use NoRelay as SignalRelay;
 
-    impl Signals {
+    pub(crate) struct NoRelay;
+
+    impl NoRelay {
         pub(crate) fn catch() -> io::Result<Self> {
             Ok(Self)
         }

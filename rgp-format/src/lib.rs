@@ -9,6 +9,7 @@ mod gfx;
 pub mod isa;
 pub mod marker;
 pub mod occupancy;
+pub mod size;
 pub mod sqtt;
 mod stage;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::budget::file::Budget;
 use crate::budget::messages::{did_you_mean, error_at};
 use crate::budget::rule::{BudgetRule, Limit, LimitKind, adds_up, cells, is_inside, texts};
+use crate::capture::Capture;
 use crate::columns::{Row, Rows, Table, Type, Unit, Value, table};
 use crate::diagnostics::Severity;
 use crate::error::Error;
@@ -58,8 +59,7 @@ impl Budget {
     /// An incomplete run fails with [`ErrorKind::Incomplete`](crate::ErrorKind). A section that matches no row and a
     /// limit on a value that is null fail with [`ErrorKind::Usage`](crate::ErrorKind).
     pub fn check(&self, run: &Run) -> Result<Rows<Check>, Error> {
-        let tables: Vec<_> = self.rules.iter().map(|rule| rule.section.table).chain([Region::TABLE]).collect();
-        let snapshots = run.load_only(&tables)?;
+        let snapshots = run.load_only(&self.tables())?;
         for snapshot in &snapshots {
             snapshot.require_complete()?;
         }
@@ -72,6 +72,15 @@ impl Budget {
             table = table.with_note(note);
         }
         Ok(Rows::trusting(table))
+    }
+
+    /// Like [`check`](Self::check), for a capture that is already open. It makes only the tables that the limits need.
+    pub fn check_capture(&self, capture: &Capture) -> Result<Rows<Check>, Error> {
+        self.check(&Run::with_only(capture, &self.tables())?)
+    }
+
+    fn tables(&self) -> Vec<&'static str> {
+        self.rules.iter().map(|rule| rule.section.table).chain([Region::TABLE]).collect()
     }
 
     fn notes(&self, run: &Run, snapshots: &[Snapshot]) -> Result<Vec<String>, Error> {

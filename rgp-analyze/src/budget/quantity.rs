@@ -1,5 +1,6 @@
 //! The values of limits, as people write them.
 
+use rgp_format::size::WrittenSize;
 use toml::de::DeValue;
 
 use crate::columns::{Column, Type, Unit};
@@ -37,9 +38,8 @@ fn with_unit(text: &str, unit: Option<Unit>) -> Option<f64> {
     match unit? {
         Unit::Ns => units::parse_duration(text).ok().map(|ns| ns as f64),
         Unit::Share => units::parse_percent(text),
-        Unit::Bytes => {
-            scaled(&[("b", 1.0), ("bytes", 1.0), ("kib", 1024.0), ("mib", 1_048_576.0), ("gib", 1_073_741_824.0)])
-        }
+        // A limit must be exact, so a unit with two meanings will not do.
+        Unit::Bytes => WrittenSize::parse(text).filter(|size| !size.is_ambiguous).map(|size| size.bytes as f64),
         Unit::Hz => scaled(&[("hz", 1.0), ("khz", 1e3), ("mhz", 1e6), ("ghz", 1e9)]),
         _ => None,
     }

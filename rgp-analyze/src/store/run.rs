@@ -79,6 +79,11 @@ impl Run {
         Snapshot::of(capture).map(Self::from)
     }
 
+    /// Like [`of`](Self::of), with only the `wanted` tables.
+    pub(crate) fn with_only(capture: &Capture, wanted: &[&str]) -> Result<Self, Error> {
+        Snapshot::with_only(capture, wanted).map(Self::from)
+    }
+
     fn stored(stored: StoredRun) -> Self {
         Self { name: stored.name().into(), tags: stored.tags().clone(), origin: RunOrigin::Store(Arc::new(stored)) }
     }

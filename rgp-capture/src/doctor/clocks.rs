@@ -6,11 +6,11 @@
 
 use super::about;
 use super::environment::pstate;
-use crate::system::{Gpu, Vendor, Version};
-use crate::{Finding, Severity, System};
+use crate::system::{GpuVendor, InstalledGpu, VersionNumber};
+use crate::{DoctorFinding, DoctorSeverity, HostSystem};
 
-pub(super) fn check(system: &System) -> Vec<Finding> {
-    if system.gpus_of(Vendor::Amd).next().is_none() || system.has_only_amds_driver() {
+pub(super) fn check(system: &HostSystem) -> Vec<DoctorFinding> {
+    if !system.has_gpu_of(GpuVendor::Amd) || system.has_only_amds_driver() {
         return Vec::new();
     }
     let mut findings = system.clock_suspects();
@@ -18,19 +18,21 @@ pub(super) fn check(system: &System) -> Vec<Finding> {
     findings
 }
 
-impl System {
+impl HostSystem {
     /// The levels, programs and kernel that can keep RADV from pinning the clocks.
-    pub(crate) fn clock_suspects(&self) -> Vec<Finding> {
-        let mut findings: Vec<_> = self.gpus_of(Vendor::Amd).filter_map(|gpu| level(self, gpu)).collect();
-        let at_risk = findings.iter().any(|finding| finding.severity == Severity::Error);
-        findings.extend(rivals(self));
-        findings.extend(kernel(self, at_risk).filter(|_| self.gpus_of(Vendor::Amd).next().is_some()));
+    pub(crate) fn clock_suspects(&self) -> Vec<DoctorFinding> {
+        let mut findings: Vec<_> = self.gpus_of(GpuVendor::Amd).filter_map(|gpu| level(self, gpu)).collect();
+        let at_risk = findings.iter().any(|finding| finding.severity == DoctorSeverity::Error);
+        findings.extend(running_tools(self));
+        if self.has_gpu_of(GpuVendor::Amd) {
+            findings.extend(kernel(self, at_risk));
+        }
         findings
     }
 
     /// The finding for each AMD GPU, with the commands that set its level and put it back.
-    pub(crate) fn with_level_commands(&self, finding: Finding) -> Vec<Finding> {
-        let each: Vec<_> = self.gpus_of(Vendor::Amd).map(|gpu| pin(self, gpu, finding.clone())).collect();
+    pub(crate) fn with_level_commands(&self, finding: DoctorFinding) -> Vec<DoctorFinding> {
+        let each: Vec<_> = self.gpus_of(GpuVendor::Amd).map(|gpu| pin(self, gpu, finding.clone())).collect();
         if !each.is_empty() {
             return each;
         }
@@ -42,22 +44,25 @@ impl System {
     }
 }
 
-fn wanted_level(system: &System) -> String {
+fn wanted_level(system: &HostSystem) -> String {
     format!("profile_{}", pstate(system).unwrap_or("peak"))
 }
 
-fn pin(system: &System, gpu: &Gpu, finding: Finding) -> Finding {
+fn pin(system: &HostSystem, gpu: &InstalledGpu, finding: DoctorFinding) -> DoctorFinding {
     // A profile level is a profiler's leftover, and restoring it would restore the fault.
     let before = gpu.level().filter(|level| !level.starts_with("profile_"));
     about(gpu, finding)
         .commands(gpu.level_command(&wanted_level(system)), gpu.level_command(before.as_deref().unwrap_or("auto")))
 }
 
-fn level(system: &System, gpu: &Gpu) -> Option<Finding> {
-    let (level, wanted) = (gpu.level()?, wanted_level(system));
+fn level(system: &HostSystem, gpu: &InstalledGpu) -> Option<DoctorFinding> {
+    let level = gpu.level()?;
+    let wanted = wanted_level(system);
+    if level == wanted || level == "auto" {
+        return None;
+    }
     let finding = match level.strip_prefix("profile_") {
-        _ if level == wanted || level == "auto" => return None,
-        Some(state) => Finding::error(
+        Some(state) => DoctorFinding::error(
             "level-mismatch",
             format!(
                 "The performance level is {level}, and RADV asks for {wanted}. Whatever chose it may still own the \
@@ -68,7 +73,7 @@ fn level(system: &System, gpu: &Gpu) -> Option<Finding> {
             "Set the level by hand, which clears the owner, and go back to auto when you have finished. Or keep this \
              level and match it with RADV_PROFILE_PSTATE={state}."
         )),
-        None => Finding::warning(
+        None => DoctorFinding::warning(
             "level-tuned",
             format!(
                 "The performance level is {level}, so a tuning tool is involved. If it restores the level, captures \
@@ -81,7 +86,7 @@ fn level(system: &System, gpu: &Gpu) -> Option<Finding> {
 }
 
 /// A program that takes the clocks.
-struct Rival {
+struct ClockTool {
     /// Process names, as cut to 15 bytes.
     names: &'static [&'static str],
     code: &'static str,
@@ -92,8 +97,8 @@ struct Rival {
     start: &'static str,
 }
 
-const RIVALS: &[Rival] = &[
-    Rival {
+const CLOCK_TOOLS: &[ClockTool] = &[
+    ClockTool {
         names: &["RadeonDeveloper"],
         code: "panel-running",
         title: "Radeon Developer Panel or its service",
@@ -102,7 +107,7 @@ const RIVALS: &[Rival] = &[
         stop: None,
         start: "RadeonDeveloperPanel &",
     },
-    Rival {
+    ClockTool {
         names: &["corectrl"],
         code: "corectrl-running",
         title: "CoreCtrl",
@@ -111,7 +116,7 @@ const RIVALS: &[Rival] = &[
         stop: None,
         start: "corectrl &",
     },
-    Rival {
+    ClockTool {
         names: &["lact", "lactd"],
         code: "lact-running",
         title: "LACT",
@@ -119,7 +124,7 @@ const RIVALS: &[Rival] = &[
         stop: Some("sudo systemctl stop lactd"),
         start: "sudo systemctl start lactd",
     },
-    Rival {
+    ClockTool {
         names: &["gamemoded"],
         code: "gamemode-running",
         title: "GameMode",
@@ -130,25 +135,30 @@ const RIVALS: &[Rival] = &[
     },
 ];
 
-fn rivals(system: &System) -> Vec<Finding> {
+fn running_tools(system: &HostSystem) -> Vec<DoctorFinding> {
     let processes = system.processes();
-    let running = |rival: &Rival| {
-        let named = processes.iter().filter(|(_, name)| rival.names.contains(&name.get(..15).unwrap_or(name)));
-        let ids = named.map(|(id, _)| id.to_string()).reduce(|ids, id| format!("{ids} {id}"))?;
+    let mut findings = Vec::new();
+    for tool in CLOCK_TOOLS {
+        let running = processes.iter().filter(|(_, name)| tool.names.contains(&name.get(..15).unwrap_or(name)));
+        let ids = running.map(|(id, _)| id.to_string()).collect::<Vec<_>>().join(" ");
+        if ids.is_empty() {
+            continue;
+        }
         let finding =
-            Finding::warning(rival.code, format!("{} is running (process {ids}). {}", rival.title, rival.harm));
-        let stop = rival.stop.map_or(format!("kill {ids}"), str::to_owned);
-        Some(finding.remedy("Quit it while you capture with Mesa.").commands(stop, rival.start))
-    };
-    RIVALS.iter().filter_map(running).collect()
+            DoctorFinding::warning(tool.code, format!("{} is running (process {ids}). {}", tool.title, tool.harm));
+        let stop = tool.stop.map_or(format!("kill {ids}"), str::to_owned);
+        findings.push(finding.remedy("Quit it while you capture with Mesa.").commands(stop, tool.start));
+    }
+    findings
 }
 
 /// The first releases that are known not to keep a dead context as the owner.
-const CORRECTED: [Version; 4] = [Version(6, 12, 107), Version(7, 1, 13), Version(7, 2, 6), Version(7, 3, 8)];
+const CORRECTED: [VersionNumber; 4] =
+    [VersionNumber(6, 12, 107), VersionNumber(7, 1, 13), VersionNumber(7, 2, 6), VersionNumber(7, 3, 8)];
 
-fn kernel(system: &System, at_risk: bool) -> Option<Finding> {
-    let version = Version::parse(&system.text("/proc/sys/kernel/osrelease")?)?;
-    let in_series = |fixed: &Version| (fixed.0, fixed.1) == (version.0, version.1) && version >= *fixed;
+fn kernel(system: &HostSystem, at_risk: bool) -> Option<DoctorFinding> {
+    let version = VersionNumber::parse(&system.text("/proc/sys/kernel/osrelease")?)?;
+    let in_series = |fixed: &VersionNumber| (fixed.0, fixed.1) == (version.0, version.1) && version >= *fixed;
     if version >= CORRECTED[3] || CORRECTED.iter().any(in_series) {
         return None;
     }
@@ -158,30 +168,33 @@ fn kernel(system: &System, at_risk: bool) -> Option<Finding> {
     );
     let remedy = "Setting the level by hand clears the owner. The bug is corrected in 6.12.107, 7.1.13, 7.2.6 and \
                   7.3.8; a distribution's kernel may differ.";
-    Some(
-        Finding::new(if at_risk { Severity::Warning } else { Severity::Info }, "kernel-keeps-owner", message)
-            .remedy(remedy),
-    )
+    let severity = if at_risk { DoctorSeverity::Warning } else { DoctorSeverity::Info };
+    Some(DoctorFinding::new(severity, "kernel-keeps-owner", message).remedy(remedy))
 }
 
-fn module_parameters(system: &System) -> Option<Finding> {
+/// The bits of `amdgpu.ppfeaturemask` that allow control of the shader and the memory clock.
+const CLOCK_CONTROL: u32 = 0b11;
+
+fn module_parameters(system: &HostSystem) -> Option<DoctorFinding> {
     let parameter = |name: &str| system.text(format!("/sys/module/amdgpu/parameters/{name}"));
-    let mask = parameter("ppfeaturemask").and_then(|text| match text.strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => text.parse().ok(),
-    });
-    let (finding, option) = if parameter("dpm").as_deref() == Some("0") {
-        let message = "Power management is off (amdgpu.dpm=0), so the clocks cannot be pinned and RADV cannot trace.";
-        (Finding::error("power-management-off", message), "dpm")
-    } else {
-        // Bits 0 and 1 are the control of the shader and the memory clock.
-        let mask = mask.filter(|mask| mask & 3 != 3)?;
-        let message =
-            format!("amdgpu.ppfeaturemask={mask:#x} turns clock control off, so a profile level may be refused.");
-        (Finding::warning("clock-control-off", message), "ppfeaturemask")
+    let remove = |name: &str| {
+        format!(
+            "Remove amdgpu.{name} from the kernel's command line and from /etc/modprobe.d, and restart. Put it back \
+             to undo that."
+        )
     };
-    Some(finding.remedy(format!(
-        "Remove amdgpu.{option} from the kernel's command line and from /etc/modprobe.d, and restart. Put it back to \
-         undo that."
-    )))
+    if parameter("dpm").as_deref() == Some("0") {
+        let message = "Power management is off (amdgpu.dpm=0), so the clocks cannot be pinned and RADV cannot trace.";
+        return Some(DoctorFinding::error("power-management-off", message).remedy(remove("dpm")));
+    }
+    let text = parameter("ppfeaturemask")?;
+    let mask = match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok()?,
+        None => text.parse().ok()?,
+    };
+    if mask & CLOCK_CONTROL == CLOCK_CONTROL {
+        return None;
+    }
+    let message = format!("amdgpu.ppfeaturemask={mask:#x} turns clock control off, so a profile level may be refused.");
+    Some(DoctorFinding::warning("clock-control-off", message).remedy(remove("ppfeaturemask")))
 }

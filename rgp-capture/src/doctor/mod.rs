@@ -4,49 +4,57 @@ mod clocks;
 pub(crate) mod environment;
 mod gpu;
 pub(crate) mod software;
+pub(crate) mod support;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use crate::lines::Lines;
-use crate::messages::{Event, Heard, needs_presents, never_armed};
-use crate::system::Gpu;
-use crate::{Finding, Severity, System};
+use encoding_rs_io::DecodeReaderBytes;
 
-impl System {
-    /// Describes the GPUs and drivers, then lists what prevents or spoils captures, the gravest first.
-    pub fn check(&self) -> Vec<Finding> {
+use crate::lines::LineSplitter;
+use crate::messages::{DriverEvent, DriverLog, needs_presents, never_armed};
+use crate::system::InstalledGpu;
+use crate::{DoctorFinding, DoctorSeverity, HostSystem};
+
+impl HostSystem {
+    /// Describes the GPUs and drivers, then lists what prevents or spoils captures, errors first.
+    pub fn check(&self) -> Vec<DoctorFinding> {
         let mut findings = gpu::check(self);
         findings.extend(software::check(self));
         findings.extend(clocks::check(self));
         findings.extend(environment::check(self));
-        findings.sort_by_key(|finding| (finding.severity != Severity::Info, Reverse(finding.severity)));
+        findings.sort_by_key(|finding| (finding.severity != DoctorSeverity::Info, Reverse(finding.severity)));
         findings
     }
 
     /// Explains each kind of driver message in a program's output, with the commands for this machine's GPUs.
-    pub fn explain(&self, mut log: impl Read) -> io::Result<Vec<Finding>> {
-        let mut heard = Heard::default();
+    /// The log is UTF-8, or UTF-16 with a byte order mark.
+    pub fn explain(&self, output: impl Read) -> io::Result<Vec<DoctorFinding>> {
+        let mut log = DriverLog::default();
         let mut paths = HashSet::new();
-        let mut lines = Lines::new(|line: &str| {
-            if let Some(Event::Saved(path)) = heard.hear(line) {
+        let mut lines = LineSplitter::new(|line: &str| {
+            if let Some(DriverEvent::Saved(path)) = log.read_line(line) {
                 paths.insert(path.to_owned());
             }
         });
-        io::copy(&mut log, &mut lines)?;
+        io::copy(&mut DecodeReaderBytes::new(output), &mut lines)?;
         lines.finish();
 
-        let mut findings = heard.findings(self);
-        let (saved, files) = (heard.saved, paths.len() as u64);
+        let mut findings = log.findings(self);
+        let saved = log.saved;
+        let files = paths.len() as u64;
         let has = |code| findings.iter().any(|finding| finding.code == code);
         if saved > 0 {
-            findings
-                .insert(0, Finding::info("saved", format!("Captures that the driver saved: {saved}.")).counted(saved));
+            findings.insert(
+                0,
+                DoctorFinding::info("saved", format!("Captures that the driver saved: {saved}.")).counted(saved),
+            );
         } else if has("pstate-refused") {
-            findings.push(needs_presents(Severity::Warning));
-        } else if findings.iter().all(|finding| finding.severity == Severity::Info) {
-            findings.push(if heard.armed { needs_presents(Severity::Error) } else { never_armed(Severity::Error) });
+            // Whoever meets this first often meets that next.
+            findings.push(needs_presents(DoctorSeverity::Warning));
+        } else if findings.iter().all(|finding| finding.severity == DoctorSeverity::Info) {
+            findings.push(if log.armed { needs_presents(DoctorSeverity::Error) } else { never_armed() });
         }
         if saved > files {
             let message = format!(
@@ -55,14 +63,18 @@ impl System {
                 saved - files
             );
             let remedy = "Run the program under `rgp capture`, which moves each file at once, or use Mesa 26.1.";
-            findings.push(Finding::warning("names-reused", message).remedy(remedy).counted(saved - files));
+            findings.push(DoctorFinding::warning("names-reused", message).remedy(remedy).counted(saved - files));
         }
         Ok(findings)
     }
 }
 
 /// Makes a finding one about this GPU.
-fn about(gpu: &Gpu, finding: Finding) -> Finding {
+fn about(gpu: &InstalledGpu, finding: DoctorFinding) -> DoctorFinding {
     let place = gpu.address.as_ref().map_or(gpu.card.clone(), |address| format!("{}, {address}", gpu.card));
-    Finding { gpu: gpu.address.clone(), message: format!("{} ({place}): {}", gpu.name, finding.message), ..finding }
+    DoctorFinding {
+        gpu: gpu.address.clone(),
+        message: format!("{} ({place}): {}", gpu.name, finding.message),
+        ..finding
+    }
 }

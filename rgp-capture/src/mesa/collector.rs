@@ -18,80 +18,80 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
-use tempfile::TempDir;
 
-use super::holders::Holders;
-use super::ledger::{Change, Ledger, Taken, Verdict};
-use super::series::{Series, parse_name};
-use super::stderr::is_readable;
-use crate::loss::Loss;
-use crate::messages::Event;
+use super::ledger::{CaptureFate, FileChange, NameLedger, StagedFile};
+use super::numbering::{CaptureNumbering, parse_name};
+use super::open_files::OpenFiles;
+use super::stderr::wait_readable;
+use crate::loss::CaptureLoss;
+use crate::messages::DriverEvent;
 use crate::process::TICK;
+use crate::staging::StagingFolder;
 
 /// A name is settled after this long without a change: an `open` that began before a rename can still land after it.
 const QUIET: Duration = Duration::from_millis(250);
 /// How long files that are still open are waited for when the program has ended.
 const LAST_CLOSE: Duration = Duration::from_secs(2);
 
-pub(super) struct Collector {
+pub(super) struct TmpCollector {
     changes: OwnedFd,
-    state: Mutex<State>,
+    state: Mutex<CollectorState>,
 }
 
-struct State {
+struct CollectorState {
     /// The folder as the driver names it, and with links resolved as `/proc` does.
     tmp: PathBuf,
     real_tmp: PathBuf,
-    staging: TempDir,
+    staging: StagingFolder,
     staging_watch: i32,
     /// By file name as text, which is how a message gives it.
-    names: HashMap<String, Name>,
+    names: HashMap<String, WatchedName>,
     /// The name that each staged file had, and whether it was seen held.
     staged: HashMap<PathBuf, (String, bool)>,
-    series: Series,
-    holders: Holders,
+    numbering: CaptureNumbering,
+    open_files: OpenFiles,
     /// Whether the driver's messages reach us. Without them nothing can be accounted for, so nothing is taken.
-    driver_heard: bool,
+    has_driver_messages: bool,
     /// `None` once finished.
-    verdicts: Option<Sender<Verdict>>,
+    verdicts: Option<Sender<CaptureFate>>,
 }
 
-struct Name {
+struct WatchedName {
     exact: OsString,
-    ledger: Ledger,
+    ledger: NameLedger,
     changed: Instant,
 }
 
-impl Collector {
-    pub(super) fn new(tmp: &str, per_submit: bool, verdicts: Sender<Verdict>) -> io::Result<Self> {
-        let staging = tempfile::Builder::new().prefix(".rgp-").tempdir_in(tmp)?;
+impl TmpCollector {
+    pub(super) fn new(tmp: &str, per_submit: bool, verdicts: Sender<CaptureFate>) -> io::Result<Self> {
+        let staging = StagingFolder::new_in(tmp)?;
         let changes = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
         let kinds = WatchFlags::CREATE | WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO;
         inotify::add_watch(&changes, tmp, kinds)?;
-        let state = State {
+        let state = CollectorState {
             tmp: tmp.into(),
             real_tmp: fs::canonicalize(tmp)?,
             staging_watch: inotify::add_watch(&changes, staging.path(), kinds)?,
             staging,
             names: HashMap::new(),
             staged: HashMap::new(),
-            series: Series::new(per_submit),
-            holders: Holders::default(),
-            driver_heard: false,
+            numbering: CaptureNumbering::new(per_submit),
+            open_files: OpenFiles::default(),
+            has_driver_messages: false,
             verdicts: Some(verdicts),
         };
         Ok(Self { changes, state: Mutex::new(state) })
     }
 
     /// The state, brought up to date with what the kernel has reported.
-    fn current(&self) -> MutexGuard<'_, State> {
+    fn current(&self) -> MutexGuard<'_, CollectorState> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         state.catch_up(&self.changes);
         state
     }
 
     pub(super) fn follow(&self, program: u32) {
-        self.current().holders.program = Some(program);
+        self.current().open_files.program = Some(program);
     }
 
     /// Follows the changes in the folder until [`finish`](Self::finish) is called.
@@ -100,7 +100,7 @@ impl Collector {
         let _ = rustix::process::setpriority_process(None, -20);
         let mut settled = Instant::now();
         loop {
-            is_readable(&self.changes);
+            wait_readable(&self.changes);
             let mut state = self.current();
             if state.verdicts.is_none() {
                 return;
@@ -115,10 +115,11 @@ impl Collector {
     }
 
     /// Takes in a message of the driver.
-    pub(super) fn hear(&self, event: Event) {
+    pub(super) fn record(&self, event: DriverEvent) {
         let mut state = self.current();
-        state.driver_heard = true;
-        let (Some(slot), Event::Saved(path)) = (state.series.hear(event), event) else { return };
+        state.has_driver_messages = true;
+        let Some(slot) = state.numbering.record(event) else { return };
+        let DriverEvent::Saved(path) = event else { return };
         // No file name has a slash, so a path elsewhere gets a ledger without files, and is counted as missing.
         let name = Path::new(path).strip_prefix(&state.tmp).ok().and_then(Path::to_str).unwrap_or("/");
         let ledger = &mut state.name(name.as_ref()).ledger;
@@ -132,18 +133,18 @@ impl Collector {
     /// Gives the last verdicts. Returns the captures that appeared in the folder with no message.
     pub(super) fn finish(&self, program_failed: bool) -> Vec<PathBuf> {
         let began = Instant::now();
-        self.current().holders.program = None;
+        self.current().open_files.program = None;
         while self.current().names.values().any(|name| name.ledger.is_being_written()) && began.elapsed() < LAST_CLOSE {
             thread::sleep(TICK);
         }
         let state = &mut *self.current();
-        state.series.finish();
+        state.numbering.finish();
         for name in state.names.values_mut().filter(|name| program_failed && name.ledger.lacks_last_message()) {
-            name.ledger.announced.push(state.series.next_slot(Some(Loss::Torn)));
+            name.ledger.announced.push(state.numbering.next_slot(Some(CaptureLoss::Truncated)));
         }
-        // While the driver is heard, what it does not announce and the program does not hold is another run's.
-        let unheard = state.names.values().filter(|name| !state.driver_heard && name.ledger.has_file());
-        let mut left: Vec<_> = unheard.map(|name| state.tmp.join(&name.exact)).collect();
+        // While its messages reach us, what the driver does not announce and the program does not hold is another run's.
+        let unannounced = state.names.values().filter(|name| !state.has_driver_messages && name.ledger.has_file());
+        let mut left: Vec<_> = unannounced.map(|name| state.tmp.join(&name.exact)).collect();
         left.extend(state.settle(|_| true));
         left.retain(|path| path.exists());
         left.sort();
@@ -152,9 +153,9 @@ impl Collector {
     }
 }
 
-impl State {
-    fn name(&mut self, exact: &OsStr) -> &mut Name {
-        let new = || Name { exact: exact.to_owned(), ledger: Ledger::default(), changed: Instant::now() };
+impl CollectorState {
+    fn name(&mut self, exact: &OsStr) -> &mut WatchedName {
+        let new = || WatchedName { exact: exact.to_owned(), ledger: NameLedger::default(), changed: Instant::now() };
         let name = self.names.entry(exact.to_string_lossy().into_owned()).or_insert_with(new);
         name.changed = Instant::now();
         name
@@ -179,7 +180,10 @@ impl State {
         begun.dedup();
         for key in begun.iter().filter(|key| parse_name(key).is_some()) {
             let name = &self.names[key];
-            if self.driver_heard && name.ledger.has_file() && self.holders.hold(&self.real_tmp.join(&name.exact)) {
+            if self.has_driver_messages
+                && name.ledger.has_file()
+                && self.open_files.has_open(&self.real_tmp.join(&name.exact))
+            {
                 self.take(key, true);
             }
         }
@@ -190,59 +194,77 @@ impl State {
         let Some(name) = self.names.get_mut(key) else { return };
         name.changed = Instant::now();
         if flags.contains(ReadFlags::MOVED_TO) {
-            name.ledger.record_taken(Taken { path: path.clone(), held: *held });
+            name.ledger.record_taken(StagedFile { path: path.clone(), held: *held });
         } else {
-            changes_of(flags).iter().for_each(|&change| _ = name.ledger.record(change, Some(path)));
+            for &change in changes_of(flags) {
+                name.ledger.record(change, Some(path));
+            }
         }
     }
 
     /// Moves a file to the staging folder. The ledger learns of it from the kernel, in order with the writes.
     fn take(&mut self, key: &str, held: bool) {
         let source = self.tmp.join(&self.names[key].exact);
-        let target = self.staging.path().join(self.staged.len().to_string());
-        let is_ours = |file: fs::Metadata| held || file.uid() == rustix::process::geteuid().as_raw();
+        let target = self.staging.path().join(format!("{}.rgp", self.staged.len()));
+        let Ok(file) = source.symlink_metadata() else { return };
+        let is_ours = held || file.uid() == rustix::process::geteuid().as_raw();
         // A link would lead to a file that this run did not write.
-        let is_plain = |file: &fs::Metadata| file.is_file() && file.nlink() == 1;
-        if source.symlink_metadata().ok().filter(is_plain).is_some_and(is_ours) && fs::rename(source, &target).is_ok() {
+        let is_plain = file.is_file() && file.nlink() == 1;
+        if is_ours && is_plain && fs::rename(source, &target).is_ok() {
             self.staged.insert(target, (key.to_owned(), held));
         }
     }
 
     /// Gives the verdicts on some names, and puts back the files that are not announced captures.
-    fn settle(&mut self, mut is_due: impl FnMut(&Name) -> bool) -> Vec<PathBuf> {
-        let mut verdicts = mem::take(&mut self.series.lost);
+    fn settle(&mut self, mut is_due: impl FnMut(&WatchedName) -> bool) -> Vec<PathBuf> {
+        let mut verdicts = mem::take(&mut self.numbering.lost);
         let mut put_back = Vec::new();
         for (_, name) in self.names.extract_if(|_, name| is_due(name)) {
-            let (settled, spare) = name.ledger.settle();
+            let (settled, unclaimed) = name.ledger.settle();
             verdicts.extend(settled);
-            put_back.extend(spare.iter().filter_map(|file| restore(file, &self.tmp.join(&name.exact))));
+            put_back.extend(unclaimed.iter().map(|file| restore(file, &self.tmp.join(&name.exact))));
         }
         verdicts.sort_by_key(|verdict| match verdict {
-            Verdict::Keep(_, slot) => slot.number,
-            Verdict::Lost(numbers, _) => numbers.start,
+            CaptureFate::Keep(_, slot) => slot.number,
+            CaptureFate::Lost(numbers, _) => numbers.start,
         });
-        for (sender, verdict) in self.verdicts.iter().cycle().zip(verdicts) {
-            // The receiver outlives this, unless it panicked.
-            let _ = sender.send(verdict);
+        if let Some(sender) = &self.verdicts {
+            for verdict in verdicts {
+                // The receiver outlives this, unless it panicked.
+                let _ = sender.send(verdict);
+            }
         }
         put_back
     }
 }
 
-fn changes_of(flags: ReadFlags) -> &'static [Change] {
+fn changes_of(flags: ReadFlags) -> &'static [FileChange] {
     match flags {
-        ReadFlags::CREATE => &[Change::Created],
-        ReadFlags::MODIFY => &[Change::Modified],
-        ReadFlags::CLOSE_WRITE => &[Change::Closed],
-        ReadFlags::MOVED_TO => &[Change::Created, Change::Modified, Change::Closed],
+        ReadFlags::CREATE => &[FileChange::Created],
+        ReadFlags::MODIFY => &[FileChange::Modified],
+        ReadFlags::CLOSE_WRITE => &[FileChange::Closed],
+        ReadFlags::MOVED_TO => &[FileChange::Created, FileChange::Modified, FileChange::Closed],
         _ => &[],
     }
 }
 
-/// Gives a staged file its name back, or a numbered one if that is in use.
-fn restore(file: &Path, name: &Path) -> Option<PathBuf> {
-    let names =
-        std::iter::once(name.to_owned()).chain((2u32..).map(|number| name.with_extension(format!("{number}.rgp"))));
-    let mut attempts = names.map(|name| fs::hard_link(file, &name).map(|()| name));
-    attempts.find(|attempt| !attempt.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists))?.ok()
+/// Gives a staged file its name back, or a numbered one if that is in use. Returns where the file is, which is still
+/// the staging folder if that failed.
+fn restore(file: &Path, name: &Path) -> PathBuf {
+    let mut target = name.to_owned();
+    let mut number = 1;
+    loop {
+        // Unlike a rename, a link replaces nothing.
+        match fs::hard_link(file, &target) {
+            Ok(()) => {
+                let _ = fs::remove_file(file);
+                return target;
+            }
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                number += 1;
+                target = name.with_extension(format!("{number}.rgp"));
+            }
+            Err(_) => return file.to_owned(),
+        }
+    }
 }

@@ -1,26 +1,24 @@
 //! Timings from Intel's drivers, which write one text file as `INTEL_MEASURE` says.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::PathBuf;
 
-use rustix::fs::{CWD, Mode, OFlags, mkfifoat};
-use tempfile::TempDir;
-
-use super::{Evidence, TMP};
+use super::intel_control::FrameControl;
+use super::{RunEvidence, TMP};
 use crate::error::refuse;
-use crate::folder::{RunFolder, Slot};
-use crate::framing::INTEL_HEADER;
-use crate::lines::Lines;
-use crate::loss::Loss;
-use crate::messages::Event;
-use crate::{Error, Finding, Plan, System, Trigger};
+use crate::folder::{CaptureSlot, RunFolder};
+use crate::lines::LineSplitter;
+use crate::messages::DriverEvent;
+use crate::staging::{StagingFolder, retrieve_command};
+use crate::{CaptureError, CapturePlan, CaptureTrigger, DoctorFinding, HostSystem};
 
+const HEADER_START: &str = "draw_start,";
 /// Enough for the header and the first rows, whose timestamps no other process repeats.
 const START_BYTES: u64 = 512;
 
 /// The options other than paths: the plan's, and those of the user's own `INTEL_MEASURE` that do no harm.
-pub(super) fn options(plan: &Plan, system: &System) -> Result<Vec<String>, Error> {
+pub(super) fn options(plan: &CapturePlan, system: &HostSystem) -> Result<Vec<String>, CaptureError> {
     if plan.buffer.is_some() {
         return refuse(
             "Intel's drivers have no trace buffer for --buffer; set INTEL_MEASURE=batch_size=N,buffer_size=N",
@@ -32,8 +30,10 @@ pub(super) fn options(plan: &Plan, system: &System) -> Result<Vec<String>, Error
     let mut options: Vec<_> =
         inherited.filter(|option| !option.contains("cpu") && !is_replaced(option)).map(str::to_owned).collect();
     match plan.trigger {
-        Some(Trigger::Frame(frame)) => options.push(format!("start={frame},count=1")),
-        Some(Trigger::Key) => return refuse("Intel's drivers have no capture key; use --frame N or --trigger FILE"),
+        Some(CaptureTrigger::Frame(frame)) => options.push(format!("start={frame},count=1")),
+        Some(CaptureTrigger::Key) => {
+            return refuse("Intel's drivers have no capture key; use --frame N or --trigger FILE");
+        }
         _ => {}
     }
     Ok(options)
@@ -41,34 +41,31 @@ pub(super) fn options(plan: &Plan, system: &System) -> Result<Vec<String>, Error
 
 /// Where one run's output goes. The driver splits its variable at commas, and records no GPU times if `cpu` is anywhere
 /// in it, so it never sees a path that the user chose.
-pub(super) struct Measure {
-    folder: TempDir,
+pub(super) struct MeasureLog {
+    /// Before the folder, so that its file is gone when that is dropped.
+    pub control: Option<FrameControl>,
+    folder: StagingFolder,
     options: Vec<String>,
-    /// The FIFO from which the driver reads how many frames to measure.
-    control: Option<File>,
     /// How the file began when it was last seen with rows.
     start: Vec<u8>,
     /// Whether rows that were once there are gone: each process that loads the driver empties the file.
     emptied: bool,
 }
 
-impl Measure {
-    pub(super) fn new(options: &[String], trigger: Option<&Trigger>) -> io::Result<Self> {
+impl MeasureLog {
+    pub(super) fn new(options: &[String], trigger: Option<&CaptureTrigger>, radv_too: bool) -> io::Result<Self> {
         let folder = loop {
-            let folder = tempfile::Builder::new().prefix(".rgp-").tempdir_in(TMP)?;
-            if !folder.path().to_string_lossy().contains("cpu") {
+            let folder = StagingFolder::new_in(TMP)?;
+            if !["cpu", "nogl"].iter().any(|option| folder.path().to_string_lossy().contains(option)) {
                 break folder;
             }
         };
         let mut measure = Self { folder, options: options.to_vec(), control: None, start: Vec::new(), emptied: false };
         measure.options.push(format!("file={}", measure.file().display()));
-        if let Some(Trigger::File(_)) = trigger {
-            let fifo = measure.folder.path().join("fifo");
-            mkfifoat(CWD, &fifo, Mode::RUSR | Mode::WUSR)?;
-            // Open for reading too, and not blocking, so that nothing waits for the driver.
-            let flags = OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC;
-            measure.control = Some(rustix::fs::open(&fifo, flags, Mode::empty())?.into());
-            measure.options.push(format!("control={}", fifo.display()));
+        if let Some(CaptureTrigger::File(trigger)) = trigger {
+            let path = measure.folder.path().join("control");
+            measure.control = Some(FrameControl::new(&path, trigger, radv_too)?);
+            measure.options.push(format!("control={}", path.display()));
         }
         Ok(measure)
     }
@@ -82,9 +79,11 @@ impl Measure {
     }
 
     /// Call this often while the program runs.
-    pub(super) fn tick(&mut self, trigger: Option<&Trigger>) {
+    pub(super) fn tick(&mut self, radv_is_tracing: bool) {
         self.look_at_start();
-        self.relay_trigger(trigger);
+        if let Some(control) = &mut self.control {
+            control.relay_trigger(radv_is_tracing);
+        }
     }
 
     fn look_at_start(&mut self) {
@@ -97,96 +96,116 @@ impl Measure {
         }
     }
 
-    /// Turns the trigger file into a request for a frame, once Intel's driver runs. Until then the file may be RADV's.
-    fn relay_trigger(&self, trigger: Option<&Trigger>) {
-        if let (Some(mut control), Some(Trigger::File(file))) = (self.control.as_ref(), trigger)
-            && self.file().exists()
-            && fs::remove_file(file).is_ok()
-        {
-            // It is full only if the driver has long stopped reading.
-            let _ = control.write_all(b"1\n");
-        }
-    }
-
     /// Keeps the file if it has rows, and notes what it lacks.
-    pub(super) fn collect(mut self, folder: &mut RunFolder, evidence: &mut Evidence) -> Option<Finding> {
+    pub(super) fn collect(mut self, folder: &mut RunFolder, evidence: &mut RunEvidence) -> Option<DoctorFinding> {
         self.look_at_start();
-        let contents = match File::open(self.file()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
-            file => file.and_then(|file| Contents::read(file, evidence)),
-        };
-        // The driver writes its header as soon as a program lists the GPUs.
-        let has_rows = contents.as_ref().is_ok_and(|contents| contents.rows > 0);
-        if !folder.is_empty() || evidence.heard.armed && !has_rows {
-            let message = "The program used an Intel GPU too. Only the AMD GPU's captures are kept.";
-            return has_rows
-                .then(|| Finding::warning("intel-too", message).remedy("Pass --driver intel for the other."));
-        }
-        match contents {
-            Err(error) => folder.lose(1..2, Loss::NotStored(error.kind())),
-            Ok(_) if !has_rows => return Some(if self.emptied { torn_rows() } else { no_rows() }),
-            Ok(Contents { torn, .. }) => {
-                folder.keep(&self.file(), Slot { number: 1, flaw: None }, "csv");
-                folder.gaps.extend((torn || self.emptied).then(torn_rows));
-                let message = "Intel's driver left rows out, and does not say how many.";
-                folder.gaps.extend(evidence.rows_dropped.then(|| Finding::error("lost-rows", message)));
+        let file = self.file();
+        let amd_was_used = !folder.is_empty() || evidence.log.armed;
+        let contents = match File::open(&file).and_then(|log| LogContents::read(log, evidence)) {
+            Ok(contents) => contents,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return if amd_was_used { None } else { self.why_no_frame() };
             }
+            Err(error) => {
+                folder.leave_behind(&file, 1, &error);
+                return None;
+            }
+        };
+        if contents.rows == 0 {
+            // Some releases write the header as soon as a program lists the GPUs.
+            let _ = fs::remove_file(&file);
+            if amd_was_used {
+                return None;
+            }
+            return Some(if self.emptied { damaged_rows() } else { self.why_no_frame().unwrap_or_else(no_rows) });
+        }
+        if !folder.is_empty() {
+            let message = "The program used an Intel GPU too. The run has the AMD GPU's captures, and not Intel's log.";
+            let remedy = "Fetch the log as below, or pass --driver intel for a run of it.";
+            let finding = DoctorFinding::warning("intel-too", message).remedy(remedy);
+            return Some(finding.fix(retrieve_command(self.folder.path())));
+        }
+        // These settings are those of AMD's traces, and do not make Intel's log smaller.
+        folder.settings.instruction_timing = false;
+        folder.keep(&file, CaptureSlot { number: 1, flaw: None }, "csv");
+        if contents.is_damaged || self.emptied {
+            folder.gaps.push(damaged_rows());
+        }
+        if evidence.rows_dropped {
+            folder
+                .gaps
+                .push(DoctorFinding::error("lost-rows", "Intel's driver left rows out, and does not say how many."));
         }
         None
+    }
+
+    /// Why there are no rows, if they were to come at a trigger file.
+    fn why_no_frame(&self) -> Option<DoctorFinding> {
+        let control = self.control.as_ref()?;
+        if control.was_triggered {
+            return Some(no_rows());
+        }
+        if control.is_shared {
+            return None;
+        }
+        let finding = DoctorFinding::error("never-triggered", "The trigger file did not appear while the program ran.");
+        Some(finding.remedy("Create it when the program shows the frame that you want, or leave out --trigger."))
     }
 }
 
 #[derive(Default)]
-struct Contents {
+struct LogContents {
     rows: u64,
-    torn: bool,
+    is_damaged: bool,
 }
 
-impl Contents {
-    /// Counts the rows, and hears the warnings that the driver puts between them.
-    fn read(mut file: impl Read, evidence: &mut Evidence) -> io::Result<Self> {
+impl LogContents {
+    /// Counts the rows, and reads the warnings that the driver puts between them.
+    fn read(mut file: impl Read, evidence: &mut RunEvidence) -> io::Result<Self> {
         let mut contents = Self::default();
         let mut columns = None;
-        let mut lines = Lines::new(|line: &str| {
+        let mut lines = LineSplitter::new(|line: &str| {
             let fields = line.split(',').count();
-            if line.starts_with(INTEL_HEADER) {
-                contents.torn |= columns.replace(fields).is_some();
-            } else if evidence.heard.hear(line) == Some(Event::RowsDropped) {
+            if line.starts_with(HEADER_START) {
+                contents.is_damaged |= columns.replace(fields).is_some();
+            } else if evidence.log.read_line(line) == Some(DriverEvent::RowsDropped) {
                 evidence.rows_dropped = true;
             } else if !line.is_empty() {
                 let is_row = line.starts_with(|c: char| c.is_ascii_digit()) && !line.contains('\0');
                 let is_whole = is_row && *columns.get_or_insert(fields) == fields;
                 contents.rows += u64::from(is_whole);
-                contents.torn |= !is_whole;
+                contents.is_damaged |= !is_whole;
             }
         });
         io::copy(&mut file, &mut lines)?;
         // A last line with no line feed was cut, even if it has all its fields.
-        let cut = lines.is_unfinished();
-        Ok(Self { torn: contents.torn || cut, ..contents })
+        let is_cut = lines.is_unfinished();
+        contents.is_damaged |= is_cut;
+        Ok(contents)
     }
 }
 
-fn torn_rows() -> Finding {
+fn damaged_rows() -> DoctorFinding {
     let message = "Some rows are cut or overwritten. The program did not exit cleanly, or several of its processes \
                    used the GPU, each of which empties the file.";
-    Finding::error("lost-rows", message)
+    DoctorFinding::error("lost-rows", message)
         .remedy("Start the program itself, not its launcher, and let it exit by itself.")
 }
 
-fn no_rows() -> Finding {
-    let message = "Intel's driver started, but measured nothing. It passes over command buffers begun with \
+fn no_rows() -> DoctorFinding {
+    let message = "Intel's driver measured nothing. It skips command buffers begun with \
                    SIMULTANEOUS_USE, writes rows only when an image is acquired or a command buffer is reset or \
                    freed, and counts frames only with a swapchain.";
-    Finding::error("intel-no-rows", message).remedy(
+    DoctorFinding::error("intel-no-rows", message).remedy(
         "Drop VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, free the command buffers and exit cleanly. For a compute \
          program leave out --frame and --trigger.",
     )
 }
 
-pub(super) fn never_measured() -> Finding {
+pub(super) fn never_measured() -> DoctorFinding {
     let message = "No driver started to measure. The program did not use Vulkan or OpenGL through Mesa (OpenCL is not \
-                   seen), or a launcher or sandbox dropped its variables, or it has a /tmp of its own.";
-    Finding::error("never-armed", message)
+                   seen), or a launcher or sandbox dropped its variables, or it has a /tmp of its own. \
+                   With --frame or --trigger, it may also have ended before that frame.";
+    DoctorFinding::error("never-armed", message)
         .remedy("Start the program itself under `rgp capture`. `rgp doctor` shows the drivers.")
 }

@@ -16,25 +16,25 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::folder::Slot;
-use crate::loss::Loss;
+use crate::folder::CaptureSlot;
+use crate::loss::CaptureLoss;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Keep(PathBuf, Slot),
-    Lost(Range<u64>, Loss),
+pub(super) enum CaptureFate {
+    Keep(PathBuf, CaptureSlot),
+    Lost(Range<u64>, CaptureLoss),
 }
 
 /// What the kernel reports of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Change {
+pub(super) enum FileChange {
     Created,
     Modified,
     Closed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Taken {
+pub(super) struct StagedFile {
     /// Where the file is now.
     pub path: PathBuf,
     /// Whether one of the program's processes was seen to have it open.
@@ -43,14 +43,19 @@ pub(super) struct Taken {
 
 /// One inode that has had the name.
 #[derive(Debug)]
-struct File {
-    last: Change,
+struct Inode {
+    last: FileChange,
     /// The writes that went to it, counted over the name from 0.
     writes: Range<usize>,
-    taken: Option<Taken>,
+    taken: Option<StagedFile>,
 }
 
-impl File {
+impl Inode {
+    fn is_at(&self, path: &PathBuf) -> bool {
+        self.taken.as_ref().is_some_and(|taken| taken.path == *path)
+    }
+
+    /// Whether it can only be the program's, even if another process uses the name.
     fn is_proven(&self) -> bool {
         self.writes.len() <= 1 && self.taken.as_ref().is_some_and(|taken| taken.held)
     }
@@ -63,36 +68,38 @@ impl File {
 
 /// What happened to one name during the run.
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
-    pub announced: Vec<Slot>,
+pub(super) struct NameLedger {
+    pub announced: Vec<CaptureSlot>,
     writes: usize,
-    files: Vec<File>,
+    files: Vec<Inode>,
 }
 
-impl Ledger {
+impl NameLedger {
     /// Records a change to the file that was moved to `moved_to`, or else to the one that last had the name. Tells
     /// whether a write has begun.
-    pub(super) fn record(&mut self, change: Change, moved_to: Option<&PathBuf>) -> bool {
-        if change == Change::Created || self.files.is_empty() {
-            self.files.push(File { last: Change::Closed, writes: self.writes..self.writes, taken: None });
+    pub(super) fn record(&mut self, change: FileChange, moved_to: Option<&PathBuf>) -> bool {
+        if change == FileChange::Created || self.files.is_empty() {
+            self.files.push(Inode { last: FileChange::Closed, writes: self.writes..self.writes, taken: None });
         }
-        let is_it = |file: &File| file.taken.as_ref().map(|taken| &taken.path) == moved_to;
-        let index = moved_to.and_then(|_| self.files.iter().rposition(is_it)).unwrap_or(self.files.len() - 1);
+        let moved = moved_to.and_then(|path| self.files.iter().rposition(|file| file.is_at(path)));
+        let index = moved.unwrap_or(self.files.len() - 1);
         let file = &mut self.files[index];
         let before = std::mem::replace(&mut file.last, change);
         // A second close is that of a second writer.
-        if matches!(
-            (before, change),
-            (Change::Created | Change::Closed, Change::Modified) | (Change::Closed, Change::Closed)
-        ) {
+        let is_new_write = match change {
+            FileChange::Created => false,
+            FileChange::Modified => before != FileChange::Modified,
+            FileChange::Closed => before == FileChange::Closed,
+        };
+        if is_new_write {
             self.writes += 1;
             file.writes.end = self.writes;
         }
-        before == Change::Closed && change != Change::Closed
+        before == FileChange::Closed && change != FileChange::Closed
     }
 
     /// Records that we moved the file that had the name.
-    pub(super) fn record_taken(&mut self, taken: Taken) {
+    pub(super) fn record_taken(&mut self, taken: StagedFile) {
         if let Some(file) = self.files.last_mut() {
             file.taken = Some(taken);
         }
@@ -108,7 +115,7 @@ impl Ledger {
     }
 
     pub(super) fn is_being_written(&self) -> bool {
-        self.files.iter().any(|file| file.taken.is_some() && file.last != Change::Closed)
+        self.files.iter().any(|file| file.taken.is_some() && file.last != FileChange::Closed)
     }
 
     /// Whether the program's last write lacks only its message, as when the program died in the middle of it.
@@ -117,30 +124,42 @@ impl Ledger {
     }
 
     /// Gives a verdict on every announced capture, and the files that were taken but are not among them.
-    pub(super) fn settle(self) -> (Vec<Verdict>, Vec<PathBuf>) {
-        let shared = !self.is_accounted_for();
-        let mut fates = vec![Err(if shared { Loss::SharedName } else { Loss::Missing }); self.announced.len()];
-        let mut spare = Vec::new();
-        let mut proven = 0;
+    pub(super) fn settle(self) -> (Vec<CaptureFate>, Vec<PathBuf>) {
+        let is_shared = !self.is_accounted_for();
+        let lose =
+            |slot: &CaptureSlot, loss| CaptureFate::Lost(slot.number..slot.number + 1, slot.flaw.unwrap_or(loss));
+        let without_file = if is_shared { CaptureLoss::SharedName } else { CaptureLoss::Missing };
+        let mut verdicts: Vec<_> = self.announced.iter().map(|slot| lose(slot, without_file)).collect();
+        let mut unclaimed = Vec::new();
+        let mut proven_files = 0;
         for file in &self.files {
-            let index = if shared { file.is_proven().then_some(proven) } else { Some(file.content()) };
-            proven += usize::from(file.is_proven());
-            if !shared {
-                for fate in fates.iter_mut().take(file.content()).skip(file.writes.start).filter(|fate| fate.is_err()) {
-                    *fate = Err(Loss::Overwritten);
+            // Which of the announced captures the file holds.
+            let mut index = None;
+            if !is_shared {
+                index = Some(file.content());
+                let overwritten = file.writes.start..file.content();
+                for (verdict, slot) in verdicts[overwritten.clone()].iter_mut().zip(&self.announced[overwritten]) {
+                    if matches!(verdict, CaptureFate::Lost(..)) {
+                        *verdict = lose(slot, CaptureLoss::Overwritten);
+                    }
                 }
+            } else if file.is_proven() {
+                index = Some(proven_files);
+                proven_files += 1;
             }
-            let Some(Taken { path, .. }) = &file.taken else { continue };
-            match index.and_then(|index| fates.get_mut(index)) {
-                Some(fate) => *fate = Ok((path, (file.last != Change::Closed).then_some(Loss::Torn))),
-                None => spare.push(path.clone()),
+
+            let Some(StagedFile { path, .. }) = &file.taken else { continue };
+            let Some(index) = index.filter(|&index| index < verdicts.len()) else {
+                unclaimed.push(path.clone());
+                continue;
+            };
+            let mut slot = self.announced[index];
+            if file.last != FileChange::Closed {
+                slot.flaw.get_or_insert(CaptureLoss::Truncated);
             }
+            verdicts[index] = CaptureFate::Keep(path.clone(), slot);
         }
-        let verdict = |(fate, slot): (Result<(&PathBuf, _), _>, &Slot)| match fate {
-            Ok((path, flaw)) => Verdict::Keep(path.clone(), Slot { flaw: slot.flaw.or(flaw), ..*slot }),
-            Err(loss) => Verdict::Lost(slot.number..slot.number + 1, slot.flaw.unwrap_or(loss)),
-        };
-        (fates.into_iter().zip(&self.announced).map(verdict).collect(), spare)
+        (verdicts, unclaimed)
     }
 }
 
@@ -149,27 +168,29 @@ mod tests {
     use super::*;
 
     /// Plays a history: `+` created, `w` modified, `.` closed, `!` announced, and a capital letter for taking the file
-    /// to that path, after `h` if it was seen held. Gives each capture's file or loss, and the spare files.
+    /// to that path, after `h` if it was seen held. Gives each capture's file or loss, and the unclaimed files.
     fn settle(history: &str) -> String {
-        let mut ledger = Ledger::default();
+        let mut ledger = NameLedger::default();
         let mut held = false;
         for step in history.chars() {
             match step {
-                '+' => _ = ledger.record(Change::Created, None),
-                'w' => _ = ledger.record(Change::Modified, None),
-                '.' => _ = ledger.record(Change::Closed, None),
-                '!' => ledger.announced.push(Slot { number: ledger.announced.len() as u64 + 1, flaw: None }),
-                'A'..='Z' => ledger.record_taken(Taken { path: step.to_string().into(), held }),
+                '+' => _ = ledger.record(FileChange::Created, None),
+                'w' => _ = ledger.record(FileChange::Modified, None),
+                '.' => _ = ledger.record(FileChange::Closed, None),
+                '!' => ledger.announced.push(CaptureSlot { number: ledger.announced.len() as u64 + 1, flaw: None }),
+                'A'..='Z' => ledger.record_taken(StagedFile { path: step.to_string().into(), held }),
                 _ => {}
             }
             held = step == 'h';
         }
-        let (verdicts, spare) = ledger.settle();
+        let (verdicts, unclaimed) = ledger.settle();
         let words = verdicts.iter().map(|verdict| match verdict {
-            Verdict::Keep(path, Slot { flaw: None, .. }) => path.display().to_string(),
-            Verdict::Keep(_, Slot { flaw: Some(loss), .. }) | Verdict::Lost(_, loss) => format!("{loss:?}"),
+            CaptureFate::Keep(path, CaptureSlot { flaw: None, .. }) => path.display().to_string(),
+            CaptureFate::Keep(_, CaptureSlot { flaw: Some(loss), .. }) | CaptureFate::Lost(_, loss) => {
+                format!("{loss:?}")
+            }
         });
-        words.chain(spare.iter().map(|path| format!("spare:{}", path.display()))).collect::<Vec<_>>().join(" ")
+        words.chain(unclaimed.iter().map(|path| format!("unclaimed:{}", path.display()))).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
@@ -186,18 +207,18 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_is_never_closed_is_torn() {
-        assert_eq!(settle("+w!A"), "Torn");
+    fn a_file_that_is_never_closed_is_truncated() {
+        assert_eq!(settle("+w!A"), "Truncated");
     }
 
     #[test]
     fn under_a_shared_name_only_files_seen_in_the_program_are_kept() {
-        assert_eq!(settle("+w. +hAw!. +w!B."), "A SharedName spare:B");
-        assert_eq!(settle("+hAw!.."), "SharedName spare:A");
+        assert_eq!(settle("+w. +hAw!. +w!B."), "A SharedName unclaimed:B");
+        assert_eq!(settle("+hAw!.."), "SharedName unclaimed:A");
     }
 
     #[test]
-    fn a_file_that_is_never_announced_is_spare() {
-        assert_eq!(settle("+hAw."), "spare:A");
+    fn a_file_that_is_never_announced_is_unclaimed() {
+        assert_eq!(settle("+hAw."), "unclaimed:A");
     }
 }

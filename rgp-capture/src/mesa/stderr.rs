@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fd::AsFd;
 
-use crate::Error;
-use crate::lines::Lines;
-use crate::process::{self, Ending, TICK};
-use crate::signals::Signals;
+use crate::CaptureError;
+use crate::lines::LineSplitter;
+use crate::process::{self, ProgramExit, TICK};
+use crate::signals::SignalRelay;
 
 /// What the program leaves running is listened to until the driver has been quiet for this long.
 const GRACE: Duration = Duration::from_secs(1);
@@ -23,14 +23,19 @@ const PIPE_CAPACITY: usize = 1 << 20;
 /// Also tells whether something that the program started still has the stream open.
 pub(super) fn pass_through(
     child: &mut Child,
-    signals: &mut Signals,
+    signals: &mut SignalRelay,
     mut each_line: impl FnMut(&str) -> bool + Send,
     tick: impl FnMut(),
-) -> Result<(Ending, bool), Error> {
+) -> Result<(ProgramExit, bool), CaptureError> {
     let pipe = child.stderr.take().expect("the command pipes stderr");
-    let (stop, active) = (AtomicBool::new(false), AtomicBool::new(false));
+    let stop = AtomicBool::new(false);
+    let active = AtomicBool::new(false);
     thread::scope(|scope| {
-        let listen = |line: &str| _ = active.fetch_or(each_line(line), Ordering::Relaxed);
+        let listen = |line: &str| {
+            if each_line(line) {
+                active.store(true, Ordering::Relaxed);
+            }
+        };
         let pump = scope.spawn(|| pump(pipe, &stop, listen));
         let ending = process::wait(child, signals, tick);
         let mut quiet_since = Instant::now();
@@ -42,18 +47,18 @@ pub(super) fn pass_through(
         }
         stop.store(true, Ordering::Relaxed);
         let closed = pump.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        Ok((Ending { interrupted: signals.relay(None).is_some(), ..ending? }, !closed))
+        Ok((ProgramExit { interrupted: signals.relay(None).is_some(), ..ending? }, !closed))
     })
 }
 
 /// Copies until the stream ends, which gives true, or until it has read what there was when told to stop.
 fn pump(mut pipe: ChildStderr, stop: &AtomicBool, each_line: impl FnMut(&str)) -> bool {
-    let mut lines = Lines::new(each_line);
+    let mut lines = LineSplitter::new(each_line);
     let mut buffer = vec![0; PIPE_CAPACITY];
     let mut is_last = false;
     while !is_last {
         is_last = stop.load(Ordering::Relaxed);
-        if !is_readable(&pipe) {
+        if !wait_readable(&pipe) {
             continue;
         }
         match pipe.read(&mut buffer) {
@@ -71,8 +76,8 @@ fn pump(mut pipe: ChildStderr, stop: &AtomicBool, each_line: impl FnMut(&str)) -
     readiness(&pipe).contains(PollFlags::HUP)
 }
 
-/// Waits a moment for something to read.
-pub(super) fn is_readable(source: &impl AsFd) -> bool {
+/// Waits a moment for something to read, and tells whether there is.
+pub(super) fn wait_readable(source: &impl AsFd) -> bool {
     !readiness(source).is_empty()
 }
 

@@ -2,93 +2,169 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::process::Command;
 
-use crate::doctor::environment::{BUFFER_VARIABLES, COMMON_VARIABLES, meant_size, pstate};
+use crate::doctor::environment::{
+    BufferVariable, COMMON_VARIABLES, COUNTER_BUFFER, RADEONSI_BUFFER, RADV_BUFFER, is_switched_off, pstate,
+};
+use crate::doctor::support::{BUFFERS_OVERLAP, max_buffer};
 use crate::error::refuse;
-use crate::system::Version;
-use crate::{Buffer, Error, Finding, Plan, Size, System, Trigger};
-
-/// Variables to set, and to remove.
-pub(super) type Variables = BTreeMap<&'static str, Option<OsString>>;
+use crate::settings::TraceSettings;
+use crate::system::GpuVendor;
+use crate::{ByteSize, CaptureError, CapturePlan, CaptureTrigger, DoctorFinding, HostSystem, TraceBufferSize};
 
 /// Trace buffers are made of whole pages.
-const PAGE: u64 = 4096;
+const PAGE_BYTES: u64 = 4096;
+const MAX_RADV_BUFFER: ByteSize = ByteSize((4 << 30) - PAGE_BYTES);
+const MAX_RADEONSI_BUFFER: ByteSize = ByteSize((2 << 30) - PAGE_BYTES);
 
-pub(super) fn radv(
-    plan: &Plan,
-    system: &System,
-    mesa: Option<Version>,
-    notes: &mut Vec<Finding>,
-) -> Result<Variables, Error> {
-    let (frame, file) = frame_or_file(plan);
-    let old_names = mesa.is_none_or(|mesa| mesa < COMMON_VARIABLES);
-    let mut variables = Variables::from([
-        ("MESA_VK_TRACE", Some("rgp".into())),
-        ("MESA_VK_TRACE_PER_SUBMIT", plan.trigger.is_none().then(|| "1".into())),
-        ("RADV_THREAD_TRACE", frame.clone().filter(|_| old_names)),
-        ("RADV_THREAD_TRACE_TRIGGER", file.clone().filter(|_| old_names)),
-        ("MESA_VK_TRACE_FRAME", frame),
-        ("MESA_VK_TRACE_TRIGGER", file),
-    ]);
-    if pstate(system).is_none() {
-        variables.insert("RADV_PROFILE_PSTATE", None);
-        notes.push(Finding::warning(
-            "pstate-unknown",
-            "RADV_PROFILE_PSTATE is left out: its value would cancel every capture.",
-        ));
-    }
-    variables.extend(sizes_written_out(system));
-    variables.extend(buffer(plan, Size(4 << 30))?.map(|bytes| ("RADV_THREAD_TRACE_BUFFER_SIZE", number(bytes))));
-    variables.extend(switch("RADV_THREAD_TRACE_INSTRUCTION_TIMING", plan.instruction_timing));
-    variables.extend(switch("RADV_THREAD_TRACE_CACHE_COUNTERS", plan.counters));
-    Ok(variables)
+/// The changes to the program's environment.
+#[derive(Default)]
+pub(super) struct MesaVariables {
+    /// `None` removes a variable.
+    values: BTreeMap<&'static str, Option<OsString>>,
+    /// What the driver will trace with.
+    pub settings: TraceSettings,
 }
 
-pub(super) fn radeonsi(plan: &Plan, system: &System) -> Result<Variables, Error> {
-    if plan.trigger == Some(Trigger::Key) {
-        return refuse("the OpenGL driver has no capture key; use --frame N or --trigger FILE");
+impl MesaVariables {
+    pub(super) fn for_radv(
+        plan: &CapturePlan,
+        system: &HostSystem,
+        notes: &mut Vec<DoctorFinding>,
+    ) -> Result<Self, CaptureError> {
+        let mut variables = Self::default();
+        variables.set("MESA_VK_TRACE", "rgp");
+        for name in [
+            "MESA_VK_TRACE_PER_SUBMIT",
+            "MESA_VK_TRACE_FRAME",
+            "MESA_VK_TRACE_TRIGGER",
+            "RADV_THREAD_TRACE",
+            "RADV_THREAD_TRACE_TRIGGER",
+        ] {
+            variables.remove(name);
+        }
+        let needs_old_names = system.radv_release().is_none_or(|mesa| mesa < COMMON_VARIABLES);
+        match &plan.trigger {
+            None => variables.set("MESA_VK_TRACE_PER_SUBMIT", "1"),
+            Some(CaptureTrigger::Frame(frame)) => {
+                variables.set("MESA_VK_TRACE_FRAME", frame.to_string());
+                if needs_old_names {
+                    variables.set("RADV_THREAD_TRACE", frame.to_string());
+                }
+            }
+            Some(CaptureTrigger::File(file)) => {
+                variables.set("MESA_VK_TRACE_TRIGGER", file);
+                if needs_old_names {
+                    variables.set("RADV_THREAD_TRACE_TRIGGER", file);
+                }
+            }
+            Some(CaptureTrigger::Key | CaptureTrigger::Dispatches { .. }) => {}
+        }
+        if pstate(system).is_none() {
+            variables.remove("RADV_PROFILE_PSTATE");
+            let message = "RADV_PROFILE_PSTATE is left out: its value would cancel every capture.";
+            notes.push(DoctorFinding::warning("pstate-unknown", message));
+        }
+        if let Some(size) = COUNTER_BUFFER.size(system) {
+            variables.set_size(COUNTER_BUFFER, size);
+        }
+        variables.set_trace_buffer(RADV_BUFFER, MAX_RADV_BUFFER, plan, system)?;
+        variables.settings.instruction_timing =
+            variables.set_switch("RADV_THREAD_TRACE_INSTRUCTION_TIMING", plan.instruction_timing, system);
+        variables.settings.counters = variables.set_switch("RADV_THREAD_TRACE_CACHE_COUNTERS", plan.counters, system);
+        Ok(variables)
     }
-    let (frame, file) = frame_or_file(plan);
-    let debug = system.variable("AMD_DEBUG").map_or("sqtt".to_owned(), |flags| format!("{flags},sqtt"));
-    let mut variables =
-        Variables::from([("AMD_DEBUG", Some(debug.into())), ("AMD_THREAD_TRACE_TRIGGER", frame.or(file))]);
-    variables.extend(sizes_written_out(system));
-    variables.extend(buffer(plan, Size(2 << 30))?.map(|bytes| ("AMD_THREAD_TRACE_BUFFER_SIZE", number(bytes / 1024))));
-    variables.extend(switch("AMD_THREAD_TRACE_INSTRUCTION_TIMING", plan.instruction_timing));
-    variables.extend(switch("AMD_THREAD_TRACE_SPM", plan.counters));
-    Ok(variables)
-}
 
-fn frame_or_file(plan: &Plan) -> (Option<OsString>, Option<OsString>) {
-    match &plan.trigger {
-        Some(Trigger::Frame(frame)) => (number(frame.get().into()), None),
-        Some(Trigger::File(file)) => (None, Some(file.into())),
-        _ => (None, None),
+    pub(super) fn for_radeonsi(plan: &CapturePlan, system: &HostSystem) -> Result<Self, CaptureError> {
+        let mut variables = Self::default();
+        match system.variable("AMD_DEBUG") {
+            Some(flags) => variables.set("AMD_DEBUG", format!("{flags},sqtt")),
+            None => variables.set("AMD_DEBUG", "sqtt"),
+        }
+        match &plan.trigger {
+            Some(CaptureTrigger::Key) => {
+                return refuse("the OpenGL driver has no capture key; use --frame N or --trigger FILE");
+            }
+            Some(CaptureTrigger::Frame(frame)) => variables.set("AMD_THREAD_TRACE_TRIGGER", frame.to_string()),
+            Some(CaptureTrigger::File(file)) => variables.set("AMD_THREAD_TRACE_TRIGGER", file),
+            None | Some(CaptureTrigger::Dispatches { .. }) => variables.remove("AMD_THREAD_TRACE_TRIGGER"),
+        }
+        variables.set_trace_buffer(RADEONSI_BUFFER, MAX_RADEONSI_BUFFER, plan, system)?;
+        variables.settings.instruction_timing =
+            variables.set_switch("AMD_THREAD_TRACE_INSTRUCTION_TIMING", plan.instruction_timing, system);
+        variables.set_switch("AMD_THREAD_TRACE_SPM", plan.counters, system);
+        // radeonsi gives up no frame for its counters, so turning them off is no remedy.
+        variables.settings.counters = false;
+        Ok(variables)
     }
-}
 
-fn buffer(plan: &Plan, limit: Size) -> Result<Option<u64>, Error> {
-    match plan.buffer {
-        None => Ok(None),
-        Some(Buffer::Bytes(size)) if (PAGE..limit.0).contains(&size.0) => Ok(Some(size.0 / PAGE * PAGE)),
-        Some(Buffer::Bytes(size)) => refuse(format!(
-            "a buffer of {size} is out of range: the driver takes from 4 KiB to less than {limit}, such as 512M"
-        )),
-        Some(Buffer::Preset(word)) => {
-            refuse(format!("--buffer {word} is for AMD's own drivers; give Mesa a size such as 512M"))
+    pub(super) fn apply(&self, command: &mut Command) {
+        for (name, value) in &self.values {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
         }
     }
-}
 
-/// Inherited sizes such as `512M`, which the driver would read as 512.
-fn sizes_written_out(system: &System) -> impl Iterator<Item = (&'static str, Option<OsString>)> {
-    BUFFER_VARIABLES.into_iter().filter_map(|(name, unit)| Some((name, number(meant_size(system, name, unit)?))))
-}
+    fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.values.insert(name, Some(value.into()));
+    }
 
-fn switch(name: &'static str, on: Option<bool>) -> Option<(&'static str, Option<OsString>)> {
-    on.map(|on| (name, number(on.into())))
-}
+    fn remove(&mut self, name: &'static str) {
+        self.values.insert(name, None);
+    }
 
-fn number(value: u64) -> Option<OsString> {
-    Some(value.to_string().into())
+    /// Writes a size out, as the driver would read an inherited `512M` as 512.
+    fn set_size(&mut self, variable: BufferVariable, size: ByteSize) {
+        self.set(variable.name, (size.0 / variable.unit_bytes).to_string());
+    }
+
+    /// Sets a switch if the user chose a side, and tells whether it will be on.
+    fn set_switch(&mut self, name: &'static str, choice: Option<bool>, system: &HostSystem) -> bool {
+        let Some(is_on) = choice else { return !is_switched_off(system, name) };
+        self.set(name, if is_on { "1" } else { "0" });
+        is_on
+    }
+
+    /// Sets the size that the plan gives or the user's own variable means, if the driver can work with it.
+    fn set_trace_buffer(
+        &mut self,
+        variable: BufferVariable,
+        max: ByteSize,
+        plan: &CapturePlan,
+        system: &HostSystem,
+    ) -> Result<(), CaptureError> {
+        let (size, origin) = match (plan.buffer, variable.size(system)) {
+            (Some(TraceBufferSize::Preset(word)), _) => {
+                return refuse(format!("--buffer {word} is for AMD's own drivers; give Mesa a size such as 512M"));
+            }
+            (Some(TraceBufferSize::Bytes(size)), _) => (size, "--buffer"),
+            (None, Some(size)) => (size, variable.name),
+            (None, None) => return Ok(()),
+        };
+        if size.0 < PAGE_BYTES || size > max {
+            return refuse(format!(
+                "{origin} of {size} is out of range: the driver takes from 4 KiB to less than {max}, such as 512M"
+            ));
+        }
+        let max_on_this_mesa = max_buffer(system.gpus_of(GpuVendor::Amd), system.radv_release());
+        if let Some(max) = max_on_this_mesa
+            && size > max
+        {
+            let installed = match system.radv_release() {
+                Some(release) => format!("this is Mesa {release}"),
+                None => "the installed release could not be read".to_owned(),
+            };
+            return refuse(format!(
+                "{origin} of {size} is too large: {BUFFERS_OVERLAP}, and {installed}; give at most {}M, or use a \
+                 later Mesa",
+                max.0 >> 20
+            ));
+        }
+        self.settings.buffer_can_grow = size < max_on_this_mesa.unwrap_or(max);
+        self.set_size(variable, ByteSize(size.0 / PAGE_BYTES * PAGE_BYTES));
+        Ok(())
+    }
 }

@@ -8,24 +8,31 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
-pub(crate) use gpu::{Gpu, Vendor};
+pub(crate) use gpu::{GpuGeneration, GpuVendor, InstalledGpu};
 pub(crate) use vulkan::{VulkanDriver, VulkanKind};
 
 /// A machine as its `/sys`, `/proc`, `/dev` and `/usr` show it, with this process's environment. It is only ever read.
 #[derive(Debug)]
-pub struct System {
+pub struct HostSystem {
     root: PathBuf,
     environment: BTreeMap<String, String>,
-    pub(crate) gpus: Vec<Gpu>,
+    pub(crate) gpus: Vec<InstalledGpu>,
     drivers: OnceCell<Vec<VulkanDriver>>,
+    radv_release: OnceCell<Option<VersionNumber>>,
 }
 
-impl System {
+impl HostSystem {
     /// Finds the GPUs of the machine whose files are under `root`, which is `/` for this one.
     pub fn read(root: impl Into<PathBuf>) -> Self {
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         let environment = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
-        let mut system = Self { root: root.into(), environment, gpus: Vec::new(), drivers: OnceCell::new() };
+        let mut system = Self {
+            root: root.into(),
+            environment,
+            gpus: Vec::new(),
+            drivers: OnceCell::new(),
+            radv_release: OnceCell::new(),
+        };
         system.gpus = gpu::find(&system);
         system
     }
@@ -44,17 +51,32 @@ impl System {
         self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    pub(crate) fn gpus_of(&self, vendor: Vendor) -> impl Iterator<Item = &Gpu> {
+    pub(crate) fn has_gpu_of(&self, vendor: GpuVendor) -> bool {
+        self.gpus_of(vendor).next().is_some()
+    }
+
+    pub(crate) fn gpus_of(&self, vendor: GpuVendor) -> impl Iterator<Item = &InstalledGpu> {
         self.gpus.iter().filter(move |gpu| gpu.vendor == vendor)
     }
 
     /// The Vulkan drivers for AMD and Intel that the loader would find.
-    pub(crate) fn vulkan_drivers(&self) -> &[VulkanDriver] {
+    fn vulkan_drivers(&self) -> &[VulkanDriver] {
         self.drivers.get_or_init(|| vulkan::find(self))
     }
 
     pub(crate) fn vulkan(&self, kind: VulkanKind) -> Option<&VulkanDriver> {
         self.vulkan_drivers().iter().find(|driver| driver.kind == kind)
+    }
+
+    /// The release of the installed RADV, which need not be the one that a program loads.
+    pub(crate) fn radv_release(&self) -> Option<VersionNumber> {
+        *self.radv_release.get_or_init(|| self.vulkan(VulkanKind::Radv)?.mesa())
+    }
+
+    /// Whether a command is on `PATH`, under the root or as this process would find it.
+    pub(crate) fn has_command(&self, name: &str) -> bool {
+        let mut candidates = env::split_paths(self.variable("PATH").unwrap_or_default()).map(|path| path.join(name));
+        candidates.any(|path| path.is_file() || self.path(&path).is_file())
     }
 
     /// Whether Vulkan on an AMD GPU means AMD's own driver here, and not RADV.
@@ -69,20 +91,23 @@ impl System {
     }
 }
 
-/// A release of Mesa or Linux.
+/// A release of Mesa or Linux, or the version of a graphics engine: major, minor, patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Version(pub u32, pub u32, pub u32);
+pub(crate) struct VersionNumber(pub u32, pub u32, pub u32);
 
-impl Version {
+impl VersionNumber {
     /// Reads the start of a text such as `7.0.13-arch1` or `7.1-rc2`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let numbers = text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
-        let mut parts = numbers.split('.').map(|part| part.parse().ok());
-        Some(Self(parts.next()??, parts.next()??, parts.next().flatten().unwrap_or(0)))
+        let mut parts = numbers.split('.');
+        let major = parts.next()?.parse().ok()?;
+        let minor = parts.next()?.parse().ok()?;
+        let patch = parts.next().and_then(|patch| patch.parse().ok());
+        Some(Self(major, minor, patch.unwrap_or(0)))
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for VersionNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.0, self.1, self.2)
     }
@@ -90,7 +115,10 @@ impl fmt::Display for Version {
 
 /// The trimmed text of a regular file, as those of `/sys` and `/proc` are.
 fn text(path: &Path) -> Option<String> {
-    let bytes = path.is_file().then(|| fs::read(path).ok())??;
+    if !path.is_file() {
+        return None;
+    }
+    let bytes = fs::read(path).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 

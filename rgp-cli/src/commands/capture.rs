@@ -12,16 +12,19 @@ use clap::builder::BoolishValueParser;
 use clap::{ValueEnum, ValueHint};
 use rgp_analyze::tables::Summary;
 use rgp_analyze::{Error, batch, units};
-use rgp_capture::{Buffer, Driver, Finding, Plan, Recorder, Remote, Run, Severity, Size, Trigger};
+use rgp_capture::{
+    ByteSize, CaptureDriver, CapturePlan, CaptureRunner, CaptureTrigger, DoctorFinding, DoctorSeverity, RemoteDevice,
+    RunReport, TraceBufferSize,
+};
 
-use super::doctor::{Machine, paragraphs};
+use super::doctor::{RootOption, paragraphs};
 use super::watch::describe;
 use crate::input;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::{self, Screen, printable};
 
-/// Captures listed for a run.
-const LISTED: usize = 8;
+/// The most captures that are listed for a run.
+const MAX_LISTED: usize = 8;
 
 /// Run a program and collect its captures: by default one of every submission
 #[derive(Debug, clap::Args)]
@@ -33,7 +36,7 @@ Examples:
   rgp capture --output before --repeat 5 -- ./app  a folder for rgp compare
 
 It exits with the program's status if that is not 0, and with 3 if a capture was lost or none appeared.")]
-pub(crate) struct Args {
+pub(crate) struct CaptureArgs {
     /// The program and its arguments, which no shell reads
     #[arg(trailing_var_arg = true, required_unless_present = "remote", value_hint = ValueHint::CommandWithArguments)]
     program: Vec<OsString>,
@@ -45,21 +48,21 @@ pub(crate) struct Args {
     repeat: NonZeroU32,
     /// Keep at most this much of all runs, and count the rest as lost [default: 10G]
     #[arg(long, value_name = "SIZE")]
-    max_disk: Option<Size>,
+    max_disk: Option<ByteSize>,
     #[command(flatten)]
-    machine: Machine,
+    machine: RootOption,
     #[command(flatten)]
-    when: When,
+    when: TriggerOptions,
     #[command(flatten)]
-    how: How,
+    how: DriverOptions,
     #[command(flatten)]
-    amd: Amd,
+    amd: PanelOptions,
 }
 
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
 #[command(next_help_heading = "What to capture")]
-struct When {
+struct TriggerOptions {
     /// The frame after N presents
     #[arg(long, value_name = "N")]
     frame: Option<NonZeroU32>,
@@ -71,12 +74,12 @@ struct When {
     key: bool,
     /// A range of dispatches, with AMD's drivers
     #[arg(long, value_name = "START:COUNT", value_parser = dispatches)]
-    dispatches: Option<Trigger>,
+    dispatches: Option<CaptureTrigger>,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The driver")]
-struct How {
+struct DriverOptions {
     /// The driver that records [default: Mesa's Vulkan driver if it is installed]
     #[arg(long, value_enum, ignore_case = true)]
     driver: Option<DriverName>,
@@ -85,7 +88,7 @@ struct How {
     opengl: bool,
     /// The trace buffer of each shader engine, such as 512M. For AMD's drivers: minimum, low, default, high or maximum
     #[arg(long, value_name = "SIZE")]
-    buffer: Option<Buffer>,
+    buffer: Option<TraceBufferSize>,
     /// Trace instructions, which makes files much larger [default: on with Mesa]
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     instruction_timing: Option<bool>,
@@ -108,10 +111,10 @@ enum DriverName {
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "AMD's drivers and other devices")]
-struct Amd {
+struct PanelOptions {
     /// Capture from the device that runs AMD's developer service. The program may be left out, and started there
     #[arg(long, value_name = "HOST[:27300]")]
-    remote: Option<Remote>,
+    remote: Option<RemoteDevice>,
     /// Start that service, and the program, on the device through adb
     #[arg(long)]
     android: bool,
@@ -123,49 +126,68 @@ struct Amd {
     timeout: Option<u64>,
 }
 
-fn dispatches(text: &str) -> Result<Trigger, &'static str> {
-    let range = || {
-        let (start, count) = text.split_once(':').unwrap_or((text, "1"));
-        Some(Trigger::Dispatches { start: start.parse().ok()?, count: count.parse().ok()? })
-    };
-    range().ok_or("write the first dispatch and how many, such as 10:4")
+fn dispatches(text: &str) -> Result<CaptureTrigger, &'static str> {
+    let (start, count) = text.split_once(':').unwrap_or((text, "1"));
+    match (start.parse(), count.parse()) {
+        (Ok(start), Ok(count)) => Ok(CaptureTrigger::Dispatches { start, count }),
+        _ => Err("write the first dispatch and how many, such as 10:4"),
+    }
 }
 
-impl Args {
-    fn plan(self) -> Plan {
+impl TriggerOptions {
+    fn into_trigger(self) -> Option<CaptureTrigger> {
+        if let Some(frame) = self.frame {
+            Some(CaptureTrigger::Frame(frame))
+        } else if let Some(file) = self.trigger {
+            Some(CaptureTrigger::File(file))
+        } else if self.key {
+            Some(CaptureTrigger::Key)
+        } else {
+            self.dispatches
+        }
+    }
+}
+
+impl CaptureArgs {
+    fn plan(self) -> CapturePlan {
         let Self { when, how, amd, .. } = self;
-        let mut plan = Plan::new(self.program, self.output);
-        plan.driver = how.driver.or(how.opengl.then_some(DriverName::Opengl)).map(|name| match name {
-            DriverName::Radv => Driver::Radv,
-            DriverName::Opengl => Driver::Radeonsi,
-            DriverName::Intel => Driver::Intel,
-            DriverName::Amd => Driver::Amd,
+        let mut plan = CapturePlan::new(self.program, self.output);
+        let driver = if how.opengl { Some(DriverName::Opengl) } else { how.driver };
+        plan.driver = driver.map(|name| match name {
+            DriverName::Radv => CaptureDriver::Radv,
+            DriverName::Opengl => CaptureDriver::Radeonsi,
+            DriverName::Intel => CaptureDriver::Intel,
+            DriverName::Amd => CaptureDriver::Amd,
         });
-        let by_frame = when.frame.map(Trigger::Frame).or(when.trigger.map(Trigger::File));
-        plan.trigger = by_frame.or(when.key.then_some(Trigger::Key)).or(when.dispatches);
-        (plan.buffer, plan.instruction_timing, plan.counters) = (how.buffer, how.instruction_timing, how.counters);
-        (plan.remote, plan.android, plan.process) = (amd.remote, amd.android, amd.process);
+        plan.trigger = when.into_trigger();
+        plan.buffer = how.buffer;
+        plan.instruction_timing = how.instruction_timing;
+        plan.counters = how.counters;
+        plan.remote = amd.remote;
+        plan.android = amd.android;
+        plan.process = amd.process;
         plan.timeout = amd.timeout.map(Duration::from_secs);
         plan.max_disk = self.max_disk.unwrap_or(plan.max_disk);
         plan
     }
 }
 
-impl From<rgp_capture::Error> for Failure {
-    fn from(error: rgp_capture::Error) -> Self {
+impl From<rgp_capture::CaptureError> for Failure {
+    fn from(error: rgp_capture::CaptureError) -> Self {
         Self::new(error.to_string())
     }
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
-    let (system, repeat) = (args.machine.read()?, args.repeat.get());
-    let mut recorder = Recorder::new(args.plan(), system)?;
+pub(crate) fn run(args: CaptureArgs) -> Outcome {
+    let system = args.machine.read()?;
+    let repeat = args.repeat.get();
+    let mut recorder = CaptureRunner::new(args.plan(), system)?;
     recorder.notes().iter().for_each(announce);
     let mut status = Status::Done;
     for done in 1..=repeat {
         let run = recorder.run()?;
         // Stdout is the program's. If stderr is closed, the folder and the status still tell all.
-        io::stderr().write_all(account(&run).as_bytes()).ok();
+        io::stderr().write_all(report(&run).as_bytes()).ok();
         status = status.max(match run.status {
             0 if run.is_complete() => Status::Done,
             0 => Status::Incomplete,
@@ -180,25 +202,33 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(status)
 }
 
-fn announce(note: &Finding) {
-    let text =
-        [Some(note.message.as_str()), note.remedy.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ");
-    if note.severity == Severity::Info { terminal::note(&text) } else { terminal::warning(&text) }
+fn announce(note: &DoctorFinding) {
+    let text = match &note.remedy {
+        Some(remedy) => format!("{} {remedy}", note.message),
+        None => note.message.clone(),
+    };
+    if note.severity == DoctorSeverity::Info { terminal::note(&text) } else { terminal::warning(&text) }
 }
 
 /// What went wrong, and then what was collected.
-fn account(run: &Run) -> String {
-    let screen = Screen::of((!io::stderr().is_terminal()).then_some(Path::new("stderr")));
-    // A lost submission has its own entry, with the same remedy.
-    let findings = run.findings.iter().filter(|finding| finding.code != "submit-overflowed");
+fn report(run: &RunReport) -> String {
+    // A screen for a file has no colours.
+    let file = if io::stderr().is_terminal() { None } else { Some(Path::new("stderr")) };
+    let screen = Screen::of(file);
+    // A capture that overflowed has its own entry, with the same remedy.
+    let findings =
+        run.findings.iter().filter(|finding| !matches!(finding.code, "submit-overflowed" | "frame-overflowed"));
     let problems = paragraphs(run.losses.iter().chain(findings), screen);
     let Some(folder) = &run.folder else { return format!("\n{problems}{}\n", screen.bold("Nothing was captured.")) };
-    let lost = match run.lost() {
-        _ if run.losses.is_empty() => "none lost".to_owned(),
-        0 => "INCOMPLETE".to_owned(),
-        lost => format!("{} lost, INCOMPLETE", units::count(lost)),
+    let lost = if run.losses.is_empty() {
+        "none lost".to_owned()
+    } else if run.lost() == 0 {
+        "INCOMPLETE".to_owned()
+    } else {
+        format!("{} lost, INCOMPLETE", units::count(run.lost()))
     };
-    let (count, size) = (units::counted(run.captures.len() as u64, "capture"), units::bytes(run.size.bytes() as f64));
+    let count = units::counted(run.captures.len() as u64, "capture");
+    let size = units::bytes(run.size.bytes() as f64);
     let heading = format!("{}: {count} collected ({size}), {lost}", printable(&folder.to_string_lossy()));
     format!("\n{problems}{}\n{}", screen.bold(&heading), listing(&run.captures, screen))
 }
@@ -217,16 +247,19 @@ fn listing(captures: &[PathBuf], screen: Screen) -> String {
         Ok(Some(summary)) => (summary.complete, Reverse(summary.busy_ns)),
         _ => (false, Reverse(None)),
     });
-    rows.truncate(LISTED);
+    rows.truncate(MAX_LISTED);
     rows.sort_by_key(|&(path, _)| path);
 
     let mut text = String::new();
     for (path, summary) in rows {
-        let facts = summary.map_or_else(|error| error.to_string(), |row| row.iter().map(describe).collect());
+        let facts = match summary {
+            Ok(row) => row.as_ref().map(describe).unwrap_or_default(),
+            Err(error) => error.to_string(),
+        };
         text += &format!("  {}  {}\n", path.file_name().unwrap_or_default().display(), printable(&facts));
     }
-    if captures.len() > LISTED {
-        text += &screen.dim(&format!("  The {LISTED} busiest are shown; `rgp summary` on the folder lists all.\n"));
+    if captures.len() > MAX_LISTED {
+        text += &screen.dim(&format!("  The {MAX_LISTED} busiest are shown; `rgp summary` on the folder lists all.\n"));
     }
     text
 }

@@ -9,7 +9,7 @@ use console::Style;
 use rgp_analyze::budget::{Budget, Check, Verdict};
 use rgp_analyze::store::Run;
 use rgp_analyze::units::{self, counted};
-use rgp_analyze::{Rows, Table, batch};
+use rgp_analyze::{Capture, Rows, Table, batch};
 
 use super::compare::runs::find_runs;
 use crate::input;
@@ -101,8 +101,20 @@ pub(crate) fn run(args: CheckArgs) -> Outcome {
     } else {
         args.output.write(checks.clone().into_table())?;
     }
+    Ok(status.max(status_of(&checks)))
+}
+
+/// Checks one capture that is already open, and prints the result for people.
+pub(super) fn check_capture(capture: &Capture, budget: &Budget) -> Outcome {
+    let checks = input::work_on(capture, || budget.check_capture(capture))?;
+    checks.clone().into_table().notes().iter().for_each(|note| terminal::warning(note));
+    output::write_text(None, &render(&checks, RunCounts { checked: 1, unchecked: 0 }, Screen::of(None)))?;
+    Ok(status_of(&checks))
+}
+
+fn status_of(checks: &Rows<Check>) -> Status {
     let is_broken = checks.iter().any(|check| check.verdict == Verdict::Broken);
-    Ok(status.max(if is_broken { Status::Found } else { Status::Done }))
+    if is_broken { Status::Found } else { Status::Done }
 }
 
 /// The numbers of runs behind some checks.

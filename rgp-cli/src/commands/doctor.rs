@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{ValueEnum, ValueHint};
 use console::Style;
 use rgp_analyze::units::counted;
-use rgp_capture::{Finding, Severity, System};
+use rgp_capture::{DoctorFinding, DoctorSeverity, HostSystem};
 
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
@@ -21,19 +21,19 @@ Examples:
   rgp doctor --log app.log    explain what the driver printed
 
 It exits with 1 if something prevents capturing.")]
-pub(crate) struct Args {
+pub(crate) struct DoctorArgs {
     /// Explain the driver's messages in this output of a program; - is standard input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     log: Option<PathBuf>,
     /// The form of the result
-    #[arg(long, short, value_enum, ignore_case = true, default_value_t = Format::Table)]
-    format: Format,
+    #[arg(long, short, value_enum, ignore_case = true, default_value_t = DoctorFormat::Table)]
+    format: DoctorFormat,
     #[command(flatten)]
-    machine: Machine,
+    machine: RootOption,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Format {
+enum DoctorFormat {
     /// For people
     #[value(alias = "text")]
     Table,
@@ -42,33 +42,34 @@ enum Format {
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Machine {
+pub(super) struct RootOption {
     /// Read the machine's /sys, /proc, /dev and /usr under this folder
     #[arg(long, value_name = "DIR", default_value = "/", value_hint = ValueHint::DirPath)]
     root: PathBuf,
 }
 
-impl Machine {
-    pub(super) fn read(&self) -> Result<System, Failure> {
+impl RootOption {
+    pub(super) fn read(&self) -> Result<HostSystem, Failure> {
         self.root.read_dir().map_err(|cause| Failure::io(self.root.display(), "read it as --root", &cause))?;
-        Ok(System::read(&self.root))
+        Ok(HostSystem::read(&self.root))
     }
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: DoctorArgs) -> Outcome {
     let system = args.machine.read()?;
     let findings = match &args.log {
         Some(log) => explain(&system, log).map_err(|cause| Failure::io(log.display(), "read the log", &cause))?,
         None => system.check(),
     };
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count() as u64;
-    let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+    let errors = count(DoctorSeverity::Error);
+    let warnings = count(DoctorSeverity::Warning);
     match args.format {
-        Format::Json => output::write_to(None, |out| {
+        DoctorFormat::Json => output::write_to(None, |out| {
             serde_json::to_writer_pretty(&mut *out, &findings)?;
             writeln!(out)
         })?,
-        Format::Table => {
+        DoctorFormat::Table => {
             let screen = Screen::of(None);
             let verdict = match (errors, warnings) {
                 (0, 0) => "No problem found.".to_owned(),
@@ -81,25 +82,28 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(if errors > 0 { Status::Found } else { Status::Done })
 }
 
-fn explain(system: &System, log: &Path) -> io::Result<Vec<Finding>> {
+fn explain(system: &HostSystem, log: &Path) -> io::Result<Vec<DoctorFinding>> {
     if log == Path::new("-") { system.explain(io::stdin().lock()) } else { system.explain(File::open(log)?) }
 }
 
 /// Each finding with its remedy, and an empty line after it. Commands are never wrapped, so that they can be copied.
-pub(super) fn paragraphs<'a>(findings: impl IntoIterator<Item = &'a Finding>, screen: Screen) -> String {
+pub(super) fn paragraphs<'a>(findings: impl IntoIterator<Item = &'a DoctorFinding>, screen: Screen) -> String {
     let mut text = String::new();
     for finding in findings {
         let kind = match finding.severity {
-            Severity::Error => screen.paint(Style::new().red().bold(), "error"),
-            Severity::Warning => screen.paint(Style::new().yellow().bold(), "warning"),
+            DoctorSeverity::Error => screen.paint(Style::new().red().bold(), "error"),
+            DoctorSeverity::Warning => screen.paint(Style::new().yellow().bold(), "warning"),
             _ => screen.bold("info"),
         };
         text += &format!("{kind}: {}\n", finding.code);
-        for words in [Some(&finding.message), finding.remedy.as_ref()].into_iter().flatten() {
-            text += &screen.wrap(&printable(words), 2);
+        text += &screen.wrap(&printable(&finding.message), 2);
+        if let Some(remedy) = &finding.remedy {
+            text += &screen.wrap(&printable(remedy), 2);
         }
         for (label, command) in [("fix: ", &finding.fix), ("undo:", &finding.undo)] {
-            text.extend(command.iter().map(|command| format!("  {} {}\n", screen.bold(label), printable(command))));
+            if let Some(command) = command {
+                text += &format!("  {} {}\n", screen.bold(label), printable(command));
+            }
         }
         text.push('\n');
     }

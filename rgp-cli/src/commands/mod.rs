@@ -28,9 +28,9 @@ enum Command {
     Ingest(ingest::IngestArgs),
     Report(report::ReportArgs),
     Export(export::ExportArgs),
-    Capture(capture::Args),
-    Watch(watch::Args),
-    Doctor(doctor::Args),
+    Capture(capture::CaptureArgs),
+    Watch(watch::WatchArgs),
+    Doctor(doctor::DoctorArgs),
     /// Print every table's columns, as Markdown
     Reference,
     /// Print a script that completes this command in a shell

@@ -1,6 +1,5 @@
 //! `rgp watch DIR`
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -26,14 +25,14 @@ const PAUSE: Duration = Duration::from_millis(150);
 Examples:
   rgp watch captures
   rgp watch captures --budget frame.toml --new --count 1")]
-pub(crate) struct Args {
+pub(crate) struct WatchArgs {
     /// The folder; its subfolders are watched too
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
     /// Check each capture against this budget, as `rgp check` does
     #[arg(long, short, value_name = "FILE.toml", value_hint = ValueHint::FilePath)]
     budget: Option<PathBuf>,
-    /// Pass over the captures that are already there
+    /// Skip the captures that are already there
     #[arg(long)]
     new: bool,
     /// End after this many captures
@@ -41,47 +40,56 @@ pub(crate) struct Args {
     count: Option<NonZeroUsize>,
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: WatchArgs) -> Outcome {
     // A mistake in the budget should not wait for the first capture.
-    args.budget.as_ref().map(Budget::load).transpose()?;
+    if let Some(budget) = &args.budget {
+        Budget::load(budget)?;
+    }
     let mut watcher = Watcher::new(&args.folder)?;
     if args.new {
         watcher.skip_existing();
     }
     terminal::note(&format!("watching {}; Ctrl-C ends this", args.folder.display()));
-    let (mut left, mut status) = (args.count.map_or(usize::MAX, NonZeroUsize::get), Status::Done);
-    while left > 0 {
+    let mut remaining = args.count.map_or(usize::MAX, NonZeroUsize::get);
+    let mut status = Status::Done;
+    while remaining > 0 {
         thread::sleep(PAUSE);
-        for path in watcher.poll()?.iter().take(left) {
-            left -= 1;
-            let found = match summarise(path, args.budget.is_none()).map(|line| writeln!(io::stdout(), "{line}")) {
-                Ok(Ok(())) => args.budget.as_ref().map_or(Ok(Status::Done), |budget| check(path, budget)),
-                Ok(Err(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
-                Ok(Err(cause)) => return Err(Failure::io("stdout", "write", &cause)),
-                Err(unreadable) => Err(unreadable),
+        for path in watcher.poll()?.iter().take(remaining) {
+            remaining -= 1;
+            let (capture, line) = match summarise(path) {
+                Ok(summarised) => summarised,
+                Err(unreadable) => {
+                    status = status.max(unreadable.report());
+                    continue;
+                }
             };
-            status = status.max(found.unwrap_or_else(Failure::report));
+            match writeln!(io::stdout(), "{line}") {
+                Ok(()) => {}
+                Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
+                Err(cause) => return Err(Failure::io("stdout", "write", &cause)),
+            }
+            let outcome = judge(&capture, args.budget.as_deref());
+            status = status.max(outcome.unwrap_or_else(Failure::report));
         }
     }
     Ok(status)
 }
 
-/// Runs `rgp check` on one capture, which reads the budget anew and so follows edits to it.
-fn check(capture: &Path, budget: &Path) -> Outcome {
-    let mut option = OsString::from("--budget=");
-    option.push(budget);
-    let words = ["rgp".into(), "check".into(), option, "--".into(), capture.into()];
-    super::run(&super::definition().try_get_matches_from(words).map_err(|error| Failure::new(error.to_string()))?)
-}
-
-fn summarise(path: &Path, with_warnings: bool) -> Result<String, Failure> {
-    let (capture, screen) = (open(path)?, Screen::of(None));
+fn summarise(path: &Path) -> Result<(Capture, String), Failure> {
+    let capture = open(path)?;
     let summary = input::work_on(&capture, || capture.summary())?;
     let facts: String = summary.iter().map(|row| describe(&row)).collect();
-    if with_warnings {
-        input::warn(capture.name(), &capture.warnings()?, false);
+    let line = format!("{}  {facts}", Screen::of(None).bold(&printable(capture.name())));
+    Ok((capture, line))
+}
+
+/// Prints what `rgp check` says of a capture, or without a budget its warnings.
+fn judge(capture: &Capture, budget: Option<&Path>) -> Outcome {
+    match budget {
+        // It is read again each time, so that edits to it take effect.
+        Some(budget) => super::check::check_capture(capture, &Budget::load(budget)?),
+        None => Ok(input::warn(capture.name(), &capture.warnings()?, false)),
     }
-    Ok(format!("{}  {facts}", screen.bold(&printable(capture.name()))))
 }
 
 /// Reads the file and does not map it: a tool may write to the same name again, and a mapping would not survive that.

@@ -1,4 +1,4 @@
-//! `rgp doctor` on made-up machines and logs.
+//! `rgp doctor` on made-up machines.
 
 use std::fs;
 use std::process::Command;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::machine::{LEVEL, Machine, RX_7600};
 use crate::sandbox::{Sandbox, run};
 
-fn findings(command: &mut Command) -> Vec<Value> {
+pub(crate) fn findings(command: &mut Command) -> Vec<Value> {
     let done = run(command.args(["--format", "json"]));
     let findings: Vec<Value> = serde_json::from_str(&done.stdout()).unwrap();
     done.exits(findings.iter().any(|finding| finding["severity"] == "error").into());
@@ -16,7 +16,7 @@ fn findings(command: &mut Command) -> Vec<Value> {
 }
 
 /// The warnings and errors, as `severity code`.
-fn problems(findings: &[Value]) -> Vec<String> {
+pub(crate) fn problems(findings: &[Value]) -> Vec<String> {
     let problems = findings.iter().filter(|finding| finding["severity"] != "info");
     problems.map(|finding| format!("{} {}", finding["severity"], finding["code"]).replace('"', "")).collect()
 }
@@ -25,11 +25,11 @@ fn examine(machine: Machine) -> Vec<Value> {
     findings(&mut Sandbox::on(machine).rgp("doctor"))
 }
 
-fn with_code<'a>(findings: &'a [Value], code: &str) -> &'a Value {
+pub(crate) fn with_code<'a>(findings: &'a [Value], code: &str) -> &'a Value {
     findings.iter().find(|finding| finding["code"] == code).unwrap_or_else(|| panic!("no {code} in {findings:?}"))
 }
 
-fn set_level(address: &str, level: &str) -> String {
+pub(crate) fn set_level(address: &str, level: &str) -> String {
     format!("echo {level} | sudo tee /sys/bus/pci/devices/{address}/{LEVEL}")
 }
 
@@ -192,66 +192,54 @@ fn misleading_variables_get_a_fix() {
     }
 }
 
-fn explain(machine: Machine, log: impl AsRef<[u8]>) -> Vec<Value> {
-    let sandbox = Sandbox::on(machine);
-    fs::write(sandbox.path("log"), log).unwrap();
-    findings(&mut sandbox.rgp("doctor --log log"))
-}
-
 #[test]
-fn every_message_of_the_drivers_has_a_cause_and_a_remedy() {
-    for (line, code) in [
-        ("Failed to get the thread trace because the buffer was too small, resizing to 65536 KB", "buffer-resized"),
-        (
-            "Failed to get the SPM trace because the buffer was too small, resizing to 65536 KB",
-            "counter-buffer-resized",
-        ),
-        (
-            "radv: Failed to capture RGP for this submit because the buffer is too small and auto-resizing is \
-             disabled.",
-            "submit-overflowed",
-        ),
-        ("radv: Failed to resize the SQTT buffer.", "resize-failed"),
-        ("radv: Failed to resize the SPM buffer.", "resize-failed"),
-        ("Canceling RGP trace request as a hang condition has been detected. Force the GPU", "trace-cancelled"),
-        ("radv/amdgpu: failed to set new pstate", "pstate-refused"),
-        ("radv/amdgpu: failed to get current pstate", "pstate-refused"),
-        ("radv: Failed to reserve VMID for SQTT tracing.", "vmid-refused"),
-        ("radv: Failed to sample clocks", "clocks-unread"),
-        ("radv: SPM isn't supported for this GPU (VEGA10)!", "no-counters"),
-        ("radv: Failed to initialize SPM because perf counters aren't implemented.", "counters-unimplemented"),
-        (
-            "GPU hardware not supported: refer to the RGP documentation for the list of supported GPUs!",
-            "gpu-unsupported",
-        ),
-        ("RGP capture can't be saved: libelf was not enabled during build", "no-libelf"),
-        ("Could not remove trace trigger file, ignoring", "trigger-stuck"),
-        ("Cancelling trace capture.", "buffer-at-limit"),
-        ("WARNING: INTEL_MEASURE cannot capture timings of commands", "intel-simultaneous-use"),
+fn a_gpu_or_a_mesa_that_cannot_trace_is_a_problem() {
+    for (machine, expected) in [
+        (Machine::of_device("0x6798"), vec!["error gpu-unsupported"]),
+        (Machine::of_device("0x67b1"), vec!["error gpu-unsupported"]),
+        (Machine::of_device("0x67df"), vec![]),
+        (Machine::of_device("0x7480"), vec!["warning gpu-generation-unknown"]),
+        (Machine::of_generation("12", "1", "26.1.6"), vec!["error gpu-unsupported"]),
+        (Machine::of_generation("13", "0", "26.1.6"), vec!["error gpu-unsupported"]),
+        (Machine::of_generation("11", "7", "26.1.6"), vec!["error mesa-too-old"]),
+        (Machine::of_generation("11", "7", "26.2.0"), vec![]),
+        (Machine::of_generation("11", "0", "23.1.9"), vec!["error mesa-traces-one-engine", "warning no-per-submit"]),
+        (Machine::of_generation("11", "0", "23.2.1"), vec!["warning no-per-submit"]),
+        (Machine::of_generation("11", "5", "25.0.7"), vec!["warning opengl-unsupported"]),
+        (Machine::of_generation("12", "0", "25.1.3"), vec!["warning opengl-unsupported"]),
+        (Machine::of_generation("12", "0", "25.2.0"), vec![]),
     ] {
-        let log = [b"\xff\0 noise\r\n[12.5] ", line.as_bytes(), b"\r\n", line.as_bytes()].concat();
-        let found = explain(Machine::without_gpu(), log);
-        assert!(with_code(&found, code)["remedy"].is_string() && with_code(&found, code)["count"] == 2, "{line}");
+        assert_eq!(problems(&examine(machine)), expected);
     }
 }
 
 #[test]
-fn a_log_tells_of_silence_and_of_overwriting() {
-    let saved = "RGP capture saved to '/tmp/a_2026.01.02_03.04.05.rgp'\n";
-    for (log, problem) in [
-        ("hello", vec!["error never-armed"]),
-        ("radv: Thread trace support is enabled (initial", vec!["error needs-presents"]),
-        (saved, vec![]),
-        (&saved.repeat(3), vec!["warning names-reused"]),
-    ] {
-        assert_eq!(problems(&explain(Machine::without_gpu(), log)), problem);
-    }
-    run(&mut Sandbox::new().rgp("doctor --log absent.txt")).exits(2).says("absent.txt");
+fn amds_driver_needs_the_panels_command() {
+    let manifest = r#"{"ICD": {"library_path": "/opt/amdvlk64.so"}}"#;
+    let sandbox =
+        Sandbox::on(Machine::without_gpu().amd(1, RX_7600, "auto").with("etc/vulkan/icd.d/amd.json", manifest));
+    run(&mut sandbox.rgp("doctor")).exits(1).says("no-panel-command").says("3.5.0").says("rgp watch");
+    sandbox.install("RadeonDeveloperPanelCLI", "true");
+    run(&mut sandbox.rgp("doctor")).exits(0).says("No problem found");
 }
 
 #[test]
-fn the_reported_log_gets_the_command_for_this_machine() {
-    let found = explain(Machine::reported(), "radv/amdgpu: failed to set new pstate\n");
-    assert_eq!(with_code(&found, "pstate-refused")["fix"], set_level(RX_7600, "profile_peak"));
-    assert_eq!(problems(&found).len(), 6, "the message, four suspects, and the frame that never comes");
+fn a_low_clock_is_a_problem_only_under_load() {
+    let slow = || Machine::healthy().with_device(RX_7600, "pp_dpm_sclk", "0: 500Mhz *\n1: 2250Mhz");
+    let loaded = || slow().with_device(RX_7600, "gpu_busy_percent", "99");
+    assert!(problems(&examine(slow())).is_empty());
+    let found = examine(loaded());
+    assert_eq!(problems(&found), ["warning gpu-busy", "warning clock-low"]);
+    assert!(with_code(&found, "clock-low")["message"].as_str().unwrap().contains("500 MHz of a possible 2250 MHz"));
+    let found = examine(loaded().with_device(RX_7600, LEVEL, "low"));
+    assert_eq!(with_code(&found, "clock-low")["fix"], set_level(RX_7600, "auto"));
+}
+
+#[test]
+fn a_buffer_variable_that_overflows_this_mesa_is_a_problem() {
+    for (mesa, expected) in [("25.0.7", vec!["error buffer-too-large"]), ("26.1.6", vec![])] {
+        let sandbox = Sandbox::on(Machine::healthy().mesa("radeon", mesa));
+        let found = findings(sandbox.rgp("doctor").env("RADV_THREAD_TRACE_BUFFER_SIZE", "1073741824"));
+        assert_eq!(problems(&found), expected);
+    }
 }

@@ -4,12 +4,37 @@ use crate::machine::Machine;
 use crate::sandbox::{Sandbox, run};
 
 /// Finds its paths as the driver does, by cutting at commas.
-const DRIVER: &str = r#"
-OUT=${INTEL_MEASURE#*file=}; OUT=${OUT%%,*}; FIFO=${INTEL_MEASURE#*control=}
+pub(crate) const DRIVER: &str = r#"
+OUT=${INTEL_MEASURE#*file=}; OUT=${OUT%%,*}
 echo draw_start,draw_end,frame,batch,batch_size,renderpass,event_index,event_count,type,count,vs,tcs,tes,gs,fs,cs,ms,ts,idle_us,time_us > "$OUT"
 ROW=1000,2920,0,1,512,0,0,1,compute,4096,0x0,0x0,0x0,0x0,0x0,0x1f,0x0,0x0,0.000,100.000
 row() { echo $ROW >> "$OUT"; }
 "#;
+
+/// Reads its control path as Mesa does: it makes a FIFO unless the path exists, opens it without blocking, reads at
+/// each frame until it gets no bytes, and aborts if a read fails. It creates its log only for the first row. It shows
+/// some frames, creates the trigger file, and shows frames until it is asked to measure.
+const TRIGGERED_DRIVER: &str = r#"exec perl -MFcntl -MPOSIX -e '
+my ($log) = $ENV{INTEL_MEASURE} =~ /file=([^,]*)/;
+my ($path) = $ENV{INTEL_MEASURE} =~ /control=([^,]*)/;
+mkfifo($path, 0600) or $!{EEXIST} or abort();
+sysopen(my $control, $path, O_RDONLY | O_NONBLOCK) or abort();
+my $asked = "";
+for my $frame (1 .. 30000) {
+    while (1) {
+        my $count = sysread($control, my $bytes, 127) // abort();
+        last if $count == 0;
+        $asked .= $bytes;
+    }
+    last if $asked;
+    open(my $trigger, ">", "go") if $frame == 20;
+    select(undef, undef, undef, 0.001);
+}
+print $asked;
+symlink($path =~ s|/[^/]*$||r, "staging");
+open(my $rows, ">", $log);
+print $rows "1000,2920,0,1,512,0,0,1,compute,4096,0x0,0x0,0x0,0x0,0x0,0x1f,0x0,0x0,0.000,100.000\n" if $asked;
+'"#;
 
 fn arc() -> Sandbox {
     Sandbox::on(Machine::arc_b580("25.0.7"))
@@ -34,12 +59,21 @@ fn paths_with_cpu_or_commas_never_reach_the_driver_and_other_options_do() {
 
 #[test]
 fn a_trigger_file_asks_the_driver_for_one_frame() {
-    let sandbox = arc();
-    sandbox
-        .capture("--trigger go", &format!(r#"{DRIVER} touch go; timeout 30 head -n 1 "$FIFO" > asked; row"#))
-        .exits(0);
-    assert_eq!(sandbox.read("asked"), "1\n");
-    assert!(!sandbox.path("go").exists());
+    let with_both_makers = Sandbox::on(Machine::arc_b580("25.0.7").amd(1, "0000:03:00.0", "auto"));
+    for (sandbox, options) in [(arc(), "--driver intel --trigger go"), (with_both_makers, "--trigger go")] {
+        assert_eq!(sandbox.capture(options, TRIGGERED_DRIVER).exits(0).stdout(), "1\n");
+        assert_eq!(sandbox.list("out/run-1"), ["capture-000001.csv"]);
+        assert!(!sandbox.path("go").exists());
+        assert!(!sandbox.path("staging").read_link().unwrap().exists(), "a folder is left in /tmp");
+    }
+    arc().capture("--trigger go", "true").exits(3).says("The trigger file did not appear");
+}
+
+#[test]
+fn a_trigger_file_is_left_to_radv_when_that_traces() {
+    let sandbox = Sandbox::on(Machine::arc_b580("25.0.7").amd(1, "0000:03:00.0", "auto"));
+    let script = r#"armed; sleep 1; exec 3< "${INTEL_MEASURE#*control=}"; touch go; sleep 0.3; rm go && apart 1"#;
+    sandbox.capture("--trigger go", script).exits(0);
 }
 
 #[test]

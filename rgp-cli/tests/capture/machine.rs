@@ -92,6 +92,19 @@ impl Machine {
             .with_device(address, "hwmon/hwmon3/temp1_input", "45000")
     }
 
+    /// A machine whose AMD GPU states this version of its graphics engine.
+    pub(crate) fn of_generation(major: &str, minor: &str, mesa: &str) -> Self {
+        Self::healthy()
+            .with_device(RX_7600, "ip_discovery/die/0/GC/0/major", major)
+            .with_device(RX_7600, "ip_discovery/die/0/GC/0/minor", minor)
+            .mesa("radeon", mesa)
+    }
+
+    /// A machine whose AMD GPU states only its device id, as those before Navi do.
+    pub(crate) fn of_device(id: &str) -> Self {
+        Self::without_gpu().gpu(1, RX_7600, ["0x1002", id, "amdgpu"]).mesa("radeon", "26.1.6")
+    }
+
     pub(crate) fn mesa(self, driver: &str, version: &str) -> Self {
         let library = format!("libvulkan_{driver}.so");
         self.with(

@@ -2,11 +2,14 @@
 #![cfg(target_os = "linux")]
 
 mod doctor;
+mod doctor_log;
 mod intel;
+mod kept_files;
 mod machine;
 mod mesa;
 mod panel;
 mod process;
 mod radv;
+mod remedies;
 mod sandbox;
 mod watch;

@@ -81,3 +81,12 @@ fn a_panel_that_fails_stops_the_run_before_the_program() {
     sandbox.capture("--android", "true").exits(2).says("--remote");
     sandbox.capture("--driver amd --buffer 512M", "true").exits(2).says("minimum, low");
 }
+
+#[test]
+fn what_the_panel_would_refuse_is_refused_first_and_a_missing_one_has_another_route() {
+    let sandbox = with_panel(PANEL);
+    sandbox.capture("--driver amd --frame 4", "true").exits(2).says("--frame 5 or later");
+    sandbox.capture("--driver amd --dispatches 0:4", "true").exits(2).says("--dispatches 1:4");
+    assert!(!sandbox.path("panel-arguments").exists());
+    Sandbox::new().capture("--driver amd --frame 5", "true").exits(2).says("3.5.0").says("rgp watch");
+}

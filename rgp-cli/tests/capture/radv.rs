@@ -51,6 +51,13 @@ fn every_submission_is_collected_or_reported_lost() {
 }
 
 #[test]
+fn a_buffer_that_the_driver_cannot_allocate_is_named() {
+    let sandbox = Sandbox::new();
+    let Some(done) = capture(&sandbox, "--buffer 3G", 1) else { return };
+    done.exits(1).says("Lower --buffer").never_says("program-failed");
+}
+
+#[test]
 fn the_driver_takes_the_settings_and_a_frame_that_never_comes_is_explained() {
     let sandbox = Sandbox::new();
     let options = "--frame 100 --buffer 48M --instruction-timing off --counters off";

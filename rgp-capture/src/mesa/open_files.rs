@@ -4,14 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
-pub(super) struct Holders {
+pub(super) struct OpenFiles {
     pub program: Option<u32>,
     /// The descriptor that last held a capture. The driver mostly gets the same one again, and time is short.
     last: PathBuf,
 }
 
-impl Holders {
-    pub(super) fn hold(&mut self, file: &Path) -> bool {
+impl OpenFiles {
+    pub(super) fn has_open(&mut self, file: &Path) -> bool {
         let is_file = |descriptor: &PathBuf| fs::read_link(descriptor).is_ok_and(|target| target == file);
         if is_file(&self.last) {
             return true;
