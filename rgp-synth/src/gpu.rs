@@ -65,6 +65,8 @@ pub struct Gpu {
     pub units: u8,
     /// The shader clock that the file states.
     pub clock_hz: u64,
+    /// The PCI device id; 0 leaves it unstated.
+    pub device_id: u32,
 }
 
 impl Gpu {
@@ -75,7 +77,7 @@ impl Gpu {
     pub fn new(gfx: Gfx) -> Self {
         let (arrays, units) = if gfx == Gfx::Gfx9 { (1, 4) } else { (2, 2) };
         let name = format!("{} (synthetic)", gfx.target());
-        Self { name, gfx, engines: 2, arrays, units, clock_hz: 2_000_000_000 }
+        Self { name, gfx, engines: 2, arrays, units, clock_hz: 2_000_000_000, device_id: 0 }
     }
 
     /// Wave slots of all engines together.

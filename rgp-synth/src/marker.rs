@@ -26,6 +26,8 @@ pub mod call {
     pub const CLEAR_ATTACHMENTS: u32 = 17;
     /// `vkCmdPipelineBarrier`: the work of a layout transition.
     pub const PIPELINE_BARRIER: u32 = 20;
+    /// The driver's own work, or a call that RADV has no type for.
+    pub const NO_TYPE: u32 = 26;
     /// `vkCmdDrawMeshTasksEXT`.
     pub const DRAW_MESH_TASKS: u32 = 41;
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::container::LoaderEvent;
+use rgp_format::container::{Api, LoaderEvent, Producer, Profile};
 use rgp_format::marker::{BarrierActions, BarrierReason, EventMarker, Transitions};
 use rgp_format::sqtt::{DispatchFlags, Program, Queue};
 
@@ -18,7 +18,7 @@ pub(crate) struct Command {
     pub(crate) issued: u64,
     /// The innermost open label.
     pub(crate) label: Option<u32>,
-    /// A one-shot label or kernel name.
+    /// Its one-shot labels and kernel name.
     pub(crate) name: Option<Arc<str>>,
     /// The barrier that it works for, or the event whose marker it shares.
     pub(crate) parent: Option<u32>,
@@ -43,6 +43,8 @@ pub(crate) struct Work {
     pub(crate) marker: Option<EventMarker>,
     /// It has no marker of its own, so `marker` is its parent's.
     pub(crate) shares_marker: bool,
+    /// Its marker lies inside an API call's pair of markers, or inside a barrier.
+    pub(crate) is_inside_call: bool,
     /// The marker events issued before it on its queue.
     pub(crate) slot: u32,
     /// The pipeline that was bound for it.
@@ -75,8 +77,27 @@ pub(crate) struct Dispatch {
 pub(crate) struct Barrier {
     pub(crate) reason: BarrierReason,
     pub(crate) transitions: Transitions,
-    /// The time of its end marker's last word, and what that says.
-    pub(crate) end: Option<(u64, BarrierActions)>,
+    pub(crate) end: Option<BarrierEnd>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BarrierEnd {
+    /// The time of its end marker's last word; if the driver left it open, that of its own last marker.
+    pub(crate) time: u64,
+    pub(crate) actions: BarrierActions,
+}
+
+/// What the meaning of markers depends on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct MarkerDialect {
+    pub(crate) api: Option<Api>,
+    pub(crate) is_mesa: bool,
+}
+
+impl MarkerDialect {
+    pub(crate) fn of(profile: &Profile) -> Self {
+        Self { api: profile.api.as_ref().map(|info| info.api), is_mesa: profile.producer == Some(Producer::Mesa) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +109,13 @@ pub(crate) struct Label {
     pub(crate) popped: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UnfinishedWork {
+    pub(crate) command: u32,
+    /// Its queue has marker events, so the lack of one behind it means something.
+    pub(crate) awaits_marker_event: bool,
+}
+
 /// The commands of one trace.
 #[derive(Debug, Default)]
 pub(crate) struct Log {
@@ -97,6 +125,10 @@ pub(crate) struct Log {
     pub(crate) graphics_dispatches: Vec<u32>,
     /// The time of the first initiator of a draw or dispatch, which all engines see at once.
     pub(crate) first_initiator: Option<u64>,
+    /// The work that no marker event has followed by the end.
+    pub(crate) unfinished: Vec<UnfinishedWork>,
+    /// The trace ends inside a command buffer that has work.
+    pub(crate) ends_inside_buffer: bool,
     pub(crate) loads: Vec<LoaderEvent>,
     pub(crate) realtime_hz: Option<u64>,
     pub(crate) stray_pops: u64,
@@ -107,9 +139,29 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(super) fn barrier(&mut self, index: u32) -> Option<&mut Barrier> {
-        let Body::Barrier(barrier) = &mut self.commands[index as usize].body else { return None };
-        Some(barrier)
+    pub(crate) fn work(&self, index: u32) -> Option<&Work> {
+        self.commands[index as usize].work()
+    }
+
+    pub(super) fn barrier(&mut self, index: u32) -> &mut Barrier {
+        match &mut self.commands[index as usize].body {
+            Body::Barrier(barrier) => barrier,
+            Body::Work(_) => unreachable!("only barriers are opened as barriers"),
+        }
+    }
+
+    pub(super) fn work_mut(&mut self, index: u32) -> &mut Work {
+        match &mut self.commands[index as usize].body {
+            Body::Work(work) => work,
+            Body::Barrier(_) => unreachable!("only work is announced or initiated"),
+        }
+    }
+}
+
+impl Work {
+    /// Whether the command processor issued a draw or dispatch for it.
+    pub(crate) fn is_initiated(&self) -> bool {
+        self.draw.is_some() || self.dispatch.is_some()
     }
 }
 

@@ -81,8 +81,8 @@ pub(crate) struct Counts {
     pub(crate) first_open_slot: u32,
     /// At the trace's stop, a launcher's count of marker events was not that of the command processor.
     pub(crate) miscounted: bool,
-    /// The trace was stopped by its driver, not by a full buffer or the end of the file.
-    pub(crate) stopped: bool,
+    /// The queue from which the driver stopped the trace; `None` if the trace does not show a stop.
+    pub(crate) stopped_from: Option<Queue>,
 }
 
 pub(super) struct Launchers {
@@ -93,6 +93,10 @@ pub(super) struct Launchers {
     latest_dispatch: [Option<u32>; Queue::COUNT],
     /// What had been issued when each kind of event last was.
     issued_at: [Option<Issued>; 64],
+    /// The dispatches that the graphics pipe had issued at each of its marker events.
+    dispatches_at_mark: Vec<u32>,
+    /// The marker events that the compute bus has shown, which it does with event tokens off too. `None` after a loss.
+    bus_marks: Option<u32>,
     counts: Counts,
 }
 
@@ -104,6 +108,8 @@ impl Launchers {
             latest_draw: None,
             latest_dispatch: [None; _],
             issued_at: [None; _],
+            dispatches_at_mark: Vec::new(),
+            bus_marks: Some(0),
             counts: Counts::default(),
         }
     }
@@ -168,13 +174,48 @@ impl Launchers {
         self.close_cohorts(Queue::GRAPHICS, true);
     }
 
-    pub(super) fn event_issued(&mut self, id: EventId, issued: Issued) {
-        self.issued_at[usize::from(id.0) % 64] = Some(issued);
+    /// The marker event with this number reached the compute launcher, so all dispatches before it have. An empty one
+    /// may have given no launch token.
+    fn pass_empty_dispatches(&mut self, marks: u32) {
+        let Some(&dispatches) = self.dispatches_at_mark.get(marks as usize - 1) else { return };
+        if dispatches > self.counts.launches {
+            self.counts.launches = dispatches;
+            self.close_cohorts(Queue::GRAPHICS, true);
+        }
     }
 
-    /// An event was seen anywhere.
-    pub(super) fn event_seen(&mut self, id: EventId) {
-        self.counts.stopped |= id == EventId::TRACE_STOP || id == EventId::TRACE_FINISH;
+    /// The graphics pipe issued an event.
+    pub(super) fn event_issued(&mut self, id: EventId, issued: Issued) {
+        self.issued_at[usize::from(id.0) % 64] = Some(issued);
+        if id == EventId::MARKER {
+            self.dispatches_at_mark.push(issued.dispatches);
+        }
+    }
+
+    /// An event of `queue` was seen anywhere.
+    pub(super) fn event_seen(&mut self, queue: Queue, id: EventId) {
+        if id == EventId::TRACE_STOP || id == EventId::TRACE_FINISH {
+            self.counts.stopped_from.get_or_insert(queue);
+        }
+    }
+
+    /// An event showed on the compute bus.
+    pub(super) fn event_on_bus(&mut self, queue: Queue, id: EventId) {
+        self.event_seen(queue, id);
+        if queue != Queue::GRAPHICS {
+            return;
+        }
+        match (id, self.bus_marks) {
+            (EventId::TRACE_START, Some(_)) => {
+                self.bus_marks = Some(self.issued_at[usize::from(id.0) % 64].unwrap_or_default().marks);
+            }
+            // One that the command processor has not issued in the trace is from before it.
+            (EventId::MARKER, Some(marks)) if (marks as usize) < self.dispatches_at_mark.len() => {
+                self.bus_marks = Some(marks + 1);
+                self.pass_empty_dispatches(marks + 1);
+            }
+            _ => {}
+        }
     }
 
     /// An event passed a launcher of the graphics pipe. `issued` is what has been issued by now.
@@ -187,6 +228,10 @@ impl Launchers {
             (EventId::MARKER, false) => {
                 (progress.marks, progress.is_used) = (progress.marks.saturating_add(1), true);
                 self.cohorts[launcher.index()] = NO_COHORT;
+                if launcher.stage() == Some(Stage::Cs) && progress.standing == Standing::Counted {
+                    let marks = progress.marks;
+                    self.pass_empty_dispatches(marks);
+                }
                 return;
             }
             // What the launcher did before was work from before the trace, which the command list does not have.
@@ -219,6 +264,7 @@ impl Launchers {
             self.progress[launcher.index()].standing = Standing::AfterLoss;
         }
         (self.cohorts, self.issued_at) = ([NO_COHORT; _], [None; _]);
+        self.bus_marks = None;
         (self.latest_draw, self.latest_dispatch) = (None, [None; _]);
         first_slot
     }

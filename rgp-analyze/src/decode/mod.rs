@@ -7,6 +7,8 @@ pub(crate) mod decoder;
 pub(crate) mod edges;
 mod huge_vec;
 pub(crate) mod launchers;
+mod open_barriers;
+mod queue_state;
 pub(crate) mod streams;
 pub(crate) mod trace;
 mod tracker;

@@ -11,6 +11,7 @@ use rgp_format::container::Profile;
 use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Header, TokenKind, Tokens};
 
+use super::commands::MarkerDialect;
 use super::trace::Decoded;
 use super::tracker::Tracker;
 use crate::monitor::Monitor;
@@ -56,6 +57,7 @@ struct Job<'a> {
 /// The part of a job that must be done in order.
 #[derive(Default)]
 struct Reader {
+    dialect: MarkerDialect,
     decoded: Decoded,
     tracker: Option<Tracker>,
     /// Where the segments so far have ended, in the time of the current trace.
@@ -68,7 +70,8 @@ impl<'a> Job<'a> {
         let scanner =
             header.zip(kernel).and_then(|(header, kernel)| Scanner::new(stream, header, Select::Structure, kernel));
         let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
-        Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader: Mutex::default() }
+        let reader = Mutex::new(Reader { dialect: MarkerDialect::of(profile), ..Reader::default() });
+        Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader }
     }
 
     fn scan(&self, scanner: &Scanner, turn: Turn, findings: &mut Findings) {
@@ -149,7 +152,7 @@ impl Reader {
                 Some(format!("an engine has more than {MAX_TRACES} traces; capture fewer kernels at a time"));
             self.decoded.traces.pop();
         }
-        self.tracker = Some(Tracker::new(header, position));
+        self.tracker = Some(Tracker::new(header, self.dialect, position));
     }
 
     fn end_trace(&mut self, position: usize) {

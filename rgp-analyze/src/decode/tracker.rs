@@ -7,6 +7,7 @@ use rgp_format::sqtt::{
 
 use super::clock_samples::Sampler;
 use super::command_builder::CommandBuilder;
+use super::commands::MarkerDialect;
 use super::edges::{Change, Edge, MAX_COHORTS};
 use super::launchers;
 use super::launchers::{Launchers, NO_COHORT};
@@ -36,10 +37,10 @@ pub(super) struct Tracker {
 }
 
 impl Tracker {
-    pub(super) fn new(header: Header, start: usize) -> Self {
+    pub(super) fn new(header: Header, dialect: MarkerDialect, start: usize) -> Self {
         Self {
             trace: Trace::new(header, start),
-            logger: CommandBuilder::new(header.gfx()),
+            logger: CommandBuilder::new(header.gfx(), dialect),
             launchers: Launchers::new(),
             sampler: Sampler::default(),
             live: Box::new([UNSEEN; _]),
@@ -306,7 +307,7 @@ impl Tracker {
                 self.launchers.dispatch_launched()
             }
             Role::Event(EventId::MARKER) if write.queue.is_compute() => self.logger.marker_event(write.queue),
-            Role::Event(id) => self.launchers.event_seen(id),
+            Role::Event(id) => self.launchers.event_on_bus(write.queue, id),
             _ => self.logger.write(write),
         }
     }
@@ -320,15 +321,21 @@ impl Tracker {
             Issued::Dispatch(flags) if flags.launches() => {
                 self.launchers.dispatch_issued(queue, self.logger.dispatch(queue, flags, self.now));
             }
-            Issued::Event(EventId::MARKER) if !queue.is_compute() => self.logger.marker_event(queue),
-            Issued::Event(id) if queue == Queue::GRAPHICS => self.launchers.event_issued(id, self.issued()),
+            Issued::Event(id) if !queue.is_compute() => {
+                if id == EventId::MARKER {
+                    self.logger.marker_event(queue);
+                }
+                if queue == Queue::GRAPHICS {
+                    self.launchers.event_issued(id, self.issued());
+                }
+            }
             _ => {}
         }
     }
 
     #[inline(never)]
     fn event(&mut self, event: rgp_format::sqtt::Event) {
-        self.launchers.event_seen(event.id);
+        self.launchers.event_seen(event.launcher.queue(), event.id);
         if event.launcher.queue() == Queue::GRAPHICS {
             if event.drained && !self.trace.losses.is_empty() && self.launchers.is_adrift() {
                 self.extend_loss(self.now);

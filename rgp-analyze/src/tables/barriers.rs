@@ -18,7 +18,7 @@ table! {
         reason: Arc<str>,
         /// The time of its start marker.
         start_ns: Option<i64> [Ns],
-        /// The time of its end marker; null if the trace does not have that.
+        /// The time of its end marker, or of its own last marker if the driver left it open over later work; null if the trace does not have that.
         end_ns: Option<i64> [Ns],
         /// From start to end. This includes waiting for earlier work, so it is not the barrier's cost.
         duration_ns: Option<i64> [Ns],
@@ -44,7 +44,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let (timeline, api) = (selection.timeline, context.profile()?.api.as_ref().map(|info| info.api));
     let rows = selection.events().filter_map(|(number, event)| {
         let Detail::Barrier(barrier) = event.detail else { return None };
-        let (span, actions) = (barrier.end.map(|_| event.span), barrier.end.map(|(_, actions)| actions));
+        let (span, actions) = (barrier.end.map(|_| event.span), barrier.end.map(|end| end.actions));
         Some(Barrier {
             event: number,
             region: timeline.region_path(event),

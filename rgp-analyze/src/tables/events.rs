@@ -64,13 +64,13 @@ macro_rules! event_table {
                 issue_ns: Option<i64> [Ns],
                 /// The shader clock measured while its waves ran.
                 shader_clock_hz: Option<u64> [Hz],
-                /// The one-shot label or kernel name that the driver put before it.
+                /// The one-shot labels and the kernel name that the driver put before it, joined by `, `.
                 label: Option<Arc<str>>,
-                /// The barrier that it works for, or the multi-draw that it continues.
+                /// The barrier that it works for, the multi-draw that it continues, or the draw whose task shader it is.
                 parent: Option<u32>,
                 /// Its waves were not tied to it by counting, or a check failed, so they may be another event's.
                 approximate: bool,
-                /// False if damage to the capture may have cost it waves.
+                /// False if damage to the capture, or the end of the trace, may have cost it waves.
                 complete: bool,
                 /// `INTEL_MEASURE` only: the log's `count`, whose meaning depends on `call`.
                 count: Option<u64>,
@@ -158,7 +158,7 @@ event_table! {
         vertices: Option<u64>,
         /// Instances.
         instances: Option<u64>,
-        /// It took another bank of context registers than the draw before; null for the first, and before gfx10.
+        /// Context registers were written since the draw before, so it took another bank of them; null for the first, and before gfx10.
         context_roll: Option<bool>,
         /// The hardware draws that it issued: more than 1 for a multi-draw, and 0 if it was skipped.
         hardware_draws: Option<u64>,

@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::query::Query;
 use crate::timeline::data::Timeline;
+use crate::timeline::pipelines::NO_HASH;
 
 table! {
     /// Each entry point in the code objects, whether it ran or not, with the occupancy that its resources allow.
@@ -91,7 +92,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             shader: number,
             name: shader.name().into(),
             stage: shader.stage,
-            pipeline: shader.pipeline.map(Hash),
+            pipeline: shader.pipeline.filter(|&hash| hash != NO_HASH).map(Hash),
             code_hash: Hash(shader.code_hash()),
             address: shader.address,
             code_bytes: shader.code.len() as u64,

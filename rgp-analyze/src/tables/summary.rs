@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use rgp_format::container::{Container, QueueEventKind};
+use rgp_format::container::Container;
 
 use super::events::clock_hz;
 use crate::columns::{Table, table};
@@ -56,7 +56,7 @@ table! {
         gpu_idle: Option<f64> [Share],
         /// `cpu` if `gpu_idle` is above 5 %, else `gpu`; null where the presents do not show it.
         bound: Option<Bound>,
-        /// The command buffers submitted; null if the driver recorded no queue events.
+        /// The command buffers that ran during the trace; null if the driver recorded no queue events.
         submits: Option<u64>,
         /// The shader clock, measured while waves ran.
         shader_clock_hz: Option<u64> [Hz],
@@ -95,7 +95,6 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let clocked = events().fold((0u64, 0u64), |sum, event| {
         (sum.0.saturating_add(event.clocked.0), sum.1.saturating_add(event.clocked.1))
     });
-    let submits = profile.queue_events.iter().filter(|event| event.kind == QueueEventKind::Submit).count() as u64;
     let row = Summary {
         container: profile.container.name().into(),
         producer: profile.producer.map(|producer| producer.name().into()),
@@ -122,7 +121,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         frame_ns: timeline.queues.frame_ns,
         gpu_idle: timeline.queues.gpu_idle,
         bound: timeline.queues.bound,
-        submits: (!profile.queue_events.is_empty()).then_some(submits),
+        submits: timeline.queues.traced_submits,
         shader_clock_hz: clock_hz(clocked),
         wave_slots: timeline.wave_slots,
         occupancy: timeline.occupancy(ratio(wave_ns, busy_ns)),

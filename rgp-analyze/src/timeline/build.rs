@@ -1,6 +1,6 @@
 //! Builds the [`Timeline`] from the decoded streams.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use rgp_format::code::Code;
 use rgp_format::container::{Container, Profile};
@@ -11,7 +11,7 @@ use super::data::Timeline;
 use super::join::Gathered;
 use super::recording::Recording;
 use super::submits::Queues;
-use super::{checks, damage, intel, launch, profiled, sweep};
+use super::{checks, damage, intel, launch, pipelines, profiled, sweep};
 use crate::decode::trace::Decoded;
 use crate::diagnostics::Diagnostics;
 use crate::units;
@@ -28,11 +28,14 @@ impl Timeline {
 
         let mut gathered = Gathered::default();
         gathered.events = intel::events(&profile.measurements)?;
-        let evidence = damage::Evidence { profile, is_broken, is_timed: clock_sync.is_timed };
         let engines: BTreeSet<_> = profile.streams.iter().map(|stream| stream.engine).collect();
         let active = profile.gpu.iter().flat_map(|gpu| &gpu.compute_units).filter(|&&units| units > 0).count();
         // A profiler traces only the engines that it is asked to.
         let lacks_engines = profile.container != Container::Att && (active == 0 || engines.len() < active);
+        let queues = Queues::new(profile, &clock_sync, &recordings);
+        let submits = if clock_sync.has_gpu_times { queues.running.hull() } else { None };
+        let evidence =
+            damage::Evidence { profile, is_broken, is_timed: clock_sync.is_timed, submits, active_engines: active };
         // Which engine's trace, or which rows of a log, the container lost is not known, so any event may be short.
         let lost_a_trace = trace_count > recordings.len()
             || profile.problems.iter().any(|problem| problem.loses_work)
@@ -45,7 +48,7 @@ impl Timeline {
             let message = "An engine's trace is empty or missing, so its share of the waves is too. Capture again.";
             diagnostics.error("missing_engine", None, (is_short && !events.is_empty()).into(), message);
             events.iter_mut().for_each(|event| event.is_complete &= !is_short && !lost_a_trace);
-            checks::check_events(events, first, active > 0 && part.len() >= active, &mut diagnostics);
+            checks::check_events(events, first, evidence.has_all_engines(part), &mut diagnostics);
         }
 
         let Gathered { mut events, regions, strays, .. } = gathered;
@@ -68,9 +71,9 @@ impl Timeline {
         let mut timeline = Self {
             container: profile.container,
             gfx,
-            queues: Queues::new(profile, &clock_sync),
             profiled_parts: profiled::profiled_parts(profile, &events),
             estimated_wave_slots: None,
+            queues,
             clock_sync,
             recordings,
             events,
@@ -84,22 +87,10 @@ impl Timeline {
             engines,
             diagnostics,
         };
-        timeline.find_pipelines(profile);
+        pipelines::identify(&mut timeline, profile);
         timeline.estimate_wave_slots();
         timeline.report();
         Ok(timeline)
-    }
-
-    fn find_pipelines(&mut self, profile: &Profile) {
-        let correlated: HashSet<_> =
-            profile.correlations.iter().map(|one| (one.api_hash, Some(one.internal_hash))).collect();
-        for index in 0..self.events.len() {
-            let shares_code = |hash, shader: &rgp_format::code::Shader| {
-                correlated.contains(&(hash, self.code.objects[shader.object].hash))
-            };
-            self.events[index].pipeline =
-                self.pipeline_of(&self.events[index], shares_code).or(self.events[index].pipeline);
-        }
     }
 
     fn report(&mut self) {
@@ -133,10 +124,13 @@ fn gather_traces(
             return Err(limit);
         }
         if let Some(cause) = decoded.broken {
-            let message = format!(
-                "Decoding stopped because {cause}, and the engine's later waves are missing. If the file is not damaged, \
-                 please report it with the output of `rgp diagnostics --report`."
-            );
+            let advice = if profile.container == Container::Att {
+                "A buffer that the hardware left stale looks like this, so trace again."
+            } else {
+                "If the file is not damaged, please report it with the output of `rgp diagnostics --report`."
+            };
+            let message =
+                format!("Decoding stopped because {cause}, and the engine's later waves are missing. {advice}");
             diagnostics.error("broken_framing", Some(stream.engine), 1, message);
         }
         let place =

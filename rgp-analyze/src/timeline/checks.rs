@@ -11,7 +11,7 @@ use crate::units;
 /// Realtime samples step by 40 ns, so engines can disagree on an instant by as much.
 const ENGINE_SKEW_NS: i64 = 60;
 /// Interpolation placed a wave's end up to 0.61 µs after its submission's timestamp in real captures.
-const SUBMIT_SLACK_NS: i64 = 1000;
+pub(super) const SUBMIT_SLACK_NS: i64 = 1000;
 
 /// Checks each event's waves against its command. Totals can be checked only if `all_engines` were traced.
 pub(super) fn check_events(
@@ -60,7 +60,7 @@ pub(super) fn check_events(
     }
 }
 
-fn expected_threads(event: &Event) -> Option<u64> {
+pub(super) fn expected_threads(event: &Event) -> Option<u64> {
     let dispatch =
         event.work()?.dispatch.filter(|dispatch| dispatch.initiators == 1 && !dispatch.flags.has_partial_groups())?;
     dispatch

@@ -5,8 +5,7 @@ use rgp_format::sqtt::Queue;
 
 use super::event::Event;
 use super::recording::Recording;
-use crate::decode::commands::Work;
-use crate::decode::launchers::{Progress, Standing};
+use super::trace_end::{self, OtherEngines};
 use crate::decode::trace::Loss;
 use crate::diagnostics::Diagnostics;
 use crate::span::{Span, Spans};
@@ -19,18 +18,19 @@ pub(super) struct Evidence<'a> {
     pub(super) is_broken: Vec<bool>,
     /// Whether times can be shown.
     pub(super) is_timed: bool,
+    /// From the first submission to the last, if their timestamps can be set against the traces.
+    pub(super) submits: Option<Span>,
+    /// The GPU's shader engines; 0 if not known.
+    pub(super) active_engines: usize,
 }
 
 impl Evidence<'_> {
-    /// Whether the stream has just the size of a trace buffer, which is whole pages, as another engine's has.
-    fn looks_full(&self, stream: usize) -> bool {
-        let streams = &self.profile.streams;
-        let size = streams[stream].bytes.len();
-        let neighbours = [stream.wrapping_sub(1), stream + 1].into_iter().filter_map(|index| streams.get(index));
-        size >= 1 << 20 && (size + 32) % 4096 <= 32 && neighbours.into_iter().any(|other| other.bytes.len() == size)
+    /// Whether `part` has the waves of the whole GPU.
+    pub(super) fn has_all_engines(&self, part: &[Recording]) -> bool {
+        self.active_engines > 0 && part.len() >= self.active_engines
     }
 
-    fn when(&self, ns: i64) -> String {
+    pub(super) fn when(&self, ns: i64) -> String {
         if self.is_timed { format!("at {}", units::duration(ns)) } else { "part of the way through".into() }
     }
 }
@@ -41,6 +41,7 @@ pub(super) fn assess(
     recording: &Recording,
     pairs: &[Option<u32>],
     events: &mut [Event],
+    others: OtherEngines,
     evidence: &Evidence,
     diagnostics: &mut Diagnostics,
 ) {
@@ -51,12 +52,12 @@ pub(super) fn assess(
     if let Some(loss) = trace.losses.first() {
         let message = format!(
             "The hardware dropped tokens, first {}. Waves are missing from the events marked incomplete, and labels may be. \
-             Capture again with instruction timing off, or with a lighter load.",
+             Capture again with a lighter load or, if instruction timing was on, with that off.",
             evidence.when(ns(loss.from))
         );
         diagnostics.error("lost_packets", engine, trace.tally.lost_packets, message);
     }
-    if ends_early(recording, pairs, events, evidence, diagnostics) {
+    if trace_end::ends_early(recording, pairs, events, others, evidence, diagnostics) {
         losses.push((Span { start: ns(trace.end_cycles), ..Span::ALWAYS }, trace.counts.first_open_slot));
     }
     if !losses.is_empty() {
@@ -85,8 +86,17 @@ fn mark(recording: &Recording, pairs: &[Option<u32>], events: &mut [Event], loss
             let issued = work.partition_point(|&(issued, ..)| issued <= span.end);
             let first = match queue == Queue::GRAPHICS.index() {
                 true => work.partition_point(|&(_, slot, _)| slot < first_slot),
-                // A compute pipe launches one dispatch at a time.
-                false => work.partition_point(|&(issued, ..)| issued < span.start).saturating_sub(1),
+                // A compute pipe launches one dispatch at a time, but its markers may run ahead.
+                false => {
+                    let announced = &work[..work.partition_point(|&(issued, ..)| issued < span.start)];
+                    let began_before_loss = |&(.., event): &(i64, u32, Option<u32>)| {
+                        event
+                            .and_then(|event| events[event as usize].worked())
+                            .is_some_and(|ran| ran.start < span.start)
+                    };
+                    let unmarked = announced.get(marked..).unwrap_or_default();
+                    marked + unmarked.iter().rposition(began_before_loss).unwrap_or(0)
+                }
             };
             for event in work.get(first.max(marked)..issued).unwrap_or_default().iter().filter_map(|&(.., event)| event)
             {
@@ -95,66 +105,6 @@ fn mark(recording: &Recording, pairs: &[Option<u32>], events: &mut [Event], loss
             marked = marked.max(issued);
         }
     }
-}
-
-/// Whether a launcher had not passed every marker event when the trace ended.
-fn has_unpassed_slots(recording: &Recording) -> bool {
-    let counts = &recording.trace.counts;
-    let is_behind = |progress: &Progress| {
-        progress.reports_events && progress.standing == Standing::Counted && progress.marks < counts.issued.marks
-    };
-    !counts.miscounted && counts.launchers.iter().any(|(_, progress)| is_behind(progress))
-}
-
-/// Whether the trace stops before the work does. The container does not say whether a buffer was full, so this goes
-/// by what is left hanging.
-fn ends_early(
-    recording: &Recording,
-    pairs: &[Option<u32>],
-    events: &[Event],
-    evidence: &Evidence,
-    diagnostics: &mut Diagnostics,
-) -> bool {
-    let (trace, stream) = (&recording.trace, &evidence.profile.streams[recording.stream]);
-    let when = evidence.when(recording.clock.ns(trace.end_cycles));
-    if trace.is_last && stream.cut {
-        let message = format!(
-            "The file ends inside this engine's trace, {when}, and its later waves are missing. Copy the file again."
-        );
-        diagnostics.error("cut_stream", Some(recording.engine), 1, message);
-        return true;
-    }
-    if evidence.is_broken[recording.stream] && trace.is_last {
-        return true;
-    }
-    let has_run = |work: &Work| work.draw.is_some() || work.dispatch.is_some();
-    let last_seen = pairs.iter().flatten().max().map_or(0, |&event| event as usize + 1);
-    let lost_at_end = trace.losses.last().is_some_and(|loss| loss.to > trace.end_cycles);
-    let misses_commands = !lost_at_end && events[last_seen..].iter().any(|event| event.work().is_some_and(has_run));
-    let owned_wave_outlived = || {
-        let cohorts = trace.cohorts.iter().zip(&recording.owners);
-        cohorts
-            .into_iter()
-            .any(|(cohort, &owner)| cohort.cut && cohort.last_end == trace.end_cycles && owner != super::data::NO_EVENT)
-    };
-    let stopped = trace.counts.stopped;
-    let ends_early = misses_commands
-        || has_unpassed_slots(recording)
-        || trace.tally.outlived > 0 && (!stopped || owned_wave_outlived())
-        || trace.is_last && (stream.full || !stopped && evidence.looks_full(recording.stream));
-    let (code, advice) = match stopped {
-        true => ("stopped_early", "Let the GPU finish its work before the capture ends."),
-        false => ("full_buffer", "Its buffer was probably full: enlarge it, or turn instruction timing off."),
-    };
-    let message = format!(
-        "The trace ends {when}, while work was still running or queued, and all later waves are missing. {advice}"
-    );
-    diagnostics.error(code, Some(recording.engine), ends_early.into(), message);
-    if !ends_early {
-        let message = "Waves of no event were still running when the trace stopped.";
-        diagnostics.info("waves_outlived_trace", Some(recording.engine), trace.tally.outlived, message);
-    }
-    ends_early
 }
 
 fn report_tally(recording: &Recording, diagnostics: &mut Diagnostics) {
@@ -171,7 +121,7 @@ fn report_tally(recording: &Recording, diagnostics: &mut Diagnostics) {
     diagnostics.warning("dropped_registers", engine, tally.dropped_registers, message);
     let message = format!(
         "The trace held up the GPU for {} clocks, because tokens came faster than they could be written. \
-         Times are longer than without tracing; turn instruction timing off to avoid that.",
+         Times are longer than without tracing. If instruction timing was on, turn it off to avoid that.",
         units::count(tally.stalled_cycles)
     );
     diagnostics.warning("trace_stalled_gpu", engine, tally.stalls, message);

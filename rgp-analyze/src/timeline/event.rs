@@ -35,6 +35,8 @@ pub(crate) struct Event {
     pub(crate) label: Option<Arc<str>>,
     pub(crate) parent: Option<u32>,
     pub(crate) pipeline: Option<u64>,
+    /// The shader of its first stage, if the waves reach that through a prolog whose code is not in the capture.
+    pub(crate) vertex_shader: Option<usize>,
     /// Which trace of a rocprofv3 folder it is from.
     pub(crate) part: u32,
     pub(crate) issued: i64,
@@ -91,6 +93,7 @@ impl Event {
             label: None,
             parent: None,
             pipeline: None,
+            vertex_shader: None,
             part: 0,
             issued: span.start,
             span,

@@ -8,10 +8,10 @@ use rgp_format::container::Api;
 use rgp_format::marker::{Call, CallKind};
 
 use super::attribute::{Reference, attribute};
-use super::damage;
 use super::data::NO_EVENT;
 use super::event::{Detail, Event, EventKind, Region, StageRun};
 use super::recording::Recording;
+use super::{damage, task_shaders, trace_end};
 use crate::decode::commands::{Barrier, Body, Command, Log, Work};
 use crate::diagnostics::Diagnostics;
 use crate::span::Span;
@@ -42,7 +42,7 @@ impl Gathered {
         let rank = |recording: &Recording| {
             let trace = &recording.trace;
             (
-                trace.losses.is_empty() && trace.counts.stopped,
+                trace.losses.is_empty() && trace.counts.stopped_from.is_some(),
                 trace.log.commands.len(),
                 trace.losses.is_empty(),
                 recording.is_measured,
@@ -103,9 +103,12 @@ impl Gathered {
                 .first()
                 .map(|run| if run.stage == Stage::Cs { EventKind::Dispatch } else { EventKind::Draw });
         }
+        task_shaders::link(events, first_event);
+        let others = trace_end::OtherEngines::of(part, events);
         for (recording, pairs) in part.iter().zip(&pairs) {
-            damage::assess(recording, pairs, events, evidence, diagnostics);
+            damage::assess(recording, pairs, events, others, evidence, diagnostics);
         }
+        trace_end::mark_work_cut_by_stop(part, &pairs, events, first_event, evidence, diagnostics);
         Ok(())
     }
 
@@ -145,7 +148,7 @@ impl Gathered {
                         .call(api)
                         .map(|name| self.call_names.entry(Err(name)).or_insert_with(|| name.into()).clone()),
                     ..Event::new(
-                        Span { start: issued, end: barrier.end.map_or(issued, |(end, _)| clock.ns(end)) },
+                        Span { start: issued, end: barrier.end.map_or(issued, |end| clock.ns(end.time)) },
                         Detail::Barrier(*barrier),
                     )
                 },

@@ -3,7 +3,6 @@
 use rgp_format::Stage;
 use rgp_format::code::{Location, Resources, Shader};
 use rgp_format::container::{Container, LoaderEvent, Profile};
-use rgp_format::marker::CallKind;
 use rgp_format::occupancy::Limit;
 use rgp_format::sqtt::Program;
 
@@ -48,7 +47,9 @@ impl Timeline {
     }
 
     pub(crate) fn launch(&self, event: &Event, stage: Stage) -> Launch<'_> {
-        let location = self.locate(event, stage);
+        let is_first_stage = event.stages.first().is_some_and(|run| run.stage == stage);
+        let behind_prolog = if is_first_stage { event.vertex_shader } else { None };
+        let location = behind_prolog.map(Location::entry_of).or_else(|| self.locate(event, stage));
         let shader = location.map(|location| &self.code.shaders[location.shader]);
         let dispatch = event.work().and_then(|work| work.dispatch).filter(|_| stage == Stage::Cs);
         let wave_size =
@@ -79,23 +80,6 @@ impl Timeline {
         }
         let limit = self.hardware.as_ref().and_then(|hardware| hardware.limit(stage, &allocated));
         Launch { location, shader, resources, limit }
-    }
-
-    /// The pipeline of an event. RADV writes no bind for its own clears and copies, so the last bind can be stale and the
-    /// shader's address is trusted first. Where several pipelines share that code, the bind decides.
-    pub(super) fn pipeline_of(&self, event: &Event, shares_code: impl Fn(u64, &Shader) -> bool) -> Option<u64> {
-        let work = event.work()?;
-        let bound = work.bound.filter(|_| event.call_kind != CallKind::Internal);
-        let stages: &[_] = if work.draw.is_some() { &[Stage::Ps, Stage::Gs, Stage::Vs] } else { &[Stage::Cs] };
-        // The registers of a stage that a draw does not use are left over from another pipeline.
-        let used = stages.iter().filter(|&&stage| stage == Stage::Cs || event.stage(stage).is_some());
-        let mut shaders = used.filter_map(|&stage| Some(&self.code.shaders[self.locate(event, stage)?.shader]));
-        match shaders.find(|shader| shader.pipeline.is_some()) {
-            Some(shader) if shader.pipeline != bound => {
-                bound.filter(|&bound| shares_code(bound, shader)).or(shader.pipeline)
-            }
-            _ => bound,
-        }
     }
 }
 

@@ -26,6 +26,11 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
+    /// From the trace's start to its last token.
+    pub(super) fn span(&self) -> Span {
+        Span { start: self.clock.ns(0), end: self.clock.ns(self.trace.end_cycles) }
+    }
+
     pub(crate) fn edge_ns(&self, index: usize) -> Option<i64> {
         self.trace.edges.cycles_at(index).map(|cycles| self.clock.ns(cycles))
     }

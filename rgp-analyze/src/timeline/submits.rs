@@ -1,8 +1,11 @@
 //! What the queues' timestamps say about the frame.
 
+use std::collections::HashSet;
+
 use rgp_format::container::{Profile, QueueEvent, QueueEventKind};
 
 use super::clock_sync::ClockSync;
+use super::recording::Recording;
 use crate::named_enum::named_enum;
 use crate::span::{Span, Spans};
 
@@ -23,6 +26,8 @@ const CPU_BOUND_IDLE: f64 = 0.05;
 pub(crate) struct Queues {
     /// When any command buffer was running.
     pub(crate) running: Spans,
+    /// The command buffers submitted for the traced time; `None` if the driver recorded no queue events.
+    pub(crate) traced_submits: Option<u64>,
     pub(crate) frame_ns: Option<i64>,
     pub(crate) gpu_idle: Option<f64>,
     pub(crate) bound: Option<Bound>,
@@ -38,7 +43,7 @@ impl ClockSync {
 }
 
 impl Queues {
-    pub(super) fn new(profile: &Profile, clock_sync: &ClockSync) -> Self {
+    pub(super) fn new(profile: &Profile, clock_sync: &ClockSync, recordings: &[Recording]) -> Self {
         let spans = |kind| {
             profile
                 .queue_events
@@ -62,8 +67,33 @@ impl Queues {
         let measured_frames = profile.measurements.chunk_by(|a, b| a.frame == b.frame).map(|frame| frame[0].start_ns);
         let frame_ns =
             presents.and_then(|presents| presents.len().checked_div(frames)).or_else(|| mean_step(measured_frames));
-        Self { running, frame_ns, gpu_idle, bound }
+        Self {
+            running,
+            traced_submits: count_traced_submits(profile, clock_sync, recordings),
+            frame_ns,
+            gpu_idle,
+            bound,
+        }
     }
+}
+
+/// PAL times the queues over some frames of preparation before the one that it traces. Those do not count.
+fn count_traced_submits(profile: &Profile, clock_sync: &ClockSync, recordings: &[Recording]) -> Option<u64> {
+    if profile.queue_events.is_empty() {
+        return None;
+    }
+    let submits = profile.queue_events.iter().filter(|event| event.kind == QueueEventKind::Submit);
+    let traced = recordings.iter().map(Recording::span).reduce(Span::hull);
+    let Some(traced) = traced.filter(|_| clock_sync.has_gpu_times) else { return Some(submits.count() as u64) };
+
+    let was_traced = |submit| clock_sync.queue_span(submit).map(|span| span.touches(traced));
+    // A submit without timestamps goes with the others of its frame.
+    let frames_where = |wanted| -> HashSet<u64> {
+        submits.clone().filter(|submit| was_traced(submit) == Some(wanted)).map(|submit| submit.frame).collect()
+    };
+    let other_frames = &frames_where(false) - &frames_where(true);
+    let counts = |submit| was_traced(submit).unwrap_or_else(|| !other_frames.contains(&submit.frame));
+    Some(submits.clone().filter(|&submit| counts(submit)).count() as u64)
 }
 
 fn mean_step(mut starts: impl Iterator<Item = i64>) -> Option<i64> {

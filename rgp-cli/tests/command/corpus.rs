@@ -4,8 +4,22 @@ use std::process::Command;
 
 #[test]
 fn every_known_answer_is_given() {
+    assert_passes(&[]);
+}
+
+#[test]
+fn the_habits_of_drivers_are_read_right() {
+    assert_passes(&["--part", "writers"]);
+}
+
+fn assert_passes(arguments: &[&str]) {
     let Some(corpus) = rgp_synth::corpus() else { return };
-    let checker = Command::new("python3").arg(corpus.join("check")).arg(env!("CARGO_BIN_EXE_rgp")).output().unwrap();
+    let checker = Command::new("python3")
+        .arg(corpus.join("check"))
+        .arg(env!("CARGO_BIN_EXE_rgp"))
+        .args(arguments)
+        .output()
+        .unwrap();
     let (status, report, errors) = crate::finished(checker);
     assert_eq!(status, 0, "{report}{errors}");
 }

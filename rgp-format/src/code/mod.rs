@@ -73,6 +73,13 @@ pub struct Location {
     pub offset: u32,
 }
 
+impl Location {
+    /// The first instruction of a shader.
+    pub const fn entry_of(shader: usize) -> Self {
+        Self { shader, offset: 0 }
+    }
+}
+
 /// All the machine code of a capture.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

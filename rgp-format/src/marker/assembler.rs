@@ -1,68 +1,91 @@
-use super::{BarrierActions, BarrierReason, Call, EventMarker, Marker, Transitions, rocm};
+use super::words::{self, FirstWord, Parsed};
+use super::{Marker, rocm};
 
 /// Puts one queue's marker words together.
+///
+/// Markers begin on the even register and alternate, so a word on the wrong one shows a loss. A trace can also begin
+/// inside a marker. Either way, a word that makes no sense costs a marker and no more.
 #[derive(Clone, Debug, Default)]
 pub struct Assembler {
     words: Vec<u32>,
+    /// RADV's device-generated commands write every word of an event to the even register (`radv_dgc.c`).
+    is_generated: bool,
+    /// The words before were a whole marker of a known length, so the next one begins a marker.
+    is_in_step: bool,
     /// After an unknown marker, its words are passed over without being counted as lost.
     in_unknown: bool,
     lost_words: u64,
+    detector: rocm::Detector,
     rocm: Option<rocm::Packets>,
-    opening: Opening,
-}
-
-/// How far the words have come that show whether a queue carries rocprofv3's packets.
-#[derive(Clone, Copy, Debug, Default)]
-enum Opening {
-    #[default]
-    NoWord,
-    /// With whether it was on the even register.
-    FirstWord(bool, u32),
-    Past,
 }
 
 impl Assembler {
-    /// The longest label that is kept. AMD's drivers stop at 4,096 bytes; Mesa has no limit.
-    pub const MOST_LABEL_BYTES: u32 = 1 << 16;
-
     /// Takes the next word, and gives the marker that it completes. `even` is from [`Role`](crate::sqtt::Role).
     pub fn push(&mut self, even: bool, word: u32) -> Option<Marker> {
-        self.look_for_packets(even, word);
+        if self.rocm.is_none()
+            && let Some(packets) = self.detector.detect(even, word)
+        {
+            *self = Self { rocm: Some(packets), ..Self::default() };
+        }
         if let Some(packets) = &mut self.rocm {
             return packets.push(even, word);
         }
-        // Markers begin on the even register and alternate, so a word on the wrong one shows a loss.
-        if even != self.words.len().is_multiple_of(2) {
-            self.abandon();
-            if !even {
-                self.lost_words += u64::from(!self.in_unknown);
-                return None;
-            }
-        }
-        if self.words.is_empty() && word == rocm::MAGIC {
-            self.rocm = Some(rocm::Packets::default());
+
+        self.follow_registers(even, word);
+        if self.words.is_empty() && !self.can_begin_marker(even, word) {
+            self.is_in_step = false;
+            self.lost_words += u64::from(!self.in_unknown);
             return None;
         }
         self.words.push(word);
-        let marker = parse(&self.words)?;
-        self.words.clear();
-        self.in_unknown = matches!(marker, Marker::Unknown(_));
-        Some(marker)
-    }
-
-    fn look_for_packets(&mut self, even: bool, word: u32) {
-        match self.opening {
-            Opening::Past => {}
-            Opening::NoWord => self.opening = Opening::FirstWord(even, word),
-            Opening::FirstWord(first_even, first) => {
-                self.opening = Opening::Past;
-                if rocm::begins_packet((first_even, first), (even, word)) {
-                    let mut packets = rocm::Packets::default();
-                    packets.push(first_even, first);
-                    *self = Self { rocm: Some(packets), opening: Opening::Past, ..Self::default() };
-                }
+        match words::parse(FirstWord(self.words[0]), &self.words[1..]) {
+            Parsed::Partial => None,
+            Parsed::Nonsense => {
+                self.abandon();
+                None
+            }
+            Parsed::Whole(marker) => {
+                self.finish(&marker);
+                Some(marker)
             }
         }
+    }
+
+    /// Drops the words so far if the next one, on its register, cannot continue them.
+    fn follow_registers(&mut self, even: bool, word: u32) {
+        match self.words[..] {
+            // A generated event's second word is always 0.
+            [first] if even && word == 0 && FirstWord(first).is_event() => self.is_generated = true,
+            // That 0 was the first word of a draw after all.
+            [_, _] if self.is_generated && !even => {
+                self.words.remove(0);
+                self.lost_words += 1;
+                self.is_generated = false;
+            }
+            _ => {}
+        }
+        let expects_even = self.is_generated || self.words.len().is_multiple_of(2);
+        if even != expects_even {
+            self.abandon();
+        }
+    }
+
+    fn can_begin_marker(&self, even: bool, word: u32) -> bool {
+        let word = FirstWord(word);
+        even && if self.is_in_step { word.is_possible() } else { word.is_likely() }
+    }
+
+    fn finish(&mut self, marker: &Marker) {
+        self.in_unknown = matches!(marker, Marker::Unknown(_));
+        // A marker of one word is too easily matched by chance to prove anything.
+        if self.words.len() > 1 {
+            self.is_in_step = true;
+            self.detector.rule_out();
+        } else if self.in_unknown {
+            self.is_in_step = false;
+        }
+        self.words.clear();
+        self.is_generated = false;
     }
 
     /// Whether the next word should begin a marker.
@@ -74,6 +97,8 @@ impl Assembler {
     pub fn abandon(&mut self) {
         self.lost_words += self.words.len() as u64;
         self.words.clear();
+        self.is_generated = false;
+        self.is_in_step = false;
     }
 
     /// How many words belonged to no whole marker.
@@ -82,49 +107,10 @@ impl Assembler {
     }
 }
 
-/// `None` until `words` is whole. The length comes from the kind: producers leave the header's own count at 0.
-fn parse(words: &[u32]) -> Option<Marker> {
-    let first = words[0];
-    let buffer = first >> 7 & 0xF_FFFF;
-    let event = |ids: u32, index, groups| {
-        Marker::Event(EventMarker { call: Call(first >> 7 & 0xFF_FFFF), buffer: ids & 0xF_FFFF, index, groups })
-    };
-    Some(match (first & 15, &words[1..]) {
-        (0, &[ids, index]) if first >> 31 == 0 => event(ids, index, None),
-        (0, &[ids, index, x, y, z]) => event(ids, index, Some([x, y, z])),
-        (1, [_, _, _]) => Marker::BufferStart(buffer),
-        (2, [_, _]) => Marker::BufferEnd(buffer),
-        (3, &[reason]) => Marker::BarrierStart(BarrierReason(reason)),
-        (4, &[second]) => Marker::BarrierEnd(BarrierActions(u64::from(second) << 5 | u64::from(first >> 27))),
-        (5, rest) => return user_event(first >> 12 & 0xFF, rest),
-        (6, []) => Marker::ApiCall { call: buffer, returns: first >> 27 & 1 == 1 },
-        (8, []) => Marker::Present,
-        (9, [_]) => Marker::Transition(Transitions((first >> 7) as u8)),
-        // Of the two layouts of a bind, bit 7 and the hash are common to both.
-        (12, &[low, high]) => Marker::Bind { compute: first & 0x80 != 0, hash: u64::from(high) << 32 | u64::from(low) },
-        (7 | 10 | 11 | 13.., _) => Marker::Unknown(first),
-        _ => return None,
-    })
-}
-
-fn user_event(kind: u32, rest: &[u32]) -> Option<Marker> {
-    match (kind, rest) {
-        (1, _) => Some(Marker::Pop),
-        (4.., _) => Some(Marker::Unknown(kind << 12 | 5)),
-        (_, &[length]) if length > Assembler::MOST_LABEL_BYTES => Some(Marker::Oversized(length)),
-        (_, [length, text @ ..]) if text.len() == length.div_ceil(4) as usize => {
-            // Some drivers count padding in the length, and radeonsi leaves garbage after a NUL.
-            let bytes = text.iter().flat_map(|word| word.to_le_bytes()).take(*length as usize);
-            let text = String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>()).into_owned();
-            Some(if kind == 2 { Marker::Push(text) } else { Marker::Name(text) })
-        }
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::marker::{Call, EventMarker};
 
     fn assemble(assembler: &mut Assembler, words: &[u32]) -> Vec<Marker> {
         words.iter().enumerate().filter_map(|(at, &word)| assembler.push(at % 2 == 0, word)).collect()
@@ -161,19 +147,31 @@ mod tests {
     }
 
     #[test]
-    fn packets_are_read_without_their_first_word() {
-        let mut assembler = Assembler::default();
-        let markers: Vec<_> = [5, 10, 7, 11].into_iter().filter_map(|word| assembler.push(false, word)).collect();
-        assert_eq!((markers, assembler.lost_words()), (vec![Marker::Realtime(7 << 32 | 11)], 0));
-
-        // The same first word as the length of a label whose start is missing.
-        let mut assembler = Assembler::default();
-        assert_eq!(assembler.push(false, 5), None);
-        assert_eq!(assemble(&mut assembler, &[0x1005]), [Marker::Pop]);
+    fn an_absurd_label_is_not_waited_for() {
+        assert_eq!(assemble(&mut Assembler::default(), &[0x2005, u32::MAX, 0x1005]), [Marker::Pop]);
     }
 
     #[test]
-    fn an_absurd_label_is_not_waited_for() {
-        assert_eq!(assemble(&mut Assembler::default(), &[0x2005, u32::MAX]), [Marker::Oversized(u32::MAX)]);
+    fn the_rest_of_a_label_is_no_marker_wherever_it_is_cut() {
+        for text in ["Shade Pass Lighting", "cascades 0 1 2 3 of sun", "größe 測定 一二三 étape", "a\tb\nlong g"]
+        {
+            let padded = [text.as_bytes(), &[0; 3]].concat();
+            let words: Vec<_> = padded.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+            for cut in 0..words.len() {
+                let mut assembler = Assembler::default();
+                for (at, &word) in words.iter().enumerate().skip(cut) {
+                    assert_eq!(assembler.push(at % 2 == 0, word), None, "{text} from word {cut}");
+                }
+                assert_eq!(assemble(&mut assembler, &[3, 1]).len(), 1, "{text} from word {cut}");
+            }
+        }
+    }
+
+    #[test]
+    fn rocm_packets_are_read_without_their_magic_word() {
+        let mut assembler = Assembler::default();
+        let markers: Vec<_> = [5, 100, 1, 200].into_iter().filter_map(|word| assembler.push(false, word)).collect();
+        assert_eq!(markers, [Marker::Realtime(1 << 32 | 200)]);
+        assert_eq!(assembler.lost_words(), 0);
     }
 }

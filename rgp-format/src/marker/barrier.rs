@@ -74,13 +74,32 @@ impl BarrierReason {
 }
 
 /// What a barrier did: bits 31:27 of its end marker's first word, and above them the second word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BarrierActions(pub u64);
+
+const WAITS_FOR_ALL: u8 = 0;
+const WAITS_FOR_CS: u8 = 3;
 
 impl BarrierActions {
     /// What it waited for.
     pub fn waits(self) -> impl Iterator<Item = &'static str> {
-        named(self.0, &[(0, "all"), (1, "vs"), (2, "ps"), (3, "cs"), (4, "prefetch"), (5, "dma"), (32, "timestamp")])
+        named(
+            self.0,
+            &[
+                (WAITS_FOR_ALL, "all"),
+                (1, "vs"),
+                (2, "ps"),
+                (WAITS_FOR_CS, "cs"),
+                (4, "prefetch"),
+                (5, "dma"),
+                (32, "timestamp"),
+            ],
+        )
+    }
+
+    /// Whether all earlier dispatches of its queue had ended by its end.
+    pub fn waits_for_compute(self) -> bool {
+        self.0 & (1 << WAITS_FOR_ALL | 1 << WAITS_FOR_CS) != 0
     }
 
     /// The caches that it wrote back.

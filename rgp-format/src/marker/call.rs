@@ -25,6 +25,16 @@ pub enum CallKind {
 }
 
 impl Call {
+    /// `vkCmdDraw`. RADV also gives it to calls that it has no type for, until the command buffer has had one with a type.
+    pub const VULKAN_DRAW: Self = Self(0);
+    /// The driver's own work. RADV also gives it to multi-draws and `vkCmdDispatchBase`, which it has no type for.
+    pub const NO_TYPE: Self = Self(26);
+
+    /// Whether a Vulkan barrier's own work can have this type: that of its call, or none.
+    pub const fn can_serve_vulkan_barrier(self) -> bool {
+        matches!(self, Self(19 | 20) | Self::NO_TYPE)
+    }
+
     /// The call's name, or its number where no name is public, as under DirectX.
     pub fn name(self, api: Option<Api>) -> Cow<'static, str> {
         self.describe(api).map_or_else(|| format!("call {}", self.0).into(), |(name, _)| name.into())

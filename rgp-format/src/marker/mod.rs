@@ -9,17 +9,21 @@
 //! let mut assembler = Assembler::default();
 //! let words = [0x28C, 0xD635_BBB0, 0xE869_9AFA];
 //! let last = words.iter().enumerate().filter_map(|(at, &word)| assembler.push(at % 2 == 0, word)).last();
-//! assert!(matches!(last, Some(Marker::Bind { compute: true, hash: 0xE869_9AFA_D635_BBB0, .. })));
+//! assert!(matches!(last, Some(Marker::Bind(bind)) if bind.hash == 0xE869_9AFA_D635_BBB0));
 //! ```
 
 mod assembler;
 mod barrier;
+mod bind;
 mod call;
 mod rocm;
+mod words;
 
 pub use assembler::Assembler;
 pub use barrier::{BarrierActions, BarrierReason, Transitions};
+pub use bind::{BindMarker, BindPoint};
 pub use call::{Call, CallKind};
+pub use words::MAX_LABEL_BYTES;
 
 use crate::container::LoaderEvent;
 
@@ -58,13 +62,7 @@ pub enum Marker {
     /// An image is presented.
     Present,
     /// A pipeline is bound.
-    #[non_exhaustive]
-    Bind {
-        /// For compute and ray tracing, not graphics.
-        compute: bool,
-        /// Its API hash.
-        hash: u64,
-    },
+    Bind(BindMarker),
     /// rocprofv3: a code object was loaded or unloaded.
     Loader(LoaderEvent),
     /// rocprofv3 on gfx9: a reading of the reference clock.

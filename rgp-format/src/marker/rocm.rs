@@ -3,18 +3,45 @@
 use super::Marker;
 use crate::container::LoaderEvent;
 
-/// The first word of such a trace.
-pub(super) const MAGIC: u32 = 0x434F_5200;
+/// The first word of such a trace. With 32 engines traced, only every fourth has it.
+const MAGIC: u32 = 0x434F_5200;
 
 const CODE_OBJECT: u32 = 4;
 const REALTIME: u32 = 5;
 const CLOCK_RATE: u32 = 6;
 
-/// Whether a trace's first two words, each with whether it is on the even register, begin a packet. Of several engines
-/// only some get the [`MAGIC`]. A packet stays on one register, where the words of a marker alternate.
-pub(super) fn begins_packet((even, header): (bool, u32), (next_even, _): (bool, u32)) -> bool {
-    let is_header = if even { header & !0xF00 == CODE_OBJECT } else { header == REALTIME };
-    is_header && next_even == even
+/// Watches a queue's first words for signs that they are packets.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Detector {
+    /// The word before, and whether it went to the even register.
+    previous: Option<(bool, u32)>,
+    is_ruled_out: bool,
+}
+
+impl Detector {
+    /// The packets so far, if `word` is the magic one or a payload. A payload follows its header on the same register,
+    /// where a marker would change to the other.
+    pub(super) fn detect(&mut self, even: bool, word: u32) -> Option<Packets> {
+        if self.is_ruled_out {
+            return None;
+        }
+        let mut packets = Packets::default();
+        if even && word == MAGIC {
+            return Some(packets);
+        }
+        let (was_even, header) = self.previous.replace((even, word))?;
+        let is_header = if even { header & !0xF00 == CODE_OBJECT } else { header == REALTIME };
+        if !is_header || was_even != even {
+            return None;
+        }
+        packets.push(even, header);
+        Some(packets)
+    }
+
+    /// The queue has written a marker.
+    pub(super) fn rule_out(&mut self) {
+        self.is_ruled_out = true;
+    }
 }
 
 /// A packet is a header word, with the opcode in bits 7:0 and a subtype in 11:8, and then its payload.
@@ -30,7 +57,8 @@ impl Packets {
     pub(super) fn push(&mut self, even: bool, word: u32) -> Option<Marker> {
         let words = &mut self.words[usize::from(even)];
         words.push(word);
-        let (header, subtype) = (words[0], words[0] as usize >> 8 & 15);
+        let header = words[0];
+        let subtype = header as usize >> 8 & 15;
         let marker = match (header & 0xFF, &words[1..]) {
             (CODE_OBJECT, []) | (REALTIME, [] | [_] | [_, _]) => return None,
             (CODE_OBJECT, &[commit]) if subtype == 0 => Some(loader_event(&self.fields, commit)),

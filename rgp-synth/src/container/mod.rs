@@ -133,6 +133,9 @@ const TRANSFERS_PER_CLOCK: u32 = 16;
 const MARKER_API_VERSION: u32 = 5;
 
 impl Capture {
+    /// The id by which an RDF file's chunks name the GPU. Mesa and ROCm CLR make it the device id.
+    pub const PCI_ID: u32 = 3 << 16;
+
     /// A RADV capture of these streams alone, from [`Gpu::new`] with one engine for each.
     pub fn new(gfx: Gfx, streams: impl IntoIterator<Item = Vec<u8>>) -> Self {
         let streams: Vec<_> = streams.into_iter().collect();
@@ -173,7 +176,7 @@ impl Gpu {
         let (sgprs, sgpr_granule) = if self.gfx == Gfx::Gfx9 { (800, 16) } else { (128 * slots, 128) };
         let cus = u32::from(self.arrays) * self.cus_per_array();
         let shape = [vgprs, sgprs, self.engines.into(), cus, 4 / self.gfx.cus_per_unit(), slots];
-        bytes().u32s([0, 0]).u32s(shape).u32s([granule, granule, sgpr_granule, sgpr_granule, 8, 2])
+        bytes().u32s([self.device_id, 0]).u32s(shape).u32s([granule, granule, sgpr_granule, sgpr_granule, 8, 2])
     }
 
     /// From the size of video memory to the rates per clock.

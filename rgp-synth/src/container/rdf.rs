@@ -4,7 +4,7 @@ use super::{CPU_HZ, CPU_NAME, Capture, Counters, MARKER_API_VERSION, MEMORY_HZ, 
 use crate::Gpu;
 use crate::bytes::{Bytes, bytes};
 
-const PCI: u32 = 3 << 16;
+const PCI: u32 = Capture::PCI_ID;
 const GDDR6: u32 = 9;
 const VULKAN: u32 = 4;
 

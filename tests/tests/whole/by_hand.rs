@@ -176,6 +176,7 @@ fn a_grid_with_threads_missing_makes_the_capture_incomplete() {
     let capture = capture(|stream| {
         stream.on(Pipe::COMPUTE).marker(marker::event(call::DISPATCH, 0, 0, Some([2, 1, 1])));
         end(start(stream.compute_reg(7, 32).compute_reg(8, 1).compute_reg(9, 1).launch(0x8001), 1000, 0), 2000, 0);
+        stream.compute_reg(0xFF, event::TRACE_MARKER.into());
     });
     assert_eq!(warnings(&capture), ["threads_missing"]);
     assert!(!capture.dispatches().unwrap().first().unwrap().complete);
@@ -213,7 +214,7 @@ fn labels_past_the_limits_are_refused() {
         })
     });
     let long = capture(|stream| {
-        stream.marker([0x2005, 1 << 30]);
+        stream.marker(marker::push(&"a".repeat(65_537)));
     });
     for (capture, cause) in [(deep, "deeper than 1000"), (long, "limit is 65536")] {
         let error = capture.events().unwrap_err();

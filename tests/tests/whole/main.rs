@@ -7,3 +7,4 @@ mod damage;
 mod model;
 mod mutation;
 mod tables;
+mod writers;

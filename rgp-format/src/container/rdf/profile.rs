@@ -212,6 +212,11 @@ impl Builder {
 
     fn finish(self) -> Profile {
         let mut profile = self.profile;
+        // Mesa, like ROCm CLR, writes the device id as the PCI id. The API tells them apart.
+        let is_graphics_api = profile.api.as_ref().is_some_and(|info| matches!(info.api, Api::Vulkan | Api::OpenGl));
+        if profile.producer == Some(Producer::RocmClr) && is_graphics_api {
+            profile.producer = Some(Producer::Mesa);
+        }
         profile.queues = name_queues(&self.queues);
         let names: HashMap<_, _> = profile.queues.iter().map(|queue| (queue.id, &queue.name)).collect();
         for (event, id) in profile.queue_events.iter_mut().zip(&self.event_queues) {

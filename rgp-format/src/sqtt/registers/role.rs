@@ -10,6 +10,9 @@ use crate::sqtt::{EventId, Register};
 const SQ_THREAD_TRACE_USERDATA_2: u16 = 0xC342;
 const SQ_THREAD_TRACE_USERDATA_3: u16 = 0xC343;
 
+const CONTEXT_SPACE_START: u16 = 0xA000;
+const CONTEXT_SPACE_END: u16 = 0xA400;
+
 /// `COMPUTE_DISPATCH_INITIATOR` on the compute bus.
 pub(in crate::sqtt) const COMPUTE_BUS_DISPATCH_INITIATOR: u16 = 0x00;
 /// Set in the compute bus's addresses that are the hardware's own, and stand for no compute register.
@@ -54,6 +57,12 @@ pub enum Role {
 }
 
 impl Register {
+    /// Whether it writes graphics context state, which makes the next draw roll the context.
+    #[inline]
+    pub const fn is_context_state(&self) -> bool {
+        CONTEXT_SPACE_START <= self.address && self.address < CONTEXT_SPACE_END
+    }
+
     /// What this write is for.
     #[inline]
     pub const fn role(&self) -> Role {
@@ -75,6 +84,7 @@ pub struct DispatchFlags(pub u32);
 impl DispatchFlags {
     const COMPUTE_SHADER_EN: BitField = BitField::bit(0);
     const PARTIAL_TG_EN: BitField = BitField::bit(1);
+    const FORCE_START_AT_000: BitField = BitField::bit(2);
     const USE_THREAD_DIMENSIONS: BitField = BitField::bit(5);
     const RESTORE: BitField = BitField::bit(14);
     const CS_W32_EN: BitField = BitField::bit(15);
@@ -91,6 +101,17 @@ impl DispatchFlags {
     /// The grid's last workgroups may be smaller than the others.
     pub const fn has_partial_groups(self) -> bool {
         self.has(Self::PARTIAL_TG_EN) || self.counts_threads()
+    }
+
+    /// The dispatch's marker counts threads, not workgroups, as RADV's does where it asks for partial groups. That the
+    /// grid registers count threads says nothing about the marker.
+    pub const fn marker_counts_threads(self) -> bool {
+        self.has(Self::PARTIAL_TG_EN)
+    }
+
+    /// The grid starts at 0, whatever an earlier dispatch left in the start registers.
+    pub const fn starts_at_zero(self) -> bool {
+        self.has(Self::FORCE_START_AT_000)
     }
 
     /// The grid registers count threads, not workgroups.

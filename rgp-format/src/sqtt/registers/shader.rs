@@ -203,6 +203,9 @@ impl Registers {
         // The registers hold the end of the grid, which is not its size after `vkCmdDispatchBase`.
         let end = self.get_xyz(COMPUTE_DIM_X)?;
         let end = if flags.counts_threads() { self.groups_for(end)? } else { end };
+        if flags.starts_at_zero() {
+            return Some(end);
+        }
         let start = self.get_xyz(COMPUTE_START_X).unwrap_or_default();
         Some([0, 1, 2].map(|axis| end[axis].saturating_sub(start[axis])))
     }

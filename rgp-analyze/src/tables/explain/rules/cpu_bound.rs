@@ -28,7 +28,9 @@ fn by_presents(facts: &Facts, submits: &[Submit]) -> Option<Candidate> {
     let (elapsed_ns, measured) = match frame_ns {
         Some(ns) => {
             let (idle_time, frame) = (facts.time(idle * ns as f64), facts.time(ns as f64));
-            (ns.saturating_mul(presents - 1), format!("the time: {idle_time} of a frame's {frame}"))
+            // The queues can be timed over more frames than were traced, and only the traced ones are at stake.
+            let traced = ratio(facts.summary.span_ns.unwrap_or(0), ns).unwrap_or(0.0).ceil() as i64;
+            (ns.saturating_mul(traced.min(presents - 1).max(1)), format!("the time: {idle_time} of a frame's {frame}"))
         }
         None => {
             let times = submits.iter().flat_map(|row| [row.start_ns, row.end_ns]).flatten();
