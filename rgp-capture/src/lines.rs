@@ -6,7 +6,7 @@ use std::io::{self, Write};
 /// follow the program's own unfinished line.
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
-/// A writer that hands each line, without its line feed, to a function.
+/// A writer that hands each line, without its end, to a function.
 pub(crate) struct LineSplitter<F> {
     unfinished: Vec<u8>,
     on_line: F,
@@ -18,9 +18,9 @@ impl<F: FnMut(&str)> LineSplitter<F> {
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+        for piece in bytes.split_inclusive(is_line_end) {
             self.unfinished.extend_from_slice(piece);
-            if self.unfinished.pop_if(|byte| *byte == b'\n').is_some() {
+            if self.unfinished.pop_if(|byte| is_line_end(byte)).is_some() {
                 (self.on_line)(&String::from_utf8_lossy(&self.unfinished));
                 self.unfinished.clear();
             } else if self.unfinished.len() > 2 * MAX_MESSAGE_BYTES {
@@ -39,6 +39,11 @@ impl<F: FnMut(&str)> LineSplitter<F> {
             self.push(b"\n");
         }
     }
+}
+
+/// A carriage return ends a line too, as in a progress bar. With a line feed after it, it gives an empty line.
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }
 
 impl<F: FnMut(&str)> Write for LineSplitter<F> {

@@ -27,7 +27,7 @@ const WAIT_TRUNCATED: Duration = Duration::from_secs(10);
 /// for capture in watcher.poll()? {
 ///     println!("{}", capture.display());
 /// }
-/// # Ok::<(), Box<dyn std::error::CaptureError>>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
 pub struct Watcher {

@@ -75,14 +75,14 @@ fn the_reported_log_gets_the_command_for_this_machine() {
 }
 
 #[test]
-fn a_log_in_utf_16_is_read_like_any_other() {
+fn a_log_is_read_alike_in_utf_16_and_with_any_line_ends() {
     let log = "radv/amdgpu: failed to set new pstate\r\nradv: Failed to sample clocks\r\n";
     let expected = explain(Machine::without_gpu(), log);
     assert_eq!(problems(&expected)[..2], ["error pstate-refused", "error clocks-unread"]);
     let marked = format!("\u{feff}{log}");
     let little_endian: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big_endian: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for bytes in [little_endian, big_endian, marked.into_bytes()] {
+    for bytes in [little_endian, big_endian, marked.into_bytes(), log.replace('\n', "").into_bytes()] {
         assert_eq!(explain(Machine::without_gpu(), bytes), expected);
     }
 }
