@@ -227,6 +227,31 @@ impl Capture {
         self.rows()
     }
 
+    /// The table `kernels`.
+    pub fn kernels(&self) -> Result<Rows<tables::Kernel>, Error> {
+        self.rows()
+    }
+
+    /// The table `states`.
+    pub fn states(&self) -> Result<Rows<tables::StateTime>, Error> {
+        self.rows()
+    }
+
+    /// The table `pipes`.
+    pub fn pipes(&self) -> Result<Rows<tables::PipeUse>, Error> {
+        self.rows()
+    }
+
+    /// The table `loops`.
+    pub fn loops(&self) -> Result<Rows<tables::Loop>, Error> {
+        self.rows()
+    }
+
+    /// The table `lines`.
+    pub fn lines(&self) -> Result<Rows<tables::LineTime>, Error> {
+        self.rows()
+    }
+
     /// The table `instructions`.
     pub fn instructions(&self) -> Result<Rows<tables::Instruction>, Error> {
         self.rows()
@@ -239,6 +264,11 @@ impl Capture {
 
     /// The table `steps`.
     pub fn steps(&self) -> Result<Rows<tables::Step>, Error> {
+        self.rows()
+    }
+
+    /// The table `pieces`.
+    pub fn pieces(&self) -> Result<Rows<tables::Piece>, Error> {
         self.rows()
     }
 

@@ -67,3 +67,4 @@ named_enum!(rgp_format::isa::Category: rgp_format::isa::Category::ALL);
 named_enum!(rgp_format::sqtt::graphics::CullMode: rgp_format::sqtt::graphics::CullMode::ALL);
 named_enum!(rgp_format::sqtt::graphics::DepthOrder: rgp_format::sqtt::graphics::DepthOrder::ALL);
 named_enum!(rgp_format::sqtt::graphics::Topology: rgp_format::sqtt::graphics::Topology::ALL);
+named_enum!(rgp_format::code::pipes::Pipe: rgp_format::code::pipes::Pipe::ALL);

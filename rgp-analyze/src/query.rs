@@ -16,6 +16,7 @@ pub struct Query {
     pub(crate) from_ns: Option<i64>,
     pub(crate) to_ns: Option<i64>,
     pub(crate) event: Option<u32>,
+    pub(crate) kernel: Option<String>,
     /// The options of particular tables, by name, as text.
     options: std::collections::BTreeMap<String, String>,
 }
@@ -63,6 +64,11 @@ impl TableOption {
         Self::new("from", Takes::Time, "Only what lasts until this time or later, such as 1.5ms"),
         Self::new("to", Takes::Time, "Only what has begun by this time"),
         Self::new("event", Takes::Number, "Only this event"),
+        Self::new(
+            "kernel",
+            Takes::Pattern,
+            "Only work that ran a kernel or shader whose name matches, such as '*gemm*'",
+        ),
     ];
 }
 
@@ -88,12 +94,19 @@ impl Query {
         Self { event: Some(event), ..self }
     }
 
+    /// Only work that ran a kernel or shader whose name matches `pattern`: its whole name, its short one or its symbol.
+    /// Patterns are as for [`region`](Self::region).
+    pub fn kernel(self, pattern: impl Into<String>) -> Self {
+        Self { kernel: Some(pattern.into()), ..self }
+    }
+
     /// Sets a filter or one of a table's [`options`](crate::tables::TableInfo::options) by name, as in
     /// `set("by", "region")`. Whether the table takes the option is checked when it is asked for.
     pub fn set(mut self, option: &str, value: impl ToString) -> Result<Self, Error> {
         let value = value.to_string();
         Ok(match option {
             "region" => self.region(value),
+            "kernel" => self.kernel(value),
             "from" => self.from_ns(units::parse_duration(&value)?),
             "to" => self.to_ns(units::parse_duration(&value)?),
             "event" => self.event(value.trim().parse().map_err(|_| refuse(option, &value, "a whole number from 0"))?),
@@ -106,7 +119,11 @@ impl Query {
 
     /// Whether any filter is set.
     pub fn is_filtered(&self) -> bool {
-        self.region.is_some() || self.from_ns.is_some() || self.to_ns.is_some() || self.event.is_some()
+        self.region.is_some()
+            || self.from_ns.is_some()
+            || self.to_ns.is_some()
+            || self.event.is_some()
+            || self.kernel.is_some()
     }
 
     /// The value of a table's option, in lower case.

@@ -1,5 +1,8 @@
 //! A query applied to a time line.
 
+use rgp_format::Stage;
+use rgp_format::code::short_name;
+
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, RegionPattern};
 use crate::span::Span;
@@ -12,6 +15,8 @@ pub(crate) struct Selection<'a> {
     pub(crate) window: Span,
     /// Whether each region matches the pattern or lies in one that does; `None` without a pattern.
     regions: Option<Vec<bool>>,
+    /// Whether each event ran a kernel whose name matches; `None` without a pattern.
+    kernels: Option<Vec<bool>>,
     event: Option<u32>,
     is_filtered: bool,
 }
@@ -41,7 +46,8 @@ impl<'a> Selection<'a> {
             |time: Option<i64>, default| time.map_or(default, |time| time.clamp(Span::ALWAYS.start, Span::ALWAYS.end));
         let window =
             Span { start: bound(query.from_ns, Span::ALWAYS.start), end: bound(query.to_ns, Span::ALWAYS.end) };
-        Ok(Self { timeline, window, regions, event: query.event, is_filtered: query.is_filtered() })
+        let kernels = query.kernel.as_deref().map(|pattern| match_kernels(timeline, &RegionPattern::new(pattern)));
+        Ok(Self { timeline, window, regions, kernels, event: query.event, is_filtered: query.is_filtered() })
     }
 
     pub(crate) fn is_filtered(&self) -> bool {
@@ -50,7 +56,7 @@ impl<'a> Selection<'a> {
 
     /// Whether the filters name events, and not only times.
     pub(crate) fn names_events(&self) -> bool {
-        self.regions.is_some() || self.event.is_some()
+        self.regions.is_some() || self.kernels.is_some() || self.event.is_some()
     }
 
     pub(crate) fn names_one_event(&self) -> bool {
@@ -67,6 +73,7 @@ impl<'a> Selection<'a> {
             Some(event) => {
                 self.event.is_none_or(|only| only == number)
                     && self.keeps_region(event.region)
+                    && self.kernels.as_ref().is_none_or(|matches| matches[number as usize])
                     && self.window.touches(event.span)
             }
             None => !self.names_events(),
@@ -77,8 +84,35 @@ impl<'a> Selection<'a> {
         self.timeline.numbered_events().filter(|&(number, _)| self.keeps(number))
     }
 
+    /// Whether there is a pattern for kernels, and no event ran one that matches it.
+    pub(crate) fn matches_no_kernel(&self) -> bool {
+        self.kernels.as_ref().is_some_and(|matches| !matches.contains(&true))
+    }
+
     /// Whether there is a pattern for labels, and no label matches it.
     pub(crate) fn matches_no_label(&self) -> bool {
         self.regions.as_ref().is_some_and(|matches| !matches.contains(&true))
     }
+}
+
+/// For each event, whether the name of one of its shaders matches.
+fn match_kernels(timeline: &Timeline, pattern: &RegionPattern) -> Vec<bool> {
+    let mut by_shader = vec![None; timeline.code.shaders.len()];
+    let mut shader_matches = |number: usize| {
+        let shader = &timeline.code.shaders[number];
+        let matches = || {
+            pattern.matches(shader.name(), &shader.short_name()) || pattern.matches(shader.symbol(), shader.symbol())
+        };
+        *by_shader[number].get_or_insert_with(matches)
+    };
+    let event_matches = |event: &Event| {
+        // A dispatch has its kernel even if it launched no wave.
+        let stages = event.stages.iter().map(|run| run.stage).chain([Stage::Cs]);
+        let mut shaders = stages.filter_map(|stage| timeline.locate(event, stage)).peekable();
+        if shaders.peek().is_some() {
+            return shaders.any(|location| shader_matches(location.shader));
+        }
+        timeline.name_without_code(event).is_some_and(|name| pattern.matches(name, &short_name(name)))
+    };
+    timeline.events.iter().map(event_matches).collect()
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use rgp_format::isa::{Disassembler, Isa, Llvm, LlvmError};
 
 use super::function::{Functions, InstructionId};
+use super::source_lines::{SourceLocator, SourcePlace};
 use crate::parallel::lock;
 
 /// What one run of LLVM can disassemble: an instruction set and a wave size.
@@ -15,10 +16,10 @@ type Dialect = (Isa, u8);
 pub(crate) type Texts = HashMap<Dialect, HashMap<Box<[u8]>, Option<Arc<str>>>>;
 
 #[derive(Clone)]
-pub(crate) struct Label {
+pub(crate) struct InstructionLabel {
     pub(crate) text: Arc<str>,
     pub(crate) function: Arc<str>,
-    pub(crate) source: Option<(Arc<str>, u32)>,
+    pub(crate) source: Option<SourcePlace>,
 }
 
 /// Gathers the instructions that need a label.
@@ -32,7 +33,7 @@ pub(crate) struct Labeller<'a> {
 }
 
 pub(crate) struct Labels {
-    by_function: HashMap<(u32, u8), Vec<Option<Label>>>,
+    by_function: HashMap<(u32, u8), Vec<Option<InstructionLabel>>>,
     pub(crate) failure: Option<LlvmError>,
 }
 
@@ -40,19 +41,9 @@ fn dialect(functions: Functions, function: u32, wave_size: u8) -> Dialect {
     (functions.isa(function).superset(), wave_size)
 }
 
-fn bytes(functions: Functions<'_>, spot: InstructionId) -> &[u8] {
-    let row = functions.row(spot);
-    &functions.function(spot.function).code[row.offset as usize..][..row.instruction.length as usize]
-}
-
 impl<'a> Labeller<'a> {
     pub(crate) fn new(functions: Functions<'a>, cache: &'a Mutex<Texts>) -> Self {
         Self { functions, cache, llvm: Llvm::find(), started: HashMap::new(), wanted: HashMap::new() }
-    }
-
-    /// Lets LLVM load for a shader while its waves are walked.
-    pub(crate) fn prepare(&mut self, shader: u32, wave_size: u8) {
-        self.start(dialect(self.functions, shader, wave_size));
     }
 
     fn start(&mut self, dialect: Dialect) {
@@ -74,24 +65,17 @@ impl<'a> Labeller<'a> {
         let (functions, cache) = (self.functions, self.cache);
         let mut texts = std::mem::take(&mut *lock(cache));
         self.disassemble(&mut texts);
-        let (mut line_tables, mut files) = (HashMap::new(), HashMap::<String, Arc<str>>::new());
+        let mut locator = SourceLocator::new(functions);
         let mut by_function = HashMap::new();
         for (&(function, wave_size), wanted) in &self.wanted {
-            let (shader, texts) = (functions.function(function), texts.get(&dialect(functions, function, wave_size)));
-            let name = Arc::<str>::from(shader.name());
-            let lines = line_tables
-                .entry(shader.object)
-                .or_insert_with(|| functions.code.objects[shader.object].source_lines());
-            let mut label = |spot| {
-                let (row, text) =
-                    (functions.row(spot), texts.and_then(|texts| texts.get(bytes(functions, spot))?.clone()));
-                let source = lines.at(shader, row.offset).map(|place| {
-                    (files.entry(place.file.into()).or_insert_with(|| place.file.into()).clone(), place.line)
-                });
-                Label {
-                    text: text.unwrap_or_else(|| row.instruction.to_string().into()),
+            let texts = texts.get(&dialect(functions, function, wave_size));
+            let name = Arc::<str>::from(functions.shader(function).name());
+            let mut label = |id| {
+                let text = texts.and_then(|texts| texts.get(functions.machine_code(id))?.clone());
+                InstructionLabel {
+                    text: text.unwrap_or_else(|| functions.row(id).instruction.to_string().into()),
                     function: name.clone(),
-                    source,
+                    source: locator.place(id),
                 }
             };
             let labels =
@@ -109,7 +93,7 @@ impl<'a> Labeller<'a> {
             let dialect = dialect(functions, function, wave_size);
             let known = texts.entry(dialect).or_default();
             let rows = (0..).zip(wanted).filter(|(_, is_wanted)| **is_wanted);
-            let code = rows.map(|(row, _)| bytes(functions, InstructionId { function, row }));
+            let code = rows.map(|(row, _)| functions.machine_code(InstructionId { function, row }));
             unknown.entry(dialect).or_default().extend(code.filter(|&code| !known.contains_key(code)));
         }
         unknown.retain(|_, code| !code.is_empty());
@@ -129,7 +113,7 @@ impl<'a> Labeller<'a> {
 
 impl Labels {
     /// By row; `None` for those that were not asked for.
-    pub(crate) fn of(&self, function: u32, wave_size: u8) -> &[Option<Label>] {
+    pub(crate) fn of(&self, function: u32, wave_size: u8) -> &[Option<InstructionLabel>] {
         self.by_function.get(&(function, wave_size)).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,10 +1,12 @@
 //! Machine code, decoded once into the rows that a walk steps through.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rgp_format::Gfx;
-use rgp_format::code::{Code, Location, Shader};
-use rgp_format::isa::{Emits, Encoding, Flow, Increment, Instruction, Isa, Op, Wait};
+use rgp_format::code::pipes::{Pipe, StepClass, Workload};
+use rgp_format::code::{Code, Location, Shader, Target};
+use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, Wait};
 
 use super::token_kinds::TokenKinds;
 
@@ -22,7 +24,7 @@ impl InstructionId {
 }
 
 /// An instruction that leaves a token, or ends the wave.
-pub(crate) struct Row {
+pub(crate) struct CodeRow {
     pub(crate) offset: u32,
     pub(crate) instruction: Instruction,
     /// The tokens that can be its own.
@@ -31,23 +33,37 @@ pub(crate) struct Row {
     pub(crate) target: Option<u32>,
 }
 
+/// What the life of a wave needs to know of a row. It is small, since it is read for every step.
+#[derive(Clone, Copy)]
+pub(crate) struct StepFacts {
+    pub(crate) class: StepClass,
+    /// What a wait for it is on.
+    pub(crate) awaited_on: Option<Pipe>,
+    first_effect: u32,
+    effects: u8,
+}
+
 /// What an instruction does to the counters of unfinished work.
 #[derive(Clone, Copy)]
-pub(crate) enum Effect {
-    Raise(Increment),
+pub(crate) enum CounterEffect {
+    Raise(Counter),
     Wait(Wait),
 }
 
 /// The rows of one function.
 pub(crate) struct Function {
-    pub(crate) rows: Vec<Row>,
+    pub(crate) rows: Vec<CodeRow>,
     /// For each row, the tokens after which the wave simply goes on to the next.
     pub(crate) passes: Vec<TokenKinds>,
-    /// By row.
-    pub(crate) effects: Vec<(u32, Effect)>,
+    /// For each row.
+    pub(crate) facts: Vec<StepFacts>,
     pub(crate) has_jumps: bool,
+    /// With their rows, in order.
+    effects: Vec<(u32, CounterEffect)>,
     /// Where each instruction begins, and the row that a wave arriving there meets first.
     entries: Vec<(u32, u32)>,
+    /// For each row, in wave32 and in wave64.
+    workloads: [OnceLock<Vec<Workload>>; 2],
 }
 
 impl Function {
@@ -56,41 +72,72 @@ impl Function {
         // One op stands for all of its kind.
         ops.sort_by_key(|&(kind, _)| kind);
         ops.dedup_by_key(|&mut (kind, _)| kind);
-        let (mut rows, mut entries, mut offset) = (Vec::new(), Vec::new(), 0);
-        while let Some(instruction) = isa.decode(code, offset) {
-            entries.push((offset, rows.len() as u32));
+        let mut function = Self {
+            rows: Vec::new(),
+            passes: Vec::new(),
+            facts: Vec::new(),
+            has_jumps: false,
+            effects: Vec::new(),
+            entries: Vec::new(),
+            workloads: Default::default(),
+        };
+        for (offset, instruction) in isa.instructions(code) {
+            function.entries.push((offset, function.rows.len() as u32));
             if instruction.emits != Emits::Nothing || instruction.flow == Flow::End {
                 let fitting = ops.iter().filter(|(_, op)| instruction.fits(*op));
                 let accepts = fitting.fold(TokenKinds::IMMEDIATE, |kinds, &(kind, _)| kinds | kind);
-                rows.push(Row { offset, instruction, accepts, target: None });
+                function.add(CodeRow { offset, instruction, accepts, target: None });
             }
-            let Some(next) = offset.checked_add(instruction.length) else { break };
-            offset = next;
         }
-        let effects = rows.iter().zip(0..).flat_map(|(Row { instruction, .. }, row)| {
-            let effects = instruction.waits().map(Effect::Wait).chain(instruction.increments().map(Effect::Raise));
-            effects.map(move |effect| (row, effect))
+        for index in 0..function.rows.len() {
+            let target = function.rows[index].target_offset();
+            function.rows[index].target = target.and_then(|offset| function.row_at(offset));
+        }
+        function
+    }
+
+    fn add(&mut self, row: CodeRow) {
+        let index = self.rows.len() as u32;
+        let first_effect = self.effects.len();
+        self.effects.extend(row.instruction.waits().map(|wait| (index, CounterEffect::Wait(wait))));
+        self.effects.extend(row.instruction.increments().map(|raised| (index, CounterEffect::Raise(raised.counter))));
+        self.facts.push(StepFacts {
+            class: StepClass::of(&row.instruction),
+            awaited_on: Pipe::awaited_on(&row.instruction),
+            first_effect: first_effect as u32,
+            effects: (self.effects.len() - first_effect) as u8,
         });
-        let mut routine = Self {
-            passes: rows.iter().map(Row::passes).collect(),
-            effects: effects.collect(),
-            has_jumps: rows.iter().any(|row| row.accepts.meets(TokenKinds::JUMP)),
-            rows,
-            entries,
-        };
-        for index in 0..routine.rows.len() {
-            routine.rows[index].target = routine.rows[index].target_offset().and_then(|offset| routine.row_at(offset));
-        }
-        routine
+        self.passes.push(row.passes());
+        self.has_jumps |= row.accepts.meets(TokenKinds::JUMP);
+        self.rows.push(row);
     }
 
     /// `None` unless an instruction begins at `offset`.
     fn row_at(&self, offset: u32) -> Option<u32> {
         self.entries.binary_search_by_key(&offset, |entry| entry.0).ok().map(|index| self.entries[index].1)
     }
+
+    /// The effects of one row, each with that row.
+    pub(crate) fn effects_of(&self, facts: StepFacts) -> &[(u32, CounterEffect)] {
+        &self.effects[facts.first_effect as usize..][..facts.effects.into()]
+    }
+
+    /// The effects of several rows, each with its row.
+    pub(crate) fn effects_in(&self, rows: Range<u32>) -> &[(u32, CounterEffect)] {
+        let first_of =
+            |row: u32| self.facts.get(row as usize).map_or(self.effects.len(), |facts| facts.first_effect as usize);
+        &self.effects[first_of(rows.start)..first_of(rows.end)]
+    }
 }
 
-impl Row {
+impl StepFacts {
+    #[inline(always)]
+    pub(crate) fn has_effects(self) -> bool {
+        self.effects > 0
+    }
+}
+
+impl CodeRow {
     pub(crate) fn target_offset(&self) -> Option<u32> {
         match self.instruction.flow {
             Flow::Branch { target } | Flow::Conditional { target } | Flow::Call { target } => target.try_into().ok(),
@@ -104,15 +151,11 @@ impl Row {
     }
 
     fn passes(&self) -> TokenKinds {
-        if self.is_scaled_matrix() {
+        let is_barrier = matches!(self.instruction.emits, Emits::Barrier | Emits::BarrierWait);
+        if is_barrier || self.is_scaled_matrix() || matches!(self.instruction.flow, Flow::End | Flow::Untraced) {
             return TokenKinds::NONE;
         }
-        match (self.instruction.emits, self.instruction.flow) {
-            (Emits::Barrier | Emits::BarrierWait, _) | (_, Flow::End | Flow::Untraced) => TokenKinds::NONE,
-            _ => self
-                .accepts
-                .without(TokenKinds::TAKEN | TokenKinds::JUMP | TokenKinds::TRAP_RETURN | TokenKinds::BARRIER),
-        }
+        self.accepts.without(TokenKinds::TAKEN | TokenKinds::JUMP | TokenKinds::TRAP_RETURN | TokenKinds::BARRIER)
     }
 }
 
@@ -125,21 +168,48 @@ pub(crate) struct Functions<'a> {
 }
 
 impl<'a> Functions<'a> {
-    pub(crate) fn function(self, function: u32) -> &'a Shader {
-        let (shaders, index) = (&self.code.shaders, function as usize);
-        shaders.get(index).unwrap_or_else(|| &self.code.functions[index - shaders.len()])
+    /// A function as its code object describes it.
+    pub(crate) fn shader(self, function: u32) -> &'a Shader {
+        let index = function as usize;
+        self.code.shaders.get(index).unwrap_or_else(|| &self.code.functions[index - self.code.shaders.len()])
+    }
+
+    fn target(self, function: u32) -> Option<Target> {
+        self.code.objects[self.shader(function).object].target
     }
 
     pub(crate) fn isa(self, function: u32) -> Isa {
-        Isa::new(self.gfx, self.code.objects[self.function(function).object].target)
+        Isa::new(self.gfx, self.target(function))
     }
 
     pub(crate) fn get(self, function: u32) -> &'a Function {
-        self.decoded[function as usize].get_or_init(|| Function::new(self.isa(function), &self.function(function).code))
+        self.decoded[function as usize].get_or_init(|| Function::new(self.isa(function), &self.shader(function).code))
     }
 
-    pub(crate) fn row(self, spot: InstructionId) -> &'a Row {
-        &self.get(spot.function).rows[spot.row as usize]
+    pub(crate) fn row(self, id: InstructionId) -> &'a CodeRow {
+        &self.get(id.function).rows[id.row as usize]
+    }
+
+    pub(crate) fn class(self, id: InstructionId) -> StepClass {
+        self.get(id.function).facts[id.row as usize].class
+    }
+
+    pub(crate) fn machine_code(self, id: InstructionId) -> &'a [u8] {
+        let row = self.row(id);
+        &self.shader(id.function).code[row.offset as usize..][..row.instruction.length as usize]
+    }
+
+    /// For each row of a function.
+    pub(crate) fn workloads(self, function: u32, wave_size: u8) -> &'a [Workload] {
+        let decoded = self.get(function);
+        decoded.workloads[usize::from(wave_size == 64)].get_or_init(|| {
+            let chip = self.code.chip().or(self.target(function));
+            let of_row = |(row, code_row): (u32, &CodeRow)| {
+                let code = self.machine_code(InstructionId { function, row });
+                Workload::of(self.gfx, chip, &code_row.instruction, code, wave_size.into())
+            };
+            (0..).zip(&decoded.rows).map(of_row).collect()
+        })
     }
 
     pub(crate) fn entry(self, location: Location) -> Option<InstructionId> {

@@ -1,5 +1,9 @@
 //! What machine code says without a trace.
 
 pub(crate) mod disassembly;
+pub(crate) mod flow_graph;
 pub(crate) mod function;
+pub(crate) mod liveness;
+pub(crate) mod loops;
+pub(crate) mod source_lines;
 pub(crate) mod token_kinds;

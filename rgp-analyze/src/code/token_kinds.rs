@@ -65,6 +65,11 @@ impl TokenKinds {
         self.meets(Self::WAITS)
     }
 
+    /// The trace gives its target next.
+    pub(crate) fn is_jump(self) -> bool {
+        self.meets(Self::JUMP | Self::TRAP_RETURN)
+    }
+
     pub(crate) const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

@@ -5,8 +5,6 @@ use rgp_format::container::Container;
 use crate::code::disassembly::Labels;
 use crate::columns::{Row, Table};
 use crate::selection::Selection;
-use crate::timing::sinks::coverage;
-use crate::timing::sinks::listing::Timing;
 
 /// A table of `rows`. If there are none, it says why: `absent` is what the capture would then lack.
 pub(super) fn table_of<R: Row>(selection: &Selection, rows: impl IntoIterator<Item = R>, absent: &str) -> Table {
@@ -17,6 +15,8 @@ pub(super) fn say_why_empty(selection: &Selection, table: Table, absent: &str) -
     table.empty_because(|| {
         if selection.matches_no_label() {
             "no label matches the pattern; `regions` lists them, and `*` stands for any text".into()
+        } else if selection.matches_no_kernel() {
+            "no kernel that ran matches the pattern; `pipelines` lists them, and `*` stands for any text".into()
         } else if selection.is_filtered() {
             format!("there are no {absent} within the filters")
         } else if selection.timeline.container == Container::IntelMeasure {
@@ -27,12 +27,6 @@ pub(super) fn say_why_empty(selection: &Selection, table: Table, absent: &str) -
             format!("the capture has no {absent}")
         }
     })
-}
-
-/// Notes what instruction timing lacks of the selected events, and why.
-pub(super) fn say_what_is_untimed(selection: &Selection, table: Table, timing: &Timing) -> Table {
-    let table = coverage::notes(&timing.samples, selection).into_iter().fold(table, Table::with_note);
-    say_why_empty(selection, table, "events with waves")
 }
 
 pub(super) fn say_if_operands_are_missing(table: Table, labels: &Labels) -> Table {

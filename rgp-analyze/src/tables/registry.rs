@@ -1,8 +1,9 @@
 //! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
 
 use super::{
-    barriers, chunks, context_rolls, counters, diagnostics, events, explain, instructions, mix, occupancy, passes,
-    pipelines, regions, shader_data, shaders, stages, steps, submits, summary, targets, tokens, waves,
+    barriers, chunks, context_rolls, counters, diagnostics, events, explain, instructions, kernels, lines, listings,
+    loops, mix, occupancy, passes, pieces, pipelines, pipes, regions, shader_data, shaders, stages, states, steps,
+    submits, summary, targets, tokens, waves,
 };
 use crate::columns::{Column, Row, Table};
 use crate::context::Context;
@@ -29,9 +30,15 @@ const TABLES: &[TableInfo] = &[
     TableInfo::of::<chunks::Chunk>(chunks::build, &[]),
     TableInfo::of::<tokens::Token>(tokens::build, tokens::OPTIONS),
     TableInfo::of::<counters::Counter>(counters::build, counters::OPTIONS),
-    TableInfo::of::<instructions::Instruction>(instructions::build, instructions::BY),
-    TableInfo::of::<mix::Mix>(mix::build, instructions::BY),
+    TableInfo::of::<kernels::Kernel>(kernels::build, listings::BY),
+    TableInfo::of::<states::StateTime>(states::build, listings::BY),
+    TableInfo::of::<pipes::PipeUse>(pipes::build, listings::BY),
+    TableInfo::of::<loops::Loop>(loops::build, listings::BY),
+    TableInfo::of::<lines::LineTime>(lines::build, listings::BY),
+    TableInfo::of::<instructions::Instruction>(instructions::build, listings::BY),
+    TableInfo::of::<mix::Mix>(mix::build, listings::BY),
     TableInfo::of::<steps::Step>(steps::build, steps::OPTIONS),
+    TableInfo::of::<pieces::Piece>(pieces::build, pieces::OPTIONS),
     TableInfo::of::<shader_data::ShaderData>(shader_data::build, &[]),
     TableInfo::of::<explain::finding::Finding>(explain::rank::build, &[]),
 ];

@@ -45,14 +45,14 @@ table! {
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let source = context.second_pass()?;
+    let pass = context.second_pass()?;
     let selection = context.select(query)?;
-    let mut recordings: Vec<_> = source.timeline.recordings.iter().collect();
+    let mut recordings: Vec<_> = pass.timeline.recordings.iter().collect();
     recordings.sort_by_key(|recording| recording.engine);
     context.monitor().begin(recordings.len() as u64);
     let values = recordings.into_iter().flat_map(|recording| {
         context.monitor().advance(1);
-        values(source, recording, &selection)
+        values(pass, recording, &selection)
     });
     let table = Table::from_rows(values.take(MAX_ROWS + 1));
     context.check_interrupt()?;
@@ -65,14 +65,14 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 }
 
 fn values<'a>(
-    source: SecondPass<'a>,
+    pass: SecondPass<'a>,
     recording: &'a Recording,
     selection: &'a Selection,
 ) -> impl Iterator<Item = ShaderData> {
     let mut edges = recording.trace.edges.iter_from(0).peekable();
     // The cohort of the last wave in each slot, unless its end was lost. A value can trail its wave's end.
     let mut cohorts = HashMap::new();
-    source.tokens(recording).filter_map(move |token| {
+    pass.tokens(recording).filter_map(move |token| {
         let TokenKind::ShaderData { place, value, .. } = token.kind else { return None };
         while let Some((_, edge)) = edges.next_if(|&(cycles, _)| cycles < token.cycles) {
             cohorts.insert(edge.place(), (edge.change() != crate::decode::edges::Change::CUT).then_some(edge.cohort()));

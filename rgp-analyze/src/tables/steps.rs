@@ -1,26 +1,27 @@
-//! The table `steps`: one wave's instructions in order.
+//! The table `steps`: the instructions of traced waves, in order.
 
 use std::sync::Arc;
 
 use rgp_format::Stage;
 use rgp_format::isa::Category;
 
+use super::listings::SelectedListings;
 use super::notes;
 use crate::code::disassembly::Labeller;
+use crate::code::function::InstructionId;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
-use crate::timing::plan::Plan;
-use crate::timing::second_pass::SecondPass;
-use crate::timing::sink::WaveId;
-use crate::timing::sinks::listing::MAX_ROWS;
-use crate::timing::sinks::listing::timing;
-use crate::timing::sinks::steps::{StepLog, TimedWaves};
+use crate::timing::execution::Execution;
+use crate::timing::life::{StateCause, WaveState};
+use crate::timing::sinks::listing::TimingDetail;
+use crate::timing::sinks::steps::{MAX_STEPS, TimedWave, WalkedStep, record_steps, timed_waves};
 use crate::units;
 
 table! {
-    /// The instructions of one traced wave, in the order in which it ran them.
+    /// The instructions of one traced wave, or of all, in the order in which each ran them. The columns `event`, `engine`,
+    /// `array`, `unit`, `simd`, `slot` and `start_cycles` together join `waves`.
     Step in "steps" {
         /// The wave's event.
         event: u32,
@@ -48,74 +49,141 @@ table! {
         interval_cycles: u64 [Cycles],
         /// The function that the shader called; null in the shader's own code.
         function: Option<Arc<str>>,
+        /// Its part of the wave's life. This and the next two are null unless the wave was followed from start to end.
+        attributed_cycles: Option<u64> [Cycles],
+        /// The state in which the most of that passed. `pieces` has each state.
+        state: Option<WaveState>,
+        /// What that state was on, as in `states`.
+        on: Option<StateCause>,
+        /// The wave's number among the timed waves within the filters, as the option `wave` takes it.
+        wave: u32,
+        /// The wave's shader engine.
+        engine: u8,
+        /// Its shader array.
+        array: u8,
+        /// Its WGP, or its CU before gfx10.
+        unit: u8,
+        /// Its SIMD.
+        simd: u8,
+        /// Its wave slot.
+        slot: u8,
+        /// When the wave started, on the engine's clock.
+        start_cycles: u64 [Cycles],
     }
 }
 
-pub(super) const OPTIONS: &[TableOption] = &[TableOption::new(
-    "wave",
-    Takes::Number,
-    "Which of the timed waves within the filters, from 0 (the default), by event, stage and start",
-)];
+pub(super) const OPTIONS: &[TableOption] = &[
+    TableOption::new(
+        "wave",
+        Takes::Number,
+        "Which of the timed waves within the filters, from 0 (the default), by event, stage and start",
+    ),
+    TableOption::new("all", Takes::Flag, "All the timed waves within the filters, one after another"),
+];
 
-/// The wave that the query asks for; `None` if no wave has instructions.
-fn choose(source: SecondPass, plan: &Plan, query: &Query) -> Result<Option<WaveId>, Error> {
-    let mut waves = source.read(plan, TimedWaves::default, |roll| roll.0)?.concat();
-    waves.sort_by_cached_key(|(wave, _)| {
-        let (sample, start) = (&plan.samples[wave.sample as usize], plan.starts[wave.recording][wave.start]);
-        let time = source.timeline.recordings[wave.recording].clock.ns(start.cycles);
-        (sample.event, sample.stage, time, wave.recording, wave.start)
+struct RecordedStep {
+    id: InstructionId,
+    execution: Execution,
+    idle_cycles: u64,
+    interval_cycles: u64,
+    attributed_cycles: u64,
+    longest_piece: Option<(WaveState, Option<StateCause>)>,
+}
+
+fn record(step: WalkedStep, steps: &mut Vec<RecordedStep>) {
+    steps.push(RecordedStep {
+        id: step.id,
+        execution: step.execution,
+        idle_cycles: step.execution.idle_after(step.before),
+        interval_cycles: step.execution.interval_until(step.next),
+        attributed_cycles: step.pieces.iter().map(|piece| piece.cycles()).sum(),
+        longest_piece: step.pieces.iter().max_by_key(|piece| piece.cycles()).map(|piece| (piece.state, piece.on)),
     });
-    let (number, refuse) = (query.number("wave").unwrap_or(0), |kind, message| Err(source.error(kind, message)));
-    match usize::try_from(number).ok().and_then(|number| waves.get(number)) {
-        Some(&(_, steps)) if steps > MAX_ROWS as u64 => {
-            let most = units::count(MAX_ROWS as u64);
-            refuse(ErrorKind::Limit, format!("the wave ran more than {most} instructions; `instructions` adds them up"))
-        }
-        None if !waves.is_empty() => {
+}
+
+/// The waves that the query asks for.
+fn choose(context: &Context, waves: Vec<TimedWave>, query: &Query) -> Result<Vec<TimedWave>, Error> {
+    if query.flag("all") && query.number("wave").is_some() {
+        return Err(
+            context.error(ErrorKind::Usage, "`wave` asks for one wave and `all` for every one; give only one of them")
+        );
+    }
+    if query.flag("all") || waves.is_empty() {
+        return Ok(waves);
+    }
+    let number = query.number("wave").unwrap_or(0);
+    match waves.iter().find(|wave| u64::from(wave.number) == number) {
+        Some(&wave) => Ok(vec![wave]),
+        None => {
             let timed = units::counted(waves.len() as u64, "timed wave");
-            refuse(ErrorKind::Usage, format!("there is no wave {number}: the selection has {timed}, numbered from 0"))
+            let message = format!("there is no wave {number}: the selection has {timed}, numbered from 0");
+            Err(context.error(ErrorKind::Usage, message))
         }
-        chosen => Ok(chosen.map(|&(wave, _)| wave)),
     }
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let source = context.second_pass()?;
+    let pass = context.second_pass()?;
     let selection = context.select(query)?;
-    let mut plan = source.plan(|event| selection.keeps(event));
-    let chosen = choose(source, &plan, query)?;
-    let Some((wave, entry)) = chosen.and_then(|wave| Some((wave, plan.samples[wave.sample as usize].entry?))) else {
-        let timing = timing(source, &selection, false, |_| {})?;
-        return Ok(notes::say_what_is_untimed(&selection, Table::from_rows::<Step>([]), &timing));
-    };
-    plan.starts.iter_mut().flatten().for_each(|start| start.sample = None);
-    plan.starts[wave.recording][wave.start].sample = Some(wave.sample);
-    let steps: Vec<_> = source.read(&plan, StepLog::default, |log| log.0)?.into_iter().flatten().collect();
-
-    let (sample, shader) = (&plan.samples[wave.sample as usize], entry.shader as u32);
-    let mut labeller = Labeller::new(source.functions, &source.cache.texts);
-    for run in steps.chunk_by(|a, b| a.0.function == b.0.function) {
-        labeller.want(run[0].0.function, sample.wave_size, run.iter().map(|step| step.0.row));
+    let mut plan = pass.plan(|event| selection.keeps(event));
+    let chosen = choose(context, timed_waves(pass, &plan)?, query)?;
+    if chosen.is_empty() {
+        let listings = SelectedListings::new(context, query, TimingDetail::Coverage)?;
+        return Ok(listings.annotate(Table::from_rows::<Step>([]), "events with waves"));
     }
-    let (labels, mut clock) = (labeller.finish(), source.timeline.recordings[wave.recording].clock.reader());
-    let rows = steps.into_iter().filter_map(|(spot, execution, idle_cycles, interval_cycles)| {
-        let (row, label) =
-            (source.functions.row(spot), labels.of(spot.function, sample.wave_size)[spot.row as usize].as_ref()?);
-        Some(Step {
-            event: sample.event,
-            shader,
-            stage: sample.stage,
-            offset: row.offset,
-            text: label.text.clone(),
-            category: row.instruction.category,
-            time_ns: Some(clock.ns(execution.issue())),
-            time_cycles: execution.issue(),
-            latency_cycles: execution.latency(),
-            stall_cycles: execution.held.into(),
-            idle_cycles,
-            interval_cycles,
-            function: (spot.function != shader).then(|| label.function.clone()),
+    if chosen.iter().map(|wave| wave.outcome.placed).sum::<u64>() > MAX_STEPS {
+        let limit = units::count(MAX_STEPS);
+        let message =
+            format!("`steps` would have more than {limit} rows; filter it, or let `instructions` add them up");
+        return Err(context.error(ErrorKind::Limit, message));
+    }
+    let recorded = record_steps(pass, &mut plan, &chosen, record)?;
+
+    let mut labeller = Labeller::new(pass.functions, &pass.cache.texts);
+    for (wave, steps) in chosen.iter().zip(&recorded) {
+        let wave_size = plan.stages[wave.id.stage as usize].wave_size;
+        for run in steps.chunk_by(|a, b| a.id.function == b.id.function) {
+            labeller.want(run[0].id.function, wave_size, run.iter().map(|step| step.id.row));
+        }
+    }
+    let labels = &labeller.finish();
+    let rows = chosen.iter().zip(recorded).flat_map(|(wave, steps)| {
+        let stage = &plan.stages[wave.id.stage as usize];
+        let shader = stage.entry.map_or(0, |entry| entry.shader as u32);
+        let start = plan.start(wave.id);
+        let recording = &pass.timeline.recordings[wave.id.recording];
+        let mut clock = recording.clock.reader();
+        let is_whole = wave.outcome.is_whole();
+        steps.into_iter().filter_map(move |step| {
+            let row = pass.functions.row(step.id);
+            let label = labels.of(step.id.function, stage.wave_size)[step.id.row as usize].as_ref()?;
+            let longest_piece = step.longest_piece.filter(|_| is_whole);
+            Some(Step {
+                event: stage.event,
+                shader,
+                stage: stage.stage,
+                offset: row.offset,
+                text: label.text.clone(),
+                category: row.instruction.category,
+                time_ns: Some(clock.ns(step.execution.issue())),
+                time_cycles: step.execution.issue(),
+                latency_cycles: step.execution.latency(),
+                stall_cycles: step.execution.stall.into(),
+                idle_cycles: step.idle_cycles,
+                interval_cycles: step.interval_cycles,
+                function: (step.id.function != shader).then(|| label.function.clone()),
+                attributed_cycles: is_whole.then_some(step.attributed_cycles),
+                state: longest_piece.map(|(state, _)| state),
+                on: longest_piece.and_then(|(_, on)| on),
+                wave: wave.number,
+                engine: recording.engine as u8,
+                array: start.place.array(),
+                unit: start.place.unit(),
+                simd: start.place.simd(),
+                slot: start.place.slot(),
+                start_cycles: start.cycles,
+            })
         })
     });
-    Ok(notes::say_if_operands_are_missing(Table::from_rows(rows), &labels))
+    Ok(notes::say_if_operands_are_missing(Table::from_rows(rows), labels))
 }

@@ -2,14 +2,50 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::sinks::listing::Timing;
+use super::second_pass::SecondPass;
+use super::sinks::listing::{ListingGroup, Timing, TimingDetail};
 use crate::code::disassembly::Texts;
 use crate::code::function::Function;
+use crate::error::Error;
+use crate::selection::Selection;
 
 #[derive(Default)]
 pub(crate) struct TimingCache {
     pub(crate) functions: OnceLock<Box<[OnceLock<Function>]>>,
-    /// The timing of all events: by event, and by shader.
-    pub(crate) whole: [OnceLock<Arc<Timing>>; 2],
+    /// The timing of all events, by [`ListingGroup`] and [`TimingDetail`].
+    whole: [[OnceLock<Arc<Timing>>; 4]; 2],
     pub(crate) texts: Mutex<Texts>,
+}
+
+impl TimingCache {
+    /// A timing of all events that has at least this detail.
+    fn find(&self, group: ListingGroup, detail: TimingDetail) -> Option<&Arc<Timing>> {
+        let of_group = &self.whole[group as usize];
+        match detail {
+            TimingDetail::Coverage => self.whole.as_flattened().iter().find_map(OnceLock::get),
+            TimingDetail::Lives => of_group[TimingDetail::Lives as usize..].iter().find_map(OnceLock::get),
+            TimingDetail::HiddenWaits | TimingDetail::Instructions => of_group[detail as usize].get(),
+        }
+    }
+}
+
+/// The timing of at least the selected events. That of the whole capture is kept, since several tables are views of it.
+pub(crate) fn timing(
+    pass: SecondPass,
+    selection: &Selection,
+    group: ListingGroup,
+    detail: TimingDetail,
+) -> Result<Arc<Timing>, Error> {
+    // Events that have been merged cannot be filtered.
+    if (group == ListingGroup::Event || !selection.is_filtered())
+        && let Some(timing) = pass.cache.find(group, detail)
+    {
+        return Ok(timing.clone());
+    }
+    let plan = pass.plan(|event| selection.keeps(event));
+    let timing = Arc::new(Timing::new(pass, &plan, group, detail)?);
+    if selection.is_filtered() {
+        return Ok(timing);
+    }
+    Ok(pass.cache.whole[group as usize][detail as usize].get_or_init(|| timing).clone())
 }

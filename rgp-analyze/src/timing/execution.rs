@@ -4,12 +4,12 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::code::token_kinds::TokenKinds;
 
-/// An instruction that was held up for `held` clocks until `time`, and then took `cycles`.
+/// An instruction that was held up for `stall` clocks until `time`, and then took `cycles`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Execution {
     pub(crate) time: u64,
-    pub(crate) held: u32,
+    pub(crate) stall: u32,
     pub(crate) cycles: u16,
     pub(crate) kind: TokenKinds,
 }
@@ -21,7 +21,7 @@ impl Execution {
     /// One that is held from `start`, if that comes before `time`.
     #[inline(always)]
     pub(crate) fn new(start: u64, time: u64, cycles: u16, kind: TokenKinds) -> Self {
-        Self { time, held: time.saturating_sub(start).min(u32::MAX.into()) as u32, cycles, kind }
+        Self { time, stall: time.saturating_sub(start).min(u32::MAX.into()) as u32, cycles, kind }
     }
 
     /// A point in time, such as a wave's start, against which the instructions beside it are measured.
@@ -31,7 +31,7 @@ impl Execution {
 
     #[inline(always)]
     pub(crate) fn start(self) -> u64 {
-        self.time.wrapping_sub(self.held.into())
+        self.time.wrapping_sub(self.stall.into())
     }
 
     #[inline(always)]
@@ -47,7 +47,7 @@ impl Execution {
 
     #[inline(always)]
     pub(crate) fn latency(self) -> u64 {
-        u64::from(self.held) + u64::from(self.cycles)
+        u64::from(self.stall) + u64::from(self.cycles)
     }
 
     #[inline(always)]

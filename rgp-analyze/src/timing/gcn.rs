@@ -11,11 +11,14 @@ use crate::code::token_kinds::TokenKinds;
 
 /// The clocks between a SIMD's turns, and so the least that an instruction takes.
 const TURN: u64 = 4;
+/// The states of a wave in an ISSUE token. The last, 3, is an immediate instruction.
+const STALLED: u32 = 1;
+const ISSUED: u32 = 2;
 /// Records that a later token may still change.
 const WINDOW: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Type {
+enum IssueType {
     /// It is yet to come. The wave last stalled at this time.
     Awaited(Option<u64>),
     Known(u8, TokenKinds),
@@ -23,14 +26,14 @@ enum Type {
 }
 
 #[derive(Clone, Copy)]
-struct Record {
+struct IssueRecord {
     start: u64,
     stall: u64,
     duration: u64,
-    kind: Type,
+    kind: IssueType,
 }
 
-impl Record {
+impl IssueRecord {
     fn end(self) -> u64 {
         self.start + self.duration
     }
@@ -43,9 +46,9 @@ impl Record {
 
     fn execution(self) -> Execution {
         let kind = match self.kind {
-            Type::Awaited(_) => TokenKinds::NONE,
-            Type::Known(_, kind) => kind,
-            Type::Immediate => TokenKinds::IMMEDIATE,
+            IssueType::Awaited(_) => TokenKinds::NONE,
+            IssueType::Known(_, kind) => kind,
+            IssueType::Immediate => TokenKinds::IMMEDIATE,
         };
         let cycles = (self.duration - self.stall).try_into().unwrap_or(u16::MAX);
         Execution::new(self.start, self.start + self.stall, cycles, kind)
@@ -54,32 +57,34 @@ impl Record {
 
 /// Times the instructions of the wave in one slot.
 #[derive(Default)]
-pub(crate) struct Timer {
-    records: VecDeque<Record>,
+pub(crate) struct IssueTimer {
+    records: VecDeque<IssueRecord>,
     /// How many of the records await their type.
     awaited: usize,
     stalled: Option<u64>,
     began: u64,
 }
 
-impl Timer {
+impl IssueTimer {
     pub(crate) fn begin(&mut self, time: u64) {
         self.records.clear();
-        (self.awaited, self.stalled, self.began) = (0, None, time);
+        self.awaited = 0;
+        self.stalled = None;
+        self.began = time;
     }
 
     /// Takes the wave's state in an ISSUE token, and gives an execution that can change no more.
     pub(crate) fn issue(&mut self, state: u32, time: u64) -> Option<Execution> {
         match state {
-            1 => self.stalled = Some(time),
-            2 => {
-                let kind = Type::Awaited(self.stalled.take());
-                self.records.push_back(Record { start: time, stall: 0, duration: 0, kind });
+            STALLED => self.stalled = Some(time),
+            ISSUED => {
+                let kind = IssueType::Awaited(self.stalled.take());
+                self.records.push_back(IssueRecord { start: time, stall: 0, duration: 0, kind });
                 self.awaited += 1;
             }
             _ => {
                 let start = match self.records.back_mut() {
-                    Some(Record { kind: Type::Awaited(_), .. }) => time,
+                    Some(IssueRecord { kind: IssueType::Awaited(_), .. }) => time,
                     Some(last) => {
                         last.shorten(time);
                         last.end().min(time)
@@ -87,23 +92,30 @@ impl Timer {
                     None => self.began.min(time),
                 };
                 let duration = TURN + time - start;
-                self.records.push_back(Record { start, stall: duration, duration, kind: Type::Immediate });
+                self.records.push_back(IssueRecord { start, stall: duration, duration, kind: IssueType::Immediate });
             }
         }
-        let oldest = if self.records.len() > WINDOW { self.records.pop_front() } else { None }?;
-        self.awaited -= usize::from(matches!(oldest.kind, Type::Awaited(_)));
+        if self.records.len() <= WINDOW {
+            return None;
+        }
+        let oldest = self.records.pop_front()?;
+        if matches!(oldest.kind, IssueType::Awaited(_)) {
+            self.awaited -= 1;
+        }
         Some(oldest.execution())
     }
 
     /// Takes the type of the oldest instruction that has none. `phase` belongs to the stream: it is our estimate of
     /// which SIMD's turn falls on which clock.
-    pub(crate) fn name(&mut self, code: u8, op: Op, now: u64, simd: u8, phase: &mut u8) {
+    pub(crate) fn set_type(&mut self, code: u8, op: Op, now: u64, simd: u8, phase: &mut u8) {
+        if op.role == Role::Ignored {
+            return;
+        }
         let awaiting = self.records.iter().enumerate().rev().filter_map(|(index, record)| match record.kind {
-            Type::Awaited(stalled) => Some((index, record.start, stalled)),
+            IssueType::Awaited(stalled) => Some((index, record.start, stalled)),
             _ => None,
         });
-        let oldest = awaiting.take(self.awaited).last().filter(|_| op.role != Role::Ignored);
-        let Some((index, time, stalled)) = oldest else { return };
+        let Some((index, time, stalled)) = awaiting.take(self.awaited).last() else { return };
         self.awaited -= 1;
         if let Role::Replay { of } = op.role {
             self.records.remove(index);
@@ -120,12 +132,12 @@ impl Timer {
         let start = stalled.filter(|&stalled| stalled < time).map_or(time, |stalled| stalled.max(before).min(time));
         let duration = time - start + TURN + now.saturating_sub(time + lag);
         self.records[index] =
-            Record { start, stall: time - start, duration, kind: Type::Known(code, TokenKinds::of(op)) };
+            IssueRecord { start, stall: time - start, duration, kind: IssueType::Known(code, TokenKinds::of(op)) };
     }
 
     /// An instruction that faulted has stalled until it is issued again.
     fn replay(&mut self, of: u8, time: u64) {
-        let is_original = |record: &&mut Record| matches!(record.kind, Type::Known(code, _) if code == of);
+        let is_original = |record: &&mut IssueRecord| matches!(record.kind, IssueType::Known(code, _) if code == of);
         if let Some(record) = self.records.iter_mut().rfind(is_original) {
             record.duration = record.duration.max(time.saturating_sub(record.start) + TURN);
             record.stall = record.duration - TURN;
@@ -135,6 +147,6 @@ impl Timer {
     /// The executions that are left, up to one whose type never came.
     pub(crate) fn finish(&mut self) -> impl Iterator<Item = Execution> {
         self.awaited = 0;
-        self.records.drain(..).map(Record::execution).take_while(|execution| execution.kind != TokenKinds::NONE)
+        self.records.drain(..).map(IssueRecord::execution).take_while(|execution| execution.kind != TokenKinds::NONE)
     }
 }

@@ -8,6 +8,7 @@ use rgp_format::code::Location;
 use rgp_format::container::Profile;
 use rgp_format::sqtt::Place;
 
+use super::sink::WaveId;
 use crate::timeline::data::{NO_EVENT, Timeline};
 use crate::timeline::recording::Recording;
 
@@ -20,16 +21,16 @@ pub(crate) struct TracedStage {
     /// `None` if the code is not in the capture.
     pub(crate) entry: Option<Location>,
     pub(crate) load_time: Option<u64>,
-    /// Its [`Start`]s.
+    /// Its [`SlotStart`]s.
     pub(crate) starts: u64,
 }
 
 /// A wave takes a slot of the traced SIMD.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Start {
+pub(crate) struct SlotStart {
     pub(crate) cycles: u64,
-    /// `None` if the wave is not asked for.
-    pub(crate) sample: Option<u32>,
+    /// Its index in the plan's stages; `None` if the wave is not asked for.
+    pub(crate) stage: Option<u32>,
     pub(crate) place: Place,
     /// It was saved earlier, and now goes on.
     pub(crate) is_restore: bool,
@@ -37,26 +38,26 @@ pub(crate) struct Start {
 
 /// A stretch of a recording, from one of its checkpoints to the next.
 #[derive(Clone, Debug)]
-pub(crate) struct Segment {
+pub(crate) struct PlanSegment {
     pub(crate) recording: usize,
     pub(crate) checkpoint: usize,
     pub(crate) starts: Range<usize>,
 }
 
-pub(crate) struct Plan {
-    pub(crate) samples: Vec<TracedStage>,
+pub(crate) struct TimingPlan {
+    pub(crate) stages: Vec<TracedStage>,
     /// By recording, in stream order.
-    pub(crate) starts: Vec<Vec<Start>>,
+    pub(crate) starts: Vec<Vec<SlotStart>>,
     /// For each recording, whether each place is traced.
-    traced: Vec<Traced>,
+    traced: Vec<TracedSimds>,
     /// In order of time, so that a reader has few events open at once.
-    pub(crate) segments: Vec<Segment>,
+    pub(crate) segments: Vec<PlanSegment>,
 }
 
 /// A flag for each SIMD of an engine.
-pub(crate) struct Traced([bool; Traced::SIMDS]);
+pub(crate) struct TracedSimds([bool; TracedSimds::SIMDS]);
 
-impl Traced {
+impl TracedSimds {
     const SIMDS: usize = 128;
     const SLOTS: usize = Place::COUNT / Self::SIMDS;
 
@@ -71,7 +72,7 @@ impl Traced {
     }
 }
 
-impl Plan {
+impl TimingPlan {
     /// For the events that `keeps` keeps. A recording that `can_seek` denies is one segment.
     pub(crate) fn new(
         timeline: &Timeline,
@@ -79,31 +80,37 @@ impl Plan {
         keeps: impl Fn(u32) -> bool,
         can_seek: impl Fn(&Recording) -> bool,
     ) -> Self {
-        let mut plan = Self { samples: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
-        let (mut numbers, mut dated) = (HashMap::new(), Vec::new());
+        let mut plan = Self { stages: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
+        let mut numbers = HashMap::new();
+        let mut dated = Vec::new();
         for (index, recording) in timeline.recordings.iter().enumerate() {
-            let (trace, traced) = (&recording.trace, Traced::of(recording, profile));
-            let cohorts = trace.cohorts.iter().zip(&recording.owners);
-            let samples: Vec<_> = cohorts
-                .map(|(cohort, &event)| {
-                    let stage = cohort.launcher.stage().filter(|_| event != NO_EVENT && keeps(event))?;
-                    Some(*numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage)))
-                })
-                .collect();
+            let trace = &recording.trace;
+            let traced = TracedSimds::of(recording, profile);
+            let mut stage_of_cohort = Vec::with_capacity(trace.cohorts.len());
+            for (cohort, &event) in trace.cohorts.iter().zip(&recording.owners) {
+                let stage = cohort.launcher.stage().filter(|_| event != NO_EVENT && keeps(event));
+                let number = |stage| *numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage));
+                stage_of_cohort.push(stage.map(number));
+            }
             let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
-            let (mut starts, mut time) = (Vec::new(), i64::MIN);
+            let mut starts = Vec::new();
+            let mut time = i64::MIN;
             for (number, checkpoint) in checkpoints.iter().enumerate() {
                 let end = checkpoints.get(number + 1).map_or(trace.edges.len(), |next| next.edge);
                 let first = starts.len();
                 trace.edges.iter_from(checkpoint.edge).take(end - checkpoint.edge).for_each(|(cycles, edge)| {
+                    // One branch that is seldom taken costs less than two, of which the first is taken every other time.
                     if edge.change().rises() & traced.has(edge.place()) {
-                        let (sample, is_restore) = (samples[edge.cohort()], edge.change().new_wave().is_none());
-                        sample.inspect(|&sample| plan.samples[sample as usize].starts += 1);
-                        starts.push(Start { cycles, sample, place: edge.place(), is_restore });
+                        let stage = stage_of_cohort[edge.cohort()];
+                        if let Some(stage) = stage {
+                            plan.stages[stage as usize].starts += 1;
+                        }
+                        let is_restore = edge.change().new_wave().is_none();
+                        starts.push(SlotStart { cycles, stage, place: edge.place(), is_restore });
                     }
                 });
                 time = time.max(recording.clock.ns(checkpoint.cycles));
-                let segment = Segment { recording: index, checkpoint: number, starts: first..starts.len() };
+                let segment = PlanSegment { recording: index, checkpoint: number, starts: first..starts.len() };
                 dated.push(((recording.part, time), segment));
             }
             plan.starts.push(starts);
@@ -114,9 +121,23 @@ impl Plan {
         plan
     }
 
+    pub(crate) fn start(&self, wave: WaveId) -> SlotStart {
+        self.starts[wave.recording][wave.start]
+    }
+
+    /// Asks for no other waves than these.
+    pub(crate) fn keep_only(&mut self, waves: impl Iterator<Item = WaveId>) {
+        for start in self.starts.iter_mut().flatten() {
+            start.stage = None;
+        }
+        for wave in waves {
+            self.starts[wave.recording][wave.start].stage = Some(wave.stage);
+        }
+    }
+
     fn add(&mut self, timeline: &Timeline, number: u32, stage: Stage) -> u32 {
         let event = &timeline.events[number as usize];
-        self.samples.push(TracedStage {
+        self.stages.push(TracedStage {
             event: number,
             stage,
             wave_size: event.stage(stage).map_or(64, |run| run.wave_size),
@@ -124,15 +145,15 @@ impl Plan {
             load_time: timeline.load_time(event),
             starts: 0,
         });
-        self.samples.len() as u32 - 1
+        self.stages.len() as u32 - 1
     }
 
-    pub(crate) fn traced(&self, recording: usize) -> &Traced {
+    pub(crate) fn traced(&self, recording: usize) -> &TracedSimds {
         &self.traced[recording]
     }
 
     /// Whether a wave that is asked for starts in the segment.
-    pub(crate) fn wants(&self, segment: &Segment) -> bool {
-        self.starts[segment.recording][segment.starts.clone()].iter().any(|start| start.sample.is_some())
+    pub(crate) fn wants(&self, segment: &PlanSegment) -> bool {
+        self.starts[segment.recording][segment.starts.clone()].iter().any(|start| start.stage.is_some())
     }
 }

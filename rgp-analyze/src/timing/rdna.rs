@@ -14,9 +14,9 @@ use crate::parallel::lock;
 /// Whose instruction a token is, and what it says of it. From the low end: the slot, a flag for tokens that need more
 /// than being appended to it, and from bit 32 the cycles and the kind, where a [`Execution`] has them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Meaning(u64);
+pub(crate) struct TokenMeaning(u64);
 
-impl Meaning {
+impl TokenMeaning {
     /// The slot of the tokens that name no wave.
     const SPARE: u64 = 63;
     const IS_SPECIAL: u64 = 1 << 7;
@@ -32,8 +32,8 @@ impl Meaning {
             None => (1, if fields.code == Fields::VALU { TokenKinds::VECTOR } else { TokenKinds::IMMEDIATE }),
         };
         let slot = if kind == TokenKinds::NONE { Self::SPARE } else { fields.slot as u64 % 32 };
-        let (cycles, flag) =
-            (u64::from(cycles) << u8::from(fields.two_pass), if kind.is_wait() { Self::IS_SPECIAL } else { 0 });
+        let cycles = u64::from(cycles) * if fields.two_pass { 2 } else { 1 };
+        let flag = if kind.is_wait() { Self::IS_SPECIAL } else { 0 };
         Self(slot | flag | cycles << 32 | u64::from(kind.bits()) << 48)
     }
 
@@ -66,19 +66,19 @@ impl Meaning {
 }
 
 /// By [`FieldReader::index`].
-pub(crate) type Meanings = [Meaning; FieldReader::INDICES];
+pub(crate) type TokenMeanings = [TokenMeaning; FieldReader::INDICES];
 
 /// The table for a stream. The last one made is kept, since a batch of captures mostly comes from one GPU.
-pub(crate) fn meanings(header: Header) -> Arc<Meanings> {
-    type Key = (Gfx, u32, u32);
-    static LAST: Mutex<Option<(Key, Arc<Meanings>)>> = Mutex::new(None);
+pub(crate) fn meanings(header: Header) -> Arc<TokenMeanings> {
+    type MeaningsKey = (Gfx, u32, u32);
+    static LAST: Mutex<Option<(MeaningsKey, Arc<TokenMeanings>)>> = Mutex::new(None);
     let key = (header.gfx(), header.double_cycles(), header.double_derate());
     if let Some((_, table)) = lock(&LAST).as_ref().filter(|(known, _)| *known == key) {
         return table.clone();
     }
 
     let table = Arc::new(std::array::from_fn(|index| {
-        FieldReader::fields(index).map_or(Meaning::OTHER, |fields| Meaning::of(fields, header))
+        FieldReader::fields(index).map_or(TokenMeaning::OTHER, |fields| TokenMeaning::of(fields, header))
     }));
     *lock(&LAST) = Some((key, Arc::clone(&table)));
     table

@@ -10,9 +10,9 @@ use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Token, TokenKind, Tokens};
 
 use super::cache::TimingCache;
-use super::plan::{Plan, Segment};
+use super::plan::{PlanSegment, TimingPlan};
 use super::sink::Sink;
-use super::slots::Slots;
+use super::slots::WaveSlots;
 use crate::code::function::Functions;
 use crate::error::{Error, ErrorKind};
 use crate::monitor::Monitor;
@@ -21,9 +21,9 @@ use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
 /// Bytes scanned at a time: few enough for their findings to stay in the cache.
-const CHUNK: usize = Scanner::SHORT_STRIDE;
+const CHUNK_BYTES: usize = Scanner::SHORT_STRIDE;
 /// Below this many bytes, starting threads costs more than it saves.
-const LARGE: usize = 1 << 20;
+const MIN_PARALLEL_BYTES: usize = 1 << 20;
 /// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
 const TASKS_PER_THREAD: usize = 16;
 
@@ -61,12 +61,12 @@ impl<'a> SecondPass<'a> {
         Error::new(kind, self.name, message)
     }
 
-    pub(crate) fn plan(self, keeps: impl Fn(u32) -> bool) -> Plan {
-        Plan::new(self.timeline, self.profile, keeps, |recording| self.scanner(recording).is_some())
+    pub(crate) fn plan(self, keeps: impl Fn(u32) -> bool) -> TimingPlan {
+        TimingPlan::new(self.timeline, self.profile, keeps, |recording| self.scanner(recording).is_some())
     }
 
     pub(crate) fn is_large(self) -> bool {
-        self.profile.streams.iter().map(|stream| stream.bytes.len()).sum::<usize>() >= LARGE
+        self.profile.streams.iter().map(|stream| stream.bytes.len()).sum::<usize>() >= MIN_PARALLEL_BYTES
     }
 
     fn scanner(self, recording: &Recording) -> Option<Scanner<'a>> {
@@ -76,7 +76,8 @@ impl<'a> SecondPass<'a> {
 
     /// All tokens of a recording, from the plain decoder. They stop short if the work is interrupted.
     pub(crate) fn tokens(self, recording: &Recording) -> impl Iterator<Item = Token> + use<'a> {
-        let (stream, trace) = (&self.profile.streams[recording.stream].bytes, &recording.trace);
+        let stream = &self.profile.streams[recording.stream].bytes;
+        let trace = &recording.trace;
         let bytes = &stream[trace.checkpoints[0].position / 2..stream.len().min(trace.end / 2 + 1)];
         let end = (trace.end - trace.checkpoints[0].position) as u64;
         let tokens = Tokens::new(bytes, Some(trace.header.gfx())).map_while(Result::ok);
@@ -97,7 +98,7 @@ impl<'a> SecondPass<'a> {
         let end = trace.end / 2;
         Findings::with(|findings| {
             while cursor.position < 2 * end && !self.monitor.is_interrupted() {
-                let chunk_end = end.min(cursor.position / 2 + CHUNK);
+                let chunk_end = end.min(cursor.position / 2 + CHUNK_BYTES);
                 let result = scanner.scan(&mut cursor, chunk_end, findings);
                 for found in findings.as_slice() {
                     if scanner.wave_fields().simd(found.word).is_none() {
@@ -116,12 +117,12 @@ impl<'a> SecondPass<'a> {
     /// Walks the plan's waves. Each task has a sink of its own, which `finish` takes.
     pub(crate) fn read<S: Sink, T: Send>(
         self,
-        plan: &Plan,
+        plan: &TimingPlan,
         new_sink: impl Fn() -> S + Sync,
         finish: impl Fn(S) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let (monitor, threads) = (self.monitor, parallel::threads(self.is_large()));
-        monitor.begin(plan.segments.len() as u64);
+        let threads = parallel::threads(self.is_large());
+        self.monitor.begin(plan.segments.len() as u64);
         let tasks = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
         let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
         let results = parallel::map(tasks, self.is_large(), |segments| {
@@ -132,25 +133,31 @@ impl<'a> SecondPass<'a> {
         self.monitor.check(self.name).map(|()| results)
     }
 
-    fn read_task(self, plan: &'a Plan, segments: &[Segment], findings: &mut Findings, sink: &mut dyn Sink) {
+    fn read_task(self, plan: &'a TimingPlan, segments: &[PlanSegment], findings: &mut Findings, sink: &mut dyn Sink) {
         let mut readers = BTreeMap::new();
         for segment in segments {
             let recording = &self.timeline.recordings[segment.recording];
             let checkpoints = &recording.trace.checkpoints;
-            let new_slots = || Box::new(Slots::new(plan, self.functions, segment.recording, recording.trace.header));
+            let new_slots =
+                || Box::new(WaveSlots::new(plan, self.functions, segment.recording, recording.trace.header));
+            if !plan.wants(segment) && !readers.contains_key(&segment.recording) {
+                self.monitor.advance(1);
+                continue;
+            }
             match self.scanner(recording) {
-                _ if !plan.wants(segment) && !readers.contains_key(&segment.recording) => {}
                 Some(scanner) => {
-                    let reader = readers.entry(segment.recording).or_insert_with(|| Reader {
-                        source: self,
+                    let reader = readers.entry(segment.recording).or_insert_with(|| RecordingReader {
+                        pass: self,
                         recording,
                         scanner,
                         slots: new_slots(),
                         cursor: None,
                     });
                     reader.read_segment(segment, findings, sink);
-                    if segment.checkpoint + 1 == checkpoints.len() {
-                        readers.remove(&segment.recording).into_iter().for_each(|last| last.finish(findings, sink));
+                    if segment.checkpoint + 1 == checkpoints.len()
+                        && let Some(reader) = readers.remove(&segment.recording)
+                    {
+                        reader.finish(findings, sink);
                     }
                 }
                 None => {
@@ -167,17 +174,17 @@ impl<'a> SecondPass<'a> {
 }
 
 /// One task's way through one RDNA recording.
-struct Reader<'a> {
-    source: SecondPass<'a>,
+struct RecordingReader<'a> {
+    pass: SecondPass<'a>,
     recording: &'a Recording,
     scanner: Scanner<'a>,
-    slots: Box<Slots<'a>>,
+    slots: Box<WaveSlots<'a>>,
     /// `None` after a stretch was skipped.
     cursor: Option<Cursor>,
 }
 
-impl Reader<'_> {
-    fn read_segment(&mut self, segment: &Segment, findings: &mut Findings, sink: &mut dyn Sink) {
+impl RecordingReader<'_> {
+    fn read_segment(&mut self, segment: &PlanSegment, findings: &mut Findings, sink: &mut dyn Sink) {
         let checkpoints = &self.recording.trace.checkpoints;
         if self.cursor.is_none() {
             let checkpoint = checkpoints[segment.checkpoint];
@@ -201,11 +208,12 @@ impl Reader<'_> {
     fn read_until(&mut self, end: usize, findings: &mut Findings, sink: &mut dyn Sink) {
         let end = end.min(self.recording.trace.end + 1) / 2;
         while let Some(cursor) = self.cursor.as_mut().filter(|cursor| cursor.position < 2 * end) {
-            if !self.slots.is_busy() || self.source.monitor.is_interrupted() {
+            if !self.slots.is_busy() || self.pass.monitor.is_interrupted() {
                 self.cursor = None;
                 return;
             }
-            let (chunk_end, origin) = (end.min(cursor.position / 2 + CHUNK), cursor.cycles);
+            let chunk_end = end.min(cursor.position / 2 + CHUNK_BYTES);
+            let origin = cursor.cycles;
             // The first pass has reported a token that cannot be framed, and ended the trace there.
             if self.scanner.scan(cursor, chunk_end, findings).is_err() {
                 cursor.position = usize::MAX;

@@ -1,20 +1,21 @@
 //! What takes the walks of the traced waves.
 
-use super::waits::Outstanding;
-use super::walk::{Outcome, Path};
+use super::path::{WalkOutcome, WavePath};
 
 /// A traced wave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct WaveId {
     pub(crate) recording: usize,
     /// Its index in the recording's starts.
     pub(crate) start: usize,
-    pub(crate) sample: u32,
+    /// Its index in the plan's stages.
+    pub(crate) stage: u32,
 }
 
-/// What takes the walks.
+/// What takes the walks. The stretches of several waves come interleaved.
 pub(crate) trait Sink {
-    /// The next stretch of a wave. `outstanding` is the sink's to keep, and `None` if this stretch is all there is.
-    fn path(&mut self, wave: WaveId, path: &Path, outstanding: Option<&mut Outstanding>);
-    fn end(&mut self, wave: WaveId, outcome: Outcome);
+    /// The next stretch of a wave.
+    fn path(&mut self, wave: WaveId, path: &WavePath);
+    /// No more will come of a wave.
+    fn end(&mut self, wave: WaveId, outcome: WalkOutcome);
 }

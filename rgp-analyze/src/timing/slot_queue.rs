@@ -9,7 +9,7 @@ use rgp_format::sqtt::Header;
 use rgp_format::sqtt::scan::Kernel;
 
 use super::execution::Execution;
-use super::rdna::{Meanings, meanings};
+use super::rdna::{TokenMeanings, meanings};
 use crate::code::token_kinds::TokenKinds;
 
 /// RDNA's 32 slots and a spare for the tokens that name no wave, or 16 for each SIMD of a gfx9 CU.
@@ -21,7 +21,7 @@ const BATCH: usize = 4096 + 20;
 /// The executions of the wave in one slot. Few instructions are held up, so only those cost more than being appended.
 #[derive(Default)]
 #[repr(align(64))]
-pub(crate) struct Queue {
+pub(crate) struct SlotQueue {
     executions: Vec<Execution>,
     /// When the wave began.
     began: u64,
@@ -29,9 +29,10 @@ pub(crate) struct Queue {
     ready: Option<(usize, u64)>,
 }
 
-impl Queue {
+impl SlotQueue {
     pub(crate) fn begin(&mut self, time: u64) {
-        (self.began, self.ready) = (time, None);
+        self.began = time;
+        self.ready = None;
         self.executions.reserve_exact(BATCH);
     }
 
@@ -67,8 +68,8 @@ impl Queue {
         if let Some((execution, since)) =
             self.ready.and_then(|(index, since)| Some((self.executions.get_mut(index)?, since)))
         {
-            let held = Execution::new(since, execution.time, 0, execution.kind).held;
-            execution.held = select_unpredictable(execution.kind.is_wait(), execution.held, held);
+            let stall = Execution::new(since, execution.time, 0, execution.kind).stall;
+            execution.stall = select_unpredictable(execution.kind.is_wait(), execution.stall, stall);
             self.ready = None;
         }
     }
@@ -85,10 +86,11 @@ impl Queue {
     }
 }
 
-/// Takes a WAVE_READY token, which is late before gfx12.
+/// Takes a WAVE_READY token.
 #[inline(always)]
-pub(crate) fn ready(queues: &mut [Queue; SLOTS], gfx: Gfx, mask: u32, time: u64) {
-    slots_of(mask).for_each(|slot| queues[slot % 32].ready(time, gfx < Gfx::Gfx12));
+pub(crate) fn ready(queues: &mut [SlotQueue; SLOTS], gfx: Gfx, mask: u32, time: u64) {
+    let is_late = gfx.properties().ready_token_is_late;
+    slots_of(mask).for_each(|slot| queues[slot % 32].ready(time, is_late));
 }
 
 /// The set bits of a mask.
@@ -98,45 +100,48 @@ pub(crate) fn slots_of(mask: u32) -> impl Iterator<Item = usize> {
     std::iter::successors(rest(mask), move |mask| rest(mask & (mask - 1))).map(|mask| mask.trailing_zeros() as usize)
 }
 
-/// Does what [`Slots::feed`](super::slots::Slots::feed) would for the commonest tokens of a scan's sequence.
-pub(crate) struct Sorter<'a> {
+/// Does what [`WaveSlots::feed`](super::slots::WaveSlots::feed) would for the commonest tokens of a scan's sequence.
+pub(crate) struct TokenSorter<'a> {
     gfx: Gfx,
     kernel: Kernel,
     reader: FieldReader,
-    table: Arc<Meanings>,
+    table: Arc<TokenMeanings>,
     words: &'a [u32],
     clocks: &'a [u32],
     /// Into `table`, for each word and one more.
-    indices: [u32; Sorter::MOST + 1],
+    indices: [u32; TokenSorter::MAX_TOKENS + 1],
 }
 
-impl<'a> Sorter<'a> {
+impl<'a> TokenSorter<'a> {
     /// The tokens that it holds at a time.
-    pub(crate) const MOST: usize = 1024;
+    pub(crate) const MAX_TOKENS: usize = 1024;
 
     pub(crate) fn new(header: Header, kernel: Kernel) -> Self {
-        let (gfx, reader) = (header.gfx(), FieldReader::new(header.gfx()));
+        let gfx = header.gfx();
+        let reader = FieldReader::new(gfx);
         Self { gfx, kernel, reader, table: meanings(header), words: &[], clocks: &[], indices: [0; _] }
     }
 
     pub(crate) fn load(&mut self, words: &'a [u32], clocks: &'a [u32]) {
-        let (reader, indices) = (self.reader, &mut self.indices);
+        let reader = self.reader;
+        let indices = &mut self.indices;
         self.kernel.run(
             #[inline(always)]
             move || indices.iter_mut().zip(words).for_each(|(index, &word)| *index = reader.index(word)),
         );
-        (self.words, self.clocks) = (words, clocks);
+        self.words = words;
+        self.clocks = clocks;
     }
 
     /// Takes tokens from `next`, whose clocks count from `origin`. It stops at an unusual one, or one whose queue must be
     /// walked or grow, and gives its index.
     #[inline(never)]
-    pub(crate) fn sort(&self, queues: &mut [Queue; SLOTS], mut next: usize, origin: u64) -> usize {
+    pub(crate) fn sort(&self, queues: &mut [SlotQueue; SLOTS], mut next: usize, origin: u64) -> usize {
         loop {
             next += append(queues, &self.table, &self.indices[next..], &self.clocks[next..], origin);
             let Some(&word) = self.words.get(next) else { return next };
-            let (time, meaning) =
-                (origin.wrapping_add(self.clocks[next].into()), self.table[self.indices[next] as usize]);
+            let time = origin.wrapping_add(self.clocks[next].into());
+            let meaning = self.table[self.indices[next] as usize];
             let queue = &mut queues[meaning.slot() % SLOTS];
             match self.reader.ready(word) {
                 Some(mask) => ready(queues, self.gfx, mask, time),
@@ -155,11 +160,18 @@ impl<'a> Sorter<'a> {
 /// Many processors hold a load back until the addresses of all earlier stores are known. So each meaning is loaded one
 /// turn early.
 #[inline(always)]
-fn append(queues: &mut [Queue; SLOTS], table: &Meanings, indices: &[u32], clocks: &[u32], origin: u64) -> usize {
-    let (mut meaning, later) = (table[indices[0] as usize], &indices[1..=clocks.len()]);
+fn append(
+    queues: &mut [SlotQueue; SLOTS],
+    table: &TokenMeanings,
+    indices: &[u32],
+    clocks: &[u32],
+    origin: u64,
+) -> usize {
+    let mut meaning = table[indices[0] as usize];
+    let later = &indices[1..=clocks.len()];
     for (taken, (&clock, &index)) in clocks.iter().zip(later).enumerate() {
         let next = table[index as usize];
-        let Some(Queue { executions, .. }) = queues.get_mut(meaning.plain_slot()) else { return taken };
+        let Some(SlotQueue { executions, .. }) = queues.get_mut(meaning.plain_slot()) else { return taken };
         if executions.len() == executions.capacity() {
             return taken;
         }

@@ -1,53 +1,51 @@
 //! Sorts a recording's tokens by wave, and walks each wave when it ends or has gathered a batch.
 
-use rgp_format::Gfx;
 use rgp_format::isa::Op;
 use rgp_format::isa::fields::Fields;
 use rgp_format::sqtt::scan::{Findings, Found, Scanner};
 use rgp_format::sqtt::{Header, Place, Status, TokenKind};
 
 use super::execution::Execution;
-use super::gcn::Timer;
-use super::plan::{Plan, Start, Traced};
-use super::rdna::Meaning;
+use super::gcn::IssueTimer;
+use super::path::WavePath;
+use super::plan::{SlotStart, TimingPlan, TracedSimds};
+use super::rdna::TokenMeaning;
 use super::sink::{Sink, WaveId};
-use super::slot_queue::{Queue, SLOTS, Sorter, ready, slots_of};
-use super::waits::Outstanding;
-use super::walk::{Path, Rest, Walk};
+use super::slot_queue::{SLOTS, SlotQueue, TokenSorter, ready, slots_of};
+use super::walk::{Remainder, Walk};
 use crate::code::function::Functions;
 use crate::code::token_kinds::TokenKinds;
 
 /// The targets of jumps that a wave keeps for executions yet to be walked.
 const MAX_TARGETS: usize = 4096;
 
-struct Wave<'a> {
+struct FollowedWave<'a> {
     id: WaveId,
     walk: Walk<'a>,
-    outstanding: Option<Box<Outstanding>>,
     /// When it ended, if it is only kept for the target of a jump.
     ended: Option<u64>,
 }
 
-pub(crate) struct Slots<'a> {
-    plan: &'a Plan,
+pub(crate) struct WaveSlots<'a> {
+    plan: &'a TimingPlan,
     functions: Functions<'a>,
     recording: usize,
     header: Header,
-    traced: &'a Traced,
+    traced: &'a TracedSimds,
 
-    queues: [Queue; SLOTS],
-    waves: [Option<Wave<'a>>; SLOTS],
+    queues: [SlotQueue; SLOTS],
+    waves: [Option<FollowedWave<'a>>; SLOTS],
     /// Empty from gfx10.
-    timers: Vec<Timer>,
+    timers: Vec<IssueTimer>,
     phase: u8,
-    path: Path,
+    path: WavePath,
     /// The next of the recording's starts, and the first whose wave is left to another reader.
     pub(crate) starts: std::ops::Range<usize>,
 }
 
-impl<'a> Slots<'a> {
-    pub(crate) fn new(plan: &'a Plan, functions: Functions<'a>, recording: usize, header: Header) -> Self {
-        let timers = if header.gfx() < Gfx::Gfx10_1 { SLOTS } else { 0 };
+impl<'a> WaveSlots<'a> {
+    pub(crate) fn new(plan: &'a TimingPlan, functions: Functions<'a>, recording: usize, header: Header) -> Self {
+        let timers = if header.gfx().properties().is_rdna { 0 } else { SLOTS };
         Self {
             plan,
             functions,
@@ -55,11 +53,11 @@ impl<'a> Slots<'a> {
             header,
             traced: plan.traced(recording),
 
-            queues: std::array::from_fn(|_| Queue::default()),
+            queues: std::array::from_fn(|_| SlotQueue::default()),
             waves: [const { None }; _],
-            timers: std::iter::repeat_with(Timer::default).take(timers).collect(),
+            timers: std::iter::repeat_with(IssueTimer::default).take(timers).collect(),
             phase: 0,
-            path: Path::default(),
+            path: WavePath::default(),
             starts: 0..0,
         }
     }
@@ -67,14 +65,17 @@ impl<'a> Slots<'a> {
     /// Whether a wave is being followed, or one of ours is yet to start.
     pub(crate) fn is_busy(&self) -> bool {
         let to_come = self.plan.starts[self.recording].get(self.starts.clone()).unwrap_or_default();
-        self.waves.iter().any(Option::is_some) || to_come.iter().any(|start| start.sample.is_some())
+        self.waves.iter().any(Option::is_some) || to_come.iter().any(|start| start.stage.is_some())
     }
 
     /// Takes the tokens of a scan that began at the time `origin`.
     pub(crate) fn feed_scan(&mut self, scanner: &Scanner, findings: &Findings, mut origin: u64, sink: &mut dyn Sink) {
-        let (sequence, mut found) = (findings.sequence(), findings.as_slice());
-        let mut sorter = Sorter::new(self.header, scanner.kernel());
-        for (words, clocks) in sequence.words().chunks(Sorter::MOST).zip(sequence.clocks().chunks(Sorter::MOST)) {
+        let sequence = findings.sequence();
+        let mut found = findings.as_slice();
+        let mut sorter = TokenSorter::new(self.header, scanner.kernel());
+        for (words, clocks) in
+            sequence.words().chunks(TokenSorter::MAX_TOKENS).zip(sequence.clocks().chunks(TokenSorter::MAX_TOKENS))
+        {
             sorter.load(words, clocks);
             let mut next = 0;
             while next < words.len() {
@@ -95,7 +96,8 @@ impl<'a> Slots<'a> {
     /// Most found tokens are of waves on other SIMDs.
     #[inline(never)]
     fn feed_found(&mut self, scanner: &Scanner, found: &[Found], sink: &mut dyn Sink) {
-        let (fields, traced) = (scanner.wave_fields(), self.traced);
+        let fields = scanner.wave_fields();
+        let traced = self.traced;
         for found in found.iter().filter(|found| fields.simd(found.word).is_none_or(|simd| traced.has(simd))) {
             scanner.visit(
                 found,
@@ -106,14 +108,14 @@ impl<'a> Slots<'a> {
     }
 
     fn issue(&mut self, time: u64, fields: Fields, sink: &mut dyn Sink) {
-        let meaning = Meaning::of(fields, self.header);
+        let meaning = TokenMeaning::of(fields, self.header);
         self.with_room(meaning.slot(), sink).issue(time, meaning.cycles(), meaning.kind());
     }
 
     #[inline(always)]
-    fn with_room(&mut self, slot: usize, sink: &mut dyn Sink) -> &mut Queue {
+    fn with_room(&mut self, slot: usize, sink: &mut dyn Sink) -> &mut SlotQueue {
         if self.queues[slot].is_full() {
-            self.advance(slot, Rest::GoesOn, sink);
+            self.advance(slot, Remainder::GoesOn, sink);
         }
         &mut self.queues[slot]
     }
@@ -142,6 +144,7 @@ impl<'a> Slots<'a> {
     fn feed_rare(&mut self, time: u64, token: TokenKind, sink: &mut dyn Sink) {
         match token {
             TokenKind::Issue { simd, states, .. } => {
+                // Each of ten slots has two bits, which are 0 if its wave did nothing.
                 for index in slots_of((states | states >> 1) & 0x5_5555) {
                     let slot = self.slot(simd, index as u8 / 2);
                     if let Some(execution) = self.timers[slot].issue(states >> index & 3, time) {
@@ -150,23 +153,28 @@ impl<'a> Slots<'a> {
                 }
             }
             TokenKind::Issued { simd, slot, op, .. } => {
-                let (slot, meaning) = (self.slot(simd, slot), Op::table(self.header.gfx())[usize::from(op)]);
-                self.timers[slot].name(op, meaning, time, simd, &mut self.phase);
+                let slot = self.slot(simd, slot);
+                let meaning = Op::table(self.header.gfx())[usize::from(op)];
+                self.timers[slot].set_type(op, meaning, time, simd, &mut self.phase);
             }
             TokenKind::NewPc { simd, slot, address, .. } => self.target(self.slot(simd, slot), address, sink),
             TokenKind::WaveRestore { place, .. } if self.traced.has(place) => self.start(place, true, sink),
             TokenKind::WaveSave(place) if self.traced.has(place) => self.close(self.slot_of(place), sink),
-            // Every wave now runs the handler that saves it.
-            TokenKind::Status(status) if status.has(Status::CONTEXT_SAVE) => (0..SLOTS).for_each(|slot| {
-                if self.waves[slot].as_ref().is_some_and(|wave| wave.ended.is_none()) {
-                    self.flush_timer(slot);
-                    if self.queues[slot].kinds().len() > 0 {
-                        self.with_room(slot, sink).push(Execution::new(time, time, 0, TokenKinds::TRAP));
-                    }
-                }
-            }),
+            TokenKind::Status(status) if status.has(Status::CONTEXT_SAVE) => self.trap_all(time, sink),
             TokenKind::PacketLost => self.close_all(sink),
             _ => {}
+        }
+    }
+
+    /// Every wave now runs the handler that saves it.
+    fn trap_all(&mut self, time: u64, sink: &mut dyn Sink) {
+        for slot in 0..SLOTS {
+            if self.waves[slot].as_ref().is_some_and(|wave| wave.ended.is_none()) {
+                self.flush_timer(slot);
+                if self.queues[slot].kinds().len() > 0 {
+                    self.with_room(slot, sink).push(Execution::new(time, time, 0, TokenKinds::TRAP));
+                }
+            }
         }
     }
 
@@ -181,17 +189,19 @@ impl<'a> Slots<'a> {
     /// The restore of a wave that was saved before the trace began is not among the starts.
     #[inline(never)]
     fn start(&mut self, place: Place, is_restore: bool, sink: &mut dyn Sink) {
-        let (slot, index) = (self.slot_of(place), self.starts.start);
-        let is_next = |start: &&Start| (start.place, start.is_restore) == (place, is_restore);
+        let slot = self.slot_of(place);
+        let index = self.starts.start;
+        let is_next = |start: &&SlotStart| (start.place, start.is_restore) == (place, is_restore);
         self.close(slot, sink);
         let Some(start) = self.plan.starts[self.recording].get(index).filter(is_next) else { return };
         self.starts.start += 1;
         self.queues[slot].begin(start.cycles);
-        self.timers.get_mut(slot).into_iter().for_each(|timer| timer.begin(start.cycles));
-        self.waves[slot] = start.sample.filter(|_| index < self.starts.end).map(|sample| Wave {
-            id: WaveId { recording: self.recording, start: index, sample },
-            walk: Walk::new(self.functions, self.header, &self.plan.samples[sample as usize], start.cycles, is_restore),
-            outstanding: None,
+        if let Some(timer) = self.timers.get_mut(slot) {
+            timer.begin(start.cycles);
+        }
+        self.waves[slot] = start.stage.filter(|_| index < self.starts.end).map(|stage| FollowedWave {
+            id: WaveId { recording: self.recording, start: index, stage },
+            walk: Walk::new(self.functions, self.header, &self.plan.stages[stage as usize], start.cycles, is_restore),
             ended: None,
         });
     }
@@ -226,7 +236,7 @@ impl<'a> Slots<'a> {
     fn close(&mut self, slot: usize, sink: &mut dyn Sink) {
         self.flush_timer(slot);
         let ended = self.waves[slot].as_ref().and_then(|wave| wave.ended);
-        self.advance(slot, ended.map_or(Rest::Cut, Rest::Ended), sink);
+        self.advance(slot, ended.map_or(Remainder::Cut, Remainder::Ended), sink);
         if let Some(wave) = self.waves[slot].take() {
             sink.end(wave.id, wave.walk.outcome);
         }
@@ -237,15 +247,12 @@ impl<'a> Slots<'a> {
     }
 
     #[inline(never)]
-    fn advance(&mut self, slot: usize, rest: Rest, sink: &mut dyn Sink) {
+    fn advance(&mut self, slot: usize, remainder: Remainder, sink: &mut dyn Sink) {
         let queue = &mut self.queues[slot];
         let Some(wave) = &mut self.waves[slot] else { return queue.drain(Vec::clear) };
-        queue.drain(|executions| wave.walk.advance(executions, rest, &mut self.path));
-        if rest == Rest::GoesOn {
-            wave.outstanding.get_or_insert_default();
-        }
+        queue.drain(|executions| wave.walk.advance(executions, remainder, &mut self.path));
         if !self.path.runs.is_empty() {
-            sink.path(wave.id, &self.path, wave.outstanding.as_deref_mut());
+            sink.path(wave.id, &self.path);
         }
     }
 }

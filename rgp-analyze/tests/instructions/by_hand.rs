@@ -2,46 +2,9 @@
 
 use rgp_analyze::tables::Instruction;
 use rgp_analyze::{Capture, ErrorKind, Query};
-use rgp_synth::{Abi, CodeObject, Count, Function, Gfx, Lane, Pipe, Place, Stage, StreamBuilder, event};
+use rgp_synth::{Count, Gfx, Place};
 
-const WAVE: Place = Place::slot(3);
-const COMPUTE: Lane = Lane::Compute(Pipe::COMPUTE);
-
-// Instructions and ops of gfx11.
-const MOVE: u32 = 0x7E00_0280;
-const LOAD: [u32; 2] = [0xDC52_0000, 0x007C_0000];
-const WAIT_FOR_ALL_BUT_ONE: u32 = 0xBF89_07F7;
-const WAIT_FOR_ALL: u32 = 0xBF89_03F7;
-const DELAY: u32 = 0xBF87_0001;
-const BRANCH_IF: u32 = 0xBFA2_0000;
-const SET_PC: u32 = 0xBE80_4800;
-const BARRIER: u32 = 0xBFBD_0000;
-const END: u32 = 0xBFB0_0000;
-const READ: u8 = 33;
-const TAKEN: u8 = 3;
-const NOT_TAKEN: u8 = 4;
-const JUMP: u8 = 5;
-const TRAP: u8 = 6;
-const ARRIVAL: u8 = 19;
-const TRAP_RETURN: u8 = 117;
-
-/// Dispatches the first of `kernels`, whose wave starts at clock 1000. `write` gets the address of each.
-fn capture(gfx: Gfx, kernels: &[&[u32]], write: impl FnOnce(&mut StreamBuilder, &[u64])) -> Capture {
-    let function = |(index, code): (usize, &&[u32])| Function {
-        name: format!("kernel{index}"),
-        stage: Stage::Cs,
-        code: code.to_vec(),
-        resources: Default::default(),
-    };
-    let functions: Vec<_> = kernels.iter().enumerate().map(function).collect();
-    let object = CodeObject::new(Abi::Hsa, gfx, 7, 0x10_0000, &functions);
-    let mut stream = StreamBuilder::new(gfx);
-    stream.on(Pipe::COMPUTE).compute_reg(0xC, (object.entries[0] >> 8) as u32).compute_reg(0xD, 0).launch(1);
-    write(stream.at(1000).wave_start_on(WAVE, COMPUTE, Count::wave64(64)), &object.entries);
-    let mut built = rgp_synth::Capture::new(gfx, [stream.wait(100).event(Lane::CS, event::TRACE_FINISH).finish()]);
-    built.code.push(object);
-    Capture::from_bytes("built", built.legacy()).unwrap()
-}
+use crate::built::*;
 
 fn rows<T>(capture: &Capture, columns: impl Fn(Instruction) -> T) -> Vec<T> {
     capture.instructions().unwrap().iter().map(columns).collect()
@@ -156,9 +119,13 @@ fn a_wave_that_stops_matching_keeps_only_what_is_sure() {
         let capture = capture(Gfx::Gfx11, &[&code], |it, _| {
             (0..matching).for_each(|_| _ = it.wait(2).valu(WAVE));
             it.wait(2).inst(WAVE, READ).wait(2).valu(WAVE).wait(2).wave_end(WAVE);
+            // Another wave shows that this is the code that ran.
+            it.wave_start_on(WAVE, COMPUTE, Count::wave64(64));
+            (0..60).for_each(|_| _ = it.wait(2).valu(WAVE));
+            it.wait(2).wave_end(WAVE);
         });
         let table = capture.instructions().unwrap();
-        assert_eq!((table.len(), count(&capture, "waves_off_code")), (kept, 1));
+        assert_eq!((table.iter().filter(|row| row.hits == 2).count(), count(&capture, "waves_off_code")), (kept, 1));
         assert!(table.notes()[0].contains("stopped matching"), "{:?}", table.notes());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rgp_analyze::tables::{Instruction, Severity};
+use rgp_analyze::tables::{Instruction, Kernel, Piece, Severity, Stage, Step};
 use rgp_analyze::{Capture, Decoder, Query};
 use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader};
 
@@ -61,13 +61,19 @@ fn decoders_threads_filters_and_groupings_agree() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
             let capture = open(decoder);
-            [Query::default().event(8), Query::default(), by_shader()].map(|query| instructions(&capture, &query))
+            let queries = [Query::default().event(8), Query::default(), by_shader()];
+            let of_lives = (
+                capture.kernels().unwrap().to_vec(),
+                capture.pipes().unwrap().to_vec(),
+                capture.loops().unwrap().to_vec(),
+            );
+            (queries.map(|query| instructions(&capture, &query)), of_lives)
         })
     };
     let plain = read(Decoder::Plain, 1);
     assert!(plain == read(Decoder::Auto, 3) && plain == read(Decoder::Portable, 1));
 
-    let [one, all, merged] = plain;
+    let [one, all, merged] = plain.0;
     assert!(!one.is_empty() && one.iter().eq(all.iter().filter(|row| row.event == Some(8))));
     for row in merged {
         let parts = all.iter().filter(|part| (part.shader, part.offset) == (row.shader, row.offset));
@@ -110,4 +116,63 @@ fn every_real_wave_walks_to_its_end() {
         hits += rows.iter().map(|row| row.hits).sum::<u64>();
     }
     assert!(hits > 10_000);
+}
+
+#[test]
+fn the_states_of_each_stage_add_up_to_the_lives_of_its_waves_on_every_generation() {
+    for gfx in Gfx::ALL {
+        let capture = Capture::from_bytes("built", frame(gfx, 1, 3).run().0.legacy()).unwrap();
+        let steps =
+            capture.table("steps", &Query::default().set("all", true).unwrap()).unwrap().rows::<Step>().unwrap();
+        let lives: BTreeMap<_, _> = capture
+            .waves()
+            .unwrap()
+            .iter()
+            .map(|row| {
+                ((row.event, row.engine, row.array, row.unit, row.simd, row.slot, row.start_cycles), row.end_cycles)
+            })
+            .collect();
+        let mut by_wave = BTreeMap::new();
+        for step in steps {
+            let key = (Some(step.event), step.engine, step.array, step.unit, step.simd, step.slot, step.start_cycles);
+            *by_wave.entry((step.stage, key)).or_insert(0) += step.attributed_cycles.unwrap();
+        }
+        let mut expected = BTreeMap::new();
+        for ((stage, key), cycles) in by_wave {
+            assert_eq!(Some(key.6 + cycles), lives[&key], "{gfx:?}");
+            *expected.entry((key.0, stage)).or_insert(0) += cycles;
+        }
+        let sums = |rows: Vec<(Option<u32>, Stage, u64)>| {
+            let mut sums = BTreeMap::new();
+            for (event, stage, cycles) in rows {
+                *sums.entry((event, stage)).or_insert(0) += cycles;
+            }
+            sums
+        };
+        assert_eq!(expected.len(), 3, "{gfx:?}");
+        let states = capture.states().unwrap().iter().map(|row| (row.event, row.stage, row.cycles));
+        assert_eq!(sums(states.collect()), expected, "{gfx:?}");
+        let instructions =
+            capture.instructions().unwrap().iter().map(|row| (row.event, row.stage, row.attributed_cycles.unwrap()));
+        assert_eq!(sums(instructions.collect()), expected, "{gfx:?}");
+        let mix = capture.mix().unwrap().iter().map(|row| (row.event, row.stage, row.attributed_cycles.unwrap()));
+        assert_eq!(sums(mix.collect()), expected, "{gfx:?}");
+        let pieces =
+            capture.table("pieces", &Query::default().set("all", true).unwrap()).unwrap().rows::<Piece>().unwrap();
+        let pieces = pieces.iter().map(|row| (Some(row.event), row.stage, row.end_cycles - row.start_cycles));
+        assert_eq!(sums(pieces.collect()), expected, "{gfx:?}");
+        assert!(capture.loops().unwrap().iter().map(|row| row.iterations / row.entries).eq([3; 3]), "{gfx:?}");
+    }
+}
+
+#[test]
+fn a_kernel_is_chosen_by_a_pattern_of_its_name() {
+    let capture = Capture::from_bytes("built", frame(Gfx::Gfx11, 2, 1).run().0.legacy()).unwrap();
+    let kernels =
+        |pattern| capture.table("kernels", &Query::default().kernel(pattern)).unwrap().rows::<Kernel>().unwrap();
+    assert_eq!(kernels("KERN*").iter().map(|row| row.event.unwrap()).collect::<Vec<_>>(), [0, 2]);
+    let mut draws: Vec<_> = kernels("material").iter().map(|row| row.event.unwrap()).collect();
+    draws.dedup();
+    assert_eq!(draws, [1, 3]);
+    assert!(kernels("kern").notes()[0].contains("no kernel that ran matches"));
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
 
 use console::Style;
-use rgp_analyze::tables::{Event, Instruction};
+use rgp_analyze::tables::{Event, Instruction, Mix};
 use rgp_analyze::{Error, Query, units};
 
 use super::Request;
@@ -41,11 +41,15 @@ pub(super) fn render(request: &Request) -> Result<Option<String>, Error> {
     let is_shown =
         |one: &&Listing| first.event.map_or(one.rows[0].shader == first.shader, |_| one.rows[0].event == first.event);
     let (shown, others): (Vec<_>, Vec<_>) = listings.iter().partition(is_shown);
+    let mix = request.capture.table("mix", request.query)?.rows::<Mix>()?.to_vec();
     let mut parts = Vec::new();
     for listing in shown {
         let screen = request.screen;
         parts.push(
-            heading(request, listing, event_of(listing))? + &listing.mix(screen) + "\n" + &listing.annotated(screen),
+            heading(request, listing, event_of(listing))?
+                + &listing.mix(&mix, screen)
+                + "\n"
+                + &listing.annotated(screen),
         );
     }
     if !others.is_empty() {
@@ -127,16 +131,14 @@ impl Listing<'_> {
     }
 
     /// Each kind of work with its instructions for each wave, and its share of the time.
-    fn mix(&self, screen: Screen) -> String {
-        let mut sums = BTreeMap::new();
-        for row in self.rows {
-            let (hits, cycles) = sums.entry(row.category).or_insert((0, 0u64));
-            (*hits, *cycles) = (*hits + row.hits, cycles.saturating_add(row.interval_cycles));
-        }
-        let mut sums: Vec<_> = sums.into_iter().collect();
-        sums.sort_by_key(|&(_, (_, cycles))| Reverse(cycles));
-        let part = |(category, (hits, cycles))| {
-            format!("{category}\u{A0}{}\u{A0}({:.1}%)", per_wave(hits, self.rows[0].waves), 100.0 * self.share(cycles))
+    fn mix(&self, mix: &[Mix], screen: Screen) -> String {
+        let first = &self.rows[0];
+        let is_own = |row: &&Mix| (row.event, row.stage, row.shader) == (first.event, first.stage, first.shader);
+        let mut sums: Vec<_> = mix.iter().filter(is_own).collect();
+        sums.sort_by_key(|row| Reverse(row.interval_cycles));
+        let part = |row: &Mix| {
+            let percent = 100.0 * self.share(row.interval_cycles);
+            format!("{}\u{A0}{}\u{A0}({percent:.1}%)", row.category, per_wave(row.hits, row.waves))
         };
         screen.wrap(
             &format!(
@@ -180,12 +182,12 @@ impl Listing<'_> {
         for &index in ranked.iter().take(hot.clamp(*HOT.start(), *HOT.end())) {
             // An interval ends when the next instruction issues, so that one may be what was slow to start.
             is_shown[index..self.rows.len().min(index + 2)].fill(true);
-            if self.share(self.rows[index].interval_cycles) >= HOT_SHARE {
-                let causes = causes(&self.rows[index]).map(|(offset, _)| offset);
-                let last = causes.filter_map(|offset| u32::from_str_radix(offset.strip_prefix("0x")?, 16).ok()).last();
-                if let Some(cause) = last.and_then(|offset| is_shown.get_mut(self.find(index, offset))) {
-                    *cause = true;
-                }
+            let row = &self.rows[index];
+            if self.share(row.interval_cycles) >= HOT_SHARE
+                && row.awaited_function == row.function
+                && let Some(awaited) = row.awaited.and_then(|offset| is_shown.get_mut(self.find(index, offset)))
+            {
+                *awaited = true;
             }
         }
         loops.iter().flat_map(|rows| [*rows.start(), *rows.end()]).for_each(|index| is_shown[index] = true);
@@ -267,13 +269,9 @@ impl Listing<'_> {
             .map(|rows| format!("loop, {} of the time", units::percent(self.share(cycles(&self.rows[rows.clone()])))));
         let branch =
             row.taken.zip(row.target).map(|(taken, target)| format!("{} taken, to {target:#x}", units::percent(taken)));
-        let count = causes(row).count();
-        let waits = causes(row).last().map(|(offset, name)| match count {
-            _ if row.waits_for.as_deref().is_some_and(|text| text.ends_with(" more")) => {
-                format!("for over {count} instructions")
-            }
-            1 => format!("for {offset} {name}"),
-            _ => format!("for {offset} {name} and {} more", count - 1),
+        let waits = row.awaited.zip(row.awaited_mnemonic.as_deref()).map(|(offset, name)| match row.waits_for_count {
+            Some(count @ 2..) => format!("for {offset:#x} {name} and {} more", count - 1),
+            _ => format!("for {offset:#x} {name}"),
         });
         let source = row
             .file
@@ -282,12 +280,6 @@ impl Listing<'_> {
             .map(|(file, line)| format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file)));
         [function, looped, branch, waits, source].into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
-}
-
-/// The offsets and mnemonics in `waits_for`.
-fn causes(row: &Instruction) -> impl Iterator<Item = (&str, &str)> {
-    let listed = row.waits_for.iter().flat_map(|text| text.split(", "));
-    listed.filter_map(|cause| cause.split_once(' ')).filter(|(offset, _)| offset.contains("0x"))
 }
 
 /// The loops in columns, in each of which they do not overlap.

@@ -8,6 +8,7 @@ mod elf;
 mod lines;
 mod loads;
 mod metadata;
+pub mod pipes;
 mod resources;
 mod shader;
 mod target;

@@ -43,6 +43,11 @@ impl Shader {
         self.debug_name.as_deref().or_else(demangled).unwrap_or(&self.symbol)
     }
 
+    /// Its [`name`](Self::name) made [short](short_name), unless that is a debug name.
+    pub fn short_name(&self) -> String {
+        self.debug_name.as_deref().map_or_else(|| short_name(self.name()), str::to_owned)
+    }
+
     /// Its symbol as the ELF spells it.
     pub fn symbol(&self) -> &str {
         &self.symbol

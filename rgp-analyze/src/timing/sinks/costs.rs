@@ -15,8 +15,8 @@ const REACH_BITS: u32 = 29;
 
 /// By execution. They are what [`Execution`]'s methods give.
 #[derive(Default)]
-pub(crate) struct Costs {
-    pub(crate) held: Vec<u32>,
+pub(crate) struct ExecutionCosts {
+    pub(crate) stall: Vec<u32>,
     pub(crate) cycles: Vec<u32>,
     pub(crate) idle: Vec<u32>,
     pub(crate) intervals: Vec<u32>,
@@ -27,29 +27,33 @@ pub(crate) struct Costs {
     issues: Vec<u32>,
 }
 
-impl Costs {
+impl ExecutionCosts {
     /// Finds the costs of all but the first and the last of `executions`. False if they lie too far apart.
     #[inline(always)]
     pub(crate) fn measure(&mut self, executions: &[Execution]) -> bool {
-        let (len, Some(first)) = (executions.len(), executions.first()) else { return false };
+        let Some(first) = executions.first() else { return false };
+        let len = executions.len();
         if self.buckets.len() < len + LANES {
             self.grow(len + LANES);
         }
         let base = first.time.min(u64::MAX / 2).saturating_sub(1 << (REACH_BITS - 1));
-        let (times, issues) = (&mut self.times[..len], &mut self.issues[..len]);
-        let (held, cycles) = (&mut self.held[..len], &mut self.cycles[..len]);
-        if len < 3 || !split(executions, base, times, issues, held, cycles) {
+        let times = &mut self.times[..len];
+        let issues = &mut self.issues[..len];
+        let stall = &mut self.stall[..len];
+        let cycles = &mut self.cycles[..len];
+        if len < 3 || !split(executions, base, times, issues, stall, cycles) {
             return false;
         }
-        let (idle, intervals) = (&mut self.idle[1..len - 1], &mut self.intervals[1..len - 1]);
-        differences(times, issues, held, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
+        let idle = &mut self.idle[1..len - 1];
+        let intervals = &mut self.intervals[1..len - 1];
+        differences(times, issues, stall, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
         true
     }
 
     #[cold]
     fn grow(&mut self, len: usize) {
-        let Self { held, cycles, idle, intervals, buckets, times, issues } = self;
-        [held, cycles, idle, intervals, times, issues].into_iter().for_each(|list| list.resize(len, 0));
+        let Self { stall, cycles, idle, intervals, buckets, times, issues } = self;
+        [stall, cycles, idle, intervals, times, issues].into_iter().for_each(|list| list.resize(len, 0));
         buckets.resize(len, 0);
     }
 
@@ -74,26 +78,31 @@ fn split(
     base: u64,
     times: &mut [u32],
     issues: &mut [u32],
-    held: &mut [u32],
+    stall: &mut [u32],
     cycles: &mut [u32],
 ) -> bool {
-    let mut spread = 0;
+    let mut out_of_reach = 0;
     for (index, &[time, rest]) in bytemuck::cast_slice::<_, [u64; 2]>(executions).iter().enumerate() {
         let since = time.wrapping_sub(base);
-        let (low, high, stall, meaning) = (since as u32, (since >> 32) as u32, rest as u32, (rest >> 32) as u32);
-        spread |= (low | stall) >> REACH_BITS | high;
-        (times[index], held[index], cycles[index]) = (low, stall, meaning & 0xFFFF);
+        let low = since as u32;
+        let stalled = rest as u32;
+        // The cycles in its low half, and the kind in its high half.
+        let meaning = (rest >> 32) as u32;
+        out_of_reach |= (low | stalled) >> REACH_BITS | (since >> 32) as u32;
+        times[index] = low;
+        stall[index] = stalled;
+        cycles[index] = meaning & 0xFFFF;
         let is_wait = meaning & u32::from(TokenKinds::WAITS.bits()) << 16 != 0;
-        issues[index] = low.wrapping_sub(select_unpredictable(is_wait, stall, 0));
+        issues[index] = low.wrapping_sub(select_unpredictable(is_wait, stalled, 0));
     }
-    spread == 0
+    out_of_reach == 0
 }
 
 #[inline(always)]
 fn differences(
     times: &[u32],
     issues: &[u32],
-    held: &[u32],
+    stall: &[u32],
     cycles: &[u32],
     idle: &mut [u32],
     intervals: &mut [u32],
@@ -101,9 +110,10 @@ fn differences(
 ) {
     let positive = |difference: u32| (difference as i32).max(0) as u32;
     for before in 0..times.len() - 2 {
-        let (execution, next) = (before + 1, before + 2);
-        let (start, end_before) =
-            (times[execution].wrapping_sub(held[execution]), times[before].wrapping_add(cycles[before]));
+        let execution = before + 1;
+        let next = before + 2;
+        let start = times[execution].wrapping_sub(stall[execution]);
+        let end_before = times[before].wrapping_add(cycles[before]);
         idle[before] = positive(start.wrapping_sub(end_before));
         intervals[before] = positive(issues[next].wrapping_sub(issues[execution]));
         buckets[before] = intervals[before].min(SHORT as u32) as u8;
@@ -120,7 +130,8 @@ pub(crate) fn add_to(sums: [&mut [u64]; 3], values: [&[u32]; 3], count: usize) {
     for vector in 0..vectors {
         let keep = &KEEP.as_flattened()[LANES.saturating_sub(count - vector * LANES)..][..LANES];
         for (sums, values) in sums.iter_mut().zip(values) {
-            let (before, values) = (sums[vector], values[vector]);
+            let before = sums[vector];
+            let values = values[vector];
             sums[vector] = std::array::from_fn(|lane| before[lane].wrapping_add((values[lane] & keep[lane]).into()));
         }
     }
@@ -130,28 +141,28 @@ pub(crate) fn add_to(sums: [&mut [u64]; 3], values: [&[u32]; 3], count: usize) {
 mod tests {
     use super::*;
 
-    fn executions(first: u64, most_gap: u64) -> Vec<Execution> {
-        let (mut random, mut time) = (fastrand::Rng::with_seed(most_gap), first);
+    fn executions(first: u64, max_gap: u64) -> Vec<Execution> {
+        let (mut random, mut time) = (fastrand::Rng::with_seed(max_gap), first);
         let execution = |_| {
-            time += random.u64(..=most_gap);
+            time += random.u64(..=max_gap);
             let kind =
                 [TokenKinds::VECTOR, TokenKinds::IMMEDIATE, TokenKinds::BARRIER, TokenKinds::NONE][random.usize(..4)];
-            Execution::new(time.saturating_sub(random.u64(..=most_gap)), time, random.u16(..40), kind)
+            Execution::new(time.saturating_sub(random.u64(..=max_gap)), time, random.u16(..40), kind)
         };
         (0..66).map(execution).collect()
     }
 
     #[test]
     fn costs_are_those_of_the_beats() {
-        for (first, most_gap) in [(0, 3), (0, 60), ((1 << 32) - 500, 60), (1 << 55, 1 << 22)] {
-            let (executions, mut costs) = (executions(first, most_gap), Costs::default());
+        for (first, max_gap) in [(0, 3), (0, 60), ((1 << 32) - 500, 60), (1 << 55, 1 << 22)] {
+            let (executions, mut costs) = (executions(first, max_gap), ExecutionCosts::default());
             assert!(costs.measure(&executions));
             let long = costs.long(1..65);
             for (&[before, execution, next], at) in executions.array_windows().zip(1..) {
                 let interval = execution.interval_until(next);
                 assert_eq!(
-                    [&costs.held, &costs.cycles, &costs.idle, &costs.intervals].map(|list| u64::from(list[at])),
-                    [execution.held.into(), execution.cycles.into(), execution.idle_after(before), interval]
+                    [&costs.stall, &costs.cycles, &costs.idle, &costs.intervals].map(|list| u64::from(list[at])),
+                    [execution.stall.into(), execution.cycles.into(), execution.idle_after(before), interval]
                 );
                 assert_eq!(long >> (at - 1) & 1 == 1, interval >= SHORT as u64);
             }
@@ -160,7 +171,7 @@ mod tests {
 
     #[test]
     fn beats_that_lie_far_apart_are_left_to_the_plain_way() {
-        assert!(!Costs::default().measure(&executions(0, 1 << 28)));
-        assert!(!Costs::default().measure(&[0, 1, (1 << 32) + 2].map(Execution::instant)));
+        assert!(!ExecutionCosts::default().measure(&executions(0, 1 << 28)));
+        assert!(!ExecutionCosts::default().measure(&[0, 1, (1 << 32) + 2].map(Execution::instant)));
     }
 }

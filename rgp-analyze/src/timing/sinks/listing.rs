@@ -1,30 +1,53 @@
-//! From the walks to listings: the executed instructions of a stage of an event, or of a shader.
+//! From the walks to listings: what the traced waves did in a stage of an event, or in a shader.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use rgp_format::Stage;
 
 use super::coverage::Coverage;
-use super::sums::{Line, Scratch, Tally};
-use crate::code::function::InstructionId;
+use super::lives::{LifeInProgress, LifeSums, Lives, WaveFacts};
+use super::simd_use::TracedSimd;
+use super::sums::{InstructionTimes, IntervalScratch, IntervalSums};
+use crate::code::function::{Functions, InstructionId};
 use crate::error::{Error, ErrorKind};
 use crate::parallel::lock;
-use crate::selection::Selection;
-use crate::timing::plan::{Plan, TracedStage};
+use crate::timing::path::{StraightRun, WalkOutcome, WavePath};
+use crate::timing::plan::{TimingPlan, TracedStage};
 use crate::timing::second_pass::SecondPass;
 use crate::timing::sink::{Sink, WaveId};
 use crate::timing::waits::Outstanding;
-use crate::timing::walk::{Outcome, Path};
 use crate::units;
 
 /// The rows that a table of instructions may have.
 pub(crate) const MAX_ROWS: usize = 50_000_000;
 
+/// What a listing is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ListingGroup {
+    /// A stage of an event.
+    Event,
+    /// A shader, in all the events that ran it.
+    Shader,
+}
+
+/// How much is worked out of the walks. More takes longer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TimingDetail {
+    /// Only what became of the waves. There are no listings.
+    Coverage,
+    /// The lives of the whole waves.
+    Lives,
+    /// Those, and how much of their waits was hidden.
+    HiddenWaits,
+    /// The lives, and the times of each instruction in all waves.
+    Instructions,
+}
+
 /// Whose instructions a listing holds. Listings are in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key {
+pub(crate) struct ListingKey {
     pub(crate) event: Option<u32>,
     /// Only so that listings by shader are in the shaders' order.
     merged_shader: Option<u32>,
@@ -33,177 +56,305 @@ pub(crate) struct Key {
 }
 
 pub(crate) struct Listing {
-    pub(crate) key: Key,
+    pub(crate) key: ListingKey,
     pub(crate) wave_size: u8,
-    /// The waves that have instructions in it.
+    /// The waves that have instructions in it, whole or not.
     pub(crate) waves: u64,
-    /// The shader's own come first.
-    pub(crate) lines: Vec<Line>,
-    /// Each wait with each instruction that it waited for, by spot.
-    pub(crate) waited: Vec<(InstructionId, InstructionId)>,
+    /// The shader's own come first. Empty but for [`TimingDetail::Instructions`], as `required` is.
+    pub(crate) times: Vec<InstructionTimes>,
+    /// Each wait with each instruction that it required complete, in order.
+    pub(crate) required: Vec<(InstructionId, InstructionId)>,
+    /// `None` if no wave is whole.
+    pub(crate) lives: Option<Box<Lives>>,
 }
 
 pub(crate) struct Timing {
     pub(crate) listings: Vec<Listing>,
     /// What became of the waves of each stage of each event.
-    pub(crate) samples: Vec<(TracedStage, Coverage)>,
+    pub(crate) stages: Vec<(TracedStage, Coverage)>,
 }
 
 /// A listing to be made.
-struct Order {
-    key: Key,
+struct PlannedListing {
+    key: ListingKey,
     wave_size: u8,
     /// The starts that it waits for.
     starts: u64,
 }
 
 /// A listing in the making.
-#[derive(Default)]
-struct Draft {
-    tally: Tally,
+struct OpenListing {
+    intervals: IntervalSums,
+    lives: LifeSums,
+    required: BTreeSet<(InstructionId, InstructionId)>,
+    /// The way of the last wave that came in one stretch. Most waves go the same way, and so require the same.
+    last_way: Vec<StraightRun>,
+    coverage: Coverage,
     ended: u64,
-    waves: u64,
+}
+
+/// What is kept of a wave between its stretches.
+#[derive(Default)]
+struct WaveInProgress {
+    outstanding: Outstanding,
+    life: LifeInProgress,
+    /// Some of it has been added to the lives.
+    is_counted: bool,
 }
 
 /// What the tasks share.
-struct Job<'a> {
-    source: SecondPass<'a>,
-    plan: &'a Plan,
-    orders: Vec<Order>,
-    /// For each sample whose code is known.
-    order_of: Vec<Option<usize>>,
+struct ListingJob<'a> {
+    functions: Functions<'a>,
+    plan: &'a TimingPlan,
+    detail: TimingDetail,
+    planned: Vec<PlannedListing>,
+    /// For each of the plan's stages whose code is known, its index in `planned`.
+    listing_of: Vec<Option<usize>>,
+    /// Waves that are known not to be whole, though their first stretches do not show it.
+    left_out: &'a HashSet<WaveId>,
     rows: AtomicUsize,
     coverages: Mutex<Vec<Coverage>>,
-    /// The drafts that several tasks add to.
-    shared: Mutex<BTreeMap<usize, Draft>>,
+    /// The listings that several tasks add to.
+    shared: Mutex<BTreeMap<usize, OpenListing>>,
+    /// Waves that were added to the lives, and then turned out not to be whole.
+    miscounted: Mutex<HashSet<WaveId>>,
 }
 
 /// One task. It finishes a listing as soon as it has seen all its waves, so that few are open at once.
-struct Task<'a> {
-    job: &'a Job<'a>,
-    drafts: BTreeMap<usize, Draft>,
+struct ListingSink<'a> {
+    job: &'a ListingJob<'a>,
+    open: BTreeMap<usize, OpenListing>,
+    finished: Vec<Listing>,
     coverages: Vec<(u32, Coverage)>,
-    listings: Vec<Listing>,
-    scratch: Scratch,
+    waves: HashMap<WaveId, Box<WaveInProgress>>,
+    /// For the next wave, so that its queues need not be allocated anew.
+    spare_wave: Option<Box<WaveInProgress>>,
+    scratch: IntervalScratch,
 }
 
 impl Timing {
-    pub(crate) fn new(source: SecondPass, plan: &Plan, by_shader: bool) -> Result<Self, Error> {
-        let (orders, order_of) = orders(&plan.samples, by_shader);
-        let coverages = Mutex::new(vec![Coverage::default(); plan.samples.len()]);
-        let job = Job { source, plan, orders, order_of, rows: 0.into(), coverages, shared: Mutex::default() };
-        let new_task = || Task {
-            job: &job,
-            drafts: BTreeMap::new(),
-            coverages: Vec::new(),
-            listings: Vec::new(),
-            scratch: Scratch::new(source.kernel),
+    /// A long wave is added stretch by stretch, before it is known to be whole. Should one turn out not to be, all are
+    /// walked again without it, which is cheaper than keeping every wave's sums apart.
+    pub(crate) fn new(
+        pass: SecondPass,
+        plan: &TimingPlan,
+        group: ListingGroup,
+        detail: TimingDetail,
+    ) -> Result<Self, Error> {
+        let (timing, miscounted) = Self::without(&HashSet::new(), pass, plan, group, detail)?;
+        if miscounted.is_empty() {
+            return Ok(timing);
+        }
+        drop(timing);
+        Ok(Self::without(&miscounted, pass, plan, group, detail)?.0)
+    }
+
+    fn without(
+        left_out: &HashSet<WaveId>,
+        pass: SecondPass,
+        plan: &TimingPlan,
+        group: ListingGroup,
+        detail: TimingDetail,
+    ) -> Result<(Self, HashSet<WaveId>), Error> {
+        let (planned, listing_of) = plan_listings(&plan.stages, group, detail);
+        let job = ListingJob {
+            functions: pass.functions,
+            plan,
+            detail,
+            planned,
+            listing_of,
+            left_out,
+            rows: AtomicUsize::new(0),
+            coverages: Mutex::new(vec![Coverage::default(); plan.stages.len()]),
+            shared: Mutex::default(),
+            miscounted: Mutex::default(),
         };
-        let mut listings: Vec<_> = source.read(plan, new_task, Task::finish)?.into_iter().flatten().collect();
-        listings.extend(std::mem::take(&mut *lock(&job.shared)).into_iter().filter_map(|left| job.listing(left)));
+        let new_sink = || ListingSink {
+            job: &job,
+            open: BTreeMap::new(),
+            finished: Vec::new(),
+            coverages: Vec::new(),
+            waves: HashMap::new(),
+            spare_wave: None,
+            scratch: IntervalScratch::new(pass.kernel),
+        };
+        let mut listings: Vec<_> = pass.read(plan, new_sink, ListingSink::finish)?.into_iter().flatten().collect();
+        for (number, open) in std::mem::take(&mut *lock(&job.shared)) {
+            listings.extend(job.finish(number, open));
+        }
         if job.rows.load(Relaxed) > MAX_ROWS {
-            let most = units::count(MAX_ROWS as u64);
+            let limit = units::count(MAX_ROWS as u64);
             let message =
-                format!("the events ran more than {most} distinct instructions; filter them, or go by shader");
-            return Err(source.error(ErrorKind::Limit, message));
+                format!("the events ran more than {limit} distinct instructions; filter them, or go by shader");
+            return Err(pass.error(ErrorKind::Limit, message));
         }
         listings.sort_unstable_by_key(|listing| listing.key);
-        let mut samples: Vec<_> = plan.samples.iter().cloned().zip(lock(&job.coverages).drain(..)).collect();
-        samples.sort_unstable_by_key(|(sample, _)| (sample.event, sample.stage));
-        Ok(Self { listings, samples })
+        let mut stages: Vec<_> = plan.stages.iter().cloned().zip(lock(&job.coverages).drain(..)).collect();
+        stages.sort_unstable_by_key(|(stage, _)| (stage.event, stage.stage));
+        let miscounted = std::mem::take(&mut *lock(&job.miscounted));
+        Ok((Self { listings, stages }, miscounted))
     }
 }
 
-/// The timing of at least the selected events. That of the whole capture is kept, since several tables are views of it.
-/// `before_walking` is called if there is a walk to wait for.
-pub(crate) fn timing(
-    source: SecondPass,
-    selection: &Selection,
-    by_shader: bool,
-    before_walking: impl FnOnce(&Plan),
-) -> Result<Arc<Timing>, Error> {
-    let whole = &source.cache.whole[usize::from(by_shader)];
-    if let Some(timing) = whole.get().filter(|_| !(by_shader && selection.is_filtered())) {
-        return Ok(timing.clone());
-    }
-    let plan = source.plan(|event| selection.keeps(event));
-    before_walking(&plan);
-    let timing = Arc::new(Timing::new(source, &plan, by_shader)?);
-    Ok(if selection.is_filtered() { timing } else { whole.get_or_init(|| timing).clone() })
-}
-
-fn orders(samples: &[TracedStage], by_shader: bool) -> (Vec<Order>, Vec<Option<usize>>) {
-    let (mut orders, mut numbers) = (Vec::new(), HashMap::new());
-    let order_of = |sample: &TracedStage| {
-        let (shader, stage) = (sample.entry?.shader as u32, sample.stage);
-        let key = Key {
-            event: (!by_shader).then_some(sample.event),
-            merged_shader: by_shader.then_some(shader),
-            stage,
-            shader,
+fn plan_listings(
+    stages: &[TracedStage],
+    group: ListingGroup,
+    detail: TimingDetail,
+) -> (Vec<PlannedListing>, Vec<Option<usize>>) {
+    let mut planned = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut listing_of = vec![None; stages.len()];
+    for (stage, listing) in stages.iter().zip(&mut listing_of) {
+        let Some(entry) = stage.entry.filter(|_| detail != TimingDetail::Coverage) else { continue };
+        let shader = entry.shader as u32;
+        let key = match group {
+            ListingGroup::Event => {
+                ListingKey { event: Some(stage.event), merged_shader: None, stage: stage.stage, shader }
+            }
+            ListingGroup::Shader => ListingKey { event: None, merged_shader: Some(shader), stage: stage.stage, shader },
         };
-        let number = *numbers.entry(key).or_insert_with(|| {
-            orders.push(Order { key, wave_size: sample.wave_size, starts: 0 });
-            orders.len() - 1
+        let number = *numbers.entry(key).or_insert(planned.len());
+        if number == planned.len() {
+            planned.push(PlannedListing { key, wave_size: stage.wave_size, starts: 0 });
+        }
+        planned[number].starts += stage.starts;
+        *listing = Some(number);
+    }
+    (planned, listing_of)
+}
+
+impl ListingJob<'_> {
+    fn new_listing(&self) -> OpenListing {
+        OpenListing {
+            intervals: IntervalSums::default(),
+            lives: LifeSums::new(self.detail == TimingDetail::HiddenWaits),
+            required: BTreeSet::new(),
+            last_way: Vec::new(),
+            coverage: Coverage::default(),
+            ended: 0,
+        }
+    }
+
+    /// `None` if it is empty, of other code than ran, or past the limit.
+    fn finish(&self, number: usize, open: OpenListing) -> Option<Listing> {
+        if open.coverage.ran_other_code() {
+            return None;
+        }
+        let PlannedListing { key, wave_size, .. } = self.planned[number];
+        let mut times = open.intervals.finish();
+        if times.first().is_some_and(|first| first.id.function != key.shader) {
+            times.sort_by_key(|times| times.id.function != key.shader);
+        }
+        let lives = open.lives.finish(self.functions).map(Box::new);
+        let rows = times.len().max(lives.as_ref().map_or(0, |lives| lives.instructions.len()));
+        if rows == 0 || self.rows.fetch_add(rows, Relaxed) > MAX_ROWS {
+            return None;
+        }
+        let required = open.required.into_iter().collect();
+        Some(Listing { key, wave_size, waves: open.coverage.timed, times, required, lives })
+    }
+}
+
+impl OpenListing {
+    fn add_required(
+        &mut self,
+        path: &WavePath,
+        is_first_stretch: bool,
+        outstanding: &mut Outstanding,
+        functions: Functions,
+    ) {
+        if is_first_stretch {
+            if !path.goes_on {
+                if self.last_way == path.runs {
+                    return;
+                }
+                self.last_way.clone_from(&path.runs);
+            }
+            outstanding.clear();
+        }
+        outstanding.follow(&path.runs, functions, |wait, cause| {
+            self.required.insert((wait, cause));
         });
-        orders[number].starts += sample.starts;
-        Some(number)
-    };
-    let order_of = samples.iter().map(order_of).collect();
-    (orders, order_of)
-}
+    }
 
-impl Job<'_> {
-    /// `None` if it is empty, or past the limit.
-    fn listing(&self, (order, draft): (usize, Draft)) -> Option<Listing> {
-        let (Order { key, wave_size, .. }, (mut lines, waited)) = (&self.orders[order], draft.tally.finish());
-        if lines.first().is_some_and(|line| line.spot.function != key.shader) {
-            lines.sort_by_key(|line| line.spot.function != key.shader);
-        }
-        let is_kept = self.rows.fetch_add(lines.len(), Relaxed) <= MAX_ROWS && !lines.is_empty();
-        is_kept.then_some(Listing { key: *key, wave_size: *wave_size, waves: draft.waves, lines, waited })
+    fn merge(&mut self, other: Self) {
+        self.intervals.merge(other.intervals);
+        self.lives.merge(other.lives);
+        self.required.extend(other.required);
+        self.coverage += other.coverage;
+        self.ended += other.ended;
     }
 }
 
-impl Sink for Task<'_> {
-    fn path(&mut self, wave: WaveId, path: &Path, outstanding: Option<&mut Outstanding>) {
-        if let Some(order) = self.job.order_of[wave.sample as usize] {
-            let tally = &mut self.drafts.entry(order).or_default().tally;
-            tally.add(path, outstanding, self.job.source.functions, &mut self.scratch);
+impl Sink for ListingSink<'_> {
+    fn path(&mut self, wave: WaveId, path: &WavePath) {
+        let job = self.job;
+        let Some(number) = job.listing_of[wave.stage as usize] else { return };
+        let listing = self.open.entry(number).or_insert_with(|| job.new_listing());
+        let known = if self.waves.is_empty() { None } else { self.waves.remove(&wave) };
+        let is_first_stretch = known.is_none();
+        let mut progress = known.or_else(|| self.spare_wave.take()).unwrap_or_default();
+        if is_first_stretch {
+            progress.is_counted = false;
+        }
+
+        if job.detail == TimingDetail::Instructions {
+            listing.intervals.add(path, job.functions, &mut self.scratch);
+            listing.add_required(path, is_first_stretch, &mut progress.outstanding, job.functions);
+        }
+        if path.may_be_whole() && (job.left_out.is_empty() || !job.left_out.contains(&wave)) {
+            let simd = TracedSimd { recording: wave.recording as u32, simd: job.plan.start(wave).place.simd() };
+            let facts =
+                WaveFacts { simd, stage: wave.stage, wave_size: job.planned[number].wave_size, is_first_stretch };
+            listing.lives.add(path, facts, &mut progress.life, job.functions);
+            progress.is_counted = true;
+        } else if progress.is_counted {
+            lock(&job.miscounted).insert(wave);
+        }
+
+        if path.goes_on {
+            self.waves.insert(wave, progress);
+        } else {
+            self.spare_wave = Some(progress);
         }
     }
 
-    fn end(&mut self, wave: WaveId, outcome: Outcome) {
-        let coverage = Coverage::of(outcome, self.job.plan.starts[wave.recording][wave.start].is_restore);
+    fn end(&mut self, wave: WaveId, outcome: WalkOutcome) {
+        let job = self.job;
+        let coverage = Coverage::of(outcome);
         match self.coverages.last_mut() {
-            Some((sample, sum)) if *sample == wave.sample => *sum += coverage,
-            _ => self.coverages.push((wave.sample, coverage)),
+            Some((stage, sum)) if *stage == wave.stage => *sum += coverage,
+            _ => self.coverages.push((wave.stage, coverage)),
         }
-        let Some(order) = self.job.order_of[wave.sample as usize] else { return };
-        let draft = self.drafts.entry(order).or_default();
-        (draft.ended, draft.waves) = (draft.ended + 1, draft.waves + coverage.timed);
-        if draft.ended == self.job.orders[order].starts {
-            self.listings.extend(self.drafts.remove_entry(&order).and_then(|done| self.job.listing(done)));
+        let Some(number) = job.listing_of[wave.stage as usize] else { return };
+        let listing = self.open.entry(number).or_insert_with(|| job.new_listing());
+        listing.ended += 1;
+        listing.coverage += coverage;
+        if listing.ended == job.planned[number].starts {
+            self.finished.extend(self.open.remove(&number).and_then(|listing| job.finish(number, listing)));
         }
     }
 }
 
-impl Task<'_> {
+impl ListingSink<'_> {
     fn finish(mut self) -> Vec<Listing> {
-        let mut coverages = lock(&self.job.coverages);
-        self.coverages.into_iter().for_each(|(sample, coverage)| coverages[sample as usize] += coverage);
+        let job = self.job;
+        let mut coverages = lock(&job.coverages);
+        for (stage, coverage) in self.coverages {
+            coverages[stage as usize] += coverage;
+        }
         drop(coverages);
-        let mut shared = lock(&self.job.shared);
-        for (order, mut draft) in self.drafts {
-            if let Some(other) = shared.remove(&order) {
-                (draft.ended, draft.waves) = (draft.ended + other.ended, draft.waves + other.waves);
-                draft.tally.merge(other.tally);
+        let mut shared = lock(&job.shared);
+        for (number, mut listing) in self.open {
+            if let Some(other) = shared.remove(&number) {
+                listing.merge(other);
             }
-            match draft.ended == self.job.orders[order].starts {
-                true => self.listings.extend(self.job.listing((order, draft))),
-                false => _ = shared.insert(order, draft),
+            if listing.ended == job.planned[number].starts {
+                self.finished.extend(job.finish(number, listing));
+            } else {
+                shared.insert(number, listing);
             }
         }
-        self.listings
+        self.finished
     }
 }

@@ -3,6 +3,8 @@
 mod costs;
 pub(crate) mod coverage;
 pub(crate) mod listing;
+pub(crate) mod lives;
 mod percentiles;
+mod simd_use;
 pub(crate) mod steps;
 pub(crate) mod sums;

@@ -1,16 +1,15 @@
-//! Adds up the walks of one listing, instruction by instruction.
+//! Adds up the times of all the waves of one listing, instruction by instruction.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rgp_format::sqtt::scan::Kernel;
 
-use super::costs::{Costs, LANES, SHORT, add_to};
-use super::percentiles::{Histogram, MAX_VALUES, Spread};
+use super::costs::{ExecutionCosts, LANES, SHORT, add_to};
+use super::percentiles::{IntervalHistogram, MAX_VALUES, Percentiles};
 use crate::code::function::{Functions, InstructionId};
 use crate::timing::execution::Execution;
-use crate::timing::waits::Outstanding;
-use crate::timing::walk::{Path, Run};
+use crate::timing::path::WavePath;
 
 /// Rows that get their memory together, so that the cost follows the code that ran and not the size of the shader.
 const PAGE: usize = 64;
@@ -23,16 +22,16 @@ const INTERVAL: u64 = (1 << ROW_AT) - 1;
 
 /// One executed instruction of a listing.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Line {
-    pub(crate) spot: InstructionId,
+pub(crate) struct InstructionTimes {
+    pub(crate) id: InstructionId,
     pub(crate) latency: u64,
     pub(crate) stall: u64,
     pub(crate) idle: u64,
     pub(crate) taken: u64,
-    pub(crate) intervals: Spread,
+    pub(crate) intervals: Percentiles,
 }
 
-struct Page {
+struct IntervalPage {
     /// By row: the stalls, the cycles and the idle times. There is room for a vector that begins at the last row.
     sums: [[u64; PAGE + LANES]; 3],
     taken: [u64; PAGE],
@@ -40,32 +39,42 @@ struct Page {
     counts: Vec<[u32; COUNTS]>,
     long: Vec<u64>,
     /// Where the counts and the list go before they grow too large. Empty until then.
-    settled: Vec<Histogram>,
+    settled: Vec<IntervalHistogram>,
     /// The runs since then, each of which adds at most 1 to a count.
     runs: u32,
 }
 
-impl Page {
+impl IntervalPage {
     fn new(rows: usize) -> Box<Self> {
-        let (counts, long, settled) = (vec![[0; _]; rows], Vec::new(), Vec::new());
-        Box::new(Self { sums: [[0; _]; _], taken: [0; _], counts, long, settled, runs: 0 })
+        Box::new(Self {
+            sums: [[0; _]; _],
+            taken: [0; _],
+            counts: vec![[0; _]; rows],
+            long: Vec::new(),
+            settled: Vec::new(),
+            runs: 0,
+        })
     }
 
     /// Adds a range of executions to the rows from `first`. The plain twin of [`add`](Self::add).
     fn add_plainly(&mut self, first: usize, executions: &[Execution], range: Range<usize>) {
         for (&[before, execution, next], row) in executions[range.start - 1..range.end + 1].array_windows().zip(first..)
         {
-            let values = [execution.held.into(), execution.cycles.into(), execution.idle_after(before)];
-            self.sums.iter_mut().zip(values).for_each(|(sums, value)| sums[row] = sums[row].wrapping_add(value));
+            let values = [execution.stall.into(), execution.cycles.into(), execution.idle_after(before)];
+            for (sums, value) in self.sums.iter_mut().zip(values) {
+                sums[row] = sums[row].wrapping_add(value);
+            }
             let interval = execution.interval_until(next);
             self.counts[row][interval.min(SHORT as u64) as usize] += 1;
-            self.long.extend((interval >= SHORT as u64).then_some((row as u64) << ROW_AT | interval.min(INTERVAL)));
+            if interval >= SHORT as u64 {
+                self.long.push((row as u64) << ROW_AT | interval.min(INTERVAL));
+            }
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, first: usize, costs: &Costs, executions: Range<usize>) {
-        let values = [&costs.held, &costs.cycles, &costs.idle].map(|values| &values[executions.start..]);
+    fn add(&mut self, first: usize, costs: &ExecutionCosts, executions: Range<usize>) {
+        let values = [&costs.stall, &costs.cycles, &costs.idle].map(|values| &values[executions.start..]);
         add_to(self.sums.each_mut().map(|sums| &mut sums[first..]), values, executions.len());
         // Many processors hold a load back until the addresses of all earlier stores are known, so eight buckets come at once.
         let (eights, rest) = self.counts[first..first + executions.len()].as_chunks_mut::<8>();
@@ -78,7 +87,8 @@ impl Page {
         };
         eights.iter_mut().zip(&mut buckets).for_each(|(rows, buckets)| count(rows, buckets));
         count(rest, buckets.next().unwrap_or(0));
-        let (mut listed, intervals) = (costs.long(executions.clone()), &costs.intervals[executions]);
+        let mut listed = costs.long(executions.clone());
+        let intervals = &costs.intervals[executions];
         self.long.extend((0..listed.count_ones()).map(|_| {
             let index = listed.trailing_zeros() as usize;
             listed &= listed - 1;
@@ -92,7 +102,7 @@ impl Page {
 
     #[cold]
     fn settle(&mut self) {
-        self.settled.resize_with(self.counts.len(), Histogram::default);
+        self.settled.resize_with(self.counts.len(), IntervalHistogram::default);
         for (counts, histogram) in self.counts.iter_mut().zip(&mut self.settled) {
             let short = (0..SHORT as u64).zip(std::mem::take(counts)).filter(|&(_, count)| count > 0);
             short.for_each(|(value, count)| histogram.add(value, count.into()));
@@ -119,12 +129,14 @@ impl Page {
         self.settled.iter_mut().zip(other.settled).for_each(|(histogram, other)| histogram.merge(other));
     }
 
-    fn finish(&mut self, first: InstructionId, lines: &mut Vec<Line>) {
+    fn finish(&mut self, first: InstructionId, times: &mut Vec<InstructionTimes>) {
         if !self.settled.is_empty() {
             self.settle();
         }
         // A counting sort brings each row's listed intervals together.
-        let (mut ends, mut total, mut long) = ([0; PAGE], 0, vec![0; self.long.len()]);
+        let mut ends = [0; PAGE];
+        let mut total = 0;
+        let mut long = vec![0; self.long.len()];
         for (end, counts) in ends.iter_mut().zip(&self.counts) {
             *end = total;
             total += counts[SHORT] as usize;
@@ -136,12 +148,15 @@ impl Page {
         }
         for (row, counts) in self.counts.iter().enumerate() {
             let listed = &mut long[ends[row] - counts[SHORT] as usize..ends[row]];
-            let intervals =
-                self.settled.get(row).map_or_else(|| Spread::of(&counts[..SHORT], listed), Histogram::spread);
+            let intervals = self
+                .settled
+                .get(row)
+                .map_or_else(|| Percentiles::of(&counts[..SHORT], listed), IntervalHistogram::percentiles);
             if intervals.count > 0 {
                 let [stall, cycles, idle] = self.sums.each_ref().map(|sums| sums[row]);
-                let (spot, latency) = (first.after(row as u32), stall.wrapping_add(cycles));
-                lines.push(Line { spot, latency, stall, idle, taken: self.taken[row], intervals });
+                let id = first.after(row as u32);
+                let latency = stall.wrapping_add(cycles);
+                times.push(InstructionTimes { id, latency, stall, idle, taken: self.taken[row], intervals });
             }
         }
     }
@@ -149,43 +164,48 @@ impl Page {
 
 /// The sums of one listing so far.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct IntervalSums {
     /// By their first row.
-    pages: BTreeMap<InstructionId, Box<Page>>,
-    /// Each wait with each instruction that it waited for.
-    waited: BTreeSet<(InstructionId, InstructionId)>,
-    /// The way of the last wave that came in one piece. Most waves go the same way, and so wait for the same.
-    last_way: Vec<Run>,
+    pages: BTreeMap<InstructionId, Box<IntervalPage>>,
 }
 
-/// What [`Tally::add`] works with.
-pub(crate) struct Scratch {
+/// What [`IntervalSums::add`] works with.
+pub(crate) struct IntervalScratch {
     /// `None` for the plain way.
     kernel: Option<Kernel>,
-    costs: Costs,
-    outstanding: Outstanding,
+    costs: ExecutionCosts,
 }
 
-impl Scratch {
+impl IntervalScratch {
     pub(crate) fn new(kernel: Option<Kernel>) -> Self {
-        Self { kernel, costs: Costs::default(), outstanding: Outstanding::default() }
+        Self { kernel, costs: ExecutionCosts::default() }
     }
 }
 
-impl Tally {
+impl IntervalSums {
     /// Calls `add` for each part of a run that lies in one page, with its first row there and its executions.
     #[inline(always)]
-    fn add_runs(&mut self, path: &Path, functions: Functions, add: impl Fn(&mut Page, usize, Range<usize>)) {
-        for (mut spot, ends_taken, mut executions) in path.placed() {
+    fn add_runs(
+        &mut self,
+        path: &WavePath,
+        functions: Functions,
+        add: impl Fn(&mut IntervalPage, usize, Range<usize>),
+    ) {
+        for run in path.placed() {
+            let mut id = run.first;
+            let mut executions = run.executions;
             while !executions.is_empty() {
-                let row = spot.row as usize % PAGE;
-                let (first, count) =
-                    (InstructionId { row: spot.row - row as u32, ..spot }, executions.len().min(PAGE - row));
-                let rows = || (functions.get(spot.function).rows.len() - first.row as usize).min(PAGE);
-                let page = self.pages.entry(first).or_insert_with(|| Page::new(rows()));
+                let row = id.row as usize % PAGE;
+                let count = executions.len().min(PAGE - row);
+                let first = InstructionId { row: id.row - row as u32, ..id };
+                let rows = || (functions.get(id.function).rows.len() - first.row as usize).min(PAGE);
+                let page = self.pages.entry(first).or_insert_with(|| IntervalPage::new(rows()));
                 add(page, row, executions.start..executions.start + count);
-                (spot, executions.start) = (spot.after(count as u32), executions.start + count);
-                page.taken[row + count - 1] += u64::from(ends_taken && executions.is_empty());
+                id = id.after(count as u32);
+                executions.start += count;
+                if run.ends_taken && executions.is_empty() {
+                    page.taken[row + count - 1] += 1;
+                }
                 page.runs += 1;
                 if page.is_full() {
                     page.settle();
@@ -195,7 +215,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn add_measured(&mut self, path: &Path, functions: Functions, costs: &mut Costs) -> bool {
+    fn add_measured(&mut self, path: &WavePath, functions: Functions, costs: &mut ExecutionCosts) -> bool {
         let is_measured = costs.measure(path.executions());
         if is_measured {
             self.add_runs(
@@ -208,13 +228,7 @@ impl Tally {
         is_measured
     }
 
-    pub(crate) fn add(
-        &mut self,
-        path: &Path,
-        outstanding: Option<&mut Outstanding>,
-        functions: Functions,
-        scratch: &mut Scratch,
-    ) {
+    pub(crate) fn add(&mut self, path: &WavePath, functions: Functions, scratch: &mut IntervalScratch) {
         let is_added = scratch.kernel.is_some_and(|kernel| {
             kernel.run(
                 #[inline(always)]
@@ -226,30 +240,19 @@ impl Tally {
                 page.add_plainly(row, path.executions(), executions)
             });
         }
-        let outstanding = match outstanding {
-            Some(outstanding) => outstanding,
-            None if self.last_way == path.runs => return,
-            None => {
-                self.last_way.clone_from(&path.runs);
-                scratch.outstanding.clear();
-                &mut scratch.outstanding
-            }
-        };
-        outstanding.follow(&path.runs, functions, |wait, cause| _ = self.waited.insert((wait, cause)));
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
         for (first, page) in other.pages {
-            self.pages.entry(first).or_insert_with(|| Page::new(page.counts.len())).merge(*page);
+            self.pages.entry(first).or_insert_with(|| IntervalPage::new(page.counts.len())).merge(*page);
         }
-        self.waited.extend(other.waited);
     }
 
-    /// The lines and the waits' causes, both by spot.
-    pub(crate) fn finish(self) -> (Vec<Line>, Vec<(InstructionId, InstructionId)>) {
-        let mut lines = Vec::with_capacity(self.pages.values().map(|page| page.counts.len()).sum());
-        self.pages.into_iter().for_each(|(first, mut page)| page.finish(first, &mut lines));
-        lines.shrink_to_fit();
-        (lines, self.waited.into_iter().collect())
+    /// In order of their ids.
+    pub(crate) fn finish(self) -> Vec<InstructionTimes> {
+        let mut times = Vec::with_capacity(self.pages.values().map(|page| page.counts.len()).sum());
+        self.pages.into_iter().for_each(|(first, mut page)| page.finish(first, &mut times));
+        times.shrink_to_fit();
+        times
     }
 }

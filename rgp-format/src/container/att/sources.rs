@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::files::{Files, Key};
-use crate::container::limits;
+use crate::container::{Profile, limits};
 
 /// The copies for the given dispatches, by the path that the compiler saw. Whatever cannot be read is left out.
 pub(super) fn read<K: Key>(
@@ -40,7 +40,7 @@ pub(super) fn read<K: Key>(
 /// The tree has a level for each part of a path, and the names of the copies as its leaves.
 fn list_copies<'a>(tree: &'a Value, path: &str, copies: &mut Vec<(String, &'a str)>) {
     match tree {
-        Value::String(name) if is_plain_name(name) => copies.push((path.to_owned(), name)),
+        Value::String(name) if is_plain_name(name) => copies.push((normalized(path), name)),
         Value::Object(children) if path.len() <= limits::PATH_BYTES => {
             let separator = if path.is_empty() || path.ends_with('/') { "" } else { "/" };
             for (part, child) in children {
@@ -54,4 +54,17 @@ fn list_copies<'a>(tree: &'a Value, path: &str, copies: &mut Vec<(String, &'a st
 /// Any other name could lead out of the folder.
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\', ':', '\0'])
+}
+
+impl Profile {
+    /// The profiler's copy of the source file at `path`, as a line table spells it. No file is opened.
+    pub fn source_text(&self, path: &str) -> Option<String> {
+        Some(encoding_rs::UTF_8.decode(self.sources.get(&normalized(path))?).0.into_owned())
+    }
+}
+
+/// Without doubled slashes and parts that are `.`, which the index does not keep as the line tables do.
+fn normalized(path: &str) -> String {
+    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }

@@ -1,5 +1,6 @@
 //! Waves spend much of their lives at one wait, and other waves do not fill the time.
 
+use rgp_format::code::pipes::Pipe;
 use rgp_format::isa::Category;
 
 use crate::tables::explain::candidate::{Candidate, Found};
@@ -14,7 +15,6 @@ const MIN_SHADER_SHARE: f64 = 0.1;
 const MIN_WAIT: f64 = 0.4;
 /// If a SIMD issues vector arithmetic in more of its clocks, the wait is hidden.
 const MAX_VECTOR_USE: f64 = 0.5;
-const MAX_LOADS_NAMED: usize = 3;
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     each_shader(facts, |shader| {
@@ -38,27 +38,25 @@ fn examine(facts: &Facts, shader: &ShaderUse, timing: &Timing) -> Option<Candida
     let waits = timing.instructions.iter().filter(|row| row.waits_for.is_some());
     let wait @ Instruction { offset, waves, .. } = waits.max_by_key(|row| row.interval_cycles)?;
     let share = Some(wait.interval_cycles as f64 / timing.cycles as f64).filter(|&share| share >= MIN_WAIT)?;
-    let (event, awaited) = (shader.costliest().event, wait.waits_for.as_deref()?);
-    let loads: Vec<_> = awaited.split(", ").collect();
-    let mut named = loads[..loads.len().min(MAX_LOADS_NAMED)].join(", ");
-    if loads.len() > MAX_LOADS_NAMED {
-        named += &format!(" and {} more", loads.len() - MAX_LOADS_NAMED);
+    let event = shader.costliest().event;
+    let mut named = format!("{:#x} {}", wait.awaited?, wait.awaited_mnemonic.as_deref()?);
+    if let Some(count @ 2..) = wait.waits_for_count {
+        named += &format!(" and {} more", count - 1);
     }
-    let all_are = |prefix| loads.iter().all(|load| load.contains(prefix));
     // When all waves run at once and pass here once, none of them warms a cache for another.
     let is_cold = wait.hits <= *waves && facts.event(event).is_some_and(|event| event.peak_waves == event.waves);
-    if is_cold && all_are(" s_") {
+    if is_cold && wait.waits_on == Some(Pipe::Smem) {
         // Every dispatch begins by fetching its arguments, and its author can do nothing about that.
         return None;
     }
     let cold = if is_cold { " All waves ran at once, so the caches may have been cold." } else { "" };
-    let (what, remedy, hit_rates) = if all_are(" s_") {
+    let (what, remedy, hit_rates) = if wait.waits_on == Some(Pipe::Smem) {
         (
             "scalar loads",
             "Load constants earlier and together, or give each wave more work to spread the cost over",
             None,
         )
-    } else if all_are(" ds_") {
+    } else if wait.waits_on == Some(Pipe::Lds) {
         ("LDS", "Read LDS further ahead of its use and in wider pieces, and look for bank conflicts", None)
     } else {
         let remedy = "Issue loads earlier or several at once, make neighbouring threads read neighbouring addresses, or read less";

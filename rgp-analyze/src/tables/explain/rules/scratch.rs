@@ -35,5 +35,5 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 }
 
 fn touches_scratch(row: &Instruction) -> bool {
-    row.text.starts_with("scratch_") || row.waits_for.as_ref().is_some_and(|loads| loads.contains("scratch_"))
+    row.text.starts_with("scratch_") || row.awaited_mnemonic.as_ref().is_some_and(|load| load.starts_with("scratch_"))
 }
