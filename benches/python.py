@@ -2,7 +2,7 @@
 
     maturin develop --release && python benches/python.py CAPTURE
 
-Give it a capture of a million waves or more. Both sides run in the installed module, so they share one build.
+Give it a capture of a million waves or more. The Rust side is `time_waves.rs`, which cargo builds with the same profile.
 """
 
 import argparse
@@ -11,9 +11,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import rgpy
-from rgpy import _native
 
 # `import rgpy` alone defers its modules, so this asks for every name.
 IMPORT = """
@@ -32,6 +32,12 @@ def seconds(work: Callable[[], object]) -> float:
     elapsed = time.perf_counter() - start
     del kept
     return elapsed
+
+
+def rust_seconds(capture: str, start: str) -> float:
+    manifest = Path(__file__).with_name("Cargo.toml")
+    example = ["cargo", "run", "--quiet", "--release", f"--manifest-path={manifest}", "--example=time_waves"]
+    return float(subprocess.check_output([*example, "--", capture, start]))
 
 
 def race(what: str, python: Callable[[], object], rust: Callable[[], float], rounds: int) -> None:
@@ -57,10 +63,10 @@ def main() -> None:
     race(
         "open, decode and waves()",
         lambda: rgpy.open(args.capture).waves(),
-        lambda: _native.time_waves(args.capture, decoded=False),
+        lambda: rust_seconds(args.capture, "unopened"),
         args.rounds,
     )
-    race("waves() once decoded", afresh, lambda: _native.time_waves(args.capture, decoded=True), args.rounds)
+    race("waves() once decoded", afresh, lambda: rust_seconds(args.capture, "decoded"), args.rounds)
 
     runs = [subprocess.check_output([sys.executable, "-c", IMPORT]).split() for _ in range(args.rounds)]
     polars, ours = (statistics.median(map(float, side)) for side in zip(*runs, strict=True))

@@ -11,6 +11,7 @@ use crate::decode::decoder::Decoder;
 use crate::error::{Error, ErrorKind};
 use crate::monitor::Monitor;
 use crate::query::Query;
+use crate::source::input::CaptureInput;
 use crate::tables::{self, Diagnostic, Severity};
 
 /// One capture. Opening it reads little; its tokens are decoded once, when a table first needs them.
@@ -28,22 +29,29 @@ pub struct Capture {
 
 impl Capture {
     /// Opens a capture of any kind, compressed or not, or a folder that rocprofv3 wrote.
+    ///
+    /// A file of a run that lost captures is incomplete.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::new(Source::open(path)?)
+        Self::new(CaptureInput::open(path.as_ref())?)
     }
 
     /// A capture held in memory. `name` stands for it in messages.
     pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::new(Source::from_bytes(name, bytes)?)
+        Self::from_source(Source::from_bytes(name, bytes)?)
     }
 
     /// A capture read from a pipe or the like. `name` stands for it in messages.
     pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, Error> {
-        Self::new(Source::from_reader(name, reader)?)
+        Self::from_source(Source::from_reader(name, reader)?)
     }
 
-    fn new(source: Source) -> Result<Self, Error> {
-        Ok(Self { context: Context::new(source)? })
+    /// The capture in `source`, judged by itself: what the run around it lost does not make it incomplete.
+    pub fn from_source(source: Source) -> Result<Self, Error> {
+        Self::new(CaptureInput::alone(source))
+    }
+
+    fn new(input: CaptureInput) -> Result<Self, Error> {
+        Ok(Self { context: Context::new(input)? })
     }
 
     /// Chooses the decoder, whatever `RGP_DECODER` says.

@@ -13,13 +13,14 @@ use crate::graphics::state::GraphicsState;
 use crate::monitor::Monitor;
 use crate::query::Query;
 use crate::selection::Selection;
+use crate::source::input::CaptureInput;
 use crate::timeline::data::Timeline;
 use crate::timing::cache::TimingCache;
 use crate::timing::second_pass::SecondPass;
 
 /// A capture's source, with its profile, time line and instruction timing, each made on first use.
 pub(crate) struct Context {
-    source: Source,
+    input: CaptureInput,
     decoder: Decoder,
     monitor: Monitor,
     profile: OnceLock<Profile>,
@@ -30,9 +31,9 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(source: Source) -> Result<Self, Error> {
+    pub(crate) fn new(input: CaptureInput) -> Result<Self, Error> {
         Ok(Self {
-            source,
+            input,
             decoder: Decoder::from_environment()?,
             monitor: Monitor::default(),
             profile: OnceLock::new(),
@@ -48,11 +49,11 @@ impl Context {
     }
 
     pub(crate) fn name(&self) -> &str {
-        self.source.name()
+        self.input.source.name()
     }
 
     pub(crate) fn source(&self) -> &Source {
-        &self.source
+        &self.input.source
     }
 
     pub(crate) fn monitor(&self) -> &Monitor {
@@ -60,7 +61,7 @@ impl Context {
     }
 
     pub(crate) fn profile(&self) -> Result<&Profile, Error> {
-        once(&self.profile, || self.read(|| Ok(self.source.profile()?)))
+        once(&self.profile, || self.read(|| Ok(self.source().profile()?)))
     }
 
     pub(crate) fn timeline(&self) -> Result<&Timeline, Error> {
@@ -70,7 +71,12 @@ impl Context {
             self.read(|| {
                 let decoded = decode(profile, kernel, &self.monitor);
                 self.check_interrupt()?;
-                Timeline::new(profile, decoded, kernel.is_none()).map_err(|limit| self.error(ErrorKind::Limit, limit))
+                let timeline = Timeline::new(profile, decoded, kernel.is_none());
+                let mut timeline = timeline.map_err(|limit| self.error(ErrorKind::Limit, limit))?;
+                if let Some(loss) = &self.input.loss {
+                    timeline.diagnostics.error("incomplete_run", None, 1, loss);
+                }
+                Ok(timeline)
             })
         })
     }
@@ -109,7 +115,7 @@ impl Context {
     /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.
     pub(crate) fn read<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let result = work();
-        self.source.check_unchanged()?;
+        self.source().check_unchanged()?;
         result
     }
 

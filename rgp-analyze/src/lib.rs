@@ -30,6 +30,7 @@ mod named_enum;
 mod parallel;
 mod query;
 mod selection;
+mod source;
 mod span;
 pub mod store;
 pub mod tables;
@@ -38,7 +39,7 @@ mod timing;
 pub mod units;
 
 pub use capture::Capture;
-pub use columns::{Column, Hash, Row, RowIter, Rows, Table, TextFormat, Type, Unit, Value};
+pub use columns::{Column, Hash, Row, RowIter, Rows, Table, TextFormat, Type, Unit, Value, without_formulas};
 pub use decode::decoder::Decoder;
 pub use error::{Error, ErrorKind};
 pub use monitor::Monitor;

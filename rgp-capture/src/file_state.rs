@@ -25,9 +25,9 @@ impl FileState {
         };
         let Ok(chunks) = source.chunks() else { return Self::Truncated };
         let bytes = source.bytes().unwrap_or_default();
-        let is_whole = if let Ok(file) = legacy::File::parse(&bytes) {
+        let is_whole = if let Ok(file) = legacy::LegacyFile::parse(&bytes) {
             is_whole_legacy(&file)
-        } else if let Ok(file) = rdf::File::parse(&bytes) {
+        } else if let Ok(file) = rdf::RdfFile::parse(&bytes) {
             !chunks.is_empty() && file.chunks().all(|chunk| chunk.is_ok())
         } else {
             return Self::NoVisibleEnd;
@@ -37,12 +37,12 @@ impl FileState {
 }
 
 /// The legacy container has no index, so a file cut between two chunks shows only in what it lacks.
-fn is_whole_legacy(file: &legacy::File<'_>) -> bool {
+fn is_whole_legacy(file: &legacy::LegacyFile<'_>) -> bool {
     let mut has_trace = false;
     let mut awaits_trace = false;
     for chunk in file.chunks() {
         let Ok(chunk) = chunk else { return false };
-        if chunk.framing == legacy::Framing::Cut {
+        if chunk.framing == legacy::ChunkFraming::Cut {
             return false;
         }
         has_trace |= chunk.kind == legacy::ChunkKind::SQTT_DATA;

@@ -14,9 +14,9 @@ use crate::terminal::{self, Screen};
 pub(crate) enum Format {
     /// For people: fitted to the terminal, with scaled units
     Table,
-    /// Every row, with exact numbers
+    /// Every row, with exact numbers. Text that a spreadsheet would run as a formula gets an apostrophe
     Csv,
-    /// CSV that is safe to open in a spreadsheet: text never runs as a formula
+    /// CSV with a byte order mark, which Excel needs for text that is not ASCII
     Spreadsheet,
     /// One array of row objects
     Json,

@@ -12,8 +12,6 @@ mod work;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
-use std::time::Instant;
 
 use pyo3::prelude::*;
 
@@ -40,18 +38,10 @@ fn nanoseconds(text: &str) -> PyResult<i64> {
     rgp_analyze::units::parse_duration(text).map_err(error::exception)
 }
 
-/// For `benches/python.py`: the seconds that a Rust program takes for the table `waves`, from opening the file or
-/// once it is `decoded`.
+/// Each text as CSV holds it, with an apostrophe wherever a spreadsheet would begin a formula.
 #[pyfunction]
-fn time_waves(path: PathBuf, decoded: bool) -> PyResult<f64> {
-    let mut start = Instant::now();
-    let capture = rgp_analyze::Capture::open(path).map_err(error::exception)?;
-    if decoded {
-        capture.is_complete().map_err(error::exception)?;
-        start = Instant::now();
-    }
-    let _waves = std::hint::black_box(capture.waves().map_err(error::exception)?);
-    Ok(start.elapsed().as_secs_f64())
+fn without_formulas(texts: Vec<String>) -> Vec<String> {
+    texts.iter().map(|text| rgp_analyze::without_formulas(text).into_owned()).collect()
 }
 
 #[pymodule]
@@ -69,7 +59,7 @@ mod _native {
     #[pymodule_export]
     use super::table::{Export, Table, tables};
     #[pymodule_export]
-    use super::{duration, nanoseconds, run, time_waves};
+    use super::{duration, nanoseconds, run, without_formulas};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,6 +12,7 @@ mod value;
 pub(crate) use cell::Cell;
 pub use cell::Hash;
 pub use column::{Column, Type, Unit};
+pub use export::formulas::without_formulas;
 pub use export::text::TextFormat;
 pub(crate) use rows::table;
 pub use rows::{Row, RowIter, Rows};

@@ -11,10 +11,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind};
+use crate::source::listing::STORE_MARKER;
 
 /// The format that this release writes, and the newest that it reads. Adding a column or a table does not change it.
 const VERSION: u64 = 1;
-const MARKER: &str = "rgp-store.json";
 /// What a folder may hold and still count as empty, besides a marker that is being written.
 const CLUTTER: &[&str] = &["lost+found", ".DS_Store", ".gitkeep"];
 const DRAFT_PREFIX: &str = ".rgp-store-";
@@ -27,11 +27,11 @@ pub(super) struct StoreFolder(PathBuf);
 
 impl StoreFolder {
     pub(super) fn is_at(path: &Path) -> bool {
-        path.join(MARKER).is_file()
+        path.join(STORE_MARKER).is_file()
     }
 
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let marker = path.join(MARKER);
+        let marker = path.join(STORE_MARKER);
         let text = fs::read(&marker).map_err(failed("read", &marker))?;
         let version = serde_json::from_slice::<serde_json::Value>(&text).ok().and_then(|json| json["version"].as_u64());
         match version {
@@ -61,7 +61,7 @@ impl StoreFolder {
             if !is_empty {
                 return refuse("a folder with other things in it");
             }
-            write_marker(path).map_err(failed("write", &path.join(MARKER)))?;
+            write_marker(path).map_err(failed("write", &path.join(STORE_MARKER)))?;
         }
         Self::open(path)
     }
@@ -97,7 +97,7 @@ fn write_marker(folder: &Path) -> io::Result<()> {
     let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |path| File::create_new(path))?;
     writeln!(draft, r#"{{"format": "rgp-store", "version": {VERSION}}}"#)?;
     draft.as_file().sync_all()?;
-    match draft.persist_noclobber(folder.join(MARKER)) {
+    match draft.persist_noclobber(folder.join(STORE_MARKER)) {
         Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
         _ => Ok(()),
     }

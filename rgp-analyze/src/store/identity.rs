@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use rgp_format::container::Source;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::store::tags::Tags;
@@ -82,7 +83,7 @@ pub(super) struct FileStamp {
 impl FileStamp {
     pub(super) fn of(capture: &Path) -> io::Result<Self> {
         let mut stamp = Self::default();
-        visit(capture, 0, &mut |_, metadata| {
+        visit(Source::path_on_disk(capture), 0, &mut |_, metadata| {
             let since_1970 = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
             stamp.modified = stamp.modified.max(since_1970.and_then(|time| time.as_nanos().try_into().ok()));
             stamp.bytes = stamp.bytes.saturating_add(metadata.len());
@@ -95,7 +96,7 @@ impl FileStamp {
 /// The hash of a capture's bytes.
 pub(super) fn content(capture: &Path) -> io::Result<u64> {
     let (mut hasher, mut buffer) = (Xxh3Default::new(), vec![0; 1 << 16]);
-    visit(capture, 0, &mut |path, _| {
+    visit(Source::path_on_disk(capture), 0, &mut |path, _| {
         let mut file = File::open(path)?;
         loop {
             match file.read(&mut buffer) {

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rgp_format::container::Source;
+
 use crate::batch;
 use crate::capture::Capture;
 use crate::error::{Error, ErrorKind};
+use crate::source::{listing, run_folder};
 use crate::store::reader::{StoredRun, stored_runs};
 use crate::store::selector::Selector;
 use crate::store::snapshot::{Snapshot, TABLES};
 use crate::store::tags::Tags;
-
-/// What `rgp capture` leaves in the folder of a run that lost captures. Its text says which.
-const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
 
 /// One run of a workload: one capture, or one for each of its submissions. Nothing is read until [`load`](Self::load).
 #[derive(Clone, Debug)]
@@ -41,19 +41,24 @@ pub fn runs(path: impl AsRef<Path>) -> Result<Vec<Run>, Error> {
     if let Some(selector) = Selector::parse(path) {
         return Ok(stored_runs(&selector)?.into_iter().map(Run::stored).collect());
     }
-    if !batch::is_folder_of_captures(path) {
-        return Ok(vec![Run::at(path)]);
+    if !listing::is_folder_of_captures(path) {
+        return Ok(runs_of_entry(path.into()));
     }
-    let mut entries = batch::entries(path)?;
+    let mut entries = listing::entries(path)?;
     if is_one_run(path, &entries) {
         return Ok(vec![Run::at(path)]);
     }
-    let is_empty = |entry: &Path| batch::captures_in(entry).is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    entries.retain(|entry| !is_empty(entry) || entry.join(INCOMPLETE_MARKER).exists());
+    let is_empty = |entry: &Path| listing::captures_in(entry).is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    entries.retain(|entry| !is_empty(entry));
     if entries.is_empty() {
-        return Err(batch::no_captures(path));
+        return Err(listing::no_captures(path));
     }
-    Ok(entries.into_iter().map(Run::at).collect())
+    Ok(entries.into_iter().flat_map(runs_of_entry).collect())
+}
+
+/// One run, except that a profiler's folder has one for each GPU.
+fn runs_of_entry(path: PathBuf) -> Vec<Run> {
+    Source::profiler_captures(&path).unwrap_or(vec![path]).into_iter().map(Run::at).collect()
 }
 
 /// Whether `rgp capture` wrote this folder for one run.
@@ -62,7 +67,7 @@ fn is_one_run(folder: &Path, entries: &[PathBuf]) -> bool {
         let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(prefix));
         rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
     };
-    folder.join(INCOMPLETE_MARKER).exists()
+    run_folder::is_marked(folder)
         || folder.canonicalize().is_ok_and(|folder| is_numbered(&folder, "run-"))
             && entries.iter().all(|entry| is_numbered(entry, "capture-"))
 }
@@ -133,24 +138,8 @@ impl From<Snapshot> for Run {
 
 /// The captures of the run at `path`, and what it is known to have lost.
 pub(super) fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
-    let loss_in = |folder: &Path| {
-        let marker = folder.join(INCOMPLETE_MARKER);
-        marker.is_file().then(|| {
-            let account = std::fs::read(&marker).unwrap_or_default();
-            let first_line = String::from_utf8_lossy(&account).lines().next().unwrap_or_default().to_owned();
-            format!("{first_line} Take the run again; see {}.", marker.display()).trim_start().to_owned()
-        })
-    };
-    match (batch::captures_in(path), loss_in(path)) {
-        (Err(_), Some(loss)) => {
-            Err(Error::new(ErrorKind::Incomplete, &path.to_string_lossy(), format!("the run has no captures. {loss}")))
-        }
-        (files, loss) => {
-            let files = files?;
-            let mut subfolders: Vec<_> = files.iter().filter_map(|file| file.parent()).collect();
-            subfolders.dedup();
-            let loss = loss.or_else(|| subfolders.into_iter().filter(|sub| sub.starts_with(path)).find_map(loss_in));
-            Ok((files, loss))
-        }
-    }
+    // A profiler's folder with several GPUs is no run of submissions. Opening it says how to name one GPU.
+    let files = if listing::is_folder_of_captures(path) { listing::captures_in(path)? } else { vec![path.into()] };
+    let loss = files.iter().find_map(|file| run_folder::loss_around(file));
+    Ok((files, loss.or_else(|| run_folder::loss_in(path))))
 }

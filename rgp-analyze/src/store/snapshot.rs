@@ -79,6 +79,9 @@ impl Snapshot {
     /// Marks it as incomplete if the run around it lost work.
     pub(super) fn having_lost(mut self, loss: Option<&str>) -> Result<Self, Error> {
         let Some(message) = loss else { return Ok(self) };
+        if self.rows::<Diagnostic>()?.iter().any(|row| &*row.code == "incomplete_run") {
+            return Ok(self);
+        }
         let severity = Severity::Error;
         let code = "incomplete_run".into();
         let loss = Diagnostic { severity, code, engine: None, count: 1, message: message.into() };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use rgp_format::container as file;
-use rgp_format::container::{Container, Counters};
+use rgp_format::container::{Container, Counters, Producer};
 
 use super::regions::Region;
 use super::{notes, regions};
@@ -140,12 +140,23 @@ fn region_spans(context: &Context, query: &Query) -> Result<impl Iterator<Item =
 
 fn why_none(context: &Context, is_raw: bool) -> Result<&'static str, Error> {
     let has_others = if is_raw { context.source().counters()? } else { context.source().raw_counters()? }.is_some();
-    Ok(match context.profile()?.container {
-        _ if has_others && is_raw => "the capture has only finished counters; leave out `raw`",
-        _ if has_others => "the capture's raw counters make up no named one; ask for `raw`",
-        Container::IntelMeasure => "an INTEL_MEASURE log has no counters; it records only times",
-        Container::Att => "rocprofv3's traces hold no sampled counters",
-        _ => "no counters were recorded; they need gfx10 or later, and must be switched on when capturing",
+    let profile = context.profile()?;
+    Ok(if has_others && is_raw {
+        "the capture has only finished counters; leave out `raw`"
+    } else if has_others {
+        "the capture's raw counters make up no named one; ask for `raw`"
+    } else if profile.container == Container::IntelMeasure {
+        "an INTEL_MEASURE log has no counters; it records only times"
+    } else if profile.container == Container::Att {
+        "the profiler's traces hold no sampled counters"
+    } else if profile.producer == Some(Producer::Tinygrad) {
+        "no counters were recorded: tinygrad does not sample them"
+    } else if profile.gfx.is_some_and(|gfx| !gfx.properties().is_rdna) {
+        "no counters were recorded: they need gfx10 or later"
+    } else if profile.problems.iter().any(|problem| problem.code == "cut_file") {
+        "the file is cut short, and its counters, if it had any, were at its end"
+    } else {
+        "no counters were recorded; they must be switched on when capturing"
     })
 }
 

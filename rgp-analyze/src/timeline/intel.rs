@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rgp_format::container::{Measurement, Work};
+use rgp_format::container::{MeasuredWork, Measurement};
 
 use super::clock::MAX_NS;
 use super::event::{Detail, Event, EventKind};
@@ -18,8 +18,8 @@ pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<Event>, String>
             return Err(format!("row {} lies more than three days from the first; measure a shorter run", index + 1));
         }
         let kind = match row.work {
-            Some(Work::Dispatch) => Some(EventKind::Dispatch),
-            Some(Work::Draw) => Some(EventKind::Draw),
+            Some(MeasuredWork::Dispatch) => Some(EventKind::Dispatch),
+            Some(MeasuredWork::Draw) => Some(EventKind::Draw),
             _ => None,
         };
         let span = Span { start: row.start_ns, end: row.start_ns + row.duration_ns };

@@ -11,11 +11,12 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use clap::{ValueEnum, ValueHint};
 use rgp_analyze::tables::Summary;
-use rgp_analyze::{Error, batch, units};
+use rgp_analyze::{Capture, Error, batch, units};
 use rgp_capture::{
     ByteSize, CaptureDriver, CapturePlan, CaptureRunner, CaptureTrigger, DoctorFinding, DoctorSeverity, RemoteDevice,
     RunReport, TraceBufferSize,
 };
+use rgp_format::container::Source;
 
 use super::doctor::{RootOption, paragraphs};
 use super::watch::describe;
@@ -238,7 +239,8 @@ fn listing(captures: &[PathBuf], screen: Screen) -> String {
     let done = AtomicUsize::new(0);
     let summarise = |path: &PathBuf| -> Result<Option<Summary>, Error> {
         done.fetch_add(1, Ordering::Relaxed);
-        Ok(input::open(path)?.summary()?.first())
+        // The heading has the run's losses, so a line shows only its own file's.
+        Ok(Capture::from_source(Source::open(path)?)?.summary()?.first())
     };
     let progress = || done.load(Ordering::Relaxed) as f64 / captures.len() as f64;
     let summaries = input::with_progress("Reading the captures", progress, || batch::map(captures, summarise));

@@ -23,3 +23,12 @@ fn assert_passes(arguments: &[&str]) {
     let (status, report, errors) = crate::finished(checker);
     assert_eq!(status, 0, "{report}{errors}");
 }
+
+#[test]
+fn the_inputs_from_peoples_reports_are_read_right() {
+    let Some(corpus) = rgp_synth::corpus() else { return };
+    let mut checker = Command::new("python3");
+    checker.arg(corpus.join("check")).arg(env!("CARGO_BIN_EXE_rgp")).arg(corpus.join("../reports"));
+    let (status, report, errors) = crate::finished(checker.args(["--part", "reports"]).output().unwrap());
+    assert_eq!(status, 0, "{report}{errors}");
+}

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod docs;
+mod inputs;
 mod kernels;
 mod surface;
 mod tables;

@@ -1,19 +1,21 @@
 //! gzip, zstd and zip, unpacked within limits.
 
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
 
 use bytes::Bytes;
 use zip::ZipArchive;
 
 use super::att::{self, Traces};
 use super::error::Refusal;
-use super::identify::{Kind, identify};
-use super::{ErrorKind, Problem, limits, storage};
+use super::identify::{FileKind, identify};
+use super::{ErrorKind, INCOMPLETE_MARKER, Problem, limits, storage};
 
 /// A recognised file that is not an archive, or a zip archive of rocprofv3's output.
 #[derive(Debug)]
 pub(super) struct Unpacked {
-    pub(super) kind: Kind,
+    pub(super) kind: FileKind,
     pub(super) bytes: Bytes,
     /// Its own name, which in a zip archive is not the archive's.
     pub(super) name: String,
@@ -21,21 +23,37 @@ pub(super) struct Unpacked {
     pub(super) problems: Vec<Problem>,
 }
 
-/// Takes off any compression.
-pub(super) fn unpack(bytes: Bytes, name: &str) -> Result<Unpacked, Refusal> {
+/// Takes off any compression. Of a profiler's traces, it reads those of the `gpu` with this key, if one is given.
+pub(super) fn unpack(bytes: Bytes, name: &str, gpu: Option<&str>) -> Result<Unpacked, Refusal> {
     // One allowance for all layers, or nesting would multiply it.
-    Unpacker { allowance: limits::expansion_of(bytes.len()), depth: 0 }.unpack(bytes, name)
+    Unpacker { allowance: limits::expansion_of(bytes.len()), depth: 0, gpu }.unpack(bytes, name)
 }
 
-struct Unpacker {
+/// The names of the files in a `.zip`. Only its index is read.
+pub(super) fn names_in_zip(path: &Path) -> Option<Vec<String>> {
+    if !path.extension()?.eq_ignore_ascii_case("zip") || !path.is_file() {
+        return None;
+    }
+    let archive = ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()?;
+    Some((0..archive.len()).filter_map(|index| file_name(&archive, index)).collect())
+}
+
+/// `None` for a folder, and for the file of attributes that macOS adds for each real one.
+fn file_name(archive: &ZipArchive<impl Read + Seek>, index: usize) -> Option<String> {
+    let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/");
+    (!name.ends_with('/') && !name.starts_with("__MACOSX/")).then_some(name)
+}
+
+struct Unpacker<'a> {
+    gpu: Option<&'a str>,
     allowance: u64,
     depth: usize,
 }
 
-impl Unpacker {
+impl Unpacker<'_> {
     fn unpack(&mut self, bytes: Bytes, name: &str) -> Result<Unpacked, Refusal> {
         let kind = identify(&bytes, name)?;
-        if !matches!(kind, Kind::Gzip | Kind::Zstd | Kind::Zip) {
+        if !matches!(kind, FileKind::Gzip | FileKind::Zstd | FileKind::Zip) {
             return Ok(Unpacked { kind, bytes, name: name.to_owned(), traces: None, problems: Vec::new() });
         }
         if self.depth == limits::ARCHIVE_DEPTH {
@@ -44,8 +62,8 @@ impl Unpacker {
         }
         self.depth += 1;
         let unpacked = match kind {
-            Kind::Gzip => self.expand(flate2::bufread::MultiGzDecoder::new(&*bytes), name),
-            Kind::Zstd => self.expand(zstd::Decoder::with_buffer(&*bytes)?, name),
+            FileKind::Gzip => self.expand(flate2::bufread::MultiGzDecoder::new(&*bytes), name),
+            FileKind::Zstd => self.expand(zstd::Decoder::with_buffer(&*bytes)?, name),
             _ => self.unzip(bytes, name),
         };
         self.depth -= 1;
@@ -66,15 +84,17 @@ impl Unpacker {
             (drained.bytes, drained.error)
         };
         // What precedes a cut is sound. After a wrong checksum, any byte may be wrong.
-        let cut = match error {
+        let is_cut = match error {
             Some(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(corrupt(error)),
-            cut => cut.map(|_| {
-                let message = format!("the archive is cut short after {} unpacked bytes; copy it again", bytes.len());
-                Problem::loss("cut_file", message)
-            }),
+            Some(_) => true,
+            None => false,
         };
+        let len = bytes.len();
         let mut unpacked = self.unpack(bytes, name)?;
-        unpacked.problems.extend(cut);
+        if is_cut {
+            let message = format!("the archive is cut short after {len} unpacked bytes; copy it again");
+            unpacked.problems.push(Problem::loss("cut_file", message));
+        }
         Ok(unpacked)
     }
 
@@ -91,9 +111,7 @@ impl Unpacker {
         limits::check(archive.len(), limits::FILES, "files")?;
         let mut entries = Vec::new();
         for index in 0..archive.len() {
-            let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/");
-            // macOS adds a file of attributes for each real one.
-            if !name.ends_with('/') && !name.starts_with("__MACOSX/") {
+            if let Some(name) = file_name(&archive, index) {
                 let size = archive.by_index_raw(index).map_err(corrupt)?.size();
                 entries.push(att::Entry { name, size, key: index });
             }
@@ -103,17 +121,34 @@ impl Unpacker {
             return Err(Refusal::new(ErrorKind::NotACapture, message));
         }
         if entries.iter().any(att::Entry::is_trace) {
+            if let Some(gpu) = self.gpu {
+                att::gpus::keep_only(&mut entries, gpu)?;
+            }
             let traces = Traces::gather(&entries, None, |entry| {
                 let drained = storage::drain(archive.by_index(entry.key).map_err(unreadable)?, self.allowance)?;
                 self.allowance = self.allowance.saturating_sub(drained.bytes.len() as u64);
-                drained.error.map_or(Ok(drained.bytes), |error| Err(corrupt(error)))
+                match drained.error {
+                    Some(error) => Err(corrupt(error)),
+                    None => Ok(drained.bytes),
+                }
             })?;
-            let (name, traces) = (name.to_owned(), Some(traces));
-            return Ok(Unpacked { kind: Kind::Att, bytes, name, traces, problems: Vec::new() });
+            return Ok(Unpacked {
+                kind: FileKind::Att,
+                bytes,
+                name: name.to_owned(),
+                traces: Some(traces),
+                problems: Vec::new(),
+            });
         }
         let entry = self.only_capture(&mut archive, &entries)?;
         let decoder = archive.by_index(entry.key).map_err(unreadable)?;
-        self.expand(decoder, &entry.name)
+        let mut unpacked = self.expand(decoder, &entry.name)?;
+        let marker = format!("{}{INCOMPLETE_MARKER}", &entry.name[..entry.name.rfind('/').map_or(0, |at| at + 1)]);
+        if entries.iter().any(|entry| entry.name == marker) {
+            let message = format!("the run lost captures, as {marker:?} in the archive explains; take the run again");
+            unpacked.problems.push(Problem::loss("incomplete_run", message));
+        }
+        Ok(unpacked)
     }
 
     fn only_capture<'e>(
@@ -127,7 +162,9 @@ impl Unpacker {
         let mut captures = Vec::new();
         for entry in entries {
             let (head, _) = self.head(archive.by_index(entry.key).map_err(unreadable)?)?;
-            captures.extend(identify(&head, &entry.name).is_ok().then_some(entry));
+            if identify(&head, &entry.name).is_ok() {
+                captures.push(entry);
+            }
             if let [first, second] = captures[..] {
                 let message = format!(
                     "this zip archive holds several captures, such as {:?} and {:?}; unpack it and name them",

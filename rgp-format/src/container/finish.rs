@@ -33,6 +33,7 @@ impl Profile {
             }));
         }
         self.settle_gfx(sqtt_version);
+        self.problems.extend(self.streams.iter_mut().filter_map(Stream::empty_if_blank));
         self.forget_inventions();
     }
 
@@ -77,6 +78,27 @@ fn tinygrad_compute_units(stated: &[u32], streams: &[Stream], elves: &[StoredElf
     let traced = streams.iter().map(|stream| stream.engine.saturating_add(1).min(limits::ENGINES)).max().unwrap_or(0);
     let engines = if is_constant { traced as usize } else { stated.len() };
     chip.compute_units_per_engine().map_or_else(Vec::new, |units| vec![units; engines])
+}
+
+impl Stream {
+    /// Takes the bytes out of a stream that is only zeros after its header. They would decode as a trace without work.
+    pub(super) fn empty_if_blank(&mut self) -> Option<Problem> {
+        const HEADER_BYTES: usize = 8;
+        /// Real streams end in a few dozen zeros, and an idle engine's may have little else.
+        const MIN_BLANK_BYTES: usize = 512;
+        if self.bytes.len() < MIN_BLANK_BYTES || self.bytes[HEADER_BYTES..].iter().any(|&byte| byte != 0) {
+            return None;
+        }
+        let message = format!(
+            "the trace of shader engine {} is {} bytes of zeros after its header: the hardware wrote nothing into its \
+             buffer, so its waves are missing; take the trace again",
+            self.engine,
+            self.bytes.len() - HEADER_BYTES
+        );
+        self.bytes.clear();
+        self.cut = false;
+        Some(Problem::loss("blank_buffer", message).on_engine(self.engine))
+    }
 }
 
 impl Calibration {

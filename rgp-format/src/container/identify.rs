@@ -6,7 +6,7 @@ use super::{ErrorKind, intel, legacy, limits, rdf};
 
 /// A kind of file that we can read or unpack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum FileKind {
     Legacy,
     Rdf,
     Att,
@@ -44,22 +44,26 @@ const PACKED: [(&[u8], usize, &str); 5] = [
 ];
 
 /// Recognises `bytes`, of which the first [`limits::HEAD_BYTES`] suffice. `name` only improves the refusal.
-pub(super) fn identify(bytes: &[u8], name: &str) -> Result<Kind, Refusal> {
+pub(super) fn identify(bytes: &[u8], name: &str) -> Result<FileKind, Refusal> {
     let head = &bytes[..bytes.len().min(limits::HEAD_BYTES)];
+    if head.starts_with(legacy::MAGIC) {
+        return Ok(FileKind::Legacy);
+    }
+    if rdf::MAGICS.iter().any(|magic| head.starts_with(magic)) {
+        return Ok(FileKind::Rdf);
+    }
     match head {
-        _ if head.starts_with(legacy::MAGIC) => return Ok(Kind::Legacy),
-        _ if rdf::MAGICS.iter().any(|magic| head.starts_with(magic)) => return Ok(Kind::Rdf),
-        [0x1F, 0x8B, ..] => return Ok(Kind::Gzip),
+        [0x1F, 0x8B, ..] => return Ok(FileKind::Gzip),
         // The second is a skippable frame, with which pzstd begins.
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => return Ok(Kind::Zstd),
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok(Kind::Zip),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => return Ok(FileKind::Zstd),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok(FileKind::Zip),
         _ => {}
     }
     for (signatures, kind) in [(&FOREIGN[..], ErrorKind::NotACapture), (&PACKED, ErrorKind::Unsupported)] {
-        let matches =
-            |&&(magic, offset, _): &&(&[u8], usize, _)| head.get(offset..).is_some_and(|at| at.starts_with(magic));
-        if let Some((.., what)) = signatures.iter().find(matches) {
-            return Err(Refusal::new(kind, format!("it is {what}")));
+        for &(magic, offset, what) in signatures {
+            if head.get(offset..).is_some_and(|at| at.starts_with(magic)) {
+                return Err(Refusal::new(kind, format!("it is {what}")));
+            }
         }
     }
     let name = name.to_lowercase();
@@ -69,44 +73,58 @@ pub(super) fn identify(bytes: &[u8], name: &str) -> Result<Kind, Refusal> {
             Err(Refusal::new(ErrorKind::Unsupported, message))
         }
         // So few bits would match one foreign file in 2,000, so the reserved ones or the length must fit too.
-        Some(StreamHeader::Software(word)) if word >> 33 == 0 || name.contains(".att") => Ok(Kind::Att),
+        Some(StreamHeader::Software(word)) if word >> 33 == 0 || name.contains(".att") => Ok(FileKind::Att),
         Some(header @ StreamHeader::Hardware(_))
             if header.gfx().is_some() && (head.len().is_multiple_of(32) || name.contains(".att")) =>
         {
-            Ok(Kind::Att)
+            Ok(FileKind::Att)
         }
-        _ if intel::is_log(head) => Ok(Kind::IntelMeasure),
+        _ if intel::is_log(head) => Ok(FileKind::IntelMeasure),
         _ => Err(Refusal::new(ErrorKind::NotACapture, describe(head, &name))),
     }
 }
 
+/// Says what a file is that is no capture, and what to do.
 fn describe(head: &[u8], name: &str) -> String {
     let start = String::from_utf8_lossy(&head[..head.len().min(1024)]).to_lowercase();
     let start = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
-    let what = match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        _ if head.is_empty() => return "it is empty; if its writer has finished, take the capture again".to_owned(),
-        _ if head.iter().all(|&byte| byte == 0) => {
-            return "it begins with nothing but zeros, as after a crash or a failed copy; copy or capture it again"
-                .to_owned();
-        }
-        _ if ["<!doctype html", "<html", "<head", "<body"].iter().any(|tag| start.contains(tag)) => {
-            return "it is a web page, not a capture; download the file itself, signing in if need be".to_owned();
-        }
-        _ if start.starts_with(['{', '[']) && (start.contains("traceevents") || start.contains("\"ph\"")) => {
-            "a Chrome or Perfetto trace"
-        }
-        _ if start.starts_with('{') => "a JSON document",
-        _ if start.starts_with("<?xml") => "an XML document, such as a server's error",
-        _ if is_perfetto(head) => "a Perfetto trace",
-        // These have no signature that we know.
-        "wpix" | "pix3" => "a PIX capture",
-        extension if extension.starts_with("ngfx") || extension.starts_with("nsight") => {
-            "an NVIDIA Nsight Graphics capture"
-        }
-        _ if !start.contains(['\0', '\u{fffd}']) => "text without INTEL_MEASURE rows",
-        _ => return format!("it is not a capture of any kind that we know; {WANTED}"),
-    };
-    format!("it is {what}, not a capture that we can read; {WANTED}")
+    let is_zeros = head.iter().all(|&byte| byte == 0);
+    if head.is_empty() {
+        "it is empty; if its writer has finished, take the capture again".to_owned()
+    } else if is_zeros && name.contains(".att") {
+        "it holds nothing but zeros, so the hardware wrote no trace into its buffer; trace the kernel again".to_owned()
+    } else if is_zeros {
+        "it begins with nothing but zeros, as after a crash or a failed copy; copy or capture it again".to_owned()
+    } else if ["<!doctype html", "<html", "<head", "<body"].iter().any(|tag| start.contains(tag)) {
+        "it is a web page, not a capture; download the file itself, signing in if need be".to_owned()
+    } else if let Some(what) = foreign_kind(head, start, name) {
+        format!("it is {what}, not a capture that we can read; {WANTED}")
+    } else {
+        format!("it is not a capture of any kind that we know; {WANTED}")
+    }
+}
+
+/// `start` is the beginning of `head` as text, in lower case.
+fn foreign_kind(head: &[u8], start: &str, name: &str) -> Option<&'static str> {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    if start.starts_with(['{', '[']) && (start.contains("traceevents") || start.contains("\"ph\"")) {
+        Some("a Chrome or Perfetto trace")
+    } else if start.starts_with('{') {
+        Some("a JSON document")
+    } else if start.starts_with("<?xml") {
+        Some("an XML document, such as a server's error")
+    } else if is_perfetto(head) {
+        Some("a Perfetto trace")
+    } else if extension == "wpix" || extension == "pix3" {
+        // Neither this nor the next has a signature that we know.
+        Some("a PIX capture")
+    } else if extension.starts_with("ngfx") || extension.starts_with("nsight") {
+        Some("an NVIDIA Nsight Graphics capture")
+    } else if !start.contains(['\0', '\u{fffd}']) {
+        Some("text without INTEL_MEASURE rows")
+    } else {
+        None
+    }
 }
 
 /// A Perfetto trace is a row of protobuf fields number 1, each a length and that many bytes.

@@ -1,6 +1,6 @@
 //! Files, and the one [`Profile`] that every container is read into.
 //!
-//! [`Source`] opens any input by its content, and gives its [`Profile`], [`Counters`] and [`Chunk`]s. Damage that
+//! [`Source`] opens any input by its content, and gives its [`Profile`], [`Counters`] and [`ChunkInfo`]s. Damage that
 //! leaves something readable is a [`Problem`] in the profile; all else is an [`Error`].
 //!
 //! ```no_run
@@ -36,7 +36,7 @@ mod system;
 pub use att::ProfiledDispatch;
 pub use counters::{Counter, Counters};
 pub use error::{Error, ErrorKind, Malformed};
-pub use parse::{Array, Text};
+pub use parse::{Array, FixedText};
 pub use profile::*;
-pub use source::{Chunk, Source};
+pub use source::{ChunkInfo, INCOMPLETE_MARKER, Source};
 pub use system::{Api, ApiInfo, CpuInfo, Date, GpuInfo, InstructionTrace};

@@ -97,9 +97,9 @@ pub(super) use record;
 
 /// A field of `N` bytes whose text ends at the first NUL, or fills it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Text<'a, const N: usize>(&'a [u8]);
+pub struct FixedText<'a, const N: usize>(&'a [u8]);
 
-impl<'a, const N: usize> Text<'a, N> {
+impl<'a, const N: usize> FixedText<'a, N> {
     /// The text's bytes, without the NUL.
     pub fn bytes(self) -> &'a [u8] {
         self.0
@@ -116,13 +116,13 @@ impl<'a, const N: usize> Text<'a, N> {
     }
 }
 
-impl<const N: usize> fmt::Debug for Text<'_, N> {
+impl<const N: usize> fmt::Debug for FixedText<'_, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_str().fmt(f)
     }
 }
 
-impl<'a, const N: usize> Field<'a> for Text<'a, N> {
+impl<'a, const N: usize> Field<'a> for FixedText<'a, N> {
     fn parse(input: &'a [u8]) -> Parsed<'a, Self> {
         take(N).map(|field| Self(until_nul(field))).parse(input)
     }

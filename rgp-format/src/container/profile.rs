@@ -232,7 +232,7 @@ pub struct Correlation {
 /// What an `INTEL_MEASURE` row timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Work {
+pub enum MeasuredWork {
     /// A dispatch.
     Dispatch,
     /// A draw.
@@ -244,7 +244,7 @@ pub enum Work {
 #[non_exhaustive]
 pub struct Measurement {
     /// `None` for the driver's own work and unknown types.
-    pub work: Option<Work>,
+    pub work: Option<MeasuredWork>,
     /// The `type` column, unchanged.
     pub call: String,
     /// Its start; the first row's is 0.

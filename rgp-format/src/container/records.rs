@@ -2,9 +2,9 @@
 
 use byteorder::{ByteOrder, LittleEndian};
 
-use super::parse::{Text, record, span};
+use super::parse::{FixedText, record, span};
 use super::system::stated;
-use super::{Correlation, GpuInfo, Queue, QueueEventKind};
+use super::{Correlation, GpuInfo, LoaderEvent, Queue, QueueEventKind};
 
 record! {
     /// A GPU's identity and the shape of its shader core.
@@ -64,7 +64,7 @@ record! {
         /// Bytes of LDS in a compute unit.
         20 => lds_bytes_per_cu: u32,
         /// The marketing name, or from Mesa the chip's.
-        24 => name: Text<'a, 256>,
+        24 => name: FixedText<'a, 256>,
         /// ALU operations, texture operations, primitives and pixels per clock.
         280 => per_clock: [f32; 4],
     }
@@ -114,7 +114,7 @@ record! {
     }
 
     /// A code object was loaded or unloaded.
-    pub struct LoaderEvent {
+    pub struct LoaderRecord {
         /// 0 load, 1 unload.
         0 => kind: u32,
         /// Its GPU address. Mesa cuts it to 48 bits.
@@ -132,7 +132,7 @@ record! {
         /// The driver's hash.
         8 => internal_hash: u128,
         /// The debug name, usually empty.
-        24 => name: Text<'a, 64>,
+        24 => name: FixedText<'a, 64>,
     }
 }
 
@@ -192,7 +192,8 @@ impl QueueInfo {
 
 /// Names each queue after its type, with a number where several share it.
 pub(super) fn name_queues(queues: &[QueueInfo]) -> Vec<Queue> {
-    let (mut totals, mut seen) = ([0_usize; 256], [0_usize; 256]);
+    let mut totals = [0_usize; 256];
+    let mut seen = [0_usize; 256];
     for queue in queues {
         totals[usize::from(queue.queue_type)] += 1;
     }
@@ -220,8 +221,8 @@ impl QueueEventKind {
     }
 }
 
-impl From<LoaderEvent> for super::LoaderEvent {
-    fn from(LoaderEvent { kind, address, hash, cpu_time }: LoaderEvent) -> Self {
+impl From<LoaderRecord> for LoaderEvent {
+    fn from(LoaderRecord { kind, address, hash, cpu_time }: LoaderRecord) -> Self {
         Self { unload: kind == 1, address, hash, cpu_time }
     }
 }
@@ -243,17 +244,17 @@ pub struct SpmCounter<'a> {
     /// The event that it counts. Legacy chunks before version 1.2 do not say.
     pub event: Option<u32>,
     /// The count in each interval.
-    pub values: Samples<'a>,
+    pub values: CounterSamples<'a>,
 }
 
 /// The counts of one hardware counter, 16 or 32 bits each.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Samples<'a> {
+pub struct CounterSamples<'a> {
     bytes: &'a [u8],
     width: usize,
 }
 
-impl<'a> Samples<'a> {
+impl<'a> CounterSamples<'a> {
     pub(super) fn new(bytes: &'a [u8], count: u32, width: u32) -> Option<Self> {
         let bytes = span(bytes, 0_u32, u64::from(count) * u64::from(width))?;
         matches!(width, 2 | 4).then_some(Self { bytes, width: width as usize })

@@ -8,13 +8,16 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::att::{Entry, Traces, folder};
+use super::att::{Entry, Traces, folder, gpus};
 use super::counters::RawCounters;
 use super::error::Refusal;
-use super::identify::{Kind, identify};
-use super::rdf::samples::Session;
+use super::identify::{FileKind, identify};
+use super::rdf::samples::CounterSession;
 use super::storage::{self, Watch};
 use super::{Counters, Error, ErrorKind, Problem, Profile, archive, intel, legacy, limits, parse, rdf};
+
+/// What `rgp capture` leaves in the folder of a run that lost captures. Its text says which.
+pub const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
 
 /// A folder may hold thousands of files, which should not all be copied into memory.
 const MAP_IN_FOLDER_FROM: u64 = 256 << 10;
@@ -22,7 +25,7 @@ const MAP_IN_FOLDER_FROM: u64 = 256 << 10;
 /// A chunk of a legacy or RDF file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Chunk {
+pub struct ChunkInfo {
     /// Its type's name, or its RDF identifier.
     pub kind: String,
     /// Its number among the chunks of its kind.
@@ -52,7 +55,7 @@ pub struct Chunk {
 /// # Ok::<(), rgp_format::container::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Source(Arc<Inner>);
+pub struct Source(Arc<OpenedSource>);
 
 impl std::fmt::Debug for Source {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -60,7 +63,7 @@ impl std::fmt::Debug for Source {
     }
 }
 
-struct Inner {
+struct OpenedSource {
     name: String,
     content: Content,
     /// What went wrong in unpacking it.
@@ -80,7 +83,11 @@ impl Source {
     /// Opens a file, a pipe or a rocprofv3 output folder. A single `.att` file finds its code objects beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::build(&path.display().to_string(), |opener| opener.path(path))
+        let (on_disk, gpu) = gpus::split(path);
+        Self::build(&path.display().to_string(), |opener| {
+            opener.gpu = gpu.map(str::to_owned);
+            opener.path(on_disk)
+        })
     }
 
     /// Takes a capture that is already in memory. `name` is for messages.
@@ -94,16 +101,33 @@ impl Source {
     }
 
     fn build(name: &str, open: impl FnOnce(&mut Opener<'_>) -> Result<Content, Refusal>) -> Result<Self, Error> {
-        let mut opener = Opener { name, problems: Vec::new(), watches: Vec::new() };
+        let mut opener = Opener { name, gpu: None, problems: Vec::new(), watches: Vec::new() };
         let content = open(&mut opener);
         let Opener { problems, watches, .. } = opener;
         let content = content.map_err(|refusal| explain(refusal, name, &watches))?;
-        Ok(Self(Arc::new(Inner { name: name.to_owned(), content, problems, watches })))
+        Ok(Self(Arc::new(OpenedSource { name: name.to_owned(), content, problems, watches })))
     }
 
-    /// Whether `path` is a folder with one run of rocprofv3, and so one capture and not several.
-    pub fn is_trace_folder(path: impl AsRef<Path>) -> bool {
-        folder::find_run(path.as_ref()).is_ok()
+    /// If `path` is a folder or zip archive with one run of a profiler, the path of its capture. Where it traced
+    /// several GPUs or processes, there is one for each: `PATH#gpu=KEY`.
+    pub fn profiler_captures(path: impl AsRef<Path>) -> Option<Vec<PathBuf>> {
+        let path = path.as_ref();
+        let names = if path.is_dir() {
+            folder::find_run(path).ok()?.into_iter().map(|entry| entry.name).collect()
+        } else {
+            archive::names_in_zip(path)?
+        };
+        Some(gpus::paths(path, names.iter().map(String::as_str))).filter(|paths| !paths.is_empty())
+    }
+
+    /// Whether a profiler wrote into this very folder. If it has no traces, opening it says why.
+    pub fn is_profiler_folder(path: impl AsRef<Path>) -> bool {
+        folder::is_profilers(path.as_ref())
+    }
+
+    /// The path of a capture without its `#gpu=KEY`.
+    pub fn path_on_disk(path: &Path) -> &Path {
+        gpus::split(path).0
     }
 
     /// The path or name that it was opened with.
@@ -120,14 +144,14 @@ impl Source {
     }
 
     /// The chunks of a legacy file or any RDF file, in file order. Other inputs have none.
-    pub fn chunks(&self) -> Result<Vec<Chunk>, Error> {
+    pub fn chunks(&self) -> Result<Vec<ChunkInfo>, Error> {
         self.read(|content| match content {
             Content::Legacy(bytes) => {
-                let (chunks, _) = legacy::profile::walk(&legacy::File::parse(bytes)?)?;
-                Ok(chunks.iter().map(Chunk::legacy).collect())
+                let (chunks, _) = legacy::profile::walk(&legacy::LegacyFile::parse(bytes)?)?;
+                Ok(chunks.iter().map(ChunkInfo::legacy).collect())
             }
             Content::Rdf(bytes) => {
-                let mut chunks = Chunk::rdf(&rdf::reader::Reader::new(bytes)?.file);
+                let mut chunks = ChunkInfo::rdf(&rdf::reader::RdfReader::new(bytes)?.file);
                 chunks.sort_by_key(|chunk| chunk.offset);
                 Ok(chunks)
             }
@@ -136,7 +160,7 @@ impl Source {
     }
 
     /// The bytes of one of [`chunks`](Self::chunks): its header, then its data, decompressed.
-    pub fn chunk_bytes(&self, chunk: &Chunk) -> Result<Bytes, Error> {
+    pub fn chunk_bytes(&self, chunk: &ChunkInfo) -> Result<Bytes, Error> {
         let missing = || {
             let message = format!("it has no {} chunk number {}; list its chunks", chunk.kind, chunk.index);
             Refusal::new(ErrorKind::NotFound, message)
@@ -146,10 +170,11 @@ impl Source {
                 Ok(bytes.slice_ref(parse::span(bytes, chunk.offset, chunk.size).ok_or_else(missing)?))
             }
             Content::Rdf(bytes) => {
-                let reader = rdf::reader::Reader::new(bytes)?;
+                let reader = rdf::reader::RdfReader::new(bytes)?;
                 let all = reader.file.entries().iter().zip(reader.file.chunks());
                 let mut of_kind = all.filter(|(entry, _)| entry.id.to_str() == chunk.kind);
-                let raw = of_kind.nth(chunk.index as usize).ok_or_else(missing)?.1?;
+                let (_, raw) = of_kind.nth(chunk.index as usize).ok_or_else(missing)?;
+                let raw = raw?;
                 reader.check_sizes(&[raw])?;
                 let data = reader.data(&raw)?;
                 Ok(if raw.header.is_empty() { data } else { [raw.header, &data].concat().into() })
@@ -173,17 +198,20 @@ impl Source {
     /// The named counters: those in the file, or else those that its raw counters give. `None` if there are none.
     pub fn counters(&self) -> Result<Option<Counters>, Error> {
         self.read(|content| match content {
-            Content::Legacy(bytes) => legacy::samples::finished(bytes)?.map_or_else(
-                || {
-                    let Some(raw) = legacy::samples::raw(bytes)? else { return Ok(None) };
-                    let profile = legacy::profile::read(bytes)?;
-                    Ok(raw.derived(profile.gfx, profile.gpu.as_ref()))
-                },
-                |counters| Ok(Some(counters)),
-            ),
+            Content::Legacy(bytes) => {
+                if let Some(finished) = legacy::samples::finished(bytes)? {
+                    return Ok(Some(finished));
+                }
+                let Some(raw) = legacy::samples::raw(bytes)? else { return Ok(None) };
+                let profile = legacy::profile::read(bytes)?;
+                Ok(raw.derived(profile.gfx, profile.gpu.as_ref()))
+            }
             Content::Rdf(bytes) => {
-                let Some(session) = Session::find(bytes)? else { return Ok(None) };
-                session.finished()?.map_or_else(|| session.derived(), |counters| Ok(Some(counters)))
+                let Some(session) = CounterSession::find(bytes)? else { return Ok(None) };
+                match session.finished()? {
+                    Some(finished) => Ok(Some(finished)),
+                    None => session.derived(),
+                }
             }
             _ => Ok(None),
         })
@@ -193,7 +221,7 @@ impl Source {
     pub fn raw_counters(&self) -> Result<Option<Counters>, Error> {
         let raw = self.read(|content| match content {
             Content::Legacy(bytes) => legacy::samples::raw(bytes),
-            Content::Rdf(bytes) => Session::find(bytes)?.map(|session| session.raw()).transpose(),
+            Content::Rdf(bytes) => CounterSession::find(bytes)?.map(|session| session.raw()).transpose(),
             _ => Ok(None),
         })?;
         Ok(raw.and_then(RawCounters::summed))
@@ -201,7 +229,10 @@ impl Source {
 
     /// Fails if a mapped file has changed since it was opened, in which case nothing read from it can be trusted.
     pub fn check_unchanged(&self) -> Result<(), Error> {
-        changed(&self.0.watches).map_or(Ok(()), |refusal| Err(refusal.of(self.name())))
+        match changed(&self.0.watches) {
+            Some(refusal) => Err(refusal.of(self.name())),
+            None => Ok(()),
+        }
     }
 
     fn read<T>(&self, read: impl FnOnce(&Content) -> Result<T, Refusal>) -> Result<T, Error> {
@@ -219,8 +250,8 @@ fn explain(refusal: Refusal, name: &str, watches: &[Watch]) -> Error {
     changed(watches).unwrap_or(refusal).of(name)
 }
 
-impl Chunk {
-    fn legacy(chunk: &legacy::RawChunk<'_>) -> Self {
+impl ChunkInfo {
+    fn legacy(chunk: &legacy::RawLegacyChunk<'_>) -> Self {
         Self {
             kind: chunk.kind.name().into_owned(),
             index: chunk.index.into(),
@@ -231,9 +262,9 @@ impl Chunk {
         }
     }
 
-    fn rdf(file: &rdf::File<'_>) -> Vec<Self> {
+    fn rdf(file: &rdf::RdfFile<'_>) -> Vec<Self> {
         let mut counts = HashMap::new();
-        let chunk = |entry: rdf::Entry<'_>| {
+        let chunk = |entry: rdf::IndexEntry<'_>| {
             let kind = entry.id.to_str().into_owned();
             let index = *counts.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(0);
             let size = entry.header_size.saturating_add(entry.data_size);
@@ -245,6 +276,8 @@ impl Chunk {
 
 struct Opener<'a> {
     name: &'a str,
+    /// Of a profiler's traces, only those of the GPU with this key are read.
+    gpu: Option<String>,
     problems: Vec<Problem>,
     watches: Vec<Watch>,
 }
@@ -253,7 +286,11 @@ impl Opener<'_> {
     fn path(&mut self, path: &Path) -> Result<Content, Refusal> {
         let metadata = fs::metadata(path)?;
         if metadata.is_dir() {
-            let traces = Traces::gather(&folder::find_run(path)?, None, |entry| self.neighbour(entry))?;
+            let mut entries = folder::find_run(path)?;
+            if let Some(gpu) = &self.gpu {
+                gpus::keep_only(&mut entries, gpu)?;
+            }
+            let traces = Traces::gather(&entries, None, |entry| self.neighbour(entry))?;
             Ok(Content::Att(Box::new(traces), None))
         } else if metadata.is_file() {
             let bytes = self.load(path, storage::SMALL_BYTES)?;
@@ -285,18 +322,28 @@ impl Opener<'_> {
         }
         identify(&head, self.name)?;
         let drained = storage::drain(Cursor::new(head).chain(reader), limits::EXPANDED_BYTES)?;
-        drained.error.map_or_else(|| self.file(drained.bytes, None), |error| Err(error.into()))
+        match drained.error {
+            Some(error) => Err(error.into()),
+            None => self.file(drained.bytes, None),
+        }
     }
 
     fn file(&mut self, bytes: Bytes, path: Option<&Path>) -> Result<Content, Refusal> {
         let file_name = Path::new(self.name).file_name().unwrap_or_default().to_string_lossy();
-        let archive::Unpacked { kind, bytes, name, traces, problems } = archive::unpack(bytes, &file_name)?;
+        let archive::Unpacked { kind, bytes, name, traces, problems } =
+            archive::unpack(bytes, &file_name, self.gpu.as_deref())?;
+        if self.gpu.is_some() && traces.is_none() {
+            return Err(Refusal::new(
+                ErrorKind::NotFound,
+                "only a profiler's folder has GPUs to choose from; leave out `#gpu=`",
+            ));
+        }
         self.problems = problems;
         Ok(match (kind, traces) {
             (_, Some(traces)) => Content::Att(Box::new(traces), Some(bytes)),
-            (Kind::Legacy, _) => Content::Legacy(bytes),
-            (Kind::Rdf, _) => Content::Rdf(bytes),
-            (Kind::IntelMeasure, _) => Content::IntelMeasure(bytes),
+            (FileKind::Legacy, _) => Content::Legacy(bytes),
+            (FileKind::Rdf, _) => Content::Rdf(bytes),
+            (FileKind::IntelMeasure, _) => Content::IntelMeasure(bytes),
             _ => {
                 // A folder that cannot be listed only leaves the kernels without names.
                 let listing = path.and_then(|path| folder::list(std::path::absolute(path).ok()?.parent()?).ok());

@@ -45,7 +45,7 @@ fn a_nested_folder_and_its_zip_archive_give_the_traces_in_order_of_dispatch() {
         ("host/other_gfx950_code_object_id_4.out", b"ELF"),
     ];
     let root = folder(&files);
-    assert!(Source::is_trace_folder(root.path()));
+    assert!(Source::profiler_captures(root.path()).is_some());
     assert_eq!(Source::open(root.path()).unwrap().bytes(), None);
     for profile in [open(&root, ""), profile(zip(&files))] {
         assert_eq!((profile.container, profile.gfx, problems(&profile)), (Container::Att, Some(Gfx::Gfx9), vec![]));
@@ -75,9 +75,9 @@ fn gpus_and_runs_are_not_mixed() {
     let profile = open(&root, "");
     assert_eq!((places(&profile), problems(&profile)), (vec![(0, 0, Some(2))], vec![("other_gpu", true)]));
     let runs = folder(&[("a/1_7_shader_engine_0_1.att", &trace(1)), ("b/2_7_shader_engine_0_1.att", &trace(1))]);
-    assert!(!Source::is_trace_folder(runs.path()));
+    assert!(Source::profiler_captures(runs.path()).is_none());
     assert!(Source::open(runs.path()).unwrap_err().message().contains("several runs"));
-    assert!(!Source::is_trace_folder(folder(&[("a.rgp", b""), ("b.rgp", b"")]).path()));
+    assert!(Source::profiler_captures(folder(&[("a.rgp", b""), ("b.rgp", b"")]).path()).is_none());
 }
 
 #[test]
@@ -192,5 +192,55 @@ fn saved_sources_are_found_and_none_is_read_from_outside_the_folder() {
             let sources: Vec<_> = profile.sources.iter().map(|(path, text)| (path.as_str(), &text[..])).collect();
             assert_eq!(sources, [("/app/a.py", &b"x = 1\n"[..])]);
         }
+    }
+}
+
+#[test]
+fn each_gpu_of_a_folder_or_archive_is_a_capture() {
+    let files: [(&str, &[u8]); 3] = [
+        ("host/1_7_shader_engine_0_1.att", &trace(1)),
+        ("host/1_8_shader_engine_0_2.att", &trace(5)),
+        ("host/1_gfx950_code_object_id_3.out", b"ELF"),
+    ];
+    let root = folder(&files);
+    fs::write(root.path().join("both.zip"), zip(&files)).unwrap();
+    for name in ["host/", "both.zip"] {
+        let paths = Source::profiler_captures(root.path().join(name)).unwrap();
+        assert_eq!(paths.len(), 2);
+        for (path, dispatch) in paths.iter().zip([1, 2]) {
+            assert_eq!(Source::path_on_disk(path), root.path().join(name));
+            let profile = Source::open(path).unwrap().profile().unwrap();
+            assert_eq!((places(&profile), ids(&profile)), (vec![(0, 0, Some(dispatch))], vec![3]));
+            assert_eq!(problems(&profile), []);
+        }
+    }
+    assert!(Source::open(root.path().join("host#gpu=9")).unwrap_err().message().contains("choose from 1_7, 1_8"));
+}
+
+#[test]
+fn a_folder_without_traces_says_what_it_is() {
+    let root = folder(&[
+        ("untraced/host/1_gfx950_code_object_id_3.out", b"ELF"),
+        ("traced/host/1_7_shader_engine_0_1.att", &trace(1)),
+        ("traced/ui_output_agent_7_dispatch_1/code.json", b"{}"),
+        ("sent/ui_output_agent_7_dispatch_1/code.json", b"{}"),
+    ]);
+    let message = |name: &str| Source::open(root.path().join(name)).unwrap_err().message().to_owned();
+    assert!(message("untraced").contains("no .att") && message("untraced/host").contains("--kernel-include-regex"));
+    let traces = root.path().join("traced").join("host");
+    assert!(message("traced/ui_output_agent_7_dispatch_1").contains(&format!("give {}", traces.display())));
+    assert!(message("sent").contains("own decoding") && message("sent/ui_output_agent_7_dispatch_1").contains(".att"));
+}
+
+#[test]
+fn a_buffer_that_the_hardware_left_is_not_taken_for_a_bad_copy() {
+    let header = 0x001F_8011;
+    let blank = profile(zeros(4096).u64s(0, &[header]).0);
+    assert_eq!((problems(&blank), blank.streams[0].bytes.len()), (vec![("blank_buffer", true)], 0));
+    let stale = profile(zeros(4096).u64s(0, &[header, 0x1234_5678]).0);
+    assert_eq!(problems(&stale), [("cut_file", true)]);
+    let headless = Source::from_bytes("1_7_shader_engine_0_1.att", vec![0; 4096]).unwrap_err();
+    for message in [&blank.problems[0].message, &stale.problems[0].message, headless.message()] {
+        assert!(message.contains("hardware") && !message.contains("copy"), "{message}");
     }
 }

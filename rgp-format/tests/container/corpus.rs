@@ -54,16 +54,16 @@ fn rewrapped_files_hold_what_their_originals_do() {
 fn every_chunk_of_the_drivers_files_is_parsed() {
     for name in ["radv/single_wave", "radv-no-gpu/navi21", "radv-no-gpu/polaris10", "tinygrad/gfx1201_ops"] {
         let Some(bytes) = open(&format!("{name}.rgp")).and_then(|source| source.bytes()) else { return };
-        for chunk in legacy::File::parse(&bytes).unwrap().chunks() {
-            assert!(!matches!(chunk.unwrap().parse().unwrap(), legacy::Chunk::Opaque(_)), "{name}");
+        for chunk in legacy::LegacyFile::parse(&bytes).unwrap().chunks() {
+            assert!(!matches!(chunk.unwrap().parse().unwrap(), legacy::LegacyChunk::Opaque(_)), "{name}");
         }
     }
     let Some(bytes) = open("rdf/sample_crash_dump.rgd").and_then(|source| source.bytes()) else { return };
-    let loads = |chunk: rdf::RawChunk<'_>| match chunk.parse(&chunk.data().unwrap()).unwrap() {
-        rdf::Chunk::LoaderEvents(events) => events.len(),
+    let loads = |chunk: rdf::RawRdfChunk<'_>| match chunk.parse(&chunk.data().unwrap()).unwrap() {
+        rdf::RdfChunk::LoaderEvents(events) => events.len(),
         _ => 0,
     };
-    assert_eq!(rdf::File::parse(&bytes).unwrap().chunks().map(Result::unwrap).map(loads).sum::<usize>(), 1960);
+    assert_eq!(rdf::RdfFile::parse(&bytes).unwrap().chunks().map(Result::unwrap).map(loads).sum::<usize>(), 1960);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use rgp_format::container::{Measurement, Work};
+use rgp_format::container::{MeasuredWork, Measurement};
 
 use crate::{is_complete, problems, profile, refusal, try_profile};
 
@@ -59,8 +59,8 @@ fn rows_become_measurements() {
     assert_eq!(
         facts,
         [
-            (Some(Work::Dispatch), "compute", 0, 1_600_080, Some(262_144)),
-            (Some(Work::Draw), "draw indexed", 1_600_880, 80_000, None),
+            (Some(MeasuredWork::Dispatch), "compute", 0, 1_600_080, Some(262_144)),
+            (Some(MeasuredWork::Draw), "draw indexed", 1_600_880, 80_000, None),
             (None, "copy", 1_688_880, 10_000, None),
         ]
     );
@@ -131,4 +131,71 @@ fn what_mesa_could_not_measure_is_explained() {
     assert_eq!(problems(&profile(wiped)), [("wiped_rows", false)]);
     let unhashed = profile(log().replace("0x9c41e7a2", "#REF!"));
     assert_eq!((problems(&unhashed), unhashed.measurements.len()), (vec![("unreadable_hash", false)], 3));
+}
+
+fn durations(text: &str) -> Vec<i64> {
+    profile(text).measurements.iter().map(|row| row.duration_ns).collect()
+}
+
+/// The log as a spreadsheet saves it with the format `#,##0`, in a locale with this delimiter and separator.
+fn with_thousands(log: &str, delimiter: &str, separator: &str) -> String {
+    let grouped = |field: &str| {
+        let digits = format!("{:.0}", field.parse::<f64>().unwrap());
+        let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+        format!("\"{}\"", groups.join("_"))
+    };
+    let log = [9, 18, 19].iter().fold(log.to_owned(), |log, &column| rewrite(&log, column, grouped));
+    let (header, rows) = log.split_once('\n').unwrap();
+    format!("{}\n{}", header.replace(',', delimiter), rows.replace(',', delimiter).replace('_', separator))
+}
+
+#[test]
+fn ticks_tell_thousands_from_decimals() {
+    let small_idle = log().replace("560000000.000", "442.000").replace("262144", "262000");
+    for log in [log().replace("262144", "262000"), small_idle.clone()] {
+        for (delimiter, separator) in [(",", ","), (";", "."), (";", "\u{202f}"), ("\t", ",")] {
+            let saved = profile(with_thousands(&log, delimiter, separator));
+            let rows: Vec<_> = saved.measurements.iter().map(|row| (row.duration_ns, row.count)).collect();
+            assert_eq!(rows, [(1_600_000, 262_000), (80_000, 36), (10_000, 0)], "{delimiter} {separator}");
+            assert_eq!(problems(&saved), [("rounded_times", false)]);
+        }
+    }
+    // The same spelling, where the ticks say that it is a decimal.
+    let short = shifted([(0, 20), (45, 1045), (1070, 1195)]).replace("560000000.000", "442").replace(".000", "");
+    assert_eq!(durations(&short.replace(',', ";").replace('.', ",")), [1600, 80_000, 10_000]);
+    assert_eq!(durations(&log().replace("1600.080", "\"1,600\"")), [1_600_000, 80_000, 10_000]);
+
+    let without_ticks = with_thousands(&rewrite(&small_idle, 0, |_| "7E+09".into()), ",", ",");
+    assert!(refusal(without_ticks).message().contains("`1,600` on line 2"));
+}
+
+#[test]
+fn any_end_of_a_torn_row_counts_as_lost() {
+    let log = log();
+    let row = log.lines().nth(2).unwrap();
+    // A row that lacks only digits of its first tick still has all that is read from it.
+    for start in row.find(',').unwrap() + 1..row.len() {
+        let torn = profile(log.replace(row, &row[start..]));
+        assert_eq!((problems(&torn), torn.measurements.len()), (vec![("cut_row", true)], 2), "{}", &row[start..]);
+    }
+    let on_stderr = log.replace(HEADER, "");
+    assert!(!is_complete(&profile(on_stderr.replace(row, "x0,0.800,80.000"))));
+    assert!(is_complete(&profile(on_stderr + "5,0.125,0.875\n")));
+    assert!(is_complete(&profile(log + "faded\n,,,,,,,,,,,,,,,,,,,1690.08\n")));
+}
+
+#[test]
+fn the_addresses_of_older_releases_are_no_pipelines() {
+    let header_23_2 = HEADER.replace("batch_size,", "");
+    let mesa_23_2 = log().replace(HEADER, &header_23_2).replace(",1,2,64,", ",1,2,");
+    let header_22_3 = header_23_2.replace("renderpass,", "").replace("idle_us", "framebuffer,idle_us");
+    let mesa_22_3 = rewrite(&log(), 17, |stage| format!("{stage},0x55d0c3a0"));
+    let mesa_22_3 = mesa_22_3.replace(HEADER, &header_22_3).replace(",1,2,64,0,", ",1,2,");
+    let mut expected = measurements(log());
+    expected.iter_mut().for_each(|row| row.pipeline = None);
+    for (log, header) in [(mesa_23_2, header_23_2), (mesa_22_3, header_22_3)] {
+        assert_eq!(measurements(&log), expected, "{log}");
+        assert_eq!(measurements(log.replace(&header, "")), expected, "{log}");
+    }
+    assert!(refusal("8412773949363,0,  0,  1,1,compute,64\n").message().contains("`cpu`"));
 }

@@ -1,12 +1,12 @@
 use rgp_format::Gfx;
-use rgp_format::container::legacy::{Chunk, File, Trigger};
+use rgp_format::container::legacy::{CaptureTrigger, LegacyChunk, LegacyFile};
 use rgp_format::container::{Api, ErrorKind, InstructionTrace, Producer};
 
 use crate::build::{Fields, Legacy, asic, tokens, zeros};
 use crate::{is_complete, problems, profile, refusal, source, try_profile};
 
-fn last_chunk(bytes: &[u8]) -> Chunk<'_> {
-    File::parse(bytes).unwrap().chunks().last().unwrap().unwrap().parse().unwrap()
+fn last_chunk(bytes: &[u8]) -> LegacyChunk<'_> {
+    LegacyFile::parse(bytes).unwrap().chunks().last().unwrap().unwrap().parse().unwrap()
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn what_follows_the_streams_loses_no_work() {
     let chunk = source(&unknown).chunks().unwrap().pop().unwrap();
     assert_eq!((&*chunk.kind, chunk.version, chunk.minor_version, chunk.size), ("Unknown200", 3, Some(1), 19));
     assert!(source(&unknown).chunk_bytes(&chunk).unwrap().ends_with(b"odd"));
-    assert!(matches!(last_chunk(&unknown), Chunk::Opaque(b"odd")));
+    assert!(matches!(last_chunk(&unknown), LegacyChunk::Opaque(b"odd")));
     assert_eq!(problems(&profile([Legacy::whole().0, vec![0; 100]].concat())), [("trailing_bytes", false)]);
     let counters = Legacy::whole().chunk(128, (0, 0), zeros(100)).0;
     assert_eq!(problems(&profile(&counters[..counters.len() - 1])), [("cut_file", false)]);
@@ -119,11 +119,14 @@ fn obsolete_layouts_are_parsed() {
         assert_eq!((load.unload, load.address, load.hash, load.cpu_time), (true, 0x8000, 7, 5));
     }
     let isa = file(4, zeros(100).u32s(24, &[1, 32, 76, 68, 24]).then(b"code"));
-    let Chunk::IsaDatabase(isa) = last_chunk(&isa) else { panic!() };
+    let LegacyChunk::IsaDatabase(isa) = last_chunk(&isa) else { panic!() };
     assert_eq!((isa.records[0].stages, isa.records[0].blob.vgprs, isa.records[0].code), (32, 24, &b"code"[..]));
     let api = file(3, zeros(1064).u32s(24, &[3, 1, 2, 3, 4]).u32s(540, &[2]).u64s(552, &[0xAB]));
-    let Chunk::ApiInfo(api) = last_chunk(&api) else { panic!() };
-    assert_eq!((api.trigger, api.instruction_pipeline), (Some(Trigger::Tags(1 << 32 | 2, 3 << 32 | 4)), Some(0xAB)));
+    let LegacyChunk::ApiInfo(api) = last_chunk(&api) else { panic!() };
+    assert_eq!(
+        (api.trigger, api.instruction_pipeline),
+        (Some(CaptureTrigger::Tags(1 << 32 | 2, 3 << 32 | 4)), Some(0xAB))
+    );
 }
 
 #[test]

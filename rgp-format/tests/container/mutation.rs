@@ -23,7 +23,7 @@ fn seeds() -> Vec<Vec<u8>> {
 }
 
 fn read_everything(bytes: Vec<u8>) {
-    for chunk in legacy::File::parse(&bytes).iter().flat_map(legacy::File::chunks).flatten() {
+    for chunk in legacy::LegacyFile::parse(&bytes).iter().flat_map(legacy::LegacyFile::chunks).flatten() {
         assert!(chunk.parse().map_or_else(|error| error.offset == chunk.offset, |_| true));
     }
     let Ok(source) = Source::from_bytes("mutant", bytes) else { return };

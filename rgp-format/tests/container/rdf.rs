@@ -1,5 +1,5 @@
 use rgp_format::Gfx;
-use rgp_format::container::rdf::{Chunk, File};
+use rgp_format::container::rdf::{RdfChunk, RdfFile};
 use rgp_format::container::{Api, ErrorKind, Producer};
 
 use crate::build::{Fields, Rdf, tokens, zeros};
@@ -110,13 +110,13 @@ fn chunks_that_a_profile_does_not_need_are_parsed_too() {
         .chunk("TraceProcessInfo", 1, zeros(0), zeros(0).u32s(0, &[99, 4]).then(b"app\0"))
         .chunk("COCorrelation", 4, zeros(0).u32s(0, &[1]), zeros(40).u64s(0, &[1, 0, 2, 0, 1]))
         .finish();
-    let file = File::parse(&bytes).unwrap();
+    let file = RdfFile::parse(&bytes).unwrap();
     let chunks: Vec<_> = file.chunks().flatten().map(|chunk| chunk.parse(chunk.stored).unwrap()).collect();
     let [
-        Chunk::StringTable(strings),
-        Chunk::UserMarkerHistory(history),
-        Chunk::ProcessInfo(process),
-        Chunk::CodeObjectCorrelation(parts),
+        RdfChunk::StringTable(strings),
+        RdfChunk::UserMarkerHistory(history),
+        RdfChunk::ProcessInfo(process),
+        RdfChunk::CodeObjectCorrelation(parts),
     ] = &chunks[..]
     else {
         panic!("{chunks:?}")

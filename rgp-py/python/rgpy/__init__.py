@@ -25,6 +25,7 @@ from ._native import VERSION as __version__
 if TYPE_CHECKING:
     from ._batch import read
     from ._capture import Capture, open
+    from ._csv import write_csv
     from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
     from ._ingest import Ingested, ingest
     from ._regressions import Comparison, Trend, check, compare, trend, write_budget
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 else:
     # The `rgp` command imports this package too, and should not wait for polars.
     def __getattr__(name: str) -> object:
-        modules = ("_capture", "_tables", "_batch", "_ingest", "_regressions")
+        modules = ("_capture", "_tables", "_batch", "_ingest", "_regressions", "_csv")
         for module in modules if name in __all__ else ():
             if name in (found := vars(import_module(f"{__name__}.{module}"))):
                 return globals().setdefault(name, found[name])
@@ -73,4 +74,5 @@ __all__ = [
     "read",
     "trend",
     "write_budget",
+    "write_csv",
 ]

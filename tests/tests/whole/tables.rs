@@ -83,7 +83,7 @@ fn labels_stay_text_in_every_format() {
         commands.dispatch(compute, [1, 1, 1]);
     });
     let table = open(&frame.run().0).events().unwrap().select(&["event", "region"]).unwrap();
-    assert_eq!(text(&table, TextFormat::Csv), "event,region\n0,=1+1\n1,\"a,\"\"b\"\"\n\"\n2,\"\"\n3,\n");
+    assert_eq!(text(&table, TextFormat::Csv), "event,region\n0,'=1+1\n1,\"a,\"\"b\"\"\n\"\n2,\"\"\n3,\n");
     assert_eq!(text(&table.head(1), TextFormat::Spreadsheet), "\u{FEFF}\"event\",\"region\"\n0,\"'=1+1\"\n");
     let sorted = table.sorted(&[("region", true)]).unwrap();
     let json = r#"[{"event":1,"region":"a,\"b\"\n"},{"event":0,"region":"=1+1"},{"event":2,"region":""},{"event":3,"region":null}]"#;

@@ -1,5 +1,6 @@
 //! Tables in the formats of other programs.
 
+pub(super) mod formulas;
 mod parquet;
 #[cfg(feature = "polars")]
 mod polars;

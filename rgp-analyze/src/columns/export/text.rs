@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use arrow_array::{Array, RecordBatch};
 
+use super::formulas::without_formulas;
 use crate::columns::value::Data;
 use crate::columns::{Cells, Table};
 use crate::parallel;
@@ -13,9 +14,9 @@ use crate::parallel;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TextFormat {
-    /// CSV for programs. Null is an empty field, and empty text is `""`.
+    /// CSV. Null is an empty field, and empty text is `""`. Text that would run as a formula gets an apostrophe.
     Csv,
-    /// CSV for a spreadsheet: with a byte order mark, and an apostrophe before text that would run as a formula.
+    /// The same with a byte order mark, without which Excel misreads UTF-8, and with all text quoted.
     Spreadsheet,
     /// One JSON array with an object for each row.
     Json,
@@ -200,14 +201,14 @@ fn write_integer(value: i64, room: &mut [u8]) -> usize {
 }
 
 fn escape(text: &str, format: TextFormat) -> Vec<u8> {
-    let is_formula = || text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    let quoted = |prefix: &str| format!("\"{prefix}{}\"", text.replace('"', "\"\"")).into_bytes();
-    match format {
-        TextFormat::Json => serde_json::Value::from(text).to_string().into_bytes(),
-        // Always quoted, because a spreadsheet may split at semicolons or tabs too.
-        TextFormat::Spreadsheet => quoted(if is_formula() { "'" } else { "" }),
-        TextFormat::Csv if text.is_empty() || text.contains([',', '"', '\n', '\r']) => quoted(""),
-        TextFormat::Csv => text.into(),
+    if format == TextFormat::Json {
+        return serde_json::Value::from(text).to_string().into_bytes();
+    }
+    let text = without_formulas(text);
+    if format == TextFormat::Spreadsheet || text.is_empty() || text.contains([',', '"', '\n', '\r']) {
+        format!("\"{}\"", text.replace('"', "\"\"")).into_bytes()
+    } else {
+        text.into_owned().into_bytes()
     }
 }
 

@@ -4,16 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Entry;
-use super::names::{has_extension, is_description};
+use super::names::{CodeName, has_extension, is_description};
 use crate::container::error::Refusal;
 use crate::container::{ErrorKind, limits};
 
 /// rocprofv3 puts its files under the host's name, and that under the name of a pass.
 const DEPTH: usize = 3;
+/// The folders in which rocprofv3 puts its own decoding of a trace.
+const DECODING_PREFIX: &str = "ui_output_";
 
 /// The files of one folder that could be a profiler's, and its subfolders.
 pub(in crate::container) fn list(folder: &Path) -> Result<(Vec<Entry<PathBuf>>, Vec<PathBuf>), Refusal> {
-    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
     for (count, entry) in fs::read_dir(folder)?.enumerate() {
         limits::check(count, limits::FILES, "files")?;
         let entry = entry?;
@@ -25,7 +28,7 @@ pub(in crate::container) fn list(folder: &Path) -> Result<(Vec<Entry<PathBuf>>, 
         if is_description(&name) || ["att", "out", "rgp"].iter().any(|extension| has_extension(&name, extension)) {
             let size = fs::metadata(entry.path()).map_or(0, |metadata| metadata.len());
             files.push(Entry { name, size, key: entry.path() });
-        } else if entry.file_type()?.is_dir() && !name.starts_with("ui_output_") {
+        } else if entry.file_type()?.is_dir() && !name.starts_with(DECODING_PREFIX) {
             folders.push(entry.path());
         }
     }
@@ -34,12 +37,14 @@ pub(in crate::container) fn list(folder: &Path) -> Result<(Vec<Entry<PathBuf>>, 
     Ok((files, folders))
 }
 
-/// The files of the one run of rocprofv3 in or under `root`.
+/// The files of the one run of a profiler in or under `root`.
 pub(in crate::container) fn find_run(root: &Path) -> Result<Vec<Entry<PathBuf>>, Refusal> {
     let refuse = |cause: String| Err(Refusal::new(ErrorKind::NotACapture, cause));
     let mut level = vec![root.to_owned()];
+    let mut has_profilers_files = false;
     for depth in 0..=DEPTH {
-        let (mut runs, mut below) = (Vec::new(), Vec::new());
+        let mut runs = Vec::new();
+        let mut below = Vec::new();
         for folder in level {
             let (files, folders) = match list(&folder) {
                 Err(refusal) if depth > 0 && refusal.kind == ErrorKind::Io => continue,
@@ -51,12 +56,18 @@ pub(in crate::container) fn find_run(root: &Path) -> Result<Vec<Entry<PathBuf>>,
                     capture.key.display()
                 ));
             }
-            runs.extend(files.iter().any(Entry::is_trace).then_some((folder, files)));
+            has_profilers_files |= files.iter().any(is_profilers_file);
+            if files.iter().any(Entry::is_trace) {
+                runs.push((folder, files));
+            }
             below.extend(folders);
             limits::check(below.len(), limits::FILES, "files")?;
             if let [(first, _), (second, _)] = &runs[..] {
-                let (first, second) = (first.display(), second.display());
-                return refuse(format!("it holds several runs of rocprofv3, such as {first} and {second}; name one"));
+                return refuse(format!(
+                    "it holds several runs of rocprofv3, such as {} and {}; name one",
+                    first.display(),
+                    second.display()
+                ));
             }
         }
         if let Some((_, files)) = runs.pop() {
@@ -64,5 +75,53 @@ pub(in crate::container) fn find_run(root: &Path) -> Result<Vec<Entry<PathBuf>>,
         }
         level = below;
     }
-    refuse("it is a folder without .att files as rocprofv3 names them; name a capture file".to_owned())
+    if is_decoding(root) {
+        refuse(format!("it is rocprofv3's own decoding of a trace, and not the trace; {}", where_traces_are(root)))
+    } else if has_profilers_files {
+        refuse(NOTHING_TRACED.to_owned())
+    } else if holds_decoding(root) {
+        refuse(format!("it has only rocprofv3's own decoding of its traces; {ASK_FOR_TRACES}"))
+    } else {
+        refuse("it is a folder without .att files as rocprofv3 names them; name a capture file".to_owned())
+    }
+}
+
+const NOTHING_TRACED: &str = "the profiler ran, but it left no .att file, so nothing was traced. The usual causes: \
+                              --att was not given, no kernel matched --kernel-include-regex or \
+                              --kernel-iteration-range, or the program died before the kernel had finished";
+const ASK_FOR_TRACES: &str = "give the folder with the .att files, which rocprofv3 writes beside ui_output_*";
+
+/// Whether a profiler wrote into this very folder, whether or not it traced anything.
+pub(in crate::container) fn is_profilers(folder: &Path) -> bool {
+    is_decoding(folder)
+        || holds_decoding(folder)
+        || list(folder).is_ok_and(|(files, _)| files.iter().any(is_profilers_file))
+}
+
+fn is_profilers_file(file: &Entry<PathBuf>) -> bool {
+    CodeName::parse(&file.name).is_some() || is_description(&file.name)
+}
+
+/// Whether it is a `ui_output_*` folder, perhaps renamed.
+fn is_decoding(folder: &Path) -> bool {
+    let is_named_so = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DECODING_PREFIX));
+    is_named_so || folder.join("filenames.json").is_file()
+}
+
+fn holds_decoding(folder: &Path) -> bool {
+    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| is_decoding(&entry.path())))
+}
+
+/// The traces lie beside their decoding, or in a folder beside it.
+fn where_traces_are(decoding: &Path) -> String {
+    let above = match decoding.parent() {
+        Some(parent) if decoding.file_name().is_some() && parent != Path::new("") => parent.to_owned(),
+        _ => decoding.join(".."),
+    };
+    let Ok((_, beside)) = list(&above) else { return ASK_FOR_TRACES.to_owned() };
+    let has_traces = |folder: &&PathBuf| list(folder).is_ok_and(|(files, _)| files.iter().any(Entry::is_trace));
+    match std::iter::once(&above).chain(&beside).find(has_traces) {
+        Some(folder) => format!("give {}, which has the .att files", folder.display()),
+        None => ASK_FOR_TRACES.to_owned(),
+    }
 }

@@ -5,6 +5,7 @@ mod agents;
 mod dispatches;
 mod files;
 pub(super) mod folder;
+pub(super) mod gpus;
 mod names;
 mod sheet;
 mod sources;
@@ -19,7 +20,7 @@ use names::{CodeName, DispatchName, TraceName, has_extension};
 
 use super::error::Refusal;
 use super::generation::StreamHeader;
-use super::identify::Kind;
+use super::identify::FileKind;
 use super::{Container, ErrorKind, GpuInfo, Problem, Producer, Profile, StoredElf, Stream, archive, limits};
 use crate::code::Target;
 
@@ -106,11 +107,15 @@ impl Traces {
         }
         let count = runs.len();
         let size = |run: &RunFiles<'a, K>| run.iter().map(|(_, entry)| u128::from(entry.size)).sum::<u128>();
-        let ((prefix, gpu), run) = runs.into_iter().rev().max_by_key(|(_, run)| size(run)).unwrap_or_default();
+        let keys: Vec<_> = runs.values().map(|run| gpus::key(&run[0].0)).collect();
+        let run = runs.into_values().rev().max_by_key(size).unwrap_or_default();
         if count > 1 {
             let message = format!(
-                "it holds the traces of {count} processes or GPUs, and only the largest, {prefix}_{gpu}_*, was read; \
-                 to see another, move its files and the code objects to a folder of their own"
+                "it holds the traces of {count} processes or GPUs, and only the largest, {}, was read; to name one, \
+                 add {}KEY to the path, with a key from {}",
+                gpus::key(&run[0].0),
+                gpus::GPU_SUFFIX,
+                keys.join(", ")
             );
             self.0.problems.push(Problem::loss("other_gpu", message));
         }
@@ -195,8 +200,8 @@ impl Traces {
     }
 
     fn add_file(&mut self, name: &str, bytes: Bytes, part: u32) -> Result<(), Refusal> {
-        let unpacked = archive::unpack(bytes, name)?;
-        if unpacked.kind != Kind::Att || unpacked.traces.is_some() {
+        let unpacked = archive::unpack(bytes, name, None)?;
+        if unpacked.kind != FileKind::Att || unpacked.traces.is_some() {
             return Err(not_a_trace());
         }
         self.0.problems.extend(unpacked.problems);
@@ -217,12 +222,15 @@ impl Traces {
         let engine = TraceName::parse(name).map_or(stated_engine, |name| name.engine);
         // The hardware writes 32 bytes at a time.
         let cut = bytes.len() % 32 != header_bytes;
-        if cut {
-            let message = format!("{name:?} is cut short after {} bytes; copy or capture it again", bytes.len());
-            self.0.problems.push(Problem::loss("cut_file", message).on_engine(engine));
-        }
+        let len = bytes.len();
         let dispatch = self.0.dispatches.get(part as usize).and_then(|dispatch| dispatch.id);
-        self.0.streams.push(Stream { engine, part, bytes, traced_unit, dispatch, cut, ..Stream::default() });
+        let mut stream = Stream { engine, part, bytes, traced_unit, dispatch, cut, ..Stream::default() };
+        if let Some(blank) = stream.empty_if_blank() {
+            self.0.problems.push(blank);
+        } else if cut {
+            self.0.problems.push(Problem::loss("cut_file", why_cut(name, len)).on_engine(engine));
+        }
+        self.0.streams.push(stream);
         Ok(())
     }
 
@@ -298,6 +306,18 @@ fn prefixed(prefix: &str, name: &str) -> String {
 fn only<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
     let first = values.next()?;
     values.all(|value| value == first).then_some(first)
+}
+
+fn why_cut(name: &str, len: usize) -> String {
+    // Trace buffers are whole pages.
+    if len.is_multiple_of(4096) {
+        format!(
+            "{name:?} has {len} bytes, which is the size of a buffer and of no whole trace; unless the profiler's own \
+             file is longer, the hardware left the buffer unfinished, so trace the kernel again"
+        )
+    } else {
+        format!("{name:?} is cut short after {len} bytes; copy or capture it again")
+    }
 }
 
 fn not_a_trace() -> Refusal {

@@ -15,7 +15,7 @@ pub(super) fn block_name(block: u32) -> String {
 
 /// Something that the hardware can count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Event {
+pub(super) enum CounterEvent {
     InstructionHits,
     InstructionMisses,
     InstructionRepeatedMisses,
@@ -49,7 +49,7 @@ pub(super) enum Event {
     TriangleTests,
 }
 
-impl Event {
+impl CounterEvent {
     /// Instances are busy or stalled at the same time, so their cycles combine by maximum and not by sum.
     pub(super) fn is_concurrent(self) -> bool {
         matches!(self, Self::L0StallCycles | Self::WriteStallCycles | Self::AddressUnitBusyCycles)

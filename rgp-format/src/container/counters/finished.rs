@@ -8,11 +8,11 @@ use crate::container::system::stated;
 
 const UNITS: [&str; 8] = ["ratio", "percent", "cycles", "milliseconds", "bytes", "items", "kilobytes", "nanoseconds"];
 /// Known counters have up to three.
-const MOST_COMPONENTS: usize = 4;
+const MAX_COMPONENTS: usize = 4;
 
 /// A derived counter or component, as either container stores it.
 #[derive(Clone, Copy)]
-pub(in crate::container) struct Stored<'a> {
+pub(in crate::container) struct StoredCounter<'a> {
     pub(in crate::container) name: &'a [u8],
     pub(in crate::container) description: &'a [u8],
     pub(in crate::container) unit: Option<u32>,
@@ -24,7 +24,7 @@ struct Component {
     values: Vec<f64>,
 }
 
-impl Stored<'_> {
+impl StoredCounter<'_> {
     pub(in crate::container) fn finish(self, group: Option<&[u8]>, components: impl Iterator<Item = Self>) -> Counter {
         let mut counter = Counter {
             name: text(self.name),
@@ -39,7 +39,7 @@ impl Stored<'_> {
                 name: text(stored.name).to_lowercase(),
                 values: stored.values.iter().collect(),
             };
-            counter.settle_rate(components.take(MOST_COMPONENTS).map(component).collect());
+            counter.settle_rate(components.take(MAX_COMPONENTS).map(component).collect());
         }
         counter
     }

@@ -4,7 +4,7 @@ mod events;
 mod finished;
 mod raw;
 
-pub(super) use finished::Stored;
+pub(super) use finished::StoredCounter;
 pub(super) use raw::RawCounters;
 
 use super::Problem;
@@ -100,7 +100,8 @@ impl Counter {
     /// That is a sum, or for a rate a ratio of sums. A rate without [`parts`](Self::parts) gets the mean of its
     /// samples, which is an approximation.
     pub fn over(&self, samples: impl IntoIterator<Item = (usize, f64)>) -> Option<f64> {
-        let (mut above, mut below) = (0.0, 0.0);
+        let mut above = 0.0;
+        let mut below = 0.0;
         for (sample, share) in samples {
             let (numerator, denominator) = match &self.parts {
                 Some((numerator, denominator)) => (numerator.get(sample)? * self.scale(), *denominator.get(sample)?),

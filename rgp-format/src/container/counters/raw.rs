@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::events::Event::{self, *};
+use super::events::CounterEvent::{self, *};
 use super::events::block_name;
 use super::{Counter, Counters};
 use crate::Gfx;
@@ -10,7 +10,7 @@ use crate::container::records::SpmCounter;
 use crate::container::{GpuInfo, Problem};
 
 /// A weighted sum of events. Those that a generation does not have are left out.
-type Terms = &'static [(f64, Event)];
+type Terms = &'static [(f64, CounterEvent)];
 
 enum Formula {
     Percent(Terms, Terms),
@@ -46,7 +46,7 @@ const FORMULAS: [(&str, &str, Formula); 15] = [
 ];
 
 /// The instances of one event, combined sample by sample.
-struct Series {
+struct EventSeries {
     sums: Vec<f64>,
     maxima: Vec<u32>,
     instances: u32,
@@ -56,7 +56,7 @@ struct Series {
 pub(in crate::container) struct RawCounters {
     timestamps: Vec<u64>,
     interval_cycles: u32,
-    series: BTreeMap<(u32, u32), Series>,
+    series: BTreeMap<(u32, u32), EventSeries>,
     saturated: usize,
 }
 
@@ -73,7 +73,7 @@ impl RawCounters {
         }
         // Without its event a counter means nothing.
         let Some(event) = counter.event else { return true };
-        let empty = || Series { sums: vec![0.0; samples], maxima: vec![0; samples], instances: 0 };
+        let empty = || EventSeries { sums: vec![0.0; samples], maxima: vec![0; samples], instances: 0 };
         let series = self.series.entry((counter.block, event)).or_insert_with(empty);
         series.instances += 1;
         let highest = counter.values.highest_possible();
@@ -87,7 +87,7 @@ impl RawCounters {
 
     /// Each event, summed over its instances.
     pub(in crate::container) fn summed(mut self) -> Option<Counters> {
-        let counter = |((block, event), series): ((u32, u32), Series)| Counter {
+        let counter = |((block, event), series): ((u32, u32), EventSeries)| Counter {
             name: format!("{} {event:#04X}", block_name(block)),
             unit: "items",
             group: Some(block_name(block)),

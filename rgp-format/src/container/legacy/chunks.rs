@@ -1,25 +1,25 @@
 //! The contents of chunks. Offsets count from the first byte of the chunk's header.
 
-use super::{ChunkKind, CodeObjects, DerivedSpm, Framing, IsaDatabase, RawChunk, Spm, code};
+use super::{ChunkFraming, ChunkKind, CodeObjects, DerivedSpm, IsaDatabase, RawLegacyChunk, Spm, code};
 use crate::container::Malformed;
-use crate::container::parse::{Array, Text, at, record, span, split};
+use crate::container::parse::{Array, FixedText, at, record, span, split};
 use crate::container::records::{
-    AsicBoard, AsicCaches, AsicCores, AsicDetails, AsicReserves, ClockCalibration, LoaderEvent, PsoCorrelation,
+    AsicBoard, AsicCaches, AsicCores, AsicDetails, AsicReserves, ClockCalibration, LoaderRecord, PsoCorrelation,
     QueueInfo,
 };
 
 /// A parsed chunk. One of a newer version is read as far as its known fields go.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Chunk<'a> {
+pub enum LegacyChunk<'a> {
     /// The GPU.
-    AsicInfo(Box<AsicInfo<'a>>),
+    AsicInfo(Box<LegacyAsicInfo<'a>>),
     /// What the token stream of the same index is.
     SqttDesc(SqttDesc),
     /// The tokens of one engine; of a cut chunk, those that are there.
     SqttData(&'a [u8]),
     /// The API and the capture's settings.
-    ApiInfo(ApiInfo<'a>),
+    ApiInfo(LegacyApiInfo<'a>),
     /// Shaders, as AMD's drivers stored them until 2021.
     IsaDatabase(IsaDatabase<'a>),
     /// Queues and their events.
@@ -27,13 +27,13 @@ pub enum Chunk<'a> {
     /// One instant on both clocks.
     ClockCalibration(ClockCalibration),
     /// The host.
-    CpuInfo(CpuInfo<'a>),
+    CpuInfo(LegacyCpuInfo<'a>),
     /// Raw counters.
     Spm(Spm<'a>),
     /// ELF files.
     CodeObjects(CodeObjects<'a>),
     /// Where they were loaded.
-    LoaderEvents(Vec<LoaderEvent>),
+    LoaderEvents(Vec<LoaderRecord>),
     /// Which pipelines they belong to.
     PsoCorrelation(Array<'a, PsoCorrelation<'a>>),
     /// Derived counters.
@@ -42,32 +42,32 @@ pub enum Chunk<'a> {
     Opaque(&'a [u8]),
 }
 
-impl<'a> RawChunk<'a> {
+impl<'a> RawLegacyChunk<'a> {
     /// Reads the chunk's contents.
-    pub fn parse(&self) -> Result<Chunk<'a>, Malformed> {
+    pub fn parse(&self) -> Result<LegacyChunk<'a>, Malformed> {
         self.contents().ok_or(Malformed { what: "chunk", offset: self.offset })
     }
 
-    fn contents(&self) -> Option<Chunk<'a>> {
+    fn contents(&self) -> Option<LegacyChunk<'a>> {
         let bytes = self.bytes;
-        let opaque = Chunk::Opaque(bytes.get(super::CHUNK_HEADER_BYTES..)?);
+        let opaque = LegacyChunk::Opaque(bytes.get(super::CHUNK_HEADER_BYTES..)?);
         Some(match self.kind {
-            ChunkKind::ASIC_INFO => Chunk::AsicInfo(Box::new(AsicInfo::read(bytes)?)),
-            ChunkKind::SQTT_DESC => Chunk::SqttDesc(SqttDesc::read(bytes, self.version)?),
-            ChunkKind::SQTT_DATA => Chunk::SqttData(self.tokens()?),
-            ChunkKind::API_INFO => Chunk::ApiInfo(ApiInfo::read(bytes, self.version)?),
-            ChunkKind::ISA_DATABASE => Chunk::IsaDatabase(IsaDatabase::read(bytes)?),
-            ChunkKind::QUEUE_TIMINGS => Chunk::QueueTimings(QueueTimings::read(bytes)?),
-            ChunkKind::CLOCK_CALIBRATION => Chunk::ClockCalibration(at(bytes, 16)?),
-            ChunkKind::CPU_INFO => Chunk::CpuInfo(at(bytes, 0)?),
-            ChunkKind::SPM => Chunk::Spm(Spm::read(bytes, self.version)?),
-            ChunkKind::CODE_OBJECTS => Chunk::CodeObjects(CodeObjects::read(bytes, self.offset)?),
-            ChunkKind::LOADER_EVENTS => Chunk::LoaderEvents(code::loader_events(bytes, self.version)?),
-            ChunkKind::PSO_CORRELATION => Chunk::PsoCorrelation(code::table(bytes)?),
-            ChunkKind::DERIVED_SPM => Chunk::DerivedSpm(DerivedSpm::read(bytes)?.0),
+            ChunkKind::ASIC_INFO => LegacyChunk::AsicInfo(Box::new(LegacyAsicInfo::read(bytes)?)),
+            ChunkKind::SQTT_DESC => LegacyChunk::SqttDesc(SqttDesc::read(bytes, self.version)?),
+            ChunkKind::SQTT_DATA => LegacyChunk::SqttData(self.tokens()?),
+            ChunkKind::API_INFO => LegacyChunk::ApiInfo(LegacyApiInfo::read(bytes, self.version)?),
+            ChunkKind::ISA_DATABASE => LegacyChunk::IsaDatabase(IsaDatabase::read(bytes)?),
+            ChunkKind::QUEUE_TIMINGS => LegacyChunk::QueueTimings(QueueTimings::read(bytes)?),
+            ChunkKind::CLOCK_CALIBRATION => LegacyChunk::ClockCalibration(at(bytes, 16)?),
+            ChunkKind::CPU_INFO => LegacyChunk::CpuInfo(at(bytes, 0)?),
+            ChunkKind::SPM => LegacyChunk::Spm(Spm::read(bytes, self.version)?),
+            ChunkKind::CODE_OBJECTS => LegacyChunk::CodeObjects(CodeObjects::read(bytes, self.offset)?),
+            ChunkKind::LOADER_EVENTS => LegacyChunk::LoaderEvents(code::loader_events(bytes, self.version)?),
+            ChunkKind::PSO_CORRELATION => LegacyChunk::PsoCorrelation(code::table(bytes)?),
+            ChunkKind::DERIVED_SPM => LegacyChunk::DerivedSpm(DerivedSpm::read(bytes)?.0),
             // Only sizes that add up exactly tell it from an instrumentation table.
             ChunkKind::OLD_DERIVED_SPM => match DerivedSpm::read(bytes) {
-                Some((counters, [])) => Chunk::DerivedSpm(counters),
+                Some((counters, [])) => LegacyChunk::DerivedSpm(counters),
                 _ => opaque,
             },
             _ => opaque,
@@ -78,14 +78,14 @@ impl<'a> RawChunk<'a> {
         let [file_offset, len]: [u32; 2] = at(self.bytes, 16)?;
         // The stored offset lets a newer version add fields, but is stale in a file that a tool has rearranged.
         let start = u64::from(file_offset).saturating_sub(self.offset).max(24);
-        let cut = || self.bytes.get(24..).filter(|_| self.framing == Framing::Cut);
+        let cut = || self.bytes.get(24..).filter(|_| self.framing == ChunkFraming::Cut);
         span(self.bytes, start, len).or_else(|| span(self.bytes, 24_u32, len)).or_else(cut)
     }
 }
 
 record! {
     /// The GPU. Versions only append fields.
-    pub struct AsicInfo<'a> {
+    pub struct LegacyAsicInfo<'a> {
         /// Bit 0: wave starts do not tell the packers apart. Bit 1: the second pixel pipe has event tokens.
         16 => flags: u64,
         /// The shader clock during the trace: one reading, or the maximum.
@@ -135,11 +135,11 @@ record! {
     }
 
     /// The host.
-    pub struct CpuInfo<'a> {
+    pub struct LegacyCpuInfo<'a> {
         /// Its maker.
-        16 => vendor: Text<'a, 16>,
+        16 => vendor: FixedText<'a, 16>,
         /// Its model name.
-        32 => name: Text<'a, 48>,
+        32 => name: FixedText<'a, 48>,
         /// The rate of CPU timestamps.
         88 => timestamp_hz: u64,
         /// Its clock.
@@ -153,7 +153,7 @@ record! {
     }
 
     /// A submission, semaphore operation or present.
-    pub struct QueueEvent {
+    pub struct LegacyQueueEvent {
         /// 0 submit, 1 signal, 2 wait, 3 present.
         0 => kind: u32,
         /// The id in the command buffer's markers. Mesa leaves it 0.
@@ -175,7 +175,7 @@ record! {
     }
 }
 
-impl<'a> AsicInfo<'a> {
+impl<'a> LegacyAsicInfo<'a> {
     fn read(bytes: &'a [u8]) -> Option<Self> {
         let asic: Self = at(bytes, 0)?;
         // AMD's own reader declares a shorter packer mask, which would give a chunk of one of these sizes.
@@ -196,11 +196,11 @@ impl SqttDesc {
 /// What delimits a capture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Trigger<'a> {
+pub enum CaptureTrigger<'a> {
     /// Two presents.
     Present,
     /// The user's markers with these names.
-    Markers(Text<'a, 256>, Text<'a, 256>),
+    Markers(FixedText<'a, 256>, FixedText<'a, 256>),
     /// The frames or dispatches with these numbers.
     Indices(u32, u32),
     /// The command buffers with these tags.
@@ -212,13 +212,13 @@ pub enum Trigger<'a> {
 /// The API and the capture's settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct ApiInfo<'a> {
+pub struct LegacyApiInfo<'a> {
     /// 0 DirectX 12, 1 Vulkan, 2 generic, 3 OpenCL, 5 HIP.
     pub api: u32,
     /// The API's major and minor version.
     pub version: [u16; 2],
     /// What delimits the capture. Files from before 2019 do not say.
-    pub trigger: Option<Trigger<'a>>,
+    pub trigger: Option<CaptureTrigger<'a>>,
     /// Instruction tokens: 0 off, 1 for all work, 2 for one pipeline. Mesa up to 26.1 always writes 0.
     pub instruction_mode: Option<u32>,
     /// In mode 1 from version 0.2, a mask of the engines that have instruction tokens, where 0 means all.
@@ -227,7 +227,7 @@ pub struct ApiInfo<'a> {
     pub instruction_pipeline: Option<u64>,
 }
 
-impl<'a> ApiInfo<'a> {
+impl<'a> LegacyApiInfo<'a> {
     fn read(bytes: &'a [u8], version: (u16, u16)) -> Option<Self> {
         // Version 0.0 had these fields for one month, without the reserved word before them.
         let arguments = if version == (0, 0) { 28 } else { 32 };
@@ -235,11 +235,11 @@ impl<'a> ApiInfo<'a> {
             let word = |index: usize| at::<u32>(bytes, arguments + 4 * index);
             let tag = |index| Some(u64::from(word(index)?) << 32 | u64::from(word(index + 1)?));
             Some(match at(bytes, 24)? {
-                0 => Trigger::Present,
-                1 => Trigger::Markers(at(bytes, arguments)?, at(bytes, arguments + 256)?),
-                2 => Trigger::Indices(word(0)?, word(1)?),
-                3 => Trigger::Tags(tag(0)?, tag(2)?),
-                other => Trigger::Unknown(other),
+                0 => CaptureTrigger::Present,
+                1 => CaptureTrigger::Markers(at(bytes, arguments)?, at(bytes, arguments + 256)?),
+                2 => CaptureTrigger::Indices(word(0)?, word(1)?),
+                3 => CaptureTrigger::Tags(tag(0)?, tag(2)?),
+                other => CaptureTrigger::Unknown(other),
             })
         };
         let instruction_mode = at(bytes, arguments + 512);
@@ -261,7 +261,7 @@ pub struct QueueTimings<'a> {
     /// The queues.
     pub queues: Array<'a, QueueInfo>,
     /// The events, in the order of recording.
-    pub events: Array<'a, QueueEvent>,
+    pub events: Array<'a, LegacyQueueEvent>,
 }
 
 impl<'a> QueueTimings<'a> {

@@ -2,7 +2,7 @@
 
 use crate::container::Malformed;
 use crate::container::parse::{Array, Field, at, record, split};
-use crate::container::records::LoaderEvent;
+use crate::container::records::LoaderRecord;
 
 /// The ELF files of a capture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,14 +66,14 @@ pub(super) fn table<'a, T: Field<'a>>(bytes: &'a [u8]) -> Option<Array<'a, T>> {
     Array::new(bytes.get(32..)?, at(bytes, 28)?, at(bytes, 24)?)
 }
 
-pub(super) fn loader_events(bytes: &[u8], version: (u16, u16)) -> Option<Vec<LoaderEvent>> {
+pub(super) fn loader_events(bytes: &[u8], version: (u16, u16)) -> Option<Vec<LoaderRecord>> {
     if version >= (1, 0) {
         return Some(table(bytes)?.iter().collect());
     }
     // Version 0.0 has records of 112 bytes, and its first form lacks the flags word before them.
     let start = if bytes.len() % 112 == 28 { 28 } else { 32 };
     let records = Array::<[u64; 14]>::new(bytes.get(start..)?, at(bytes, start - 4)?, 112)?;
-    let event = |[kind, address, hash, .., cpu_time]: [u64; 14]| LoaderEvent {
+    let event = |[kind, address, hash, .., cpu_time]: [u64; 14]| LoaderRecord {
         kind: kind as u32,
         address,
         hash: hash.into(),

@@ -1,7 +1,7 @@
 //! The chunks of streaming counters (SPM).
 
 use crate::container::parse::{Array, at, span, split};
-use crate::container::records::{Samples, SpmCounter};
+use crate::container::records::{CounterSamples, SpmCounter};
 
 /// The interval of files that do not state one.
 const USUAL_INTERVAL: u32 = 4096;
@@ -42,7 +42,7 @@ impl<'a> Spm<'a> {
                 (0 | 1, _) => (word(12), word(8)?, 2),
                 _ => (word(8), word(12)?, word(16)?),
             };
-            let values = Samples::new(data.get(offset as usize..)?, samples, width)?;
+            let values = CounterSamples::new(data.get(offset as usize..)?, samples, width)?;
             Some(SpmCounter { block: word(0)?, instance: word(4)?, event, values })
         };
         Some(Self { interval_cycles, timestamps, counters: (0..count).map(counter).collect::<Option<_>>()? })

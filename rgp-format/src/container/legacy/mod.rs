@@ -1,16 +1,16 @@
 //! The `B00P` container of Mesa, tinygrad, ROCm CLR and AMD's drivers before 2024.
 //!
 //! A 56-byte header is followed by chunks, back to back, each of which begins with its type, version and size.
-//! Nothing is copied: [`File::chunks`] frames them, and [`RawChunk::parse`] reads one on request.
+//! Nothing is copied: [`LegacyFile::chunks`] frames them, and [`RawLegacyChunk::parse`] reads one on request.
 //!
 //! ```
-//! use rgp_format::container::legacy::{Chunk, File};
+//! use rgp_format::container::legacy::{LegacyChunk, LegacyFile};
 //!
 //! /// The bytes of tokens in a capture.
 //! fn token_bytes(bytes: &[u8]) -> Result<usize, rgp_format::container::Malformed> {
 //!     let mut total = 0;
-//!     for chunk in File::parse(bytes)?.chunks() {
-//!         if let Chunk::SqttData(tokens) = chunk?.parse()? {
+//!     for chunk in LegacyFile::parse(bytes)?.chunks() {
+//!         if let LegacyChunk::SqttData(tokens) = chunk?.parse()? {
 //!             total += tokens.len();
 //!         }
 //!     }
@@ -30,7 +30,9 @@ pub(super) mod samples;
 
 use std::borrow::Cow;
 
-pub use chunks::{ApiInfo, AsicInfo, Chunk, CpuInfo, QueueEvent, QueueTimings, SqttDesc, Trigger};
+pub use chunks::{
+    CaptureTrigger, LegacyApiInfo, LegacyAsicInfo, LegacyChunk, LegacyCpuInfo, LegacyQueueEvent, QueueTimings, SqttDesc,
+};
 pub use code::{CodeObjects, IsaBlob, IsaDatabase, IsaRecord};
 pub use counters::{DerivedRecord, DerivedSpm, Spm};
 
@@ -43,7 +45,7 @@ const CHUNK_HEADER_BYTES: usize = 16;
 
 record! {
     /// The start of the file.
-    pub struct Header {
+    pub struct LegacyHeader {
         /// Always 1.
         4 => major_version: u32,
         /// Informative only: each chunk has a version of its own.
@@ -57,10 +59,10 @@ record! {
     }
 }
 
-impl Header {
+impl LegacyHeader {
     /// When the capture was taken, if that was recorded.
     pub fn date(&self) -> Option<Date> {
-        let within = |index: usize, most: u32| u32::try_from(self.time[index]).ok().filter(|&value| value <= most);
+        let within = |index: usize, max: u32| u32::try_from(self.time[index]).ok().filter(|&value| value <= max);
         Some(Date {
             year: within(5, 8000)? + 1900,
             month: within(4, 11)? + 1,
@@ -132,7 +134,7 @@ chunk_kinds! {
 /// How a chunk's extent was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Framing {
+pub enum ChunkFraming {
     /// From its header.
     Whole,
     /// The size in its header is impossible, but its contents state one that fits.
@@ -144,7 +146,7 @@ pub enum Framing {
 /// A chunk that is framed but not yet parsed.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct RawChunk<'a> {
+pub struct RawLegacyChunk<'a> {
     /// Its type.
     pub kind: ChunkKind,
     /// Its number among the chunks of its type.
@@ -156,20 +158,20 @@ pub struct RawChunk<'a> {
     /// Its bytes, from the first of its 16-byte header.
     pub bytes: &'a [u8],
     /// Whether it is whole.
-    pub framing: Framing,
+    pub framing: ChunkFraming,
 }
 
 /// A legacy capture.
 #[derive(Clone, Copy, Debug)]
-pub struct File<'a> {
-    header: Header,
+pub struct LegacyFile<'a> {
+    header: LegacyHeader,
     bytes: &'a [u8],
 }
 
-impl<'a> File<'a> {
+impl<'a> LegacyFile<'a> {
     /// Reads the file header.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        at::<Header>(bytes, 0)
+        at::<LegacyHeader>(bytes, 0)
             .filter(|header| (FILE_HEADER_BYTES..=bytes.len()).contains(&(header.first_chunk as usize)))
             .filter(|_| bytes.starts_with(MAGIC))
             .map(|header| Self { header, bytes })
@@ -177,13 +179,14 @@ impl<'a> File<'a> {
     }
 
     /// The file header.
-    pub fn header(&self) -> &Header {
+    pub fn header(&self) -> &LegacyHeader {
         &self.header
     }
 
     /// The chunks, in file order. A cut chunk or an error is the last item.
-    pub fn chunks(&self) -> impl Iterator<Item = Result<RawChunk<'a>, Malformed>> + use<'a> {
-        let (bytes, mut next) = (self.bytes, self.header.first_chunk as usize);
+    pub fn chunks(&self) -> impl Iterator<Item = Result<RawLegacyChunk<'a>, Malformed>> + use<'a> {
+        let bytes = self.bytes;
+        let mut next = self.header.first_chunk as usize;
         std::iter::from_fn(move || {
             let offset = next as u64;
             let chunk = frame(bytes.get(next..).filter(|rest| !rest.is_empty())?, offset);
@@ -193,19 +196,26 @@ impl<'a> File<'a> {
     }
 }
 
-fn frame(rest: &[u8], offset: u64) -> Option<RawChunk<'_>> {
+fn frame(rest: &[u8], offset: u64) -> Option<RawLegacyChunk<'_>> {
     let header = rest.get(..CHUNK_HEADER_BYTES)?;
     let kind = ChunkKind(at(header, 0)?);
     let fitting = |size: u32| rest.get(..size as usize).filter(|bytes| bytes.len() >= CHUNK_HEADER_BYTES);
     // Declared signed; read unsigned, a chunk of more than 2 GiB is still whole.
     let size: u32 = at(header, 8)?;
     let (bytes, framing) = match (fitting(size), restated_size(kind, rest).and_then(fitting)) {
-        (Some(bytes), _) => (bytes, Framing::Whole),
-        (None, Some(bytes)) => (bytes, Framing::Repaired),
-        (None, None) if size as usize > rest.len() => (rest, Framing::Cut),
+        (Some(bytes), _) => (bytes, ChunkFraming::Whole),
+        (None, Some(bytes)) => (bytes, ChunkFraming::Repaired),
+        (None, None) if size as usize > rest.len() => (rest, ChunkFraming::Cut),
         (None, None) => return None,
     };
-    Some(RawChunk { kind, index: at(header, 1)?, version: (at(header, 6)?, at(header, 4)?), offset, bytes, framing })
+    Some(RawLegacyChunk {
+        kind,
+        index: at(header, 1)?,
+        version: (at(header, 6)?, at(header, 4)?),
+        offset,
+        bytes,
+        framing,
+    })
 }
 
 /// The two largest kinds of chunk state their size a second time.

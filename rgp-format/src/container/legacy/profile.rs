@@ -2,18 +2,32 @@
 
 use bytes::Bytes;
 
-use super::{ApiInfo, AsicInfo, Chunk, ChunkKind, CpuInfo, File, Framing, QueueTimings, RawChunk, SqttDesc};
+use super::{
+    ChunkFraming, ChunkKind, LegacyApiInfo, LegacyAsicInfo, LegacyChunk, LegacyCpuInfo, LegacyFile, QueueTimings,
+    RawLegacyChunk, SqttDesc,
+};
 use crate::Gfx;
 use crate::container::error::Refusal;
 use crate::container::records::name_queues;
 use crate::container::system::stated;
 use crate::container::{
-    self as model, Api, Calibration, GpuInfo, InstructionTrace, LoaderEvent, Malformed, Problem, Producer, Profile,
+    Api, ApiInfo, Calibration, CpuInfo, GpuInfo, InstructionTrace, LoaderEvent, Malformed, Problem, Producer, Profile,
     QueueEvent, QueueEventKind, StoredElf, Stream, limits,
 };
 
+/// Every writer puts these last, and they say nothing about the work itself.
+const APPENDICES: [ChunkKind; 5] = [
+    ChunkKind::SPM,
+    ChunkKind::OLD_DERIVED_SPM,
+    ChunkKind::FABRIC_SPM,
+    ChunkKind::DERIVED_SPM,
+    ChunkKind::DRIVER_OVERRIDES,
+];
+
 /// The chunks that can be framed, and what stopped the walk before the end of the file.
-pub(in crate::container) fn walk<'a>(file: &File<'a>) -> Result<(Vec<RawChunk<'a>>, Option<Malformed>), Refusal> {
+pub(in crate::container) fn walk<'a>(
+    file: &LegacyFile<'a>,
+) -> Result<(Vec<RawLegacyChunk<'a>>, Option<Malformed>), Refusal> {
     let mut chunks = Vec::new();
     for chunk in file.chunks() {
         match chunk {
@@ -26,27 +40,29 @@ pub(in crate::container) fn walk<'a>(file: &File<'a>) -> Result<(Vec<RawChunk<'a
 }
 
 pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
-    let file = File::parse(bytes)?;
+    let file = LegacyFile::parse(bytes)?;
     let (chunks, stop) = walk(&file)?;
     if chunks.is_empty() {
         return Err(Refusal::damaged("the capture ends after its file header"));
     }
     let api = chunks.iter().filter(|chunk| chunk.kind == ChunkKind::API_INFO).find_map(|chunk| match chunk.parse() {
-        Ok(Chunk::ApiInfo(api)) => Some(api),
+        Ok(LegacyChunk::ApiInfo(api)) => Some(api),
         _ => None,
     });
     let producer = api.and_then(|api| producer(&file, &chunks, &api));
     let profile = Profile { producer, date: file.header().date(), ..Profile::default() };
-    let mut reader = Reader { bytes, api, profile, described: Vec::new(), sqtt_version: None };
+    let mut builder = LegacyProfileBuilder { bytes, api, profile, described: Vec::new(), sqtt_version: None };
     for chunk in &chunks {
-        reader.add(chunk)?;
+        builder.add(chunk)?;
     }
-    reader.profile.problems.extend(stop.map(|stop| unreadable_tail(bytes, stop.offset)));
-    Ok(reader.finish())
+    if let Some(stop) = stop {
+        builder.profile.problems.push(unreadable_tail(bytes, stop.offset));
+    }
+    Ok(builder.finish())
 }
 
 /// No field names the writer, but each has its habits.
-fn producer(file: &File<'_>, chunks: &[RawChunk<'_>], api: &ApiInfo<'_>) -> Option<Producer> {
+fn producer(file: &LegacyFile<'_>, chunks: &[RawLegacyChunk<'_>], api: &LegacyApiInfo<'_>) -> Option<Producer> {
     let position = |kind| chunks.iter().position(|chunk| chunk.kind == kind);
     let precedes = |first, second| matches!((position(first), position(second)), (Some(a), Some(b)) if a < b);
     match api_of(api.api) {
@@ -88,45 +104,45 @@ fn unreadable_tail(bytes: &[u8], offset: u64) -> Problem {
     }
 }
 
-struct Reader<'a> {
+struct LegacyProfileBuilder<'a> {
     bytes: &'a Bytes,
-    api: Option<ApiInfo<'a>>,
+    api: Option<LegacyApiInfo<'a>>,
     profile: Profile,
     /// Descriptions that still wait for their stream, by chunk index.
     described: Vec<(u8, SqttDesc)>,
     sqtt_version: Option<u32>,
 }
 
-impl Reader<'_> {
-    fn add(&mut self, chunk: &RawChunk<'_>) -> Result<(), Refusal> {
-        let (name, offset) = (chunk.kind.name(), chunk.offset);
-        // Every writer puts these last, and they say nothing about the work itself.
-        let appendix = matches!(chunk.kind.0, 8 | 12 | 13 | 128 | 129);
+impl LegacyProfileBuilder<'_> {
+    fn add(&mut self, chunk: &RawLegacyChunk<'_>) -> Result<(), Refusal> {
+        let name = chunk.kind.name();
+        let offset = chunk.offset;
+        let is_appendix = APPENDICES.contains(&chunk.kind);
         let problems = &mut self.profile.problems;
         match chunk.framing {
-            Framing::Whole => {}
-            Framing::Repaired => {
+            ChunkFraming::Whole => {}
+            ChunkFraming::Repaired => {
                 let message = format!(
                     "the {name} chunk at byte {offset} has an impossible size and was read by the one in its \
                      contents; the file is damaged, so copy or capture it again"
                 );
                 problems.push(Problem::loss("broken_chunk", message));
             }
-            Framing::Cut => {
+            ChunkFraming::Cut => {
                 let message = format!(
                     "the file ends at byte {}, inside its {name} chunk, and the rest is lost; if it is no longer \
                      being written, copy or capture it again",
                     self.bytes.len()
                 );
-                problems.push(Problem { loses_work: !appendix, ..Problem::notice("cut_file", message) });
+                problems.push(Problem { loses_work: !is_appendix, ..Problem::notice("cut_file", message) });
             }
         }
-        if appendix || chunk.kind == ChunkKind::ISA_DATABASE {
+        if is_appendix || chunk.kind == ChunkKind::ISA_DATABASE {
             return Ok(());
         }
         match chunk.parse() {
             Ok(contents) => self.take(chunk, contents)?,
-            Err(_) if chunk.framing == Framing::Cut => {}
+            Err(_) if chunk.framing == ChunkFraming::Cut => {}
             Err(_) => {
                 let message = format!("the {name} chunk at byte {offset} is malformed and was left out");
                 problems.push(Problem::loss("broken_chunk", message));
@@ -135,10 +151,10 @@ impl Reader<'_> {
         self.profile.check_limits()
     }
 
-    fn take(&mut self, chunk: &RawChunk<'_>, contents: Chunk<'_>) -> Result<(), Refusal> {
+    fn take(&mut self, chunk: &RawLegacyChunk<'_>, contents: LegacyChunk<'_>) -> Result<(), Refusal> {
         let profile = &mut self.profile;
         match contents {
-            Chunk::AsicInfo(asic) if profile.gpu.is_none() => {
+            LegacyChunk::AsicInfo(asic) if profile.gpu.is_none() => {
                 profile.gfx = Gfx::of_legacy_level(asic.gfxip);
                 let gpu = profile.gpu.insert(gpu(&asic));
                 // Its CU masks are always those of an RX 7900 XTX.
@@ -147,24 +163,25 @@ impl Reader<'_> {
                         vec![asic.cores.cus_per_engine; asic.cores.engines.min(limits::ENGINES) as usize];
                 }
             }
-            Chunk::CpuInfo(info) => profile.cpu = Some(cpu(&info)),
-            Chunk::SqttDesc(desc) => {
+            LegacyChunk::CpuInfo(info) => profile.cpu = Some(cpu(&info)),
+            LegacyChunk::SqttDesc(desc) => {
                 limits::check(self.described.len(), limits::ENGINES as usize, "shader engines")?;
                 self.described.push((chunk.index, desc));
             }
-            Chunk::SqttData(tokens) => self.add_stream(chunk, tokens),
-            Chunk::QueueTimings(timings) => {
+            LegacyChunk::SqttData(tokens) => self.add_stream(chunk, tokens),
+            LegacyChunk::QueueTimings(timings) => {
                 limits::check(timings.queues.len().max(timings.events.len()), limits::RECORDS, "queue events")?;
                 add_queues(profile, &timings);
             }
-            Chunk::ClockCalibration(sample) => profile.calibrations.extend(Calibration::measured(sample)),
-            Chunk::CodeObjects(objects) => {
+            LegacyChunk::ClockCalibration(sample) => profile.calibrations.extend(Calibration::measured(sample)),
+            LegacyChunk::CodeObjects(objects) => {
                 for elf in objects.iter().take(limits::RECORDS + 1) {
                     match elf {
                         Ok(elf) => profile.elves.push(StoredElf { bytes: self.bytes.slice_ref(elf), hash: None }),
-                        Err(_) if chunk.framing == Framing::Cut => {}
+                        Err(_) if chunk.framing == ChunkFraming::Cut => {}
                         Err(_) => {
-                            let (claimed, found) = (objects.count(), profile.elves.len());
+                            let claimed = objects.count();
+                            let found = profile.elves.len();
                             let message = format!(
                                 "the file claims {claimed} code objects but holds {found}; shaders may be missing"
                             );
@@ -173,14 +190,14 @@ impl Reader<'_> {
                     }
                 }
             }
-            Chunk::LoaderEvents(events) => profile.loads.extend(events.into_iter().map(LoaderEvent::from)),
-            Chunk::PsoCorrelation(records) => profile.correlations.extend(records.iter().map(Into::into)),
+            LegacyChunk::LoaderEvents(events) => profile.loads.extend(events.into_iter().map(LoaderEvent::from)),
+            LegacyChunk::PsoCorrelation(records) => profile.correlations.extend(records.iter().map(Into::into)),
             _ => {}
         }
         Ok(())
     }
 
-    fn add_stream(&mut self, chunk: &RawChunk<'_>, tokens: &[u8]) {
+    fn add_stream(&mut self, chunk: &RawLegacyChunk<'_>, tokens: &[u8]) {
         let position = self.described.iter().rposition(|&(index, _)| index == chunk.index);
         let desc = position.map(|position| self.described.remove(position).1);
         let Some(desc) = desc.filter(|desc| desc.engine < limits::ENGINES) else {
@@ -199,7 +216,7 @@ impl Reader<'_> {
             traced_unit: desc.traced_unit,
             instructions,
             marker_api_version: Some(desc.marker_api_version.into()),
-            cut: chunk.framing == Framing::Cut,
+            cut: chunk.framing == ChunkFraming::Cut,
             ..Stream::default()
         });
     }
@@ -219,8 +236,7 @@ impl Reader<'_> {
     fn finish(self) -> Profile {
         let trace = self.instruction_trace();
         let Self { mut profile, api, described, sqtt_version, .. } = self;
-        profile.api =
-            api.and_then(|api| Some(model::ApiInfo::new(api_of(api.api)?, api.version[0], api.version[1], trace)));
+        profile.api = api.and_then(|api| Some(ApiInfo::new(api_of(api.api)?, api.version[0], api.version[1], trace)));
         let mut expected: Vec<u32> = described.iter().map(|(_, desc)| desc.engine).collect();
         // Mesa traces every active engine, so this notices a file that was cut between two chunks.
         if let (Some(Producer::Mesa), Some(gpu)) = (profile.producer, &profile.gpu) {
@@ -234,21 +250,23 @@ impl Reader<'_> {
 fn add_queues(profile: &mut Profile, timings: &QueueTimings<'_>) {
     let table: Vec<_> = timings.queues.iter().collect();
     let queues = name_queues(&table);
-    let mesa = profile.producer == Some(Producer::Mesa);
+    let is_mesa = profile.producer == Some(Producer::Mesa);
+    let queue_name = |index: usize| {
+        if !is_mesa {
+            return queues.get(index)?.name.clone();
+        }
+        // Mesa gives the queue's family, of which the second is compute, so queues of one type look alike.
+        let family = if index == 1 { "compute" } else { table.get(index)?.type_name()? };
+        Some(family.to_owned())
+    };
     profile.queue_events.extend(timings.events.iter().map(|event| {
-        let index = event.queue as usize;
         let kind = QueueEventKind::from_code(event.kind);
         QueueEvent {
             kind,
-            // Mesa gives the queue's family, of which the second is compute, so queues of one type look alike.
-            queue: match (mesa, index) {
-                (true, 1) => Some("compute".to_owned()),
-                (true, _) => table.get(index).and_then(|queue| queue.type_name()).map(str::to_owned),
-                (false, _) => queues.get(index).and_then(|queue| queue.name.clone()),
-            },
+            queue: queue_name(event.queue as usize),
             frame: event.frame,
             position: event.position,
-            command_buffer: (kind == QueueEventKind::Submit && !mesa).then_some(event.command_buffer),
+            command_buffer: (kind == QueueEventKind::Submit && !is_mesa).then_some(event.command_buffer),
             cpu_time: stated(event.cpu_time),
             gpu_start: stated(event.gpu_start),
             gpu_end: stated(event.gpu_end),
@@ -257,7 +275,7 @@ fn add_queues(profile: &mut Profile, timings: &QueueTimings<'_>) {
     profile.queues.extend(queues);
 }
 
-fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
+fn gpu(asic: &LegacyAsicInfo<'_>) -> GpuInfo {
     let memory_type = asic.details.memory_type.and_then(|code| {
         let family: &[&str] = match code >> 4 {
             0 => &["", "DDR", "DDR2", "DDR3", "DDR4", "DDR5"],
@@ -280,8 +298,8 @@ fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
     clocks.with_asic(&asic.cores, &asic.board, &asic.details, asic.caches)
 }
 
-fn cpu(info: &CpuInfo<'_>) -> model::CpuInfo {
-    model::CpuInfo {
+fn cpu(info: &LegacyCpuInfo<'_>) -> CpuInfo {
+    CpuInfo {
         timestamp_hz: stated(info.timestamp_hz),
         vendor: info.vendor.stated(),
         name: info.name.stated(),

@@ -1,8 +1,8 @@
 //! From the counter chunks of a legacy file to [`Counters`].
 
 use super::profile::walk;
-use super::{Chunk, ChunkKind, DerivedRecord, File, Framing};
-use crate::container::counters::{RawCounters, Stored};
+use super::{ChunkFraming, ChunkKind, DerivedRecord, LegacyChunk, LegacyFile};
+use crate::container::counters::{RawCounters, StoredCounter};
 use crate::container::error::Refusal;
 use crate::container::{Counter, Counters, limits};
 
@@ -10,22 +10,22 @@ use crate::container::{Counter, Counters, limits};
 fn chunks<'a>(
     bytes: &'a [u8],
     kinds: &[ChunkKind],
-) -> Result<impl Iterator<Item = Result<Chunk<'a>, Refusal>>, Refusal> {
-    let (chunks, _) = walk(&File::parse(bytes)?)?;
-    let wanted = chunks.into_iter().filter(|chunk| kinds.contains(&chunk.kind) && chunk.framing != Framing::Cut);
+) -> Result<impl Iterator<Item = Result<LegacyChunk<'a>, Refusal>>, Refusal> {
+    let (chunks, _) = walk(&LegacyFile::parse(bytes)?)?;
+    let wanted = chunks.into_iter().filter(|chunk| kinds.contains(&chunk.kind) && chunk.framing != ChunkFraming::Cut);
     Ok(wanted.map(|chunk| Ok(chunk.parse()?)))
 }
 
 pub(in crate::container) fn finished(bytes: &[u8]) -> Result<Option<Counters>, Refusal> {
     for chunk in chunks(bytes, &[ChunkKind::DERIVED_SPM, ChunkKind::OLD_DERIVED_SPM])? {
-        let Chunk::DerivedSpm(spm) = chunk? else { continue };
+        let LegacyChunk::DerivedSpm(spm) = chunk? else { continue };
         limits::check(spm.counters.len(), limits::COUNTERS, "counters")?;
         let mut groups = vec![None; spm.counters.len()];
-        for (member, name) in
-            spm.groups.iter().flat_map(|group| group.members.iter().map(|member| (member, group.name)))
-        {
-            if let Some(group) = groups.get_mut(member as usize) {
-                group.get_or_insert(name);
+        for group in &spm.groups {
+            for member in group.members.iter() {
+                if let Some(name) = groups.get_mut(member as usize) {
+                    name.get_or_insert(group.name);
+                }
             }
         }
         let finish = |(record, group): (&DerivedRecord<'_>, _)| {
@@ -39,8 +39,8 @@ pub(in crate::container) fn finished(bytes: &[u8]) -> Result<Option<Counters>, R
     Ok(None)
 }
 
-fn stored<'a>(record: &DerivedRecord<'a>) -> Stored<'a> {
-    Stored {
+fn stored<'a>(record: &DerivedRecord<'a>) -> StoredCounter<'a> {
+    StoredCounter {
         name: record.name,
         description: record.description,
         unit: record.unit.map(Into::into),
@@ -49,8 +49,13 @@ fn stored<'a>(record: &DerivedRecord<'a>) -> Stored<'a> {
 }
 
 pub(in crate::container) fn raw(bytes: &[u8]) -> Result<Option<RawCounters>, Refusal> {
-    let Some(Chunk::Spm(spm)) = chunks(bytes, &[ChunkKind::SPM])?.next().transpose()? else { return Ok(None) };
+    let Some(LegacyChunk::Spm(spm)) = chunks(bytes, &[ChunkKind::SPM])?.next().transpose()? else { return Ok(None) };
     limits::check(spm.counters.len(), limits::COUNTERS, "counters")?;
     let mut raw = RawCounters::new(spm.timestamps.iter().collect(), spm.interval_cycles);
-    Ok(spm.counters.iter().all(|counter| raw.add(counter)).then_some(raw))
+    for counter in &spm.counters {
+        if !raw.add(counter) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(raw))
 }

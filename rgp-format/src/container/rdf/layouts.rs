@@ -1,6 +1,6 @@
 //! What the chunks of a profile hold. Offsets count from after the PCI id, which early versions lack.
 
-use crate::container::parse::{Array, Text, at, record, until_nul};
+use crate::container::parse::{Array, FixedText, at, record, until_nul};
 use crate::container::records::{AsicBoard, AsicCaches, AsicCores, AsicDetails, AsicReserves};
 
 /// Something that belongs to one of the system's GPUs.
@@ -16,7 +16,7 @@ pub struct PerGpu<T> {
 
 record! {
     /// A GPU, traced or not.
-    pub struct AsicInfo<'a> {
+    pub struct RdfAsicInfo<'a> {
         /// The shader clock during the trace.
         0 => shader_clock_hz: u64,
         /// The memory clock during the trace.
@@ -46,7 +46,7 @@ record! {
     }
 
     /// The API.
-    pub struct ApiInfo {
+    pub struct RdfApiInfo {
         /// From version 2: 0 generic, 1 DirectX 9, 2 DirectX 11, 3 DirectX 12, 4 Vulkan, 5 OpenGL, 6 OpenCL,
         /// 7 Mantle, 8 HIP. The numbers of version 1 are translated to these.
         0 => api: u32,
@@ -83,7 +83,7 @@ record! {
     }
 
     /// A submission, semaphore operation or present.
-    pub struct QueueEvent {
+    pub struct RdfQueueEvent {
         /// The id of its queue.
         0 => queue: u64,
         /// 0 submit, 1 signal, 2 wait, 3 present.
@@ -113,9 +113,9 @@ record! {
     }
 
     /// Why a chunk could not be produced.
-    pub struct Failure<'a> {
+    pub struct TraceFailure<'a> {
         /// The identifier of that chunk.
-        0 => chunk: Text<'a, 16>,
+        0 => chunk: FixedText<'a, 16>,
         /// The writer's count of chunks at the time.
         16 => chunk_index: u32,
         /// The driver's result: -4 is out of memory, -5 out of GPU memory.
@@ -138,7 +138,7 @@ pub struct SqttData<'a> {
 /// An ELF file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct CodeObject<'a> {
+pub struct RdfCodeObject<'a> {
     /// The hash in its loader events.
     pub hash: u128,
     /// The file, with up to three bytes of padding.
@@ -160,7 +160,7 @@ pub struct SpmSession<'a> {
 /// A derived counter, or a group of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Derived<'a> {
+pub struct RdfDerivedRecord<'a> {
     /// Its number. Groups and counters are numbered separately, in no particular order.
     pub index: u32,
     /// Its name, which need not be unique.

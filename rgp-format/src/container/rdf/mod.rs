@@ -4,14 +4,14 @@
 //! data, of which the data may be compressed. Crash dumps and memory traces use the same container.
 //!
 //! ```
-//! use rgp_format::container::rdf::{Chunk, File};
+//! use rgp_format::container::rdf::{RdfChunk, RdfFile};
 //!
 //! /// The bytes of tokens in a profile.
 //! fn token_bytes(bytes: &[u8]) -> Result<usize, rgp_format::container::Malformed> {
 //!     let mut total = 0;
-//!     for chunk in File::parse(bytes)?.chunks() {
+//!     for chunk in RdfFile::parse(bytes)?.chunks() {
 //!         let chunk = chunk?;
-//!         if let Chunk::SqttData(stream) = chunk.parse(&chunk.data()?)? {
+//!         if let RdfChunk::SqttData(stream) = chunk.parse(&chunk.data()?)? {
 //!             total += stream.value.tokens.len();
 //!         }
 //!     }
@@ -32,10 +32,10 @@ pub(super) mod samples;
 
 use std::borrow::Cow;
 
-pub use chunks::Chunk;
+pub use chunks::RdfChunk;
 pub use layouts::*;
 
-use super::parse::{Array, Text, at, record, span};
+use super::parse::{Array, FixedText, at, record, span};
 use super::{Malformed, limits};
 
 pub(super) const MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
@@ -43,7 +43,7 @@ const ENTRY_BYTES: u32 = 64;
 
 record! {
     /// The start of the file.
-    pub struct Header {
+    pub struct RdfHeader {
         /// The container's version, 3.
         8 => version: u32,
         /// Where the index begins. It is written last, so it is 0 if the writer died.
@@ -53,9 +53,9 @@ record! {
     }
 
     /// An entry of the index.
-    pub struct Entry<'a> {
+    pub struct IndexEntry<'a> {
         /// The chunk's kind, such as `SqttData`. It may repeat.
-        0 => id: Text<'a, 16>,
+        0 => id: FixedText<'a, 16>,
         /// How the data is stored: 0 as it is, 1 as a zstd frame.
         16 => compression: u8,
         /// The chunk's version, from 1.
@@ -73,7 +73,7 @@ record! {
     }
 }
 
-impl Entry<'_> {
+impl IndexEntry<'_> {
     /// Where the chunk begins: at its header, if it has one.
     pub fn offset(&self) -> u64 {
         if self.header_size > 0 { self.header_offset } else { self.data_offset }
@@ -82,16 +82,16 @@ impl Entry<'_> {
 
 /// An RDF file of any kind.
 #[derive(Clone, Copy, Debug)]
-pub struct File<'a> {
-    header: Header,
-    index: Array<'a, Entry<'a>>,
+pub struct RdfFile<'a> {
+    header: RdfHeader,
+    index: Array<'a, IndexEntry<'a>>,
     bytes: &'a [u8],
 }
 
-impl<'a> File<'a> {
+impl<'a> RdfFile<'a> {
     /// Reads the header and finds the index.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let header: Header = at(bytes, 0)
+        let header: RdfHeader = at(bytes, 0)
             .filter(|_| MAGICS.iter().any(|magic| bytes.starts_with(magic)))
             .ok_or(Malformed { what: "file header", offset: 0 })?;
         let index = span(bytes, header.index_offset, header.index_size)
@@ -102,24 +102,24 @@ impl<'a> File<'a> {
     }
 
     /// The file header.
-    pub fn header(&self) -> &Header {
+    pub fn header(&self) -> &RdfHeader {
         &self.header
     }
 
     /// The index.
-    pub fn entries(&self) -> Array<'a, Entry<'a>> {
+    pub fn entries(&self) -> Array<'a, IndexEntry<'a>> {
         self.index
     }
 
     /// The chunks, in the order of the index. One that lies outside the file does not affect the others.
-    pub fn chunks(&self) -> impl Iterator<Item = Result<RawChunk<'a>, Malformed>> + use<'a> {
+    pub fn chunks(&self) -> impl Iterator<Item = Result<RawRdfChunk<'a>, Malformed>> + use<'a> {
         let bytes = self.bytes;
         // The offset of an empty range means nothing.
         let range = move |offset: u64, size: u64| span(bytes, if size == 0 { 0 } else { offset }, size);
         self.index.iter().map(move |entry| {
             range(entry.header_offset, entry.header_size)
                 .zip(range(entry.data_offset, entry.data_size))
-                .map(|(header, stored)| RawChunk { entry, header, stored })
+                .map(|(header, stored)| RawRdfChunk { entry, header, stored })
                 .ok_or(Malformed { what: "chunk", offset: entry.offset() })
         })
     }
@@ -128,16 +128,16 @@ impl<'a> File<'a> {
 /// A chunk that is neither decompressed nor parsed yet.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct RawChunk<'a> {
+pub struct RawRdfChunk<'a> {
     /// Its entry in the index.
-    pub entry: Entry<'a>,
+    pub entry: IndexEntry<'a>,
     /// Its header.
     pub header: &'a [u8],
     /// Its data, as stored.
     pub stored: &'a [u8],
 }
 
-impl<'a> RawChunk<'a> {
+impl<'a> RawRdfChunk<'a> {
     /// Its data, borrowed unless it has to be decompressed.
     pub fn data(&self) -> Result<Cow<'a, [u8]>, Malformed> {
         let size = self.entry.expanded_size;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use bytes::Bytes;
 use serde_json::Value;
 
-use super::reader::Reader;
-use super::{AsicInfo, Chunk, Failure, PerGpu, SqttData};
+use super::reader::RdfReader;
+use super::{PerGpu, RdfAsicInfo, RdfChunk, SqttData, TraceFailure};
 use crate::Gfx;
 use crate::container::error::Refusal;
 use crate::container::records::{QueueInfo, name_queues};
@@ -18,7 +18,7 @@ use crate::container::{
 
 /// The chunks without which work is missing from a profile.
 const ESSENTIAL: [&str; 2] = ["SqttData", "QueueEvent"];
-/// The other chunks that a profile is made from, apart from those of the [`Device`].
+/// The other chunks that a profile is made from, apart from those of the [`TracedGpu`].
 const DESCRIPTIVE: [&str; 9] = [
     "ApiInfo",
     "ClockCalibration",
@@ -32,7 +32,7 @@ const DESCRIPTIVE: [&str; 9] = [
 ];
 
 /// The traced GPU, among those of the system.
-pub(super) struct Device {
+pub(super) struct TracedGpu {
     pub(super) gfx: Option<Gfx>,
     pub(super) gpu: Option<GpuInfo>,
     producer: Producer,
@@ -40,31 +40,40 @@ pub(super) struct Device {
     others: Vec<u32>,
 }
 
-impl Device {
-    pub(super) fn find(reader: &Reader<'_>) -> Result<Self, Refusal> {
+/// One of the GPUs that the file describes.
+struct ListedGpu {
+    pci_id: Option<u32>,
+    gfx: Option<Gfx>,
+    gpu: GpuInfo,
+}
+
+impl TracedGpu {
+    pub(super) fn find(reader: &RdfReader<'_>) -> Result<Self, Refusal> {
         // Before version 3 the id is within the data, and later it is in the header, which is never compressed.
         let traced = reader.select(&["SqttData"])?.iter().find_map(|chunk| {
             let data = if chunk.header.is_empty() { reader.data(chunk).ok()? } else { Bytes::new() };
             match chunk.parse(&data) {
-                Ok(Chunk::SqttData(stream)) => stream.pci_id,
+                Ok(RdfChunk::SqttData(stream)) => stream.pci_id,
                 _ => None,
             }
         });
         let chunks = reader.select(&["AsicInfo", "ASIC_INFO"])?;
         limits::check(chunks.len(), limits::ENGINES as usize, "GPUs")?;
-        let describe = |contents: Chunk<'_>, _: &Bytes| match contents {
-            Chunk::AsicInfo(asic) => Some((asic.pci_id, gfx(asic.value.gfxip), gpu(&asic.value))),
+        let describe = |contents: RdfChunk<'_>, _: &Bytes| match contents {
+            RdfChunk::AsicInfo(asic) => {
+                Some(ListedGpu { pci_id: asic.pci_id, gfx: gfx(asic.value.gfxip), gpu: gpu(&asic.value) })
+            }
             _ => None,
         };
         let mut gpus: Vec<_> = chunks.iter().filter_map(|chunk| reader.with(chunk, describe).ok()?).collect();
         // With several GPUs and no id that matches, any choice would be a guess.
-        let position = gpus.iter().position(|gpu| traced.is_some() && gpu.0 == traced);
+        let position = gpus.iter().position(|gpu| traced.is_some() && gpu.pci_id == traced);
         let Some(position) = position.or((chunks.len() == 1 && gpus.len() == 1).then_some(0)) else {
             return Ok(Self { gfx: None, gpu: None, producer: Producer::Pal, others: Vec::new() });
         };
-        let (pci_id, gfx, gpu) = gpus.remove(position);
+        let ListedGpu { pci_id, gfx, gpu } = gpus.remove(position);
         let producer = if pci_id.is_some() && pci_id == gpu.device_id { Producer::RocmClr } else { Producer::Pal };
-        let others = gpus.iter().filter_map(|other| other.0).filter(|&id| Some(id) != pci_id).collect();
+        let others = gpus.iter().filter_map(|other| other.pci_id).filter(|&id| Some(id) != pci_id).collect();
         Ok(Self { gfx, gpu: Some(gpu), producer, others })
     }
 
@@ -75,9 +84,9 @@ impl Device {
 }
 
 pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
-    let reader = Reader::new(bytes)?;
+    let reader = RdfReader::new(bytes)?;
     refuse_other_kinds(&reader)?;
-    let device = Device::find(&reader)?;
+    let device = TracedGpu::find(&reader)?;
     let profile = Profile {
         container: Container::Rdf,
         producer: Some(device.producer),
@@ -86,8 +95,14 @@ pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
         ..Profile::default()
     };
     let single_token = reader.has("UserMarkerHist");
-    let mut builder =
-        Builder { device, profile, queues: Vec::new(), event_queues: Vec::new(), sqtt_version: None, single_token };
+    let mut builder = RdfProfileBuilder {
+        device,
+        profile,
+        queues: Vec::new(),
+        event_queues: Vec::new(),
+        sqtt_version: None,
+        single_token,
+    };
     for (id, error) in reader.strays().take(limits::PROBLEMS) {
         builder.skip(&id, error.offset);
     }
@@ -102,21 +117,30 @@ pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
     Ok(builder.finish())
 }
 
-pub(super) fn refuse_other_kinds(reader: &Reader<'_>) -> Result<(), Refusal> {
-    let what = match ["SqttData", "DDEvent", "RmtData", "RawAccelStruct", "TraceError"].map(|id| reader.has(id)) {
-        [true, ..] => return Ok(()),
-        [_, true, ..] => "a GPU crash dump, not a profile; open it with Radeon GPU Detective",
-        [_, _, true, ..] => "a memory trace, not a profile; open it with Radeon Memory Visualizer",
-        [.., true, _] => "a ray tracing scene, not a profile; open it with Radeon Raytracing Analyzer",
+/// A chunk that marks each of the other kinds of RDF file, and what to say of it.
+const OTHER_KINDS: [(&str, &str); 3] = [
+    ("DDEvent", "a GPU crash dump, not a profile; open it with Radeon GPU Detective"),
+    ("RmtData", "a memory trace, not a profile; open it with Radeon Memory Visualizer"),
+    ("RawAccelStruct", "a ray tracing scene, not a profile; open it with Radeon Raytracing Analyzer"),
+];
+
+pub(super) fn refuse_other_kinds(reader: &RdfReader<'_>) -> Result<(), Refusal> {
+    if reader.has("SqttData") {
+        return Ok(());
+    }
+    let what = match OTHER_KINDS.iter().find(|(id, _)| reader.has(id)) {
+        Some((_, what)) => what,
         // The driver's own account of the failure is worth more than ours.
-        [.., true] => return Ok(()),
-        _ => "an RDF file without a thread trace; take a capture with the Profiling feature of Radeon Developer Panel",
+        None if reader.has("TraceError") => return Ok(()),
+        None => {
+            "an RDF file without a thread trace; take a capture with the Profiling feature of Radeon Developer Panel"
+        }
     };
     Err(Refusal::new(ErrorKind::NotACapture, format!("it is {what}")))
 }
 
-struct Builder {
-    device: Device,
+struct RdfProfileBuilder {
+    device: TracedGpu,
     profile: Profile,
     queues: Vec<QueueInfo>,
     /// The queue id of each of the profile's queue events.
@@ -125,37 +149,37 @@ struct Builder {
     single_token: bool,
 }
 
-impl Builder {
+impl RdfProfileBuilder {
     fn skip(&mut self, id: &str, offset: u64) {
         let message = format!("the {id} chunk at byte {offset} is cut short or malformed and was left out");
         self.profile.problems.push(Problem::loss("broken_chunk", message));
     }
 
-    fn take(&mut self, contents: Chunk<'_>, data: &Bytes) {
+    fn take(&mut self, contents: RdfChunk<'_>, data: &Bytes) {
         let Self { device, profile, .. } = self;
         match contents {
-            Chunk::ApiInfo(info) => {
+            RdfChunk::ApiInfo(info) => {
                 profile.api = api(info.api).map(|api| ApiInfo::new(api, info.version[0], info.version[1], None));
             }
-            Chunk::ClockCalibration(sample) => {
+            RdfChunk::ClockCalibration(sample) => {
                 profile.calibrations.extend(device.own(sample).and_then(Calibration::measured));
             }
-            Chunk::SqttData(stream) => self.add_stream(stream, data),
-            Chunk::CodeObject(object) => profile.elves.extend(
+            RdfChunk::SqttData(stream) => self.add_stream(stream, data),
+            RdfChunk::CodeObject(object) => profile.elves.extend(
                 device
                     .own(object)
                     .map(|object| StoredElf { bytes: data.slice_ref(object.elf), hash: Some(object.hash) }),
             ),
-            Chunk::LoaderEvents(events) => {
+            RdfChunk::LoaderEvents(events) => {
                 profile.loads.extend(events.into_iter().filter_map(|event| device.own(event)).map(LoaderEvent::from));
             }
-            Chunk::PsoCorrelation(records) => {
+            RdfChunk::PsoCorrelation(records) => {
                 profile
                     .correlations
                     .extend(records.into_iter().filter_map(|record| device.own(record)).map(Into::into));
             }
-            Chunk::QueueInfo(queue) => self.queues.extend(device.own(queue)),
-            Chunk::QueueEvent(event) => {
+            RdfChunk::QueueInfo(queue) => self.queues.extend(device.own(queue)),
+            RdfChunk::QueueEvent(event) => {
                 let Some(event) = device.own(event) else { return };
                 let kind = QueueEventKind::from_code(event.kind);
                 self.event_queues.push(event.queue);
@@ -170,19 +194,22 @@ impl Builder {
                     gpu_end: stated(event.gpu_end),
                 });
             }
-            Chunk::SystemInfo(text) => match json(text) {
-                Some(info) => (profile.cpu, profile.driver) = (Some(cpu(&info)), driver(&info)),
+            RdfChunk::SystemInfo(text) => match json(text) {
+                Some(info) => {
+                    profile.cpu = Some(cpu(&info));
+                    profile.driver = driver(&info);
+                }
                 None => {
                     let message = "the description of the host cannot be read, so CPU times have no unit";
                     profile.problems.push(Problem::notice("broken_chunk", message));
                 }
             },
-            Chunk::TraceConfig(text) => {
+            RdfChunk::TraceConfig(text) => {
                 let config = json(text).unwrap_or_default();
                 let mut sources = config["sources"].as_array().into_iter().flatten();
                 self.single_token |= sources.any(|source| source["name"] == "sqttinstrumentation");
             }
-            Chunk::TraceError(failure, text) => profile.problems.push(trace_error(&failure, text)),
+            RdfChunk::TraceError(failure, text) => profile.problems.push(trace_error(&failure, text)),
             _ => {}
         }
     }
@@ -191,11 +218,12 @@ impl Builder {
         let problems = &mut self.profile.problems;
         let Some(SqttData { header, tokens }) = self.device.own(stream) else {
             let message = "the file also holds a trace of another GPU, which was left out; capture one GPU at a time";
-            return problems.push(Problem::loss("other_gpu", message));
+            problems.push(Problem::loss("other_gpu", message));
+            return;
         };
         if header.engine >= limits::ENGINES {
-            return problems
-                .push(Problem::loss("broken_chunk", "a token stream names no shader engine and was left out"));
+            problems.push(Problem::loss("broken_chunk", "a token stream names no shader engine and was left out"));
+            return;
         }
         self.sqtt_version = Some(header.sqtt_version);
         self.profile.streams.push(Stream {
@@ -249,7 +277,7 @@ impl Builder {
     }
 }
 
-fn trace_error(failure: &Failure<'_>, text: &[u8]) -> Problem {
+fn trace_error(failure: &TraceFailure<'_>, text: &[u8]) -> Problem {
     let cause = match failure.result {
         -2 => "it was unavailable".to_owned(),
         -3 => "it could not be initialised".to_owned(),
@@ -273,7 +301,7 @@ fn gfx([major, minor, _]: [u16; 3]) -> Option<Gfx> {
     Gfx::of_ip_version(major.into(), minor.into())
 }
 
-fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
+fn gpu(asic: &RdfAsicInfo<'_>) -> GpuInfo {
     const MEMORY_TYPES: [&str; 14] = [
         "DDR", "DDR2", "DDR3", "DDR4", "DDR5", "GDDR3", "GDDR4", "GDDR5", "GDDR6", "HBM", "HBM2", "HBM3", "LPDDR4",
         "LPDDR5",
@@ -293,7 +321,10 @@ fn gpu(asic: &AsicInfo<'_>) -> GpuInfo {
 }
 
 fn json(text: &[u8]) -> Option<Value> {
-    (text.len() as u64 <= limits::JSON_BYTES).then(|| serde_json::from_str(&String::from_utf8_lossy(text)).ok())?
+    if text.len() as u64 > limits::JSON_BYTES {
+        return None;
+    }
+    serde_json::from_str(&String::from_utf8_lossy(text)).ok()
 }
 
 fn text(value: &Value) -> Option<String> {

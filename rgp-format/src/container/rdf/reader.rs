@@ -2,24 +2,24 @@
 
 use bytes::Bytes;
 
-use super::{Chunk, File, Header, RawChunk};
+use super::{RawRdfChunk, RdfChunk, RdfFile, RdfHeader};
 use crate::container::error::Refusal;
 use crate::container::limits::{self, MIB};
 use crate::container::parse::at;
 use crate::container::{ErrorKind, Malformed, storage};
 
-pub(in crate::container) struct Reader<'a> {
+pub(in crate::container) struct RdfReader<'a> {
     bytes: &'a Bytes,
-    pub(in crate::container) file: File<'a>,
+    pub(in crate::container) file: RdfFile<'a>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RdfReader<'a> {
     pub(in crate::container) fn new(bytes: &'a Bytes) -> Result<Self, Refusal> {
-        if let Some(Header { version, .. }) = at(bytes, 0).filter(|header: &Header| header.version != 3) {
+        if let Some(RdfHeader { version, .. }) = at(bytes, 0).filter(|header: &RdfHeader| header.version != 3) {
             let message = format!("it is an RDF file of version {version}, and only 3 is known; try a newer rgp");
             return Err(Refusal::new(ErrorKind::Unsupported, message));
         }
-        let file = File::parse(bytes).map_err(|error| match (error.what, error.offset) {
+        let file = RdfFile::parse(bytes).map_err(|error| match (error.what, error.offset) {
             ("index", 0) => Refusal::damaged(
                 "this RDF file has no index, which is written last: it is still being written, or its writer died",
             ),
@@ -35,14 +35,14 @@ impl<'a> Reader<'a> {
     }
 
     /// The chunks that have one of the identifiers, provided that reading them all stays within the limits.
-    pub(super) fn select(&self, ids: &[&str]) -> Result<Vec<RawChunk<'a>>, Refusal> {
-        let wanted = |chunk: &RawChunk<'_>| ids.iter().any(|id| id.as_bytes() == chunk.entry.id.bytes());
+    pub(super) fn select(&self, ids: &[&str]) -> Result<Vec<RawRdfChunk<'a>>, Refusal> {
+        let wanted = |chunk: &RawRdfChunk<'_>| ids.iter().any(|id| id.as_bytes() == chunk.entry.id.bytes());
         let chunks: Vec<_> = self.file.chunks().flatten().filter(wanted).collect();
         self.check_sizes(&chunks)?;
         Ok(chunks)
     }
 
-    pub(in crate::container) fn check_sizes(&self, chunks: &[RawChunk<'_>]) -> Result<(), Refusal> {
+    pub(in crate::container) fn check_sizes(&self, chunks: &[RawRdfChunk<'_>]) -> Result<(), Refusal> {
         if chunks.iter().map(|chunk| chunk.stored.len() as u64).sum::<u64>() > self.bytes.len() as u64 {
             return Err(Refusal::damaged("the chunks in its index overlap"));
         }
@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub(in crate::container) fn data(&self, chunk: &RawChunk<'_>) -> Result<Bytes, Refusal> {
+    pub(in crate::container) fn data(&self, chunk: &RawRdfChunk<'_>) -> Result<Bytes, Refusal> {
         let size = chunk.entry.expanded_size;
         match chunk.entry.compression {
             0 => Ok(self.bytes.slice_ref(chunk.stored)),
@@ -78,8 +78,8 @@ impl<'a> Reader<'a> {
     /// Shows `visit` the contents of `chunk`, and the data that they borrow from.
     pub(super) fn with<T>(
         &self,
-        chunk: &RawChunk<'_>,
-        visit: impl FnOnce(Chunk<'_>, &Bytes) -> T,
+        chunk: &RawRdfChunk<'_>,
+        visit: impl FnOnce(RdfChunk<'_>, &Bytes) -> T,
     ) -> Result<T, Refusal> {
         let data = self.data(chunk)?;
         Ok(visit(chunk.parse(&data)?, &data))

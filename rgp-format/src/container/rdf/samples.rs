@@ -4,33 +4,33 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use bytes::Bytes;
 
-use super::profile::{Device, refuse_other_kinds};
-use super::reader::Reader;
-use super::{Chunk, Derived};
-use crate::container::counters::{RawCounters, Stored};
+use super::profile::{TracedGpu, refuse_other_kinds};
+use super::reader::RdfReader;
+use super::{RdfChunk, RdfDerivedRecord};
+use crate::container::counters::{RawCounters, StoredCounter};
 use crate::container::error::Refusal;
 use crate::container::{Counter, Counters, limits};
 
 /// The counter chunks of a profile that has some.
-pub(in crate::container) struct Session<'a> {
-    reader: Reader<'a>,
-    device: Device,
+pub(in crate::container) struct CounterSession<'a> {
+    reader: RdfReader<'a>,
+    device: TracedGpu,
     timestamps: Vec<u64>,
     interval_cycles: u32,
 }
 
-impl<'a> Session<'a> {
+impl<'a> CounterSession<'a> {
     pub(in crate::container) fn find(bytes: &'a Bytes) -> Result<Option<Self>, Refusal> {
-        let reader = Reader::new(bytes)?;
+        let reader = RdfReader::new(bytes)?;
         refuse_other_kinds(&reader)?;
         // A missing instance would make its sum too small.
         if let Some((_, error)) = reader.strays().find(|(id, _)| id.contains("Spm")) {
             return Err(error.into());
         }
-        let device = Device::find(&reader)?;
+        let device = TracedGpu::find(&reader)?;
         for chunk in reader.select(&["SpmSession"])? {
             let session = reader.with(&chunk, |contents, _| match contents {
-                Chunk::SpmSession(session) => {
+                RdfChunk::SpmSession(session) => {
                     device.own(session).map(|session| (session.timestamps.iter().collect(), session.interval_cycles))
                 }
                 _ => None,
@@ -46,12 +46,17 @@ impl<'a> Session<'a> {
         let chunks = self.reader.select(&["DerivedSpmCtr", "DerivedSpmGroup"])?;
         limits::check(chunks.len(), limits::COUNTERS, "counters")?;
         let data = chunks.iter().map(|chunk| self.reader.data(chunk)).collect::<Result<Vec<_>, _>>()?;
-        let (mut all, mut groups) = (BTreeMap::new(), HashMap::new());
+        let mut all = BTreeMap::new();
+        let mut groups = HashMap::new();
         for (chunk, data) in chunks.iter().zip(&data) {
             match chunk.parse(data)? {
-                Chunk::DerivedCounter(counter) if counter.values.len() != self.timestamps.len() => return Err(uneven()),
-                Chunk::DerivedCounter(counter) => all.extend([(counter.index, counter)]),
-                Chunk::DerivedGroup(group) => groups.extend(group.members.iter().map(|member| (member, group.name))),
+                RdfChunk::DerivedCounter(counter) if counter.values.len() != self.timestamps.len() => {
+                    return Err(uneven());
+                }
+                RdfChunk::DerivedCounter(counter) => {
+                    all.insert(counter.index, counter);
+                }
+                RdfChunk::DerivedGroup(group) => groups.extend(group.members.iter().map(|member| (member, group.name))),
                 _ => {}
             }
         }
@@ -59,7 +64,7 @@ impl<'a> Session<'a> {
         let components: HashSet<u32> = all.values().flat_map(|counter| counter.members.iter()).collect();
         let shown =
             all.values().filter(|counter| groups.contains_key(&counter.index) || !components.contains(&counter.index));
-        let finish = |counter: &Derived<'_>| {
+        let finish = |counter: &RdfDerivedRecord<'_>| {
             let components = counter.members.iter().filter_map(|member| all.get(&member));
             stored(counter).finish(groups.get(&counter.index).copied(), components.map(stored))
         };
@@ -78,7 +83,7 @@ impl<'a> Session<'a> {
         let mut raw = RawCounters::new(self.timestamps.clone(), self.interval_cycles);
         for chunk in &chunks {
             let whole = self.reader.with(chunk, |contents, _| match contents {
-                Chunk::SpmCounter(counter) => self.device.own(counter).is_none_or(|counter| raw.add(&counter)),
+                RdfChunk::SpmCounter(counter) => self.device.own(counter).is_none_or(|counter| raw.add(&counter)),
                 _ => true,
             })?;
             if !whole {
@@ -93,6 +98,6 @@ fn uneven() -> Refusal {
     Refusal::damaged("its counters do not have one value for each sample")
 }
 
-fn stored<'a>(counter: &Derived<'a>) -> Stored<'a> {
-    Stored { name: counter.name, description: counter.description, unit: counter.unit, values: counter.values }
+fn stored<'a>(counter: &RdfDerivedRecord<'a>) -> StoredCounter<'a> {
+    StoredCounter { name: counter.name, description: counter.description, unit: counter.unit, values: counter.values }
 }

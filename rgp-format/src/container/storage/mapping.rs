@@ -33,9 +33,9 @@ impl Mapping {
     }
 }
 
-struct Owner(Arc<Mapping>);
+struct MappedBytes(Arc<Mapping>);
 
-impl AsRef<[u8]> for Owner {
+impl AsRef<[u8]> for MappedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.0.map
     }
@@ -43,12 +43,12 @@ impl AsRef<[u8]> for Owner {
 
 /// Maps a file that no one else can reach.
 pub(super) fn map(file: &File) -> Option<Bytes> {
-    Some(Bytes::from_owner(Owner(Mapping::new(file)?)))
+    Some(Bytes::from_owner(MappedBytes(Mapping::new(file)?)))
 }
 
 pub(super) fn map_watched(file: &File, path: &Path, before: Metadata) -> Option<(Bytes, Watch)> {
     let watch = Watch { mapping: Mapping::new(file)?, path: std::path::absolute(path).ok()?, before };
-    Some((Bytes::from_owner(Owner(watch.mapping.clone())), watch))
+    Some((Bytes::from_owner(MappedBytes(watch.mapping.clone())), watch))
 }
 
 /// Tells whether a mapped file has changed. It holds the path and no descriptor, of which a process has few.

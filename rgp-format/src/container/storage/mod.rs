@@ -41,8 +41,10 @@ pub(super) struct Drained {
 
 /// Reads up to `limit` bytes of unknown length. More than a few go to an unnamed temporary file, not to memory.
 pub(super) fn drain(mut reader: impl Read, limit: u64) -> Result<Drained, Refusal> {
-    let (mut pending, mut spool) = (Vec::new(), None::<File>);
-    let (mut total, mut zeros) = (0, 0);
+    let mut pending = Vec::new();
+    let mut spool: Option<File> = None;
+    let mut total = 0;
+    let mut zeros = 0;
     let error = loop {
         let start = pending.len();
         let outcome = reader.by_ref().take(BLOCK_BYTES).read_to_end(&mut pending);
@@ -55,8 +57,11 @@ pub(super) fn drain(mut reader: impl Read, limit: u64) -> Result<Drained, Refusa
             break outcome.err();
         }
         if pending.len() as u64 >= SMALL_BYTES {
-            let file = spool.take().map_or_else(tempfile::tempfile, Ok).map_err(no_room)?;
-            spool.insert(file).write_all(&pending).map_err(no_room)?;
+            let file = match &mut spool {
+                Some(file) => file,
+                None => spool.insert(tempfile::tempfile().map_err(no_room)?),
+            };
+            file.write_all(&pending).map_err(no_room)?;
             pending.clear();
         }
     };

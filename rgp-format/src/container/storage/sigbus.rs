@@ -13,7 +13,7 @@ use std::{mem, ptr};
 
 /// A guarded range. A signal handler may take no lock, so these are plain atomics in a fixed table.
 #[derive(Debug)]
-struct Slot {
+struct GuardSlot {
     /// 0 while the slot is free. It is set first and cleared last.
     start: AtomicUsize,
     /// 0 unless the range is guarded.
@@ -21,8 +21,9 @@ struct Slot {
     tripped: AtomicBool,
 }
 
-static SLOTS: [Slot; 4096] =
-    [const { Slot { start: AtomicUsize::new(0), end: AtomicUsize::new(0), tripped: AtomicBool::new(false) } }; 4096];
+static SLOTS: [GuardSlot; 4096] =
+    [const { GuardSlot { start: AtomicUsize::new(0), end: AtomicUsize::new(0), tripped: AtomicBool::new(false) } };
+        4096];
 
 struct Installed {
     previous: libc::sigaction,
@@ -33,7 +34,7 @@ static INSTALLED: OnceLock<Option<Installed>> = OnceLock::new();
 
 /// Guards a mapping for as long as it lives. It must be dropped before the mapping.
 #[derive(Debug)]
-pub(super) struct Guard(&'static Slot);
+pub(super) struct Guard(&'static GuardSlot);
 
 impl Guard {
     /// `None` if the handler cannot be installed or every slot is taken.
@@ -67,7 +68,8 @@ fn install() -> Option<Installed> {
     // that `SA_SIGINFO` asks for.
     unsafe {
         let page_bytes = usize::try_from(libc::sysconf(libc::_SC_PAGESIZE)).ok()?;
-        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = (mem::zeroed(), mem::zeroed());
+        let mut action: libc::sigaction = mem::zeroed();
+        let mut previous: libc::sigaction = mem::zeroed();
         action.sa_sigaction = handle as Handler as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
         (libc::sigaction(libc::SIGBUS, &action, &mut previous) == 0).then_some(Installed { previous, page_bytes })
@@ -81,7 +83,8 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
     let address = unsafe { (*info).si_addr() }.addr();
     for slot in &SLOTS {
         // Reading `end` on both sides of `start` shows that the two belong to the same mapping.
-        let (end, start) = (slot.end.load(SeqCst), slot.start.load(SeqCst));
+        let end = slot.end.load(SeqCst);
+        let start = slot.start.load(SeqCst);
         if start != 0 && (start..end).contains(&address) && slot.end.load(SeqCst) == end {
             slot.tripped.store(true, SeqCst);
             let page = address & !(page_bytes - 1);

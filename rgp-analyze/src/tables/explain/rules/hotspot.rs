@@ -1,9 +1,11 @@
 //! A pipeline that takes much of the time. It is listed only if no other rule says why.
 
 use crate::error::Error;
+use crate::query::Query;
 use crate::tables::events::Event;
 use crate::tables::explain::candidate::{Candidate, Found, Stake};
 use crate::tables::explain::facts::Facts;
+use crate::tables::mix;
 use crate::units::{counted, percent};
 
 const MIN_SHARE: f64 = 0.3;
@@ -27,12 +29,21 @@ fn candidate(facts: &Facts, stake: Stake, event: u32) -> Result<Candidate, Error
         Some(shader) if shader.timing(facts)?.is_some() => {
             format!("`rgp instructions --event {}` shows where its waves spend their time.", shader.costliest().event)
         }
-        Some(_) => format!("Capture with instruction timing; `rgp instructions --event {event}` says why it has none."),
+        Some(shader) => advice_without_timing(facts, shader.costliest().event)?,
     };
     Ok(Candidate {
         title: format!("{} of the time goes to {}", percent(facts.share(stake.ns)), facts.subject("pipeline", event)),
         evidence: format!("It takes {} in {}. {verdict}", facts.time(stake.ns), counted(stake.count(), "event")),
         advice,
         stake: Some(stake),
+    })
+}
+
+/// Timing can be on and still give nothing, as without the code, so the table's own reason is passed on.
+fn advice_without_timing(facts: &Facts, event: u32) -> Result<String, Error> {
+    let table = mix::build(facts.context, &Query::default().event(event))?;
+    Ok(match table.notes().first() {
+        Some(reason) if table.is_empty() => format!("Instruction timing would show more, but {reason}."),
+        _ => format!("`rgp instructions --event {event}` shows where its waves spend their time."),
     })
 }

@@ -1,0 +1,111 @@
+//! The captures in a folder.
+
+use std::path::{Path, PathBuf};
+
+use rgp_format::container::{self, Source};
+
+use super::run_folder;
+use crate::error::{Error, ErrorKind};
+
+/// The file that makes a folder a store.
+pub(crate) const STORE_MARKER: &str = "rgp-store.json";
+/// Folders may nest this deep. It also ends a loop of links.
+const MAX_DEPTH: usize = 32;
+/// Files that are something else whatever they hold, such as a README that quotes a log.
+const OTHER_EXTENSIONS: [&str; 14] =
+    ["md", "txt", "json", "toml", "yaml", "yml", "xml", "html", "png", "parquet", "pftrace", "py", "sh", "db"];
+
+/// The captures that a path stands for, each as a path that [`Capture::open`](crate::Capture::open) takes.
+///
+/// A file is one, and a profiler's folder is one for each GPU. Any other folder gives those in it and its subfolders,
+/// with numbers in their names in order. Hidden files and files that are no captures are passed over, but one that is
+/// named as a capture is always taken, so that its damage is reported.
+pub fn captures_in(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+    let path = path.as_ref();
+    let mut found = Vec::new();
+    collect(path, 0, &mut found)?;
+    if found.is_empty() { Err(no_captures(path)) } else { Ok(found) }
+}
+
+pub(crate) fn no_captures(folder: &Path) -> Error {
+    if Source::is_profiler_folder(folder)
+        && let Err(why) = Source::open(folder)
+    {
+        return why.into();
+    }
+    let message = if folder.join(STORE_MARKER).exists() {
+        "it is a store, which holds tables and no captures; compare, check, trend, polars and DuckDB read it"
+    } else {
+        "the folder holds no captures; name .rgp files, or a folder that has some"
+    };
+    Error::new(ErrorKind::NotFound, &folder.to_string_lossy(), message)
+}
+
+fn collect(path: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Error> {
+    if let Some(captures) = Source::profiler_captures(path) {
+        found.extend(captures);
+        return Ok(());
+    }
+    if !path.is_dir() {
+        found.push(path.into());
+        return Ok(());
+    }
+    if depth == MAX_DEPTH {
+        let message = format!("folders nest deeper than {MAX_DEPTH}; remove the link that loops, or name a subfolder");
+        return Err(Error::new(ErrorKind::Limit, &path.to_string_lossy(), message));
+    }
+    let before = found.len();
+    for entry in entries(path)? {
+        collect(&entry, depth + 1, found)?;
+    }
+    // A run that lost all its captures, or traced nothing, must not pass for an empty folder. Opening it says why.
+    if found.len() == before && (run_folder::is_marked(path) || Source::is_profiler_folder(path)) {
+        found.push(path.into());
+    }
+    Ok(())
+}
+
+pub(crate) fn is_folder_of_captures(path: &Path) -> bool {
+    path.is_dir() && Source::profiler_captures(path).is_none()
+}
+
+/// The entries of a folder that may be or hold captures, in order.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let unreadable =
+        |cause| Error::new(ErrorKind::Io, &folder.to_string_lossy(), format!("cannot list the folder: {cause}"));
+    let mut entries = Vec::new();
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let path = entry.map_err(unreadable)?.path();
+        if may_be_capture(&path) {
+            entries.push(path);
+        }
+    }
+    entries.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
+    Ok(entries)
+}
+
+fn may_be_capture(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extensions: Vec<_> = name.split('.').skip(1).collect();
+    if name.starts_with('.') {
+        return false;
+    }
+    if path.is_dir() {
+        // The profiler's own decoding of the traces beside it.
+        return !name.starts_with("ui_output_");
+    }
+    if extensions.last().is_some_and(|last| OTHER_EXTENSIONS.contains(last)) {
+        return false;
+    }
+    let is_named_as_capture = extensions.iter().any(|extension| ["rgp", "att"].contains(extension));
+    if is_named_as_capture || run_folder::capture_number(path).is_some() {
+        return true;
+    }
+    match path.metadata() {
+        // Opening a pipe that no one writes to would never return.
+        Ok(metadata) if !metadata.is_file() => false,
+        // A program that dies early leaves its INTEL_MEASURE log empty.
+        Ok(metadata) if metadata.len() == 0 => extensions.contains(&"csv"),
+        _ => !Source::open(path).is_err_and(|error| error.kind() == container::ErrorKind::NotACapture),
+    }
+}
