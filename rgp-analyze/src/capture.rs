@@ -69,6 +69,11 @@ impl Capture {
         self.context.source()
     }
 
+    /// Whether [`source`](Self::source) is all of it. It is not for a file of a run that lost captures.
+    pub fn stands_alone(&self) -> bool {
+        self.context.input().loss.is_none()
+    }
+
     /// What the container states: the GPU, the API, the CPU, the clocks and the streams.
     pub fn profile(&self) -> Result<&Profile, Error> {
         self.context.profile()

@@ -52,6 +52,10 @@ impl Context {
         self.input.source.name()
     }
 
+    pub(crate) fn input(&self) -> &CaptureInput {
+        &self.input
+    }
+
     pub(crate) fn source(&self) -> &Source {
         &self.input.source
     }

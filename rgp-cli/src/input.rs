@@ -23,7 +23,11 @@ pub(crate) fn open(path: &Path) -> Result<Capture, Error> {
 
 /// The captures that the paths stand for, with folders replaced by what is in them.
 pub(crate) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-    Ok(paths.iter().map(batch::captures_in).collect::<Result<Vec<_>, _>>()?.concat())
+    let mut captures = Vec::new();
+    for path in paths {
+        captures.extend(batch::captures_in(path)?);
+    }
+    Ok(captures)
 }
 
 /// Runs `work`. If that takes long and stderr is a terminal, a bar shows `progress`, which runs from 0 to 1.

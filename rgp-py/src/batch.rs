@@ -29,25 +29,30 @@ pub(crate) fn in_order(mut paths: Vec<OsString>) -> Vec<OsString> {
 
 /// How far a batch has come, and the means to stop it.
 #[derive(Default)]
-struct Batch {
+struct BatchState {
     done: AtomicUsize,
     stopped: AtomicBool,
     open: Mutex<Vec<Weak<Capture>>>,
 }
 
-impl Batch {
+impl BatchState {
     /// `None` once the batch is stopped.
     fn work_on<T>(&self, path: &Path, job: impl FnOnce(&Capture) -> Result<T, Error>) -> Option<Result<T, Error>> {
-        let result = (!self.stopped.load(Relaxed)).then(|| {
-            let capture = Arc::new(Capture::open(path)?);
-            let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-            open.retain(|other| other.strong_count() > 0);
-            open.push(Arc::downgrade(&capture));
-            drop(open);
-            job(&capture)
-        });
+        if self.stopped.load(Relaxed) {
+            return None;
+        }
+        let result = Capture::open(path).and_then(|capture| job(&self.track(capture)));
         self.done.fetch_add(1, Relaxed);
-        result
+        Some(result)
+    }
+
+    /// Notes a capture, so that it can be interrupted while it is in use.
+    fn track(&self, capture: Capture) -> Arc<Capture> {
+        let capture = Arc::new(capture);
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        open.retain(|other| other.strong_count() > 0);
+        open.push(Arc::downgrade(&capture));
+        capture
     }
 
     fn stop(&self) {
@@ -59,7 +64,7 @@ impl Batch {
 
 /// What to read from each capture.
 #[derive(FromPyObject)]
-pub(crate) struct Request {
+pub(crate) struct ReadRequest {
     table: String,
     options: HashMap<String, String>,
     strict: bool,
@@ -72,25 +77,30 @@ pub(crate) struct Request {
 pub(crate) fn read(
     py: Python<'_>,
     files: Vec<(PathBuf, PathBuf)>,
-    request: Request,
+    request: ReadRequest,
     progress: Py<PyAny>,
 ) -> PyResult<(Option<Table>, Vec<Warning>, Vec<Failure>)> {
-    let Request { table, options, strict, keep_going } = request;
-    let (table, query) = (rgp_analyze::tables::find(&table).map_err(exception)?.name, query(options)?);
-    let state = Batch::default();
+    let ReadRequest { table, options, strict, keep_going } = request;
+    let table = rgp_analyze::tables::find(&table).map_err(exception)?.name;
+    let query = query(options)?;
+    let state = BatchState::default();
     let read = |(name, path): &(PathBuf, PathBuf)| {
         let result = state.work_on(path, |capture| {
             let rows = capture.table(table, &query)?.with_capture(&name.to_string_lossy());
             // `chunks` needs no tokens, and works on files that hold none.
             Ok((rows, if table == "chunks" && !strict { Vec::new() } else { warnings(capture, strict)? }))
         });
-        state.stopped.fetch_or(!keep_going && matches!(result, Some(Err(_))), Relaxed);
+        if !keep_going && matches!(result, Some(Err(_))) {
+            state.stopped.store(true, Relaxed);
+        }
         result
     };
     let tick = |py: Python<'_>| progress.call1(py, (state.done.load(Relaxed),)).map(drop);
     let results = work::watched(py, || batch::map(&files, read), tick, || state.stop())?;
 
-    let (mut tables, mut warned, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    let mut tables = Vec::new();
+    let mut warned = Vec::new();
+    let mut failures = Vec::new();
     for ((name, _), result) in files.iter().zip(results) {
         match result {
             Some(Ok((rows, warnings))) => {

@@ -50,13 +50,15 @@ impl Capture {
     }
 
     /// The file, decompressed, if that alone gives the same capture again. rocprofv3's streams need the code objects
-    /// beside them, and the damage of an archive is not in its contents.
+    /// beside them, and neither the damage of an archive nor what a run lost is in the contents.
     fn data<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
         let needs_more = |profile: &Profile| {
             profile.container == Container::Att || profile.problems.iter().any(|problem| problem.loses_work)
         };
-        let is_enough = !py.detach(|| self.0.profile()).is_ok_and(needs_more);
-        self.0.source().bytes().filter(|_| is_enough).map(|bytes| self.copy(py, &bytes)).transpose()
+        if !self.0.stands_alone() || py.detach(|| self.0.profile()).is_ok_and(needs_more) {
+            return Ok(None);
+        }
+        self.0.source().bytes().map(|bytes| self.copy(py, &bytes)).transpose()
     }
 
     fn chunk<'py>(&self, py: Python<'py>, kind: &str, index: u32) -> PyResult<Bound<'py, PyBytes>> {
@@ -98,18 +100,22 @@ impl Capture {
 
     /// A SIMD's slots, and the waves that a shader would have in it with 1, 2, 3... VGPRs and all else the same.
     fn waves_by_vgprs(&self, py: Python<'_>, shader: usize) -> PyResult<Option<(u32, Vec<u32>)>> {
-        let (profile, code, rows) =
-            self.work(py, |capture| Ok((capture.profile()?, capture.code()?, capture.shaders()?)))?;
+        let profile = self.work(py, rgp_analyze::Capture::profile)?;
+        let code = self.work(py, rgp_analyze::Capture::code)?;
+        let rows = self.work(py, rgp_analyze::Capture::shaders)?;
         let found = code.shaders.get(shader).zip(rows.iter().nth(shader));
         let (shader, row) = found.ok_or_else(|| self.lacks(&format!("shader {shader}"), "shaders()"))?;
         // The table adds what the trace knows to what the code object states.
-        let (mut resources, narrow) = (shader.resources, |count: Option<u64>| u32::try_from(count?).ok());
-        (resources.sgprs, resources.lds_bytes) = (narrow(row.sgprs), narrow(row.lds_bytes));
-        (resources.wave_size, resources.workgroup_size) = (narrow(row.wave_size), narrow(row.workgroup_size));
+        let narrow = |count: Option<u64>| u32::try_from(count?).ok();
+        let mut resources = shader.resources;
+        resources.sgprs = narrow(row.sgprs);
+        resources.lds_bytes = narrow(row.lds_bytes);
+        resources.wave_size = narrow(row.wave_size);
+        resources.workgroup_size = narrow(row.workgroup_size);
         let gfx = profile.gfx.or(code.target().map(|target| target.gfx()));
         Ok(gfx.and_then(|gfx| Hardware::of(gfx, profile.gpu.as_ref(), code)).and_then(|hardware| {
-            let most = hardware.max_vgprs(resources.wave_size.unwrap_or(64), 1)?;
-            let waves = (1..=most).map_while(|vgprs| {
+            let max_vgprs = hardware.max_vgprs(resources.wave_size.unwrap_or(64), 1)?;
+            let waves = (1..=max_vgprs).map_while(|vgprs| {
                 resources.vgprs = Some(vgprs);
                 Some(hardware.limit(shader.stage, &resources)?.waves_per_simd)
             });
@@ -127,9 +133,8 @@ impl Capture {
     ) -> PyResult<T> {
         loop {
             let monitor = self.0.monitor();
-            match work::watched(py, || job(&self.0), |_| Ok(()), || monitor.interrupt())
-                .inspect_err(|_| monitor.resume())?
-            {
+            let watched = work::watched(py, || job(&self.0), |_| Ok(()), || monitor.interrupt());
+            match watched.inspect_err(|_| monitor.resume())? {
                 // Ctrl-C was meant for another thread's work on this capture.
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 result => return result.map_err(exception),

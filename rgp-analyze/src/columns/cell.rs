@@ -83,12 +83,12 @@ macro_rules! cell {
 }
 
 /// Builds a column of numbers. It notes only the runs of nulls, so that a value costs one store.
-pub(crate) struct Numbers<T: ArrowPrimitiveType> {
+pub(crate) struct NumbersBuilder<T: ArrowPrimitiveType> {
     values: Vec<T::Native>,
     nulls: Vec<Range<usize>>,
 }
 
-impl<T: ArrowPrimitiveType> Numbers<T> {
+impl<T: ArrowPrimitiveType> NumbersBuilder<T> {
     fn new(rows: usize) -> Self {
         Self { values: Vec::with_capacity(rows), nulls: Vec::new() }
     }
@@ -96,10 +96,11 @@ impl<T: ArrowPrimitiveType> Numbers<T> {
     #[inline(always)]
     fn append_option(&mut self, value: Option<T::Native>) {
         let row = self.values.len();
-        match self.nulls.last_mut() {
-            _ if value.is_some() => {}
-            Some(run) if run.end == row => run.end += 1,
-            _ => self.nulls.push(row..row + 1),
+        if value.is_none() {
+            match self.nulls.last_mut() {
+                Some(run) if run.end == row => run.end += 1,
+                _ => self.nulls.push(row..row + 1),
+            }
         }
         self.values.push(value.unwrap_or_default());
     }
@@ -116,20 +117,20 @@ impl<T: ArrowPrimitiveType> Numbers<T> {
 }
 
 /// Builds a column of names, each stored once.
-pub(crate) struct Names {
-    keys: Numbers<UInt32Type>,
+pub(crate) struct NamesBuilder {
+    keys: NumbersBuilder<UInt32Type>,
     texts: StringBuilder,
     by_text: HashMap<Arc<str>, u32>,
     /// Rows mostly share their names' memory, so an address finds the key without a look at the text.
     by_address: Vec<Option<(Arc<str>, u32)>>,
 }
 
-impl Names {
+impl NamesBuilder {
     fn new(rows: usize) -> Self {
         // A count of 0 may stand for any number.
         let by_address = vec![None; if rows == 0 { 16 } else { rows.min(4096).next_power_of_two() }];
         Self {
-            keys: Numbers::new(rows),
+            keys: NumbersBuilder::new(rows),
             texts: StringBuilder::with_capacity(rows.min(16), 0),
             by_text: HashMap::new(),
             by_address,
@@ -173,20 +174,20 @@ pub(super) fn text<'a>(cells: &Cells<'a>, row: usize) -> Option<&'a str> {
     Some(text)
 }
 
-cell!(u8, U8, Numbers<UInt8Type> = Numbers::new, Some, integer);
-cell!(u32, U32, Numbers<UInt32Type> = Numbers::new, Some, integer);
-cell!(i64, I64, Numbers<Int64Type> = Numbers::new, Some, integer);
+cell!(u8, U8, NumbersBuilder<UInt8Type> = NumbersBuilder::new, Some, integer);
+cell!(u32, U32, NumbersBuilder<UInt32Type> = NumbersBuilder::new, Some, integer);
+cell!(i64, I64, NumbersBuilder<Int64Type> = NumbersBuilder::new, Some, integer);
 cell!(
     u64,
     I64,
-    Numbers<Int64Type> = Numbers::new,
+    NumbersBuilder<Int64Type> = NumbersBuilder::new,
     |value| Some(value.min(i64::MAX as u64) as i64),
     integer
 );
 cell!(
     f64,
     F64,
-    Numbers<Float64Type> = Numbers::new,
+    NumbersBuilder<Float64Type> = NumbersBuilder::new,
     |value| value.is_finite().then_some(value),
     |cells: &Cells, row| cells.get(row).as_f64()
 );
@@ -197,8 +198,8 @@ cell!(bool, Bool, BooleanBuilder = BooleanBuilder::with_capacity, Some, |cells: 
 cell!(String, Text, StringBuilder = |rows| StringBuilder::with_capacity(rows, 0), Some, |cells, row| {
     text(cells, row).map(str::to_owned)
 });
-cell!(Arc<str>, Name, Names = Names::new, Some, Cells::shared);
-cell!(Hash, Name, Names = Names::new, |hash| Some(hash.to_string().into()), |cells, row| {
+cell!(Arc<str>, Name, NamesBuilder = NamesBuilder::new, Some, Cells::shared);
+cell!(Hash, Name, NamesBuilder = NamesBuilder::new, |hash| Some(hash.to_string().into()), |cells, row| {
     u64::from_str_radix(text(cells, row)?.strip_prefix("0x")?, 16).ok().map(Hash)
 });
 
@@ -220,10 +221,10 @@ impl fmt::Debug for Hash {
 
 impl<T: NamedEnum> Cell for T {
     const TYPE: Type = Type::Enum(T::WORDS);
-    type Builder = Numbers<UInt8Type>;
+    type Builder = NumbersBuilder<UInt8Type>;
 
     fn builder(rows: usize) -> Self::Builder {
-        Numbers::new(rows)
+        NumbersBuilder::new(rows)
     }
 
     #[inline]

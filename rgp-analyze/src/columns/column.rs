@@ -143,7 +143,9 @@ impl Column {
 
     pub(super) fn to_field(&self) -> Field {
         let mut metadata = HashMap::from([("description".to_owned(), self.description.to_string())]);
-        metadata.extend(self.unit.map(|unit| ("unit".to_owned(), unit.name().to_owned())));
+        if let Some(unit) = self.unit {
+            metadata.insert("unit".to_owned(), unit.name().to_owned());
+        }
         Field::new(self.name(), self.kind.arrow(), true).with_metadata(metadata)
     }
 

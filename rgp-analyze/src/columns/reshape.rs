@@ -126,8 +126,7 @@ impl Table {
         let notes = tables.iter().flat_map(|table| table.notes.iter().cloned()).collect();
         if tables.iter().all(|table| std::sync::Arc::ptr_eq(&table.schema, &first.schema)) {
             let batches = tables.iter().flat_map(|table| table.batches.iter().cloned()).collect();
-            let (name, columns, schema) = (first.name.clone(), first.columns.clone(), first.schema.clone());
-            return Some(Self { name, columns, schema, batches, notes });
+            return Some(Self { batches, notes, ..first.with_batches([]) });
         }
         let is_same =
             |a: &Column, b: &Column| a.name() == b.name() && a.to_field().data_type() == b.to_field().data_type();

@@ -164,7 +164,7 @@ pub struct RowIter<R> {
 }
 
 /// Rows made at a time, so that the columns' types are looked up seldom.
-const RUN: usize = 1 << 14;
+const ROWS_AT_A_TIME: usize = 1 << 14;
 
 impl<R: Row> Iterator for RowIter<R> {
     type Item = R;
@@ -172,7 +172,8 @@ impl<R: Row> Iterator for RowIter<R> {
     fn next(&mut self) -> Option<R> {
         while self.ready.len() == 0 {
             let batch = self.batch.take().or_else(|| self.batches.next())?;
-            let (count, cells) = (batch.num_rows().min(RUN), cells_of::<R>(&batch));
+            let count = batch.num_rows().min(ROWS_AT_A_TIME);
+            let cells = cells_of::<R>(&batch);
             self.ready = (0..count).filter_map(|row| R::read(&cells, row).ok()).collect::<Vec<_>>().into_iter();
             self.batch = (count < batch.num_rows()).then(|| batch.slice(count, batch.num_rows() - count));
         }
@@ -196,7 +197,8 @@ impl Table {
         let Self { name, columns, schema, .. } =
             R::empty().get_or_init(|| Self::from_arrays(R::TABLE, R::COLUMNS.into(), []));
         let mut rows = rows.into_iter().peekable();
-        Self::with_schema(name.clone(), columns.clone(), schema.clone(), rows.peek().is_some().then(|| R::arrays(rows)))
+        let batches = if rows.peek().is_some() { vec![R::arrays(rows)] } else { Vec::new() };
+        Self::with_schema(name.clone(), columns.clone(), schema.clone(), batches)
     }
 
     /// Gives the table a row type. Columns go by name; an optional one that the table lacks reads as `None`.

@@ -48,7 +48,7 @@ impl Value<'_> {
     }
 }
 
-pub(super) enum Data<'a> {
+pub(super) enum CellData<'a> {
     Absent,
     Bool(&'a BooleanArray),
     U8(&'a [u8]),
@@ -63,7 +63,7 @@ pub(super) enum Data<'a> {
 /// One array, with its type looked up once.
 #[doc(hidden)]
 pub struct Cells<'a> {
-    pub(super) data: Data<'a>,
+    pub(super) data: CellData<'a>,
     nulls: Option<&'a NullBuffer>,
     shared_names: OnceCell<Vec<Arc<str>>>,
 }
@@ -72,17 +72,17 @@ impl<'a> Cells<'a> {
     /// Without an array, every cell is null.
     pub(super) fn new(array: Option<&'a dyn Array>) -> Self {
         use arrow_array::types::*;
-        let data = array.map_or(Data::Absent, |array| match array.data_type() {
-            DataType::Boolean => Data::Bool(array.as_boolean()),
-            DataType::UInt8 => Data::U8(array.as_primitive::<UInt8Type>().values()),
-            DataType::UInt32 => Data::U32(array.as_primitive::<UInt32Type>().values()),
-            DataType::Int64 => Data::I64(array.as_primitive::<Int64Type>().values()),
-            DataType::Float64 => Data::F64(array.as_primitive::<Float64Type>().values()),
-            DataType::Utf8 => Data::Text(array.as_string()),
+        let data = array.map_or(CellData::Absent, |array| match array.data_type() {
+            DataType::Boolean => CellData::Bool(array.as_boolean()),
+            DataType::UInt8 => CellData::U8(array.as_primitive::<UInt8Type>().values()),
+            DataType::UInt32 => CellData::U32(array.as_primitive::<UInt32Type>().values()),
+            DataType::Int64 => CellData::I64(array.as_primitive::<Int64Type>().values()),
+            DataType::Float64 => CellData::F64(array.as_primitive::<Float64Type>().values()),
+            DataType::Utf8 => CellData::Text(array.as_string()),
             _ => match (array.as_dictionary_opt::<UInt8Type>(), array.as_dictionary_opt::<UInt32Type>()) {
-                (Some(words), _) => Data::Enum(words.keys().values(), words.values().as_string()),
-                (_, Some(names)) => Data::Name(names.keys().values(), names.values().as_string()),
-                _ => Data::Absent,
+                (Some(words), _) => CellData::Enum(words.keys().values(), words.values().as_string()),
+                (_, Some(names)) => CellData::Name(names.keys().values(), names.values().as_string()),
+                _ => CellData::Absent,
             },
         });
         let nulls = array.and_then(|array| array.nulls()).filter(|nulls| nulls.null_count() > 0);
@@ -96,24 +96,26 @@ impl<'a> Cells<'a> {
 
     #[inline]
     pub(crate) fn get(&self, row: usize) -> Value<'a> {
+        if self.is_null(row) {
+            return Value::Null;
+        }
         match self.data {
-            _ if self.is_null(row) => Value::Null,
-            Data::Absent => Value::Null,
-            Data::Bool(values) => Value::Bool(values.value(row)),
-            Data::U8(values) => Value::Int(values[row].into()),
-            Data::U32(values) => Value::Int(values[row].into()),
-            Data::I64(values) => Value::Int(values[row]),
-            Data::F64(values) => Value::Float(values[row]),
-            Data::Enum(keys, words) => Value::Text(words.value(keys[row].into())),
-            Data::Name(keys, names) => Value::Text(names.value(keys[row] as usize)),
-            Data::Text(texts) => Value::Text(texts.value(row)),
+            CellData::Absent => Value::Null,
+            CellData::Bool(values) => Value::Bool(values.value(row)),
+            CellData::U8(values) => Value::Int(values[row].into()),
+            CellData::U32(values) => Value::Int(values[row].into()),
+            CellData::I64(values) => Value::Int(values[row]),
+            CellData::F64(values) => Value::Float(values[row]),
+            CellData::Enum(keys, words) => Value::Text(words.value(keys[row].into())),
+            CellData::Name(keys, names) => Value::Text(names.value(keys[row] as usize)),
+            CellData::Text(texts) => Value::Text(texts.value(row)),
         }
     }
 
     /// Text that the rows with the same name share.
     pub(super) fn shared(&self, row: usize) -> Option<Arc<str>> {
         match (&self.data, self.get(row)) {
-            (Data::Name(keys, names), Value::Text(_)) => {
+            (CellData::Name(keys, names), Value::Text(_)) => {
                 let all = || names.iter().map(|name| name.unwrap_or_default().into()).collect();
                 Some(self.shared_names.get_or_init(all)[keys[row] as usize].clone())
             }

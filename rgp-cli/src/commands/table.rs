@@ -15,7 +15,7 @@ use crate::terminal::{self, Screen};
 use crate::{input, views};
 
 #[derive(Debug, clap::Args)]
-struct Args {
+struct TableArgs {
     /// Captures, compressed or not; folders of them; rocprofv3's output; or - for standard input
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
@@ -60,7 +60,7 @@ fn define_arguments(command: clap::Command, info: &TableInfo) -> clap::Command {
         .iter()
         .map(|column| format!("  {}\n          {}\n", column.name(), column.description()))
         .collect();
-    Args::augment_args(command.args(info.options.iter().map(argument)).args(filters))
+    TableArgs::augment_args(command.args(info.options.iter().map(argument)).args(filters))
         .long_about(info.about)
         .after_help(format!("Columns: {}\n\n{examples}", names.join(", ")))
         .after_long_help(format!("Columns:\n{described}\n{examples}"))
@@ -78,7 +78,7 @@ fn argument(option: &TableOption) -> Arg {
 }
 
 pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
-    let args: Args = super::parse(matches)?;
+    let args: TableArgs = super::parse(matches)?;
     let mut query = Query::default();
     for option in info.options.iter().chain(TableOption::FILTERS) {
         if let Some(value) = matches.get_one::<String>(option.name) {
@@ -90,21 +90,23 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
         return maintainer_report::run(&files, args.output.output.as_deref());
     }
     let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
-    let job = Job { table: info.name, query, args: &args };
-    match (&files[..], extract_to) {
-        ([file], _) if files == args.files => job.run_one(file, extract_to.map(PathBuf::as_path)),
-        (_, None) => job.run_many(&files),
-        (_, Some(_)) => Err(Failure::new("--extract takes one capture at a time")),
+    let job = TableJob { table: info.name, query, args: &args };
+    if files.len() == 1 && files == args.files {
+        job.run_one(&files[0], extract_to.map(PathBuf::as_path))
+    } else if extract_to.is_some() {
+        Err(Failure::new("--extract takes one capture at a time"))
+    } else {
+        job.run_many(&files)
     }
 }
 
-struct Job<'a> {
+struct TableJob<'a> {
     table: &'a str,
     query: Query,
-    args: &'a Args,
+    args: &'a TableArgs,
 }
 
-impl Job<'_> {
+impl TableJob<'_> {
     fn read(&self, capture: &Capture) -> Result<(Table, Vec<Diagnostic>), Error> {
         let table = capture.table(self.table, &self.query)?;
         // `chunks` needs no tokens, and works on files that hold none.
@@ -113,7 +115,8 @@ impl Job<'_> {
     }
 
     fn run_one(&self, file: &Path, extract_to: Option<&Path>) -> Outcome {
-        let (capture, output) = (input::open(file)?, &self.args.output);
+        let capture = input::open(file)?;
+        let output = &self.args.output;
         let (table, warnings, view) = input::work_on(&capture, || {
             let (table, warnings) = self.read(&capture)?;
             let request = views::Request {
@@ -138,10 +141,10 @@ impl Job<'_> {
             None => output.write(table)?,
         }
         notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
-        let are_on_screen = view.is_some()
+        let warnings_are_on_screen = view.is_some()
             && matches!(self.table, "summary" | "diagnostics" | "explain")
             && Screen::is_terminal(output.output.as_deref());
-        Ok(if are_on_screen {
+        Ok(if warnings_are_on_screen {
             input::status_of(&warnings, self.args.strict)
         } else {
             input::warn(capture.name(), &warnings, self.args.strict)
@@ -159,7 +162,8 @@ impl Job<'_> {
         let progress = || done.load(Ordering::Relaxed) as f64 / files.len() as f64;
         let results =
             input::with_progress(&units::counted(files.len() as u64, "capture"), progress, || batch::map(files, read));
-        let (mut tables, mut status) = (Vec::new(), Status::Done);
+        let mut tables = Vec::new();
+        let mut status = Status::Done;
         for result in results {
             status = status.max(match result {
                 Ok((name, (table, warnings))) => {

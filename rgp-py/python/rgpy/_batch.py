@@ -11,7 +11,8 @@ from ._frames import log_notes, to_frame, to_options
 from ._spread import Executor, OnError, Paths, Progress, Task, expand, keeps_going, report, spread
 
 # Enough tasks to keep a cluster busy, each large enough that sending it costs little beside its work.
-_WANTED_TASKS, _MOST_FILES_IN_TASK = 256, 64
+_WANTED_TASKS = 256
+_MAX_FILES_IN_TASK = 64
 
 
 @dataclass
@@ -84,11 +85,12 @@ def read(
         executor: Read on its workers, such as a Dask client's, which must see the files at the same paths.
         **options: Those of the table's method, such as `region="Frame/Post*"`.
     """
-    request, whole = _Request(table, to_options(options), strict, keeps_going(on_error)), _Part()
+    request = _Request(table, to_options(options), strict, keeps_going(on_error))
+    whole = _Part()
     names = [
         name for path in expand(paths) for name in ([path] if _native.is_store(path) else _native.captures_in(path))
     ]
-    for part in spread(request, names, executor, progress, _WANTED_TASKS, _MOST_FILES_IN_TASK):
+    for part in spread(request, names, executor, progress, _WANTED_TASKS, _MAX_FILES_IN_TASK):
         whole.add(part)
         if whole.failures and not request.keep_going:
             break
@@ -97,5 +99,6 @@ def read(
     report(whole.failures, on_error)
     warn_of(whole.warnings)
     frame = to_frame(joined)
-    log_notes(dict.fromkeys(whole.notes) if frame.is_empty() else ())
+    if frame.is_empty():
+        log_notes(dict.fromkeys(whole.notes))
     return frame

@@ -49,7 +49,8 @@ class Capture(Tables):
     """
 
     def __init__(self, native: _native.Capture, source: Path | bytes) -> None:
-        self._native, self._source = native, source
+        self._native = native
+        self._source = source
         self._whole: dict[str, tuple[pl.DataFrame, list[str]]] = {}
         self._has_warned = False
 

@@ -64,15 +64,16 @@ def spread(
     executor: Executor | None,
     progress: bool | None,
     wanted_tasks: int,
-    most_in_task: int,
+    max_in_task: int,
 ) -> Iterator[Result]:
     """The results of `work` on all the files, in order. Without an executor they are one task."""
     with _bar(len(names), progress) as show:
         if executor is None:
             yield work(Task(names), show)
             return
-        size = min(math.ceil(len(names) / wanted_tasks), most_in_task)
-        starts, job = range(0, len(names), size), uuid.uuid4().hex
+        size = min(math.ceil(len(names) / wanted_tasks), max_in_task)
+        starts = range(0, len(names), size)
+        job = uuid.uuid4().hex
         tasks = [Task(names[start : start + size], os.getcwd(), (job, start)) for start in starts]
         futures = [executor.submit(_unwatched, work, task) for task in tasks]
         try:
@@ -104,7 +105,7 @@ def _bar(total: int, progress: bool | None) -> Iterator[Progress]:
 
 def keeps_going(on_error: OnError) -> bool:
     if on_error not in ("raise", "skip") and not callable(on_error):
-        raise UsageError(f"on_error: {on_error!r} will not do; give 'raise', 'skip' or a function")
+        raise UsageError(f"on_error: {on_error!r} is not valid; give 'raise', 'skip' or a function")
     return on_error != "raise"
 
 

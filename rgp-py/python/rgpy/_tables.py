@@ -45,8 +45,10 @@ def _method(info: _native.TableInfo) -> Callable[..., pl.DataFrame]:
         options = signature.bind(*args, **keywords).arguments
         return options.pop("self").table(info["name"], **options)
 
-    method.__name__, method.__qualname__ = info["name"], f"Capture.{info['name']}"
-    method.__signature__, method.__doc__ = signature, _docstring(info)
+    method.__name__ = info["name"]
+    method.__qualname__ = f"Capture.{info['name']}"
+    method.__signature__ = signature
+    method.__doc__ = _docstring(info)
     return method
 
 

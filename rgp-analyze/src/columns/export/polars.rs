@@ -12,7 +12,8 @@ impl Table {
     /// ```
     pub fn to_polars(&self) -> PolarsResult<DataFrame> {
         let columns = self.columns.iter().enumerate().map(|(index, column)| {
-            let (name, values) = (column.name().into(), self.values_at(index));
+            let name = column.name().into();
+            let values = self.values_at(index);
             let integer = |value| if let Value::Int(value) = value { Some(value) } else { None };
             let truth = |value| if let Value::Bool(value) = value { Some(value) } else { None };
             let text = |value| if let Value::Text(value) = value { Some(value) } else { None };

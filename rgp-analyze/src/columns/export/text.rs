@@ -6,7 +6,7 @@ use std::ops::Range;
 use arrow_array::{Array, RecordBatch};
 
 use super::formulas::without_formulas;
-use crate::columns::value::Data;
+use crate::columns::value::CellData;
 use crate::columns::{Cells, Table};
 use crate::parallel;
 
@@ -23,99 +23,116 @@ pub enum TextFormat {
 }
 
 /// Rows that a thread writes at a time: few enough for their text to stay in the cache.
-const RUN: usize = 512;
+const ROWS_PER_TASK: usize = 512;
 
 impl Table {
     /// Writes the table as text. It buffers by itself.
     pub fn write_text(&self, format: TextFormat, out: &mut (dyn Write + Send)) -> io::Result<()> {
-        let names = self.columns.iter().map(|column| escape(column.name(), format));
-        let (header, prefixes): (Vec<u8>, Vec<Vec<u8>>) = match format {
-            TextFormat::Json => {
-                let prefix = |(index, name): (usize, Vec<u8>)| {
-                    [if index == 0 { &b",\n{"[..] } else { b"," }, &name, b":"].concat()
-                };
-                (b"[".to_vec(), names.enumerate().map(prefix).collect())
+        let names: Vec<_> = self.columns.iter().map(|column| escape(column.name(), format)).collect();
+        match format {
+            TextFormat::Json => out.write_all(b"[")?,
+            TextFormat::Csv => out.write_all(&csv_header(&names))?,
+            TextFormat::Spreadsheet => out.write_all(&["\u{FEFF}".as_bytes(), &csv_header(&names)].concat())?,
+        }
+        let prefixes: Vec<_> = names.iter().enumerate().map(|(index, name)| prefix(index, name, format)).collect();
+        let layouts: Vec<_> = self.batches.iter().map(|batch| BatchLayout::new(batch, &prefixes, format)).collect();
+        let mut tasks = Vec::new();
+        for (batch, layout) in self.batches.iter().zip(&layouts) {
+            for first in (0..batch.num_rows()).step_by(ROWS_PER_TASK) {
+                tasks.push((batch, layout, first..batch.num_rows().min(first + ROWS_PER_TASK)));
             }
-            TextFormat::Csv | TextFormat::Spreadsheet => {
-                let mark = if format == TextFormat::Spreadsheet { "\u{FEFF}" } else { "" };
-                let header = [mark.as_bytes(), &names.collect::<Vec<_>>().join(&b','), b"\n"].concat();
-                (header, (0..self.columns.len()).map(|index| if index == 0 { vec![] } else { vec![b','] }).collect())
-            }
+        }
+        let render = |task: usize, text: &mut TextBuffer| {
+            let (batch, layout, rows) = &tasks[task];
+            layout.write(batch, rows.clone(), text);
         };
-        out.write_all(&header)?;
-        let batches: Vec<_> = self.batches.iter().map(|batch| (batch, Layout::new(batch, &prefixes, format))).collect();
-        let runs: Vec<_> = (batches.iter())
-            .flat_map(|(batch, layout)| (0..batch.num_rows()).step_by(RUN).map(move |first| (*batch, layout, first)))
-            .collect();
-        let render = |run: usize, text: &mut Text| {
-            let (batch, layout, first) = runs[run];
-            layout.write(batch, first..batch.num_rows().min(first + RUN), text);
+        let write = |task: usize, text: &mut TextBuffer| {
+            // The first row of JSON has no comma before it.
+            let start = if task == 0 && format == TextFormat::Json { 1 } else { 0 };
+            out.write_all(&text.room[start..text.len])
         };
-        // The first row of JSON has no comma before it.
-        let write = |run: usize, text: &mut Text| {
-            out.write_all(&text.room[usize::from(run == 0 && format == TextFormat::Json)..text.len])
-        };
-        parallel::in_order(runs.len(), self.len() > 8 * RUN, render, write)?;
-        out.write_all(if format == TextFormat::Json { b"\n]\n" } else { b"" })
+        parallel::in_order(tasks.len(), self.len() > 8 * ROWS_PER_TASK, render, write)?;
+        if format == TextFormat::Json {
+            out.write_all(b"\n]\n")?;
+        }
+        Ok(())
+    }
+}
+
+fn csv_header(names: &[Vec<u8>]) -> Vec<u8> {
+    let mut header = names.join(&b',');
+    header.push(b'\n');
+    header
+}
+
+/// What stands before the value of column `index` in every row.
+fn prefix(index: usize, name: &[u8], format: TextFormat) -> Vec<u8> {
+    match (format, index) {
+        (TextFormat::Json, 0) => [b",\n{", name, b":"].concat(),
+        (TextFormat::Json, _) => [b",", name, b":"].concat(),
+        (_, 0) => Vec::new(),
+        _ => b",".to_vec(),
     }
 }
 
 /// Bytes that are copied at a time. A copy of a fixed size takes a few instructions, and one of any size a call.
-const BLOCK: usize = 32;
+const BLOCK_BYTES: usize = 32;
 
 /// Text that is written many times, padded to whole blocks.
-struct Piece {
-    first: [u8; BLOCK],
-    rest: Vec<[u8; BLOCK]>,
+struct PaddedText {
+    first: [u8; BLOCK_BYTES],
+    rest: Vec<[u8; BLOCK_BYTES]>,
     len: usize,
 }
 
-impl Piece {
+impl PaddedText {
     fn new(text: &[u8]) -> Self {
-        let mut blocks = text.chunks(BLOCK).map(|part| std::array::from_fn(|at| part.get(at).copied().unwrap_or(0)));
+        let mut blocks =
+            text.chunks(BLOCK_BYTES).map(|part| std::array::from_fn(|at| part.get(at).copied().unwrap_or(0)));
         Self { first: blocks.next().unwrap_or_default(), rest: blocks.collect(), len: text.len() }
     }
 
     /// Writes it at the start of `room`, and gives its length.
     #[inline(always)]
     fn write(&self, room: &mut [u8]) -> usize {
-        room[..BLOCK].copy_from_slice(&self.first);
+        room[..BLOCK_BYTES].copy_from_slice(&self.first);
         for (index, block) in self.rest.iter().enumerate() {
-            room[(index + 1) * BLOCK..][..BLOCK].copy_from_slice(block);
+            room[(index + 1) * BLOCK_BYTES..][..BLOCK_BYTES].copy_from_slice(block);
         }
         self.len
     }
 }
 
 /// What is the same in all rows of a batch.
-struct Layout {
+struct BatchLayout {
     format: TextFormat,
     /// Columns of nothing but nulls have none: they are part of the text between the others.
-    fields: Vec<Field>,
-    null: Piece,
-    end: Piece,
+    fields: Vec<FieldLayout>,
+    null: PaddedText,
+    end: PaddedText,
     /// The most bytes that writing a row touches, apart from those of its `Text` columns.
     row_bytes: usize,
 }
 
-struct Field {
+struct FieldLayout {
     column: usize,
-    prefix: Piece,
+    prefix: PaddedText,
     /// Its dictionary as it is written.
-    names: Vec<Piece>,
+    names: Vec<PaddedText>,
 }
 
 /// Rows as text: the first `len` bytes of `room`.
 #[derive(Default)]
-struct Text {
+struct TextBuffer {
     room: Vec<u8>,
     len: usize,
 }
 
-impl Layout {
+impl BatchLayout {
     fn new(batch: &RecordBatch, prefixes: &[Vec<u8>], format: TextFormat) -> Self {
         let (null, end): (&[u8], u8) = if format == TextFormat::Json { (b"null", b'}') } else { (b"", b'\n') };
-        let (mut fields, mut between) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut between = Vec::new();
         for (column, (array, prefix)) in batch.columns().iter().zip(prefixes).enumerate() {
             between.extend(prefix);
             if array.null_count() == array.len() {
@@ -123,21 +140,22 @@ impl Layout {
                 continue;
             }
             let names = match Cells::new(Some(array)).data {
-                Data::Enum(_, names) | Data::Name(_, names) => {
-                    (0..names.len()).map(|name| Piece::new(&escape(names.value(name), format))).collect()
+                CellData::Enum(_, names) | CellData::Name(_, names) => {
+                    (0..names.len()).map(|name| PaddedText::new(&escape(names.value(name), format))).collect()
                 }
                 _ => Vec::new(),
             };
-            fields.push(Field { column, prefix: Piece::new(&std::mem::take(&mut between)), names });
+            fields.push(FieldLayout { column, prefix: PaddedText::new(&std::mem::take(&mut between)), names });
         }
         between.push(end);
-        let longest =
-            |field: &Field| field.prefix.len + field.names.iter().map(|name| name.len).fold(BLOCK, usize::max);
-        let row_bytes = fields.iter().map(longest).sum::<usize>() + between.len() + BLOCK;
-        Self { format, fields, null: Piece::new(null), end: Piece::new(&between), row_bytes }
+        let longest = |field: &FieldLayout| {
+            field.prefix.len + field.names.iter().map(|name| name.len).fold(BLOCK_BYTES, usize::max)
+        };
+        let row_bytes = fields.iter().map(longest).sum::<usize>() + between.len() + BLOCK_BYTES;
+        Self { format, fields, null: PaddedText::new(null), end: PaddedText::new(&between), row_bytes }
     }
 
-    fn write(&self, batch: &RecordBatch, rows: Range<usize>, text: &mut Text) {
+    fn write(&self, batch: &RecordBatch, rows: Range<usize>, text: &mut TextBuffer) {
         let columns: Vec<_> =
             self.fields.iter().map(|field| (field, Cells::new(Some(batch.column(field.column))))).collect();
         let mut len = 0;
@@ -148,21 +166,21 @@ impl Layout {
                 let rest = &mut room[len..];
                 len += match cells.data {
                     _ if cells.is_null(row) => self.null.write(rest),
-                    Data::I64(values) => write_integer(values[row], rest),
-                    Data::U32(values) => write_integer(values[row].into(), rest),
-                    Data::U8(values) => write_integer(values[row].into(), rest),
-                    Data::Enum(keys, _) => field.names[usize::from(keys[row])].write(rest),
-                    Data::Name(keys, _) => field.names[keys[row] as usize].write(rest),
-                    Data::Bool(values) => write_bytes(if values.value(row) { b"true" } else { b"false" }, rest),
-                    Data::F64(values) if values[row].is_finite() => {
+                    CellData::I64(values) => write_integer(values[row], rest),
+                    CellData::U32(values) => write_integer(values[row].into(), rest),
+                    CellData::U8(values) => write_integer(values[row].into(), rest),
+                    CellData::Enum(keys, _) => field.names[usize::from(keys[row])].write(rest),
+                    CellData::Name(keys, _) => field.names[keys[row] as usize].write(rest),
+                    CellData::Bool(values) => write_bytes(if values.value(row) { b"true" } else { b"false" }, rest),
+                    CellData::F64(values) if values[row].is_finite() => {
                         write_bytes(zmij::Buffer::new().format_finite(values[row]).as_bytes(), rest)
                     }
-                    Data::Text(texts) => {
+                    CellData::Text(texts) => {
                         let escaped = escape(texts.value(row), self.format);
                         room = grown(&mut text.room, len + escaped.len() + self.row_bytes);
                         write_bytes(&escaped, &mut room[len..])
                     }
-                    Data::F64(_) | Data::Absent => self.null.write(rest),
+                    CellData::F64(_) | CellData::Absent => self.null.write(rest),
                 };
             }
             len += self.end.write(&mut room[len..]);
@@ -172,9 +190,9 @@ impl Layout {
 }
 
 #[inline(always)]
-fn grown(room: &mut Vec<u8>, least: usize) -> &mut [u8] {
-    if room.len() < least {
-        room.resize(least + least / 2, 0);
+fn grown(room: &mut Vec<u8>, min_len: usize) -> &mut [u8] {
+    if room.len() < min_len {
+        room.resize(min_len + min_len / 2, 0);
     }
     room
 }
@@ -220,7 +238,7 @@ mod tests {
     fn integers_are_written_as_the_standard_library_does() {
         let fours = (0..10_000).flat_map(|value| [value, value * 10_000, value * 10_001]);
         for value in fours.chain([100_000_000, -1, i64::MIN, i64::MAX]) {
-            let mut room = [0; BLOCK];
+            let mut room = [0; BLOCK_BYTES];
             let len = write_integer(value, &mut room);
             assert_eq!(&room[..len], value.to_string().as_bytes());
         }
