@@ -1,4 +1,4 @@
-use rgp_format::container;
+use rgp_format::container::{ContainerError, ContainerErrorKind};
 
 /// Why something could not be done. The message names the file, the cause and what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,15 +56,15 @@ impl Error {
     }
 }
 
-impl From<container::Error> for Error {
-    fn from(error: container::Error) -> Self {
+impl From<ContainerError> for Error {
+    fn from(error: ContainerError) -> Self {
         let kind = match error.kind() {
-            container::ErrorKind::NotFound => ErrorKind::NotFound,
-            container::ErrorKind::Io => ErrorKind::Io,
-            container::ErrorKind::NotACapture => ErrorKind::NotACapture,
-            container::ErrorKind::Unsupported => ErrorKind::Unsupported,
-            container::ErrorKind::Limit => ErrorKind::Limit,
-            container::ErrorKind::Changed => ErrorKind::Changed,
+            ContainerErrorKind::NotFound => ErrorKind::NotFound,
+            ContainerErrorKind::Io => ErrorKind::Io,
+            ContainerErrorKind::NotACapture => ErrorKind::NotACapture,
+            ContainerErrorKind::Unsupported => ErrorKind::Unsupported,
+            ContainerErrorKind::Limit => ErrorKind::Limit,
+            ContainerErrorKind::Changed => ErrorKind::Changed,
             _ => ErrorKind::Damaged,
         };
         Self::new(kind, error.file(), error.message())

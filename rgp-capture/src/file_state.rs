@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rgp_format::container::{ErrorKind, Source, legacy, rdf};
+use rgp_format::container::{ContainerErrorKind, Source, legacy, rdf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileState {
@@ -20,7 +20,9 @@ impl FileState {
     pub(crate) fn of(path: &Path) -> Self {
         let source = match Source::open(path) {
             Ok(source) => source,
-            Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Changed) => return Self::Truncated,
+            Err(error) if matches!(error.kind(), ContainerErrorKind::Damaged | ContainerErrorKind::Changed) => {
+                return Self::Truncated;
+            }
             Err(_) => return Self::Other,
         };
         let Ok(chunks) = source.chunks() else { return Self::Truncated };

@@ -16,11 +16,11 @@ use crate::store::Run;
 use crate::table::{Table, query};
 use crate::{profile, work};
 
-#[pyclass(frozen, module = "rgpy._native")]
-pub(crate) struct Capture(rgp_analyze::Capture);
+#[pyclass(frozen, name = "Capture", module = "rgpy._native")]
+pub(crate) struct PyCapture(rgp_analyze::Capture);
 
 #[pymethods]
-impl Capture {
+impl PyCapture {
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
         py.detach(|| rgp_analyze::Capture::open(path)).map(Self).map_err(exception)
@@ -124,7 +124,7 @@ impl Capture {
     }
 }
 
-impl Capture {
+impl PyCapture {
     /// Does something that may decode the capture.
     fn work<'a, T: Send>(
         &'a self,

@@ -51,7 +51,7 @@ mod _native {
     #[pymodule_export]
     use super::budget::{check, write_budget};
     #[pymodule_export]
-    use super::capture::Capture;
+    use super::capture::PyCapture;
     #[pymodule_export]
     use super::compare::{Comparison, trend};
     #[pymodule_export]

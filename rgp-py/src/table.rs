@@ -128,7 +128,7 @@ pub(crate) fn query(options: HashMap<String, String>) -> PyResult<Query> {
 }
 
 #[derive(IntoPyObject)]
-pub(crate) struct TableInfo {
+pub(crate) struct TableDeclaration {
     name: &'static str,
     about: &'static str,
     columns: Vec<ColumnInfo>,
@@ -153,7 +153,7 @@ struct OptionInfo {
 
 /// What is declared about each table.
 #[pyfunction]
-pub(crate) fn tables() -> Vec<TableInfo> {
+pub(crate) fn tables() -> Vec<TableDeclaration> {
     let column = |column: &'static Column| ColumnInfo {
         name: column.name(),
         kind: column.kind().name(),
@@ -170,7 +170,7 @@ pub(crate) fn tables() -> Vec<TableInfo> {
         };
         OptionInfo { name: option.name, takes, choices, help: option.help }
     };
-    let table = |info: &'static rgp_analyze::tables::TableInfo| TableInfo {
+    let table = |info: &'static rgp_analyze::tables::TableInfo| TableDeclaration {
         name: info.name,
         about: info.about,
         columns: info.columns.iter().map(column).collect(),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rgp_format::container::{self, Source};
+use rgp_format::container::{ContainerErrorKind, Source};
 
 use super::run_folder;
 use crate::error::{Error, ErrorKind};
@@ -106,6 +106,6 @@ fn may_be_capture(path: &Path) -> bool {
         Ok(metadata) if !metadata.is_file() => false,
         // A program that dies early leaves its INTEL_MEASURE log empty.
         Ok(metadata) if metadata.len() == 0 => extensions.contains(&"csv"),
-        _ => !Source::open(path).is_err_and(|error| error.kind() == container::ErrorKind::NotACapture),
+        _ => !Source::open(path).is_err_and(|error| error.kind() == ContainerErrorKind::NotACapture),
     }
 }

@@ -10,7 +10,7 @@ use zip::ZipArchive;
 use super::att::{self, Traces};
 use super::error::Refusal;
 use super::identify::{FileKind, identify};
-use super::{ErrorKind, INCOMPLETE_MARKER, Problem, limits, storage};
+use super::{ContainerErrorKind, INCOMPLETE_MARKER, Problem, limits, storage};
 
 /// A recognised file that is not an archive, or a zip archive of rocprofv3's output.
 #[derive(Debug)]
@@ -58,7 +58,7 @@ impl Unpacker<'_> {
         }
         if self.depth == limits::ARCHIVE_DEPTH {
             let message = format!("it has archives nested more than {} deep; unpack it first", limits::ARCHIVE_DEPTH);
-            return Err(Refusal::new(ErrorKind::Limit, message));
+            return Err(Refusal::new(ContainerErrorKind::Limit, message));
         }
         self.depth += 1;
         let unpacked = match kind {
@@ -101,7 +101,7 @@ impl Unpacker<'_> {
     fn head(&mut self, decoder: impl Read) -> Result<(Vec<u8>, Option<io::Error>), Refusal> {
         let mut head = Vec::new();
         let error = decoder.take(limits::HEAD_BYTES as u64).read_to_end(&mut head).err();
-        let too_much = || Refusal::new(ErrorKind::Limit, "it expands too far for its size; unpack it first");
+        let too_much = || Refusal::new(ContainerErrorKind::Limit, "it expands too far for its size; unpack it first");
         self.allowance = self.allowance.checked_sub(head.len() as u64).ok_or_else(too_much)?;
         Ok((head, error))
     }
@@ -118,7 +118,7 @@ impl Unpacker<'_> {
         }
         if entries.iter().any(|entry| entry.name == "[Content_Types].xml" || entry.name == "content.xml") {
             let message = "it is a spreadsheet or other Office document; save an INTEL_MEASURE log as CSV";
-            return Err(Refusal::new(ErrorKind::NotACapture, message));
+            return Err(Refusal::new(ContainerErrorKind::NotACapture, message));
         }
         if entries.iter().any(att::Entry::is_trace) {
             if let Some(gpu) = self.gpu {
@@ -170,10 +170,12 @@ impl Unpacker<'_> {
                     "this zip archive holds several captures, such as {:?} and {:?}; unpack it and name them",
                     first.name, second.name
                 );
-                return Err(Refusal::new(ErrorKind::Unsupported, message));
+                return Err(Refusal::new(ContainerErrorKind::Unsupported, message));
             }
         }
-        let none = || Refusal::new(ErrorKind::NotACapture, "this zip archive holds no capture; check what was packed");
+        let none = || {
+            Refusal::new(ContainerErrorKind::NotACapture, "this zip archive holds no capture; check what was packed")
+        };
         captures.pop().ok_or_else(none)
     }
 }
@@ -183,5 +185,5 @@ fn corrupt(error: impl std::fmt::Display) -> Refusal {
 }
 
 fn unreadable(error: zip::result::ZipError) -> Refusal {
-    Refusal::new(ErrorKind::Unsupported, format!("this zip archive cannot be read ({error}); unpack it first"))
+    Refusal::new(ContainerErrorKind::Unsupported, format!("this zip archive cannot be read ({error}); unpack it first"))
 }

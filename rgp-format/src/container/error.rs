@@ -5,7 +5,7 @@ use std::io;
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum ContainerErrorKind {
     /// There is no such file.
     NotFound,
     /// The operating system could not read it.
@@ -25,20 +25,20 @@ pub enum ErrorKind {
 /// A file could not be read. The text names the file, the cause and what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{file}: {message}")]
-pub struct Error {
-    kind: ErrorKind,
+pub struct ContainerError {
+    kind: ContainerErrorKind,
     file: String,
     message: String,
 }
 
-impl Error {
+impl ContainerError {
     /// An error about `file`, whose `message` gives the cause and what to do.
-    pub fn new(kind: ErrorKind, file: &str, message: impl Into<String>) -> Self {
+    pub fn new(kind: ContainerErrorKind, file: &str, message: impl Into<String>) -> Self {
         Self { kind, file: file.to_owned(), message: message.into() }
     }
 
     /// What kind of thing went wrong.
-    pub fn kind(&self) -> ErrorKind {
+    pub fn kind(&self) -> ContainerErrorKind {
         self.kind
     }
 
@@ -53,21 +53,21 @@ impl Error {
     }
 }
 
-/// An [`Error`] from code that reads bytes and does not know their name.
+/// An [`ContainerError`] from code that reads bytes and does not know their name.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub(super) struct Refusal {
-    pub(super) kind: ErrorKind,
+    pub(super) kind: ContainerErrorKind,
     message: String,
 }
 
 impl Refusal {
-    pub(super) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(super) fn new(kind: ContainerErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
 
     pub(super) fn damaged(cause: impl std::fmt::Display) -> Self {
-        Self::new(ErrorKind::Damaged, format!("{cause}; copy the file again, or take a new capture"))
+        Self::new(ContainerErrorKind::Damaged, format!("{cause}; copy the file again, or take a new capture"))
     }
 
     /// Says which part or form of the file this is about.
@@ -75,19 +75,21 @@ impl Refusal {
         Self::new(self.kind, format!("{part}, {}", self.message))
     }
 
-    pub(super) fn of(self, file: &str) -> Error {
-        Error::new(self.kind, file, self.message)
+    pub(super) fn of(self, file: &str) -> ContainerError {
+        ContainerError::new(self.kind, file, self.message)
     }
 }
 
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::NotFound => Self::new(ErrorKind::NotFound, "no such file or folder; check the path"),
-            io::ErrorKind::PermissionDenied => {
-                Self::new(ErrorKind::Io, "permission denied; make it readable for this user")
+            io::ErrorKind::NotFound => {
+                Self::new(ContainerErrorKind::NotFound, "no such file or folder; check the path")
             }
-            _ => Self::new(ErrorKind::Io, format!("cannot be read: {error}")),
+            io::ErrorKind::PermissionDenied => {
+                Self::new(ContainerErrorKind::Io, "permission denied; make it readable for this user")
+            }
+            _ => Self::new(ContainerErrorKind::Io, format!("cannot be read: {error}")),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::error::Refusal;
 use super::generation::StreamHeader;
-use super::{ErrorKind, intel, legacy, limits, rdf};
+use super::{ContainerErrorKind, intel, legacy, limits, rdf};
 
 /// A kind of file that we can read or unpack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +59,9 @@ pub(super) fn identify(bytes: &[u8], name: &str) -> Result<FileKind, Refusal> {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return Ok(FileKind::Zip),
         _ => {}
     }
-    for (signatures, kind) in [(&FOREIGN[..], ErrorKind::NotACapture), (&PACKED, ErrorKind::Unsupported)] {
+    for (signatures, kind) in
+        [(&FOREIGN[..], ContainerErrorKind::NotACapture), (&PACKED, ContainerErrorKind::Unsupported)]
+    {
         for &(magic, offset, what) in signatures {
             if head.get(offset..).is_some_and(|at| at.starts_with(magic)) {
                 return Err(Refusal::new(kind, format!("it is {what}")));
@@ -70,7 +72,7 @@ pub(super) fn identify(bytes: &[u8], name: &str) -> Result<FileKind, Refusal> {
     match StreamHeader::of(head) {
         Some(StreamHeader::Hardware(5)) if name.contains(".att") => {
             let message = "it is a trace of a gfx1250 (MI400), whose tokens we cannot read; use ROCm's own decoder";
-            Err(Refusal::new(ErrorKind::Unsupported, message))
+            Err(Refusal::new(ContainerErrorKind::Unsupported, message))
         }
         // So few bits would match one foreign file in 2,000, so the reserved ones or the length must fit too.
         Some(StreamHeader::Software(word)) if word >> 33 == 0 || name.contains(".att") => Ok(FileKind::Att),
@@ -80,7 +82,7 @@ pub(super) fn identify(bytes: &[u8], name: &str) -> Result<FileKind, Refusal> {
             Ok(FileKind::Att)
         }
         _ if intel::is_log(head) => Ok(FileKind::IntelMeasure),
-        _ => Err(Refusal::new(ErrorKind::NotACapture, describe(head, &name))),
+        _ => Err(Refusal::new(ContainerErrorKind::NotACapture, describe(head, &name))),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Every bound on what a file may ask of us. `docs/limits.md` lists them for users.
 
-use super::ErrorKind;
+use super::ContainerErrorKind;
 use super::error::Refusal;
 
 pub(super) const MIB: u64 = 1 << 20;
@@ -60,5 +60,5 @@ pub(super) fn check(count: usize, limit: usize, what: &str) -> Result<(), Refusa
         return Ok(());
     }
     let message = format!("it has more than {limit} {what}, which is the limit; capture less work at a time");
-    Err(Refusal::new(ErrorKind::Limit, message))
+    Err(Refusal::new(ContainerErrorKind::Limit, message))
 }

@@ -1,7 +1,7 @@
 //! Files, and the one [`Profile`] that every container is read into.
 //!
 //! [`Source`] opens any input by its content, and gives its [`Profile`], [`Counters`] and [`ChunkInfo`]s. Damage that
-//! leaves something readable is a [`Problem`] in the profile; all else is an [`Error`].
+//! leaves something readable is a [`Problem`] in the profile; all else is an [`ContainerError`].
 //!
 //! ```no_run
 //! use rgp_format::container::Source;
@@ -10,7 +10,7 @@
 //! for stream in &profile.streams {
 //!     println!("engine {}: {} bytes of tokens", stream.engine, stream.bytes.len());
 //! }
-//! # Ok::<(), rgp_format::container::Error>(())
+//! # Ok::<(), rgp_format::container::ContainerError>(())
 //! ```
 //!
 //! Beneath it, [`legacy`] and [`rdf`] parse the two `.rgp` containers from a byte slice without copying.
@@ -35,7 +35,7 @@ mod system;
 
 pub use att::ProfiledDispatch;
 pub use counters::{Counter, Counters};
-pub use error::{Error, ErrorKind, Malformed};
+pub use error::{ContainerError, ContainerErrorKind, Malformed};
 pub use parse::{Array, FixedText};
 pub use profile::*;
 pub use source::{ChunkInfo, INCOMPLETE_MARKER, Source};

@@ -32,7 +32,7 @@ pub struct Profile {
     /// The token streams, ordered by `part`, then `engine`.
     pub streams: Vec<Stream>,
     /// The queues that the file lists.
-    pub queues: Vec<Queue>,
+    pub queues: Vec<ApiQueue>,
     /// Submissions, semaphores and presents, in file order.
     pub queue_events: Vec<QueueEvent>,
     /// The ELF files, in file order.
@@ -147,7 +147,7 @@ pub struct Stream {
 /// A queue of the traced program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Queue {
+pub struct ApiQueue {
     /// The API's handle.
     pub id: u64,
     /// Its name, as in [`QueueEvent::queue`].

@@ -4,7 +4,7 @@ use byteorder::{ByteOrder, LittleEndian};
 
 use super::parse::{FixedText, record, span};
 use super::system::stated;
-use super::{Correlation, GpuInfo, LoaderEvent, Queue, QueueEventKind};
+use super::{ApiQueue, Correlation, GpuInfo, LoaderEvent, QueueEventKind};
 
 record! {
     /// A GPU's identity and the shape of its shader core.
@@ -191,7 +191,7 @@ impl QueueInfo {
 }
 
 /// Names each queue after its type, with a number where several share it.
-pub(super) fn name_queues(queues: &[QueueInfo]) -> Vec<Queue> {
+pub(super) fn name_queues(queues: &[QueueInfo]) -> Vec<ApiQueue> {
     let mut totals = [0_usize; 256];
     let mut seen = [0_usize; 256];
     for queue in queues {
@@ -204,7 +204,7 @@ pub(super) fn name_queues(queues: &[QueueInfo]) -> Vec<Queue> {
             1 => queue.type_name().map(str::to_owned),
             _ => Some(format!("{} {}", queue.type_name().unwrap_or("queue"), seen[kind] - 1)),
         };
-        Queue { id: queue.id, name }
+        ApiQueue { id: queue.id, name }
     };
     queues.iter().map(name).collect()
 }

@@ -14,7 +14,9 @@ use super::error::Refusal;
 use super::identify::{FileKind, identify};
 use super::rdf::samples::CounterSession;
 use super::storage::{self, Watch};
-use super::{Counters, Error, ErrorKind, Problem, Profile, archive, intel, legacy, limits, parse, rdf};
+use super::{
+    ContainerError, ContainerErrorKind, Counters, Problem, Profile, archive, intel, legacy, limits, parse, rdf,
+};
 
 /// What `rgp capture` leaves in the folder of a run that lost captures. Its text says which.
 pub const INCOMPLETE_MARKER: &str = "INCOMPLETE.txt";
@@ -52,7 +54,7 @@ pub struct ChunkInfo {
 /// let profile = Source::from_bytes("run.csv", log)?.profile()?;
 /// assert_eq!(profile.container, Container::IntelMeasure);
 /// assert_eq!(profile.measurements[0].duration_ns, 10_000);
-/// # Ok::<(), rgp_format::container::Error>(())
+/// # Ok::<(), rgp_format::container::ContainerError>(())
 /// ```
 #[derive(Clone)]
 pub struct Source(Arc<OpenedSource>);
@@ -81,7 +83,7 @@ enum Content {
 
 impl Source {
     /// Opens a file, a pipe or a rocprofv3 output folder. A single `.att` file finds its code objects beside it.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ContainerError> {
         let path = path.as_ref();
         let (on_disk, gpu) = gpus::split(path);
         Self::build(&path.display().to_string(), |opener| {
@@ -91,16 +93,19 @@ impl Source {
     }
 
     /// Takes a capture that is already in memory. `name` is for messages.
-    pub fn from_bytes(name: &str, bytes: impl Into<Bytes>) -> Result<Self, Error> {
+    pub fn from_bytes(name: &str, bytes: impl Into<Bytes>) -> Result<Self, ContainerError> {
         Self::build(name, |opener| opener.file(bytes.into(), None))
     }
 
     /// Reads a capture to its end, such as from standard input. `name` is for messages.
-    pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, Error> {
+    pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, ContainerError> {
         Self::build(name, |opener| opener.stream(reader))
     }
 
-    fn build(name: &str, open: impl FnOnce(&mut Opener<'_>) -> Result<Content, Refusal>) -> Result<Self, Error> {
+    fn build(
+        name: &str,
+        open: impl FnOnce(&mut Opener<'_>) -> Result<Content, Refusal>,
+    ) -> Result<Self, ContainerError> {
         let mut opener = Opener { name, gpu: None, problems: Vec::new(), watches: Vec::new() };
         let content = open(&mut opener);
         let Opener { problems, watches, .. } = opener;
@@ -144,7 +149,7 @@ impl Source {
     }
 
     /// The chunks of a legacy file or any RDF file, in file order. Other inputs have none.
-    pub fn chunks(&self) -> Result<Vec<ChunkInfo>, Error> {
+    pub fn chunks(&self) -> Result<Vec<ChunkInfo>, ContainerError> {
         self.read(|content| match content {
             Content::Legacy(bytes) => {
                 let (chunks, _) = legacy::profile::walk(&legacy::LegacyFile::parse(bytes)?)?;
@@ -160,10 +165,10 @@ impl Source {
     }
 
     /// The bytes of one of [`chunks`](Self::chunks): its header, then its data, decompressed.
-    pub fn chunk_bytes(&self, chunk: &ChunkInfo) -> Result<Bytes, Error> {
+    pub fn chunk_bytes(&self, chunk: &ChunkInfo) -> Result<Bytes, ContainerError> {
         let missing = || {
             let message = format!("it has no {} chunk number {}; list its chunks", chunk.kind, chunk.index);
-            Refusal::new(ErrorKind::NotFound, message)
+            Refusal::new(ContainerErrorKind::NotFound, message)
         };
         self.read(|content| match content {
             Content::Legacy(bytes) => {
@@ -184,7 +189,7 @@ impl Source {
     }
 
     /// Reads everything but the counters. Token streams are found and decompressed, but not decoded.
-    pub fn profile(&self) -> Result<Profile, Error> {
+    pub fn profile(&self) -> Result<Profile, ContainerError> {
         let mut profile = self.read(|content| match content {
             Content::Legacy(bytes) => legacy::profile::read(bytes),
             Content::Rdf(bytes) => rdf::profile::read(bytes),
@@ -196,7 +201,7 @@ impl Source {
     }
 
     /// The named counters: those in the file, or else those that its raw counters give. `None` if there are none.
-    pub fn counters(&self) -> Result<Option<Counters>, Error> {
+    pub fn counters(&self) -> Result<Option<Counters>, ContainerError> {
         self.read(|content| match content {
             Content::Legacy(bytes) => {
                 if let Some(finished) = legacy::samples::finished(bytes)? {
@@ -218,7 +223,7 @@ impl Source {
     }
 
     /// The hardware's own counters, one for each block and event, summed over the block's instances.
-    pub fn raw_counters(&self) -> Result<Option<Counters>, Error> {
+    pub fn raw_counters(&self) -> Result<Option<Counters>, ContainerError> {
         let raw = self.read(|content| match content {
             Content::Legacy(bytes) => legacy::samples::raw(bytes),
             Content::Rdf(bytes) => CounterSession::find(bytes)?.map(|session| session.raw()).transpose(),
@@ -228,25 +233,25 @@ impl Source {
     }
 
     /// Fails if a mapped file has changed since it was opened, in which case nothing read from it can be trusted.
-    pub fn check_unchanged(&self) -> Result<(), Error> {
+    pub fn check_unchanged(&self) -> Result<(), ContainerError> {
         match changed(&self.0.watches) {
             Some(refusal) => Err(refusal.of(self.name())),
             None => Ok(()),
         }
     }
 
-    fn read<T>(&self, read: impl FnOnce(&Content) -> Result<T, Refusal>) -> Result<T, Error> {
+    fn read<T>(&self, read: impl FnOnce(&Content) -> Result<T, Refusal>) -> Result<T, ContainerError> {
         read(&self.0.content).map_err(|refusal| explain(refusal, self.name(), &self.0.watches))
     }
 }
 
 fn changed(watches: &[Watch]) -> Option<Refusal> {
     let message = "it changed while it was being read; open it again once its writer has finished";
-    watches.iter().any(Watch::changed).then(|| Refusal::new(ErrorKind::Changed, message))
+    watches.iter().any(Watch::changed).then(|| Refusal::new(ContainerErrorKind::Changed, message))
 }
 
 /// A file that changed looks damaged, and is not.
-fn explain(refusal: Refusal, name: &str, watches: &[Watch]) -> Error {
+fn explain(refusal: Refusal, name: &str, watches: &[Watch]) -> ContainerError {
     changed(watches).unwrap_or(refusal).of(name)
 }
 
@@ -309,7 +314,7 @@ impl Opener<'_> {
     fn neighbour(&mut self, entry: &Entry<PathBuf>) -> Result<Bytes, Refusal> {
         // Opening a pipe that no one writes to would never return.
         if !fs::metadata(&entry.key)?.is_file() {
-            return Err(Refusal::new(ErrorKind::Io, "it is not a regular file; replace it with one"));
+            return Err(Refusal::new(ContainerErrorKind::Io, "it is not a regular file; replace it with one"));
         }
         self.load(&entry.key, MAP_IN_FOLDER_FROM)
     }
@@ -334,7 +339,7 @@ impl Opener<'_> {
             archive::unpack(bytes, &file_name, self.gpu.as_deref())?;
         if self.gpu.is_some() && traces.is_none() {
             return Err(Refusal::new(
-                ErrorKind::NotFound,
+                ContainerErrorKind::NotFound,
                 "only a profiler's folder has GPUs to choose from; leave out `#gpu=`",
             ));
         }

@@ -1,6 +1,6 @@
 use std::io::{self, Read};
 
-use rgp_format::container::{ErrorKind, Source};
+use rgp_format::container::{ContainerErrorKind, Source};
 
 use crate::build::{Legacy, gzip, tokens, zip, zstd};
 use crate::{is_complete, problems, profile, refusal, source, try_profile};
@@ -36,7 +36,7 @@ fn a_wrong_checksum_is_refused() {
     let mut archive = gzip(&Legacy::whole().0);
     let checksum = archive.len() - 8;
     archive[checksum] ^= 1;
-    assert_eq!(refusal(archive).kind(), ErrorKind::Damaged);
+    assert_eq!(refusal(archive).kind(), ContainerErrorKind::Damaged);
 }
 
 #[test]
@@ -44,16 +44,16 @@ fn bombs_are_refused() {
     let gigabytes_of = |byte| zstd(&vec![byte; 16 << 20]).repeat(1 << 10);
     assert!(refusal(gigabytes_of(0)).message().contains("zeros"));
     let after_header = |rest: Vec<u8>| refusal([zstd(&Legacy::whole().0), rest].concat()).kind();
-    assert_eq!(after_header(gigabytes_of(0)), ErrorKind::Limit);
+    assert_eq!(after_header(gigabytes_of(0)), ContainerErrorKind::Limit);
     let nested = (0..4).fold(Legacy::whole().0, |bytes, _| gzip(&bytes));
-    assert_eq!(refusal(nested).kind(), ErrorKind::Limit);
+    assert_eq!(refusal(nested).kind(), ContainerErrorKind::Limit);
 }
 
 #[test]
 fn an_endless_stream_is_refused() {
-    assert_eq!(Source::from_reader("-", io::repeat(b'y')).unwrap_err().kind(), ErrorKind::NotACapture);
+    assert_eq!(Source::from_reader("-", io::repeat(b'y')).unwrap_err().kind(), ContainerErrorKind::NotACapture);
     let header = Legacy::whole().0;
-    assert_eq!(Source::from_reader("-", header.chain(io::repeat(0))).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(Source::from_reader("-", header.chain(io::repeat(0))).unwrap_err().kind(), ContainerErrorKind::Limit);
 }
 
 #[test]
@@ -78,5 +78,5 @@ fn foreign_files_are_named() {
         assert!(text.starts_with("test: ") && text.contains(expected), "{text}");
     }
     assert!(Source::from_bytes("a.wpix", vec![1, 0, 2]).unwrap_err().message().contains("PIX"));
-    assert_eq!(Source::open("no/such.rgp").unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(Source::open("no/such.rgp").unwrap_err().kind(), ContainerErrorKind::NotFound);
 }

@@ -1,6 +1,6 @@
 use rgp_format::Gfx;
-use rgp_format::container::legacy::{CaptureTrigger, LegacyChunk, LegacyFile};
-use rgp_format::container::{Api, ErrorKind, InstructionTrace, Producer};
+use rgp_format::container::legacy::{LegacyChunk, LegacyFile, LegacyTrigger};
+use rgp_format::container::{Api, ContainerErrorKind, InstructionTrace, Producer};
 
 use crate::build::{Fields, Legacy, asic, tokens, zeros};
 use crate::{is_complete, problems, profile, refusal, source, try_profile};
@@ -125,7 +125,7 @@ fn obsolete_layouts_are_parsed() {
     let LegacyChunk::ApiInfo(api) = last_chunk(&api) else { panic!() };
     assert_eq!(
         (api.trigger, api.instruction_pipeline),
-        (Some(CaptureTrigger::Tags(1 << 32 | 2, 3 << 32 | 4)), Some(0xAB))
+        (Some(LegacyTrigger::Tags(1 << 32 | 2, 3 << 32 | 4)), Some(0xAB))
     );
 }
 
@@ -136,5 +136,5 @@ fn counts_are_claims() {
     let events = profile(Legacy::whole().chunk(10, (1, 0), zeros(32).u32s(24, &[0, u32::MAX])).0);
     assert_eq!((events.loads.len(), problems(&events)), (1, vec![("broken_chunk", true)]));
     let many = Legacy::whole().chunk(9, (0, 0), zeros(32 + 4 * 1_000_001).u32s(28, &[1_000_001]));
-    assert_eq!(refusal(many.0).kind(), ErrorKind::Limit);
+    assert_eq!(refusal(many.0).kind(), ContainerErrorKind::Limit);
 }

@@ -12,13 +12,13 @@ mod mapping;
 mod mutation;
 mod rdf;
 
-use rgp_format::container::{Error, Profile, Source};
+use rgp_format::container::{ContainerError, Profile, Source};
 
 fn source(bytes: impl AsRef<[u8]>) -> Source {
     Source::from_bytes("test", bytes.as_ref().to_vec()).unwrap()
 }
 
-fn try_profile(bytes: impl AsRef<[u8]>) -> Result<Profile, Error> {
+fn try_profile(bytes: impl AsRef<[u8]>) -> Result<Profile, ContainerError> {
     Source::from_bytes("test", bytes.as_ref().to_vec())?.profile()
 }
 
@@ -26,7 +26,7 @@ fn profile(bytes: impl AsRef<[u8]>) -> Profile {
     try_profile(bytes).unwrap()
 }
 
-fn refusal(bytes: impl AsRef<[u8]>) -> Error {
+fn refusal(bytes: impl AsRef<[u8]>) -> ContainerError {
     try_profile(bytes).unwrap_err()
 }
 

@@ -3,7 +3,7 @@ use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use rgp_format::container::{ErrorKind, Source};
+use rgp_format::container::{ContainerErrorKind, Source};
 use tempfile::NamedTempFile;
 
 use crate::build::{Legacy, tokens};
@@ -24,17 +24,17 @@ fn a_file_that_shrinks_reads_as_zeros_and_is_reported() {
     let stream = source.profile().unwrap().streams.remove(0);
     file.as_file().set_len(0).unwrap();
     assert_eq!((stream.bytes[STREAM_BYTES - 1], stream.bytes[0]), (0, 0));
-    assert_eq!(source.profile().unwrap_err().kind(), ErrorKind::Changed);
+    assert_eq!(source.profile().unwrap_err().kind(), ContainerErrorKind::Changed);
     // The flag outlasts the file.
     drop(file);
-    assert_eq!(source.check_unchanged().unwrap_err().kind(), ErrorKind::Changed);
+    assert_eq!(source.check_unchanged().unwrap_err().kind(), ContainerErrorKind::Changed);
 }
 
 #[test]
 fn a_file_that_grows_has_changed_and_one_that_is_replaced_has_not() {
     let (mut file, source) = mapped();
     file.write_all(b"more").unwrap();
-    assert_eq!(source.check_unchanged().unwrap_err().kind(), ErrorKind::Changed);
+    assert_eq!(source.check_unchanged().unwrap_err().kind(), ContainerErrorKind::Changed);
     let (file, source) = mapped();
     fs::remove_file(file.path()).unwrap();
     fs::write(file.path(), b"another").unwrap();

@@ -1,6 +1,6 @@
 use rgp_format::Gfx;
 use rgp_format::container::rdf::{RdfChunk, RdfFile};
-use rgp_format::container::{Api, ErrorKind, Producer};
+use rgp_format::container::{Api, ContainerErrorKind, Producer};
 
 use crate::build::{Fields, Rdf, tokens, zeros};
 use crate::{problems, profile, refusal, source};
@@ -73,7 +73,7 @@ fn what_is_missing_or_doubtful_is_a_problem() {
 fn a_file_cut_at_any_byte_is_refused() {
     let bytes = Rdf::whole(true).finish();
     for cut in 8..bytes.len() {
-        assert_eq!(refusal(&bytes[..cut]).kind(), ErrorKind::Damaged, "cut at byte {cut}");
+        assert_eq!(refusal(&bytes[..cut]).kind(), ContainerErrorKind::Damaged, "cut at byte {cut}");
     }
     assert!(refusal(Fields(bytes).u64s(16, &[0, 0]).0).message().contains("writer died"));
 }
@@ -82,7 +82,7 @@ fn a_file_cut_at_any_byte_is_refused() {
 fn sizes_in_the_index_are_claims() {
     let bytes = Rdf::whole(true).stream(0x300, 1, 64, 4096).finish();
     let with = |field, value| Fields(bytes.clone()).u64s(bytes.len() - 64 + field, &[value]).0;
-    assert_eq!(refusal(with(56, 1 << 40)).kind(), ErrorKind::Limit);
+    assert_eq!(refusal(with(56, 1 << 40)).kind(), ContainerErrorKind::Limit);
     for damaged in [with(56, 32), with(56, 8 << 20), with(40, u64::MAX)] {
         let profile = profile(damaged);
         assert_eq!((problems(&profile), profile.streams.len()), (vec![("broken_chunk", true)], 1));

@@ -8,23 +8,23 @@ use bytes::Bytes;
 
 use super::Entry;
 use super::names::folder_of;
-use crate::container::ErrorKind;
+use crate::container::ContainerErrorKind;
 use crate::container::error::Refusal;
 
 /// What opens an [`Entry`].
-pub(in crate::container) trait Key: Sized {
+pub(in crate::container) trait EntryKey: Sized {
     /// The file `name` in `subfolder`, beside this file or one level up, where a listing leaves such files out.
     fn unlisted(&self, subfolder: &str, name: &str) -> Option<Entry<Self>>;
 }
 
 /// An index in a zip archive, whose listing has all its files.
-impl Key for usize {
+impl EntryKey for usize {
     fn unlisted(&self, _: &str, _: &str) -> Option<Entry<Self>> {
         None
     }
 }
 
-impl Key for PathBuf {
+impl EntryKey for PathBuf {
     /// Links are not followed: they could lead out of the profiler's folder, to a file that a report would then quote.
     fn unlisted(&self, subfolder: &str, name: &str) -> Option<Entry<Self>> {
         let find_in = |parent: &Path| {
@@ -46,7 +46,7 @@ pub(super) struct Files<'a, K> {
     load: &'a mut dyn FnMut(&Entry<K>) -> Result<Bytes, Refusal>,
 }
 
-impl<'a, K: Key> Files<'a, K> {
+impl<'a, K: EntryKey> Files<'a, K> {
     pub(super) fn new(entries: &'a [Entry<K>], load: &'a mut dyn FnMut(&Entry<K>) -> Result<Bytes, Refusal>) -> Self {
         Self { entries, by_name: entries.iter().map(|entry| (entry.name.as_str(), entry)).collect(), load }
     }
@@ -63,7 +63,7 @@ impl<'a, K: Key> Files<'a, K> {
     pub(super) fn load_up_to(&mut self, entry: &Entry<K>, max_bytes: u64) -> Result<Bytes, Refusal> {
         if entry.size > max_bytes {
             return Err(Refusal::new(
-                ErrorKind::Limit,
+                ContainerErrorKind::Limit,
                 format!("it has more than {max_bytes} bytes, which is the limit"),
             ));
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Entry;
 use super::names::{CodeName, has_extension, is_description};
 use crate::container::error::Refusal;
-use crate::container::{ErrorKind, limits};
+use crate::container::{ContainerErrorKind, limits};
 
 /// rocprofv3 puts its files under the host's name, and that under the name of a pass.
 const DEPTH: usize = 3;
@@ -39,7 +39,7 @@ pub(in crate::container) fn list(folder: &Path) -> Result<(Vec<Entry<PathBuf>>, 
 
 /// The files of the one run of a profiler in or under `root`.
 pub(in crate::container) fn find_run(root: &Path) -> Result<Vec<Entry<PathBuf>>, Refusal> {
-    let refuse = |cause: String| Err(Refusal::new(ErrorKind::NotACapture, cause));
+    let refuse = |cause: String| Err(Refusal::new(ContainerErrorKind::NotACapture, cause));
     let mut level = vec![root.to_owned()];
     let mut has_profilers_files = false;
     for depth in 0..=DEPTH {
@@ -47,7 +47,7 @@ pub(in crate::container) fn find_run(root: &Path) -> Result<Vec<Entry<PathBuf>>,
         let mut below = Vec::new();
         for folder in level {
             let (files, folders) = match list(&folder) {
-                Err(refusal) if depth > 0 && refusal.kind == ErrorKind::Io => continue,
+                Err(refusal) if depth > 0 && refusal.kind == ContainerErrorKind::Io => continue,
                 listing => listing?,
             };
             if let Some(capture) = files.iter().find(|file| has_extension(&file.name, "rgp")) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Entry;
 use super::names::TraceName;
-use crate::container::ErrorKind;
+use crate::container::ContainerErrorKind;
 use crate::container::error::Refusal;
 
 pub(super) const GPU_SUFFIX: &str = "#gpu=";
@@ -49,7 +49,10 @@ pub(in crate::container) fn keep_only<K>(entries: &mut Vec<Entry<K>>, wanted: &s
     let keys = keys(entries.iter().map(|entry| entry.name.as_str()));
     if !keys.contains(wanted) {
         let known = Vec::from_iter(keys).join(", ");
-        return Err(Refusal::new(ErrorKind::NotFound, format!("no traces are of this GPU; choose from {known}")));
+        return Err(Refusal::new(
+            ContainerErrorKind::NotFound,
+            format!("no traces are of this GPU; choose from {known}"),
+        ));
     }
     entries.retain(|entry| TraceName::parse(&entry.name).is_none_or(|name| key(&name) == wanted));
     Ok(())

@@ -15,13 +15,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use dispatches::KernelText;
 pub use dispatches::ProfiledDispatch;
-use files::{Files, Key};
+use files::{EntryKey, Files};
 use names::{CodeName, DispatchName, TraceName, has_extension};
 
 use super::error::Refusal;
 use super::generation::StreamHeader;
 use super::identify::FileKind;
-use super::{Container, ErrorKind, GpuInfo, Problem, Producer, Profile, StoredElf, Stream, archive, limits};
+use super::{Container, ContainerErrorKind, GpuInfo, Problem, Producer, Profile, StoredElf, Stream, archive, limits};
 use crate::code::Target;
 
 /// A file in a folder or an archive, with the `key` that opens it there.
@@ -47,7 +47,7 @@ pub(super) struct Traces(pub(super) Profile);
 
 impl Traces {
     /// Reads the traces among `entries`, or takes the `single` one given, and then reads the files that belong to them.
-    pub(super) fn gather<K: Key>(
+    pub(super) fn gather<K: EntryKey>(
         entries: &[Entry<K>],
         single: Option<(&str, Bytes)>,
         mut load: impl FnMut(&Entry<K>) -> Result<Bytes, Refusal>,
@@ -123,7 +123,7 @@ impl Traces {
     }
 
     /// Adds a part for each dispatch, in order of their ids. Gives the code objects that rocprofv2 lists for them.
-    fn add_run<K: Key>(
+    fn add_run<K: EntryKey>(
         &mut self,
         mut run: RunFiles<'_, K>,
         files: &mut Files<'_, K>,
@@ -149,7 +149,7 @@ impl Traces {
                     continue;
                 };
                 let refusal = refusal.within(&format!("{:?}", entry.name));
-                if refusal.kind == ErrorKind::Limit {
+                if refusal.kind == ContainerErrorKind::Limit {
                     return Err(refusal);
                 }
                 let message = format!("{dispatch} lacks this engine's waves: {refusal}");
@@ -164,7 +164,7 @@ impl Traces {
     }
 
     /// What a trace's name says of its dispatch, and for rocprofv2 the text file of that name.
-    fn describe<K: Key>(&mut self, name: DispatchName<'_>, files: &mut Files<'_, K>) -> KernelText {
+    fn describe<K: EntryKey>(&mut self, name: DispatchName<'_>, files: &mut Files<'_, K>) -> KernelText {
         match name {
             DispatchName::Id(id) => {
                 KernelText { dispatch: ProfiledDispatch { id: Some(id), ..Default::default() }, ..Default::default() }
@@ -179,7 +179,7 @@ impl Traces {
     }
 
     /// `None` if the file is missing, or if it is unreadable, which is then a problem.
-    fn read_description<K: Key, T>(
+    fn read_description<K: EntryKey, T>(
         &mut self,
         name: &str,
         files: &mut Files<'_, K>,
@@ -244,7 +244,7 @@ impl Traces {
         Some(prefix)
     }
 
-    fn add_code_and_gpu<K: Key>(&mut self, prefix: &str, files: &mut Files<'_, K>) {
+    fn add_code_and_gpu<K: EntryKey>(&mut self, prefix: &str, files: &mut Files<'_, K>) {
         let named = files.entries.iter().filter_map(|entry| Some((CodeName::parse(&entry.name)?, entry)));
         let mut objects: Vec<_> = named.filter(|(name, _)| name.prefix == prefix).collect();
         objects.sort_by_key(|(name, _)| name.id);
@@ -268,7 +268,7 @@ impl Traces {
 
     /// Runs of rocprofv2 pile up in one folder, and each numbers its code objects anew. An id that stands for several
     /// files is given none.
-    fn add_listed_code<K: Key>(&mut self, listed: Vec<(u64, String)>, folder: &str, files: &mut Files<'_, K>) {
+    fn add_listed_code<K: EntryKey>(&mut self, listed: Vec<(u64, String)>, folder: &str, files: &mut Files<'_, K>) {
         let mut names_by_id = BTreeMap::<u64, BTreeSet<String>>::new();
         for (id, name) in listed {
             names_by_id.entry(id).or_default().insert(name);
@@ -280,7 +280,7 @@ impl Traces {
         }
     }
 
-    fn add_code_object<K: Key>(&mut self, id: u64, entry: &Entry<K>, files: &mut Files<'_, K>) {
+    fn add_code_object<K: EntryKey>(&mut self, id: u64, entry: &Entry<K>, files: &mut Files<'_, K>) {
         match files.load(entry) {
             Ok(bytes) => self.0.elves.push(StoredElf { bytes, hash: Some(id.into()) }),
             Err(refusal) => {
@@ -290,7 +290,7 @@ impl Traces {
         }
     }
 
-    fn add_kernel_trace<K: Key>(&mut self, prefix: &str, files: &mut Files<'_, K>) {
+    fn add_kernel_trace<K: EntryKey>(&mut self, prefix: &str, files: &mut Files<'_, K>) {
         let mut described = std::mem::take(&mut self.0.dispatches);
         let name = prefixed(prefix, "kernel_trace.csv");
         self.read_description(&name, files, |bytes| dispatches::read_kernel_trace(bytes, &mut described));

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use serde_json::Value;
 
-use super::files::{Files, Key};
+use super::files::{EntryKey, Files};
 use crate::container::{Profile, limits};
 
 /// The copies for the given dispatches, by the path that the compiler saw. Whatever cannot be read is left out.
-pub(super) fn read<K: Key>(
+pub(super) fn read<K: EntryKey>(
     files: &mut Files<'_, K>,
     prefix: &str,
     gpu: &str,

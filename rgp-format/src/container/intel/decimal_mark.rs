@@ -6,7 +6,7 @@
 use super::lines::{FieldSplitter, lines};
 use super::number::{self, DecimalMark};
 use super::row::{LogColumns, RowTiming};
-use crate::container::ErrorKind;
+use crate::container::ContainerErrorKind;
 use crate::container::error::Refusal;
 
 /// Intel's timestamps count at 12 to 38.4 MHz. The two readings of a time differ a thousandfold, so one fits at most.
@@ -125,5 +125,5 @@ pub(super) fn ambiguous(text: &str, line: usize) -> Refusal {
         "the time `{text}` on line {line} could have a decimal mark or a thousands separator, and the row's ticks do \
          not settle it; give the log as Mesa wrote it, or save it without thousands separators"
     );
-    Refusal::new(ErrorKind::Damaged, message)
+    Refusal::new(ContainerErrorKind::Damaged, message)
 }

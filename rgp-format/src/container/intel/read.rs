@@ -5,7 +5,7 @@ use super::row::{Heading, LogColumns, LogRow, RowTiming};
 use super::torn::{Surroundings, is_torn_row};
 use super::{decimal_mark, timeline};
 use crate::container::error::Refusal;
-use crate::container::{Container, ErrorKind, Measurement, Problem, Producer, Profile, limits};
+use crate::container::{Container, ContainerErrorKind, Measurement, Problem, Producer, Profile, limits};
 
 /// Mesa's complaints that mean lost rows, and their remedies.
 const WARNINGS: [(&str, &str); 4] = [
@@ -109,13 +109,13 @@ fn gpu_columns(heading: Heading) -> Result<Box<LogColumns>, Refusal> {
             .to_owned(),
         Heading::Lacks(column) => format!("this INTEL_MEASURE log has no column `{column}`; give it as Mesa wrote it"),
     };
-    Err(Refusal::new(ErrorKind::Unsupported, message))
+    Err(Refusal::new(ContainerErrorKind::Unsupported, message))
 }
 
 fn no_rows() -> Refusal {
     let message = "this INTEL_MEASURE log has no rows; Mesa does not time command buffers begun with \
                    SIMULTANEOUS_USE, and prints only once they are reset or freed, so let the program exit cleanly";
-    Refusal::new(ErrorKind::Damaged, message)
+    Refusal::new(ContainerErrorKind::Damaged, message)
 }
 
 /// The rows so far, and what was wrong with the others.
@@ -166,7 +166,7 @@ impl LogReader {
         let mut problems = self.losses();
         if self.timings.is_empty() {
             let Some(last) = problems.pop() else { return Err(no_rows()) };
-            let refusal = Refusal::new(ErrorKind::Damaged, last.message);
+            let refusal = Refusal::new(ContainerErrorKind::Damaged, last.message);
             return Err(refusal.within("no row of this INTEL_MEASURE log is usable"));
         }
         problems.extend(self.notices());

@@ -196,7 +196,7 @@ impl SqttDesc {
 /// What delimits a capture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum CaptureTrigger<'a> {
+pub enum LegacyTrigger<'a> {
     /// Two presents.
     Present,
     /// The user's markers with these names.
@@ -218,7 +218,7 @@ pub struct LegacyApiInfo<'a> {
     /// The API's major and minor version.
     pub version: [u16; 2],
     /// What delimits the capture. Files from before 2019 do not say.
-    pub trigger: Option<CaptureTrigger<'a>>,
+    pub trigger: Option<LegacyTrigger<'a>>,
     /// Instruction tokens: 0 off, 1 for all work, 2 for one pipeline. Mesa up to 26.1 always writes 0.
     pub instruction_mode: Option<u32>,
     /// In mode 1 from version 0.2, a mask of the engines that have instruction tokens, where 0 means all.
@@ -235,11 +235,11 @@ impl<'a> LegacyApiInfo<'a> {
             let word = |index: usize| at::<u32>(bytes, arguments + 4 * index);
             let tag = |index| Some(u64::from(word(index)?) << 32 | u64::from(word(index + 1)?));
             Some(match at(bytes, 24)? {
-                0 => CaptureTrigger::Present,
-                1 => CaptureTrigger::Markers(at(bytes, arguments)?, at(bytes, arguments + 256)?),
-                2 => CaptureTrigger::Indices(word(0)?, word(1)?),
-                3 => CaptureTrigger::Tags(tag(0)?, tag(2)?),
-                other => CaptureTrigger::Unknown(other),
+                0 => LegacyTrigger::Present,
+                1 => LegacyTrigger::Markers(at(bytes, arguments)?, at(bytes, arguments + 256)?),
+                2 => LegacyTrigger::Indices(word(0)?, word(1)?),
+                3 => LegacyTrigger::Tags(tag(0)?, tag(2)?),
+                other => LegacyTrigger::Unknown(other),
             })
         };
         let instruction_mode = at(bytes, arguments + 512);

@@ -31,7 +31,7 @@ pub(super) mod samples;
 use std::borrow::Cow;
 
 pub use chunks::{
-    CaptureTrigger, LegacyApiInfo, LegacyAsicInfo, LegacyChunk, LegacyCpuInfo, LegacyQueueEvent, QueueTimings, SqttDesc,
+    LegacyApiInfo, LegacyAsicInfo, LegacyChunk, LegacyCpuInfo, LegacyQueueEvent, LegacyTrigger, QueueTimings, SqttDesc,
 };
 pub use code::{CodeObjects, IsaBlob, IsaDatabase, IsaRecord};
 pub use counters::{DerivedRecord, DerivedSpm, Spm};

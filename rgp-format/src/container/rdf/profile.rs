@@ -12,7 +12,7 @@ use crate::container::error::Refusal;
 use crate::container::records::{QueueInfo, name_queues};
 use crate::container::system::stated;
 use crate::container::{
-    Api, ApiInfo, Calibration, Container, CpuInfo, ErrorKind, GpuInfo, InstructionTrace, LoaderEvent, Problem,
+    Api, ApiInfo, Calibration, Container, ContainerErrorKind, CpuInfo, GpuInfo, InstructionTrace, LoaderEvent, Problem,
     Producer, Profile, QueueEvent, QueueEventKind, StoredElf, Stream, limits,
 };
 
@@ -108,7 +108,7 @@ pub(in crate::container) fn read(bytes: &Bytes) -> Result<Profile, Refusal> {
     }
     for chunk in reader.select(&[ESSENTIAL.as_slice(), &DESCRIPTIVE].concat())? {
         match reader.with(&chunk, |contents, data| builder.take(contents, data)) {
-            Err(refusal) if refusal.kind != ErrorKind::Damaged => return Err(refusal),
+            Err(refusal) if refusal.kind != ContainerErrorKind::Damaged => return Err(refusal),
             Err(_) => builder.skip(&chunk.entry.id.to_str(), chunk.entry.offset()),
             Ok(()) => {}
         }
@@ -136,7 +136,7 @@ pub(super) fn refuse_other_kinds(reader: &RdfReader<'_>) -> Result<(), Refusal> 
             "an RDF file without a thread trace; take a capture with the Profiling feature of Radeon Developer Panel"
         }
     };
-    Err(Refusal::new(ErrorKind::NotACapture, format!("it is {what}")))
+    Err(Refusal::new(ContainerErrorKind::NotACapture, format!("it is {what}")))
 }
 
 struct RdfProfileBuilder {

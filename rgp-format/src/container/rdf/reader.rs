@@ -6,7 +6,7 @@ use super::{RawRdfChunk, RdfChunk, RdfFile, RdfHeader};
 use crate::container::error::Refusal;
 use crate::container::limits::{self, MIB};
 use crate::container::parse::at;
-use crate::container::{ErrorKind, Malformed, storage};
+use crate::container::{ContainerErrorKind, Malformed, storage};
 
 pub(in crate::container) struct RdfReader<'a> {
     bytes: &'a Bytes,
@@ -17,7 +17,7 @@ impl<'a> RdfReader<'a> {
     pub(in crate::container) fn new(bytes: &'a Bytes) -> Result<Self, Refusal> {
         if let Some(RdfHeader { version, .. }) = at(bytes, 0).filter(|header: &RdfHeader| header.version != 3) {
             let message = format!("it is an RDF file of version {version}, and only 3 is known; try a newer rgp");
-            return Err(Refusal::new(ErrorKind::Unsupported, message));
+            return Err(Refusal::new(ContainerErrorKind::Unsupported, message));
         }
         let file = RdfFile::parse(bytes).map_err(|error| match (error.what, error.offset) {
             ("index", 0) => Refusal::damaged(
@@ -56,7 +56,7 @@ impl<'a> RdfReader<'a> {
                 expanded / MIB,
                 limit / MIB
             );
-            return Err(Refusal::new(ErrorKind::Limit, message));
+            return Err(Refusal::new(ContainerErrorKind::Limit, message));
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::path::Path;
 use bytes::Bytes;
 pub(super) use mapping::Watch;
 
-use super::ErrorKind;
+use super::ContainerErrorKind;
 use super::error::Refusal;
 use super::limits::{self, MIB};
 
@@ -80,7 +80,10 @@ fn check_growth(total: u64, zeros: u64, limit: u64) -> Result<(), Refusal> {
     } else {
         return Ok(());
     };
-    Err(Refusal::new(ErrorKind::Limit, message + "; if it is a capture, save it uncompressed and open that file"))
+    Err(Refusal::new(
+        ContainerErrorKind::Limit,
+        message + "; if it is a capture, save it uncompressed and open that file",
+    ))
 }
 
 fn map_spool(mut file: File, mut pending: Vec<u8>) -> io::Result<Bytes> {
@@ -97,5 +100,5 @@ fn map_spool(mut file: File, mut pending: Vec<u8>) -> io::Result<Bytes> {
 fn no_room(error: io::Error) -> Refusal {
     let folder = std::env::temp_dir();
     let message = format!("it cannot be unpacked into {}: {error}; make room there, or set TMPDIR", folder.display());
-    Refusal::new(ErrorKind::Io, message)
+    Refusal::new(ContainerErrorKind::Io, message)
 }
