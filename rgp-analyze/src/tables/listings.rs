@@ -31,7 +31,7 @@ impl<'a> SelectedListings<'a> {
         let pass = context.second_pass()?;
         let selection = context.select(query)?;
         let group = if query.option("by") == Some("shader") { ListingGroup::Shader } else { ListingGroup::Event };
-        let timing = timing(pass, &selection, group, detail)?;
+        let timing = timing(pass, query, &selection, group, detail)?;
         Ok(Self { functions: pass.functions, selection, timing })
     }
 

@@ -7,6 +7,8 @@ use super::sinks::listing::{ListingGroup, Timing, TimingDetail};
 use crate::code::disassembly::Texts;
 use crate::code::function::Function;
 use crate::error::Error;
+use crate::parallel::lock;
+use crate::query::Query;
 use crate::selection::Selection;
 
 #[derive(Default)]
@@ -14,7 +16,23 @@ pub(crate) struct TimingCache {
     pub(crate) functions: OnceLock<Box<[OnceLock<Function>]>>,
     /// The timing of all events, by [`ListingGroup`] and [`TimingDetail`].
     whole: [[OnceLock<Arc<Timing>>; 4]; 2],
+    /// That of the last query with filters, since a view or a rule asks several tables of one event in a row.
+    filtered: Mutex<Option<FilteredTiming>>,
     pub(crate) texts: Mutex<Texts>,
+}
+
+struct FilteredTiming {
+    filters: Query,
+    group: ListingGroup,
+    detail: TimingDetail,
+    timing: Arc<Timing>,
+}
+
+impl TimingDetail {
+    /// Whether a timing of this detail has all that `wanted` gives.
+    fn includes(self, wanted: Self) -> bool {
+        self == wanted || wanted == Self::Coverage || wanted == Self::Lives && self != Self::Coverage
+    }
 }
 
 impl TimingCache {
@@ -32,6 +50,7 @@ impl TimingCache {
 /// The timing of at least the selected events. That of the whole capture is kept, since several tables are views of it.
 pub(crate) fn timing(
     pass: SecondPass,
+    query: &Query,
     selection: &Selection,
     group: ListingGroup,
     detail: TimingDetail,
@@ -42,9 +61,17 @@ pub(crate) fn timing(
     {
         return Ok(timing.clone());
     }
+    let filters = query.filters();
+    if let Some(last) = &*lock(&pass.cache.filtered)
+        && (&last.filters, last.group) == (&filters, group)
+        && last.detail.includes(detail)
+    {
+        return Ok(last.timing.clone());
+    }
     let plan = pass.plan(|event| selection.keeps(event));
     let timing = Arc::new(Timing::new(pass, &plan, group, detail)?);
     if selection.is_filtered() {
+        *lock(&pass.cache.filtered) = Some(FilteredTiming { filters, group, detail, timing: timing.clone() });
         return Ok(timing);
     }
     Ok(pass.cache.whole[group as usize][detail as usize].get_or_init(|| timing).clone())

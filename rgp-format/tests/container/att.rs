@@ -112,7 +112,8 @@ fn described(agents: &[u8], kernels: &[u8]) -> Profile {
 #[test]
 fn the_profilers_sheets_give_the_gpu_and_the_launch_however_they_were_saved() {
     let utf16 = |text: &str| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Save<'_>; 5] = [
         &|text| text.into(),
         &|text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into(),
         &|text| text.replace(',', ";").replace("; ", ", ").replace("36864", "36.864").into(),

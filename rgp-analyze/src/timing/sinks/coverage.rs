@@ -2,6 +2,8 @@
 
 use std::ops::AddAssign;
 
+use rgp_format::container::Container;
+
 use crate::diagnostics::{Diagnostics, Severity};
 use crate::selection::Selection;
 use crate::timing::path::WalkOutcome;
@@ -125,6 +127,10 @@ const GAPS: &[CoverageGap] = &[
 const TRACING_OFF: &str = "instruction tracing was off: the traced SIMD ran waves, but they left no instruction tokens. \
                            Capture again with instruction timing on";
 
+/// The profilers always ask for instruction tokens.
+const NO_TOKENS_IN_PROFILE: &str = "the waves left no instruction tokens. Check that the profiler's target CU and SIMD mask name \
+                                    a unit on which the kernel runs";
+
 impl CoverageGap {
     fn describe(&self, stages: &[&(TracedStage, Coverage)]) -> Option<(u64, String)> {
         describe(stages, self.count, self.noun, self.text)
@@ -176,7 +182,8 @@ pub(crate) fn diagnose(stages: &[(TracedStage, Coverage)], diagnostics: &mut Dia
 pub(crate) fn notes(stages: &[(TracedStage, Coverage)], selection: &Selection) -> Vec<String> {
     let stages: Vec<_> = stages.iter().filter(|(stage, _)| selection.keeps(stage.event)).collect();
     if !has_tokens(&stages) && stages.iter().any(|(stage, _)| stage.starts > 0) && !selection.is_filtered() {
-        return vec![TRACING_OFF.into()];
+        let note = if selection.timeline.container == Container::Att { NO_TOKENS_IN_PROFILE } else { TRACING_OFF };
+        return vec![note.into()];
     }
     GAPS.iter().filter_map(|gap| gap.describe(&stages)).map(|(_, text)| text).collect()
 }
