@@ -19,7 +19,10 @@ mod stream;
 pub use container::{Capture, Counters, Driver, Queue, QueueEvent, QueueEventKind, Series};
 pub use elf::{Abi, CodeObject, Function, Resources};
 pub use gpu::{Gfx, Gpu, Lane, Pipe, Place, Stage};
-pub use model::{Commands, Event, Frame, Kind, Op, Pipeline, PipelineId, Shader, StageTruth, Truth, Work};
+pub use model::{
+    Commands, Event, Frame, Image, ImageFormat, Kind, Op, Pipeline, PipelineId, RasterState, Shader, StageTruth, Truth,
+    Work,
+};
 pub use paths::{corpus, testdata};
 pub use scenes::testdata_files;
 pub use stream::{Count, StreamBuilder, event};

@@ -2,15 +2,42 @@
 
 use crate::Op::{self, *};
 use crate::marker::{call, layout, sync};
-use crate::{Commands, Driver, Frame, Gfx, Pipeline, PipelineId, Queue, Shader, Work};
+use crate::{Commands, Driver, Frame, Gfx, Image, ImageFormat, Pipeline, PipelineId, Queue, RasterState, Shader, Work};
 
-const PIXELS: u32 = 1280 * 720;
+const SCREEN: [u32; 2] = [1280, 720];
+const PIXELS: u32 = SCREEN[0] * SCREEN[1];
 /// Workgroups of 8 by 8 that cover the screen.
 const TILES: [u32; 3] = [160, 90, 1];
 const AFTER_COMPUTE: u64 = sync::WAIT_CS | sync::INVALIDATE_L0 | sync::INVALIDATE_L1;
 const AFTER_COLOR: u64 = sync::WAIT_ALL | sync::FLUSH_COLOR | sync::INVALIDATE_L0 | sync::INVALIDATE_L1;
 const AFTER_DEPTH: u64 = sync::WAIT_ALL | sync::FLUSH_DEPTH | sync::INVALIDATE_L0 | sync::INVALIDATE_L1;
 const RENDER_PASS: u32 = 2;
+
+const SHADOW_MAP: Image = Image::new(0, ImageFormat::D16, [1024, 1024]);
+const DEPTH: Image = Image::new(1, ImageFormat::D32S8, SCREEN);
+const G_BUFFER: [Image; 3] = [
+    Image::new(2, ImageFormat::Rgba8Srgb, SCREEN),
+    Image::new(3, ImageFormat::Rgb10A2, SCREEN),
+    Image::new(4, ImageFormat::Rg16Float, SCREEN),
+];
+const LIT: Image = Image::new(5, ImageFormat::Rgba16Float, SCREEN);
+const PARTICLES: Image = Image::new(6, ImageFormat::Rgba16Float, [640, 360]);
+const BACK_BUFFER: Image = Image::new(7, ImageFormat::Bgra8, SCREEN);
+
+const PLAIN: RasterState = RasterState {
+    depth_test: false,
+    depth_write: false,
+    discards: false,
+    blend: false,
+    masks_colors: false,
+    cull_front: false,
+    cull_back: false,
+};
+const SOLID: RasterState = RasterState { depth_test: true, depth_write: true, cull_back: true, ..PLAIN };
+const CUTOUT: RasterState = RasterState { discards: true, cull_back: false, ..SOLID };
+/// For what the depth prepass has drawn.
+const DEPTH_TESTED: RasterState = RasterState { depth_write: false, ..SOLID };
+const BLENDED: RasterState = RasterState { blend: true, ..PLAIN };
 
 /// The name of each file in `testdata`, with its bytes.
 pub fn testdata_files() -> Vec<(String, Vec<u8>)> {
@@ -62,8 +89,15 @@ fn reduction() -> Shader {
         .lds(4096)
 }
 
+fn run_all(commands: &mut Commands, works: impl IntoIterator<Item = Work>) {
+    for work in works {
+        commands.run(work);
+    }
+}
+
 fn label(commands: &mut Commands, name: &str, works: impl IntoIterator<Item = Work>) {
-    works.into_iter().fold(commands.push(name), Commands::run).pop();
+    run_all(commands.push(name), works);
+    commands.pop();
 }
 
 /// Indexed draws, each with its triangles and pixels.
@@ -89,11 +123,16 @@ fn depth_passes(frame: &mut Frame) {
         for (cascade, scale) in [4, 3, 2].into_iter().enumerate() {
             let solid = meshes(depth, [21_000, 8_500, 14_000, 3_200].map(|size| (scale * size, 0)));
             let foliage = meshes(cutout, [(scale * 3_000, scale * 20_000)]);
-            label(commands, &format!("Cascade {cascade}"), solid.into_iter().chain(foliage));
+            commands.push(&format!("Cascade {cascade}"));
+            commands.render_to(&[], Some(Image { layer: cascade as u32, ..SHADOW_MAP }));
+            run_all(commands.raster(SOLID), solid);
+            run_all(commands.raster(CUTOUT), foliage);
+            commands.pop();
         }
         commands.barrier_with(RENDER_PASS, AFTER_DEPTH, &[]).pop().push("Depth prepass");
         let solid = meshes(depth, [(64_000, 0), (41_000, 0), (18_000, 0), (26_000, 0), (7_500, 0)]);
-        solid.into_iter().chain(meshes(cutout, [(14_000, 110_000)])).fold(&mut *commands, Commands::run);
+        run_all(commands.render_to(&[], Some(DEPTH)).raster(SOLID), solid);
+        run_all(commands.raster(CUTOUT), meshes(cutout, [(14_000, 110_000)]));
         let expand = Work::dispatch(clear, [225, 1, 1]);
         commands.barrier_with(RENDER_PASS, AFTER_DEPTH, &[(layout::DEPTH_DECOMPRESS, Some(expand))]).pop();
     });
@@ -120,7 +159,7 @@ fn g_buffer(frame: &mut Frame) {
     let skin = shader([Valu(6), Loop(6, spills)], Export).vgprs(96).scratch(112).hit_rates(0.7, 0.6);
     let skin = graphics(frame, "skin", vertex(48), Some(skin));
     frame.submit(Queue::Graphics, |commands| {
-        commands.push("G-buffer");
+        commands.push("G-buffer").render_to(&G_BUFFER, Some(DEPTH)).raster(DEPTH_TESTED);
         label(commands, "Terrain", meshes(terrain, [(6_000, 210_000), (3_500, 90_000)]));
         let sizes =
             [(38_000, 140_000), (22_000, 85_000), (16_000, 52_000), (9_000, 0), (12_000, 31_000), (4_000, 12_000)];
@@ -128,7 +167,7 @@ fn g_buffer(frame: &mut Frame) {
         label(commands, "Props", meshes(props, sizes).into_iter().chain([rocks]));
         label(commands, "Characters", meshes(skin, [(24_000, 70_000), (11_000, 22_000), (9_000, 9_000)]));
         let leaves = meshes(foliage, [(900, 60_000), (350, 26_000)]).map(|work| work.instances(12).coverage(0.4));
-        label(commands, "Foliage", leaves);
+        label(commands.raster(CUTOUT), "Foliage", leaves);
         commands.barrier_with(RENDER_PASS, AFTER_COLOR, &[(layout::FAST_CLEAR_ELIMINATE, None)]).pop();
     });
 }
@@ -141,6 +180,7 @@ fn shading(frame: &mut Frame) {
     let sprites = graphics(frame, "particles", vertex(14), Some(shader(textured(3, 2000), Export)));
     frame.submit(Queue::Graphics, |commands| {
         commands.push("Lighting").dispatch(light, TILES).barrier(AFTER_COMPUTE);
+        commands.render_to(&[LIT], Some(DEPTH)).raster(DEPTH_TESTED);
         label(commands, "Sky", [Work::draw(sky, 3, 150_000)]);
         commands.pop().push("Particles");
         label(
@@ -149,6 +189,7 @@ fn shading(frame: &mut Frame) {
             [Work::dispatch(simulate, [1024, 1, 1]).call(call::DISPATCH_INDIRECT).tail(6, 22.0)],
         );
         commands.barrier(AFTER_COMPUTE | sync::INVALIDATE_SCALAR);
+        commands.render_to(&[PARTICLES], None).raster(BLENDED);
         let draws = [(30_000, 120_000), (9_000, 64_000), (2_400, 18_000)];
         label(
             commands,
@@ -178,13 +219,16 @@ fn post_processing(frame: &mut Frame) {
         let drain = sync::WAIT_ALL | sync::FLUSH_L2 | sync::INVALIDATE_L2 | AFTER_COMPUTE;
         commands.pop().push("Exposure").dispatch(histogram, [20, 12, 1]).barrier(drain);
         commands.dispatch(adapt, [1, 1, 1]).barrier(drain).pop();
+        commands.render_to(&[BACK_BUFFER], None).raster(PLAIN);
         label(commands, "Tonemap", [Work::draw(tonemap, 3, PIXELS)]);
-        commands.pop().secondary(|commands| {
-            label(
-                commands,
-                "UI",
-                meshes(ui, [(24, 46_000), (2, 25_000), (420, 14_000), (96, 6_000), (1_100, 19_000), (2, 1_024)]),
-            );
+        // The UI clips with stencil, and sets the same scissor before every draw.
+        commands.pop().render_to(&[BACK_BUFFER], Some(DEPTH)).secondary(|commands| {
+            commands.push("UI").raster(BLENDED);
+            for work in meshes(ui, [(24, 46_000), (2, 25_000), (420, 14_000), (96, 6_000), (1_100, 19_000), (2, 1_024)])
+            {
+                commands.scissor(SCREEN).run(work);
+            }
+            commands.pop();
         });
         commands.barrier_with(1, AFTER_COLOR, &[(layout::DCC_DECOMPRESS, None)]);
     });

@@ -1,8 +1,10 @@
 //! Tables of one capture that have a better form for people than rows and columns.
 
+mod context_rolls;
 mod diagnostics;
 mod explain;
 mod instructions;
+mod passes;
 mod regions;
 pub(crate) mod summary;
 
@@ -23,6 +25,9 @@ pub(crate) fn render(request: &Request) -> Result<Option<String>, Error> {
     match request.table.name() {
         "summary" => summary::render(request.capture, request.query, request.screen).map(Some),
         "regions" => regions::render(request).map(Some),
+        "passes" => passes::render_passes(request).map(Some),
+        "targets" => passes::render_targets(request).map(Some),
+        "context_rolls" => context_rolls::render(request).map(Some),
         "diagnostics" => diagnostics::render(request).map(Some),
         "instructions" => instructions::render(request),
         "explain" => explain::render(request),

@@ -1,5 +1,6 @@
 //! The description of a frame: what a program submits, and how it is traced.
 
+use super::graphics::{Image, RasterState};
 use super::pipeline::Pipeline;
 use crate::marker::call;
 use crate::{Driver, Gfx, Gpu, Queue};
@@ -123,6 +124,9 @@ pub(super) enum Command {
     Pop,
     Work(Work),
     Barrier { reason: u32, sync: u64, transitions: Vec<(u32, Option<Work>)> },
+    Targets { colors: Vec<Image>, depth: Option<Image> },
+    Raster(RasterState),
+    Scissor([u32; 2]),
     Secondary(Commands),
     StartTrace,
     StopTrace,
@@ -168,6 +172,21 @@ impl Commands {
     /// Runs [`Work::draw`].
     pub fn draw(&mut self, pipeline: PipelineId, vertices: u32, pixels: u32) -> &mut Self {
         self.run(Work::draw(pipeline, vertices, pixels))
+    }
+
+    /// Binds targets for the draws that follow. Until a frame has done so, it writes no targets and no state.
+    pub fn render_to(&mut self, colors: &[Image], depth: Option<Image>) -> &mut Self {
+        self.add(Command::Targets { colors: colors.to_vec(), depth })
+    }
+
+    /// Sets the state of the draws that follow. Only the registers that change are written.
+    pub fn raster(&mut self, state: RasterState) -> &mut Self {
+        self.add(Command::Raster(state))
+    }
+
+    /// Sets the scissor's width and height. It is written for the next draw, changed or not.
+    pub fn scissor(&mut self, size: [u32; 2]) -> &mut Self {
+        self.add(Command::Scissor(size))
     }
 
     /// `vkCmdPipelineBarrier` with the flags of [`sync`](crate::marker::sync), whose waits are carried out.

@@ -7,6 +7,7 @@ mod encodings;
 mod engine;
 mod frame;
 mod generate;
+mod graphics;
 mod launch;
 mod pipeline;
 mod processor;
@@ -19,6 +20,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 pub use frame::{Commands, Frame, PipelineId, Work};
+pub use graphics::{Image, ImageFormat, RasterState};
 pub use pipeline::{Pipeline, Shader};
 pub use program::Op;
 pub use truth::{Event, Kind, StageTruth, Truth};

@@ -119,7 +119,10 @@ impl Machine<'_> {
                 self.broadcast(queue, |stream| stream.reg(address, value));
                 return 4;
             }
-            Packet::Run { part, indexed } => {
+            Packet::Run { part, indexed, state } => {
+                for (address, value) in state {
+                    self.broadcast(queue, |stream| stream.reg(address, value));
+                }
                 let event = self.work.parts[part].event;
                 if !self.work.events[event].marked {
                     self.issue(event);

@@ -60,7 +60,7 @@ pub struct Event {
     pub pipeline: Option<u64>,
     /// False for work in a slot without an event marker, which is a child of the event before it.
     pub marked: bool,
-    /// Whether a draw's context differs from that of the draw before it; true for the first.
+    /// Whether context state was written since the draw before it; true for the first.
     pub context_roll: bool,
     /// The first wave's start; without waves, the time of the first marker.
     pub start_ns: i64,

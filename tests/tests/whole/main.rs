@@ -4,6 +4,7 @@ mod built;
 mod by_hand;
 mod corpus;
 mod damage;
+mod graphics;
 mod model;
 mod mutation;
 mod tables;

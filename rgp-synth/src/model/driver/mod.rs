@@ -1,13 +1,16 @@
 //! The driver: turns a frame's commands into packets for the two command processors.
 
+mod state;
 mod work;
 
 use super::frame::{Command, Commands, Frame, Step, Work};
+use super::graphics::RegisterValue;
 use super::pipeline::Compiled;
 use super::rng::Rng;
 use super::truth::{Event, Kind};
 use crate::marker::{self, call, sync};
 use crate::{CodeObject, Driver, Queue, QueueEvent, QueueEventKind, event};
+use state::StateWriter;
 
 /// The semaphores that hold the compute queue until the trace starts, and the trace until that queue is done.
 const STARTED: u32 = u32::MAX;
@@ -28,6 +31,8 @@ pub(super) enum Packet {
     Run {
         part: usize,
         indexed: bool,
+        /// Written just before, in no time, so that a frame has the same times with state and without.
+        state: Vec<RegisterValue>,
     },
     Event(u8),
     /// Waits for earlier compute work, graphics work or both.
@@ -104,6 +109,7 @@ struct Recorder<'a> {
     context: u8,
     /// The context of the last draw that was not skipped.
     drawn_context: u8,
+    graphics: StateWriter,
     cpu_ns: u64,
     presents: u64,
 }
@@ -114,8 +120,19 @@ pub(super) fn record(frame: &Frame) -> Recording {
         out.code.push(pipeline.compile(frame.gpu.gfx, frame.driver, index, &mut out.shaders));
     }
     let (rng, queue, states) = (Rng(frame.seed), Queue::Compute, Default::default());
-    let mut recorder =
-        Recorder { frame, out, rng, queue, states, buffers: 0, context: 0, drawn_context: 0, cpu_ns: 0, presents: 0 };
+    let mut recorder = Recorder {
+        frame,
+        out,
+        rng,
+        queue,
+        states,
+        buffers: 0,
+        context: 0,
+        drawn_context: 0,
+        graphics: StateWriter::default(),
+        cpu_ns: 0,
+        presents: 0,
+    };
     recorder.put(Packet::Wait(STARTED));
     frame.steps.iter().for_each(|step| recorder.step(step));
 
@@ -186,6 +203,9 @@ impl Recorder<'_> {
     }
 
     fn forget_state(&mut self) {
+        if self.queue == Queue::Graphics {
+            self.graphics.forget();
+        }
         let state = self.state();
         (state.bound, state.loaded) = Default::default();
     }
@@ -221,6 +241,9 @@ impl Recorder<'_> {
                 self.work(work);
             }
             Command::Barrier { reason, sync, transitions } => self.barrier(*reason, *sync, transitions),
+            Command::Targets { colors, depth } => self.graphics.set_targets(self.frame.gpu.gfx, colors, *depth),
+            Command::Raster(state) => self.graphics.set_raster(*state),
+            Command::Scissor(size) => self.graphics.set_scissor(*size),
             Command::Secondary(commands) => {
                 self.close_barrier();
                 self.buffer(commands);

@@ -1,5 +1,6 @@
 //! The markers, registers and waves of one draw or dispatch.
 
+use super::state::rolls_context;
 use super::{Packet, Part, Recorder};
 use crate::marker::{self, call};
 use crate::model::frame::{Size, Work};
@@ -34,7 +35,9 @@ impl Recorder<'_> {
             self.put(Packet::Context(self.context));
         }
         let draws = !compute && !work.predicated;
-        let roll = draws && std::mem::replace(&mut self.drawn_context, self.context) != self.context;
+        let mut state = if draws { self.graphics.take_writes(work.internal) } else { Vec::new() };
+        let has_new_bank = draws && std::mem::replace(&mut self.drawn_context, self.context) != self.context;
+        let roll = has_new_bank || rolls_context(&state);
         if changed && !compute {
             self.graphics_state(&shaders);
         }
@@ -51,7 +54,11 @@ impl Recorder<'_> {
             let kind = if compute { Kind::Dispatch } else { Kind::Draw };
             let event =
                 *slot_event.get_or_insert_with(|| self.open_event(kind, Some(hash), roll && repeat == 1, false));
-            self.put(Packet::Run { part: self.out.parts.len(), indexed: work.is_indexed() });
+            self.put(Packet::Run {
+                part: self.out.parts.len(),
+                indexed: work.is_indexed(),
+                state: std::mem::take(&mut state),
+            });
             self.parts(work, &shaders, event, effort);
             if self.frame.marker_events && (work.marked_each || repeat == work.repeats) {
                 self.put(Packet::Event(event::TRACE_MARKER));
