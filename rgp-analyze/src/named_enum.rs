@@ -68,3 +68,4 @@ named_enum!(rgp_format::sqtt::graphics::CullMode: rgp_format::sqtt::graphics::Cu
 named_enum!(rgp_format::sqtt::graphics::DepthOrder: rgp_format::sqtt::graphics::DepthOrder::ALL);
 named_enum!(rgp_format::sqtt::graphics::Topology: rgp_format::sqtt::graphics::Topology::ALL);
 named_enum!(rgp_format::code::pipes::Pipe: rgp_format::code::pipes::Pipe::ALL);
+named_enum!(rgp_format::code::RayFunctionKind: rgp_format::code::RayFunctionKind::ALL);

@@ -106,7 +106,7 @@ fn symbol_name(abi: Abi, function: &Function) -> String {
     if abi == Abi::Hsa { function.name.clone() } else { format!("_amdgpu_{}_main", function.stage.name()) }
 }
 
-fn pal_metadata(abi: Abi, gfx: Gfx, hash: u64, functions: &[Function]) -> Value {
+fn pal_metadata(abi: Abi, gfx: Gfx, hash: u64, functions: &[Function], shader_functions: Option<Value>) -> Value {
     let tessellated = functions.iter().any(|function| function.stage == Stage::Hs);
     let (mut shaders, mut stages) = (Vec::new(), Vec::new());
     for function @ Function { stage, resources: needs, .. } in functions {
@@ -142,16 +142,27 @@ fn pal_metadata(abi: Abi, gfx: Gfx, hash: u64, functions: &[Function]) -> Value 
         }
         stages.push((hardware.into(), map(keys)));
     }
-    let pipeline = map([
+    let keys = [
         (".spill_threshold", 65535.into()),
         (".user_data_limit", 32.into()),
         (".shaders", map(shaders)),
         (".hardware_stages", Value::Map(stages)),
         (".internal_pipeline_hash", array([hash, hash])),
         (".api", "Vulkan".into()),
-    ]);
+    ];
+    let pipeline = map(keys.into_iter().chain(shader_functions.map(|functions| (".shader_functions", functions))));
     let version = if abi == Abi::Mesa { [2, 1] } else { [3, 5] };
     map([("amdpal.version", array(version)), ("amdpal.pipelines", array([pipeline]))])
+}
+
+fn ray_function_metadata(subtype: &str, needs: &Resources) -> Value {
+    map([
+        (".shader_subtype", subtype.into()),
+        (".stack_frame_size_in_bytes", needs.scratch_bytes.into()),
+        (".scratch_memory_size", needs.scratch_bytes.into()),
+        (".vgpr_count", needs.vgprs.into()),
+        (".sgpr_count", needs.sgprs.into()),
+    ])
 }
 
 fn hsa_metadata(gfx: Gfx, functions: &[Function]) -> Value {
@@ -192,6 +203,29 @@ fn intern(strings: &mut Vec<u8>, name: &str) -> u32 {
 impl CodeObject {
     /// Packs `functions` at multiples of 256 bytes into an ELF loaded at `address`.
     pub fn new(abi: Abi, gfx: Gfx, hash: u64, address: u64, functions: &[Function]) -> Self {
+        let symbols: Vec<_> = functions.iter().map(|function| symbol_name(abi, function)).collect();
+        let metadata =
+            if abi == Abi::Hsa { hsa_metadata(gfx, functions) } else { pal_metadata(abi, gfx, hash, functions, None) };
+        Self { hash, ..Self::pack(abi, gfx, address, functions, &symbols, &metadata) }
+    }
+
+    /// A ray tracing pipeline in one ELF of AMD's drivers: its launch code, and then its functions. Each of those comes
+    /// with its `.shader_subtype` and goes by its name. Its scratch is all stack.
+    pub fn ray_tracing(gfx: Gfx, hash: u64, address: u64, launch: Function, called: &[(&str, Function)]) -> Self {
+        let mut symbols = vec![symbol_name(Abi::Pal, &launch)];
+        let mut described = vec![(symbols[0].as_str().into(), ray_function_metadata("Unknown", &launch.resources))];
+        let mut functions = vec![launch];
+        for (subtype, function) in called {
+            symbols.push(function.name.clone());
+            described.push((function.name.as_str().into(), ray_function_metadata(subtype, &function.resources)));
+            functions.push(function.clone());
+        }
+        let metadata = pal_metadata(Abi::Pal, gfx, hash, &functions[..1], Some(Value::Map(described)));
+        Self { hash, ..Self::pack(Abi::Pal, gfx, address, &functions, &symbols, &metadata) }
+    }
+
+    /// The object without its hash. `names` has the symbol of each function.
+    fn pack(abi: Abi, gfx: Gfx, address: u64, functions: &[Function], names: &[String], metadata: &Value) -> Self {
         let hsa = abi == Abi::Hsa;
         let text_address = if hsa { HSA_TEXT_ADDRESS } else { 0 };
         let (mut text, mut starts) = (bytes(), Vec::new());
@@ -203,8 +237,8 @@ impl CodeObject {
         let data_address = text_address + u64::from(text.size());
         let (mut strings, mut symbols, mut data) = (vec![0], bytes().until(24), bytes());
         let binding = if abi == Abi::Mesa { 0 } else { 0x10 };
-        for (function, &start) in functions.iter().zip(&starts) {
-            let name = intern(&mut strings, &symbol_name(abi, function));
+        for ((function, name), &start) in functions.iter().zip(names).zip(&starts) {
+            let name = intern(&mut strings, name);
             symbols = symbols.u32s([name]).u16s([binding | 2, TEXT]).u64s([start, 4 * function.code.len() as u64]);
             if hsa {
                 let at = data_address + u64::from(data.size());
@@ -214,9 +248,8 @@ impl CodeObject {
             }
         }
 
-        let metadata = if hsa { hsa_metadata(gfx, functions) } else { pal_metadata(abi, gfx, hash, functions) };
         let mut packed = bytes();
-        rmpv::encode::write_value(&mut packed.0, &metadata).expect("a vector takes any write");
+        rmpv::encode::write_value(&mut packed.0, metadata).expect("a vector takes any write");
         let note = bytes().u32s([7, packed.size(), 32]).text("AMDGPU", 8).raw(packed).align(4);
 
         let names = [".strtab", ".text", ".symtab", ".note", ".rodata"].map(|name| intern(&mut strings, name));
@@ -249,6 +282,6 @@ impl CodeObject {
         file.0[..header.0.len()].copy_from_slice(&header.0);
 
         let entries = starts.iter().map(|start| address + start).collect();
-        Self { hash, name: String::new(), address, elf: file.raw(table).0, entries }
+        Self { hash: 0, name: String::new(), address, elf: file.raw(table).0, entries }
     }
 }

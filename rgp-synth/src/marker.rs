@@ -16,6 +16,8 @@ pub mod call {
     pub const DISPATCH: u32 = 6;
     /// `vkCmdDispatchIndirect`.
     pub const DISPATCH_INDIRECT: u32 = 7;
+    /// `vkCmdTraceRaysKHR`.
+    pub const TRACE_RAYS: u32 = 30;
     /// `vkCmdCopyBuffer`.
     pub const COPY_BUFFER: u32 = 8;
     /// `vkCmdFillBuffer`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::container::Measurement;
+use rgp_format::container::{Api, Measurement};
 use rgp_format::marker::CallKind;
 use rgp_format::occupancy::Limiter;
 use rgp_format::sqtt::Queue;
@@ -12,6 +12,7 @@ use rgp_format::sqtt::graphics::{CullMode, DepthOrder, Topology};
 use super::notes;
 use crate::columns::{Hash, Table, table};
 use crate::context::Context;
+use crate::decode::commands::Work;
 use crate::error::Error;
 use crate::query::Query;
 use crate::timeline::data::Timeline;
@@ -148,6 +149,12 @@ event_table! {
         dispatch_id: Option<u64>,
         /// Its duration in rocprofv3's `kernel_trace.csv`, which includes the launch and so is longer than the waves' span.
         profiler_ns: Option<i64> [Ns],
+        /// The rays that `vkCmdTraceRaysKHR` asked for along x. Only RADV states them, and not for an indirect call.
+        rays_x: Option<u64>,
+        /// Rays along y.
+        rays_y: Option<u64>,
+        /// Rays along z.
+        rays_z: Option<u64>,
     }
 }
 
@@ -251,6 +258,7 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
     let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
     let mut names = super::shaders::Names::new(selection.timeline);
     let durations = selection.timeline.durations_in_cycles();
+    let api = context.profile()?.api.as_ref().map(|info| info.api);
     let row = |(number, event): (u32, &event::Event)| {
         let profiled = selection.timeline.profiled(event);
         let launch = selection.timeline.launch(event, Stage::Cs);
@@ -259,6 +267,8 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
             work.and_then(|work| work.dispatch.map_or_else(|| work.marker?.groups, |dispatch| dispatch.groups));
         let groups = profiled.and_then(|profiled| profiled.groups).or(groups);
         let [groups_x, groups_y, groups_z] = [0, 1, 2].map(|axis| groups.map(|groups| groups[axis].into()));
+        let rays = work.and_then(|work| rays(work, api));
+        let [rays_x, rays_y, rays_z] = [0, 1, 2].map(|axis| rays.map(|rays| rays[axis].into()));
         let resources = launch.resources;
         Dispatch {
             shader: launch.location.map(|location| location.shader as u32),
@@ -281,11 +291,20 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
             duration_cycles: event.work().map(|_| durations[number as usize]),
             dispatch_id: profiled.and_then(|profiled| profiled.id),
             profiler_ns: profiled.and_then(|profiled| profiled.duration_ns),
+            rays_x,
+            rays_y,
+            rays_z,
             ..Dispatch::extend(event_rows.row(number, event))
         }
     };
     let dispatches = selection.events().filter(|(_, event)| event.kind == Some(EventKind::Dispatch));
     Ok(notes::table_of(&selection, dispatches.map(row), "dispatches"))
+}
+
+/// The size of a call that traces rays. RADV's marker counts its threads, which are its rays; AMD's counts workgroups.
+fn rays(work: &Work, api: Option<Api>) -> Option<[u32; 3]> {
+    let marker = work.marker.filter(|marker| marker.call.traces_rays(api) && !work.shares_marker)?;
+    if work.dispatch?.flags.marker_counts_threads() { marker.groups } else { None }
 }
 
 pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {

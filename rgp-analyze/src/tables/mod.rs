@@ -55,6 +55,7 @@ pub use regions::Region;
 pub use registry::{TableInfo, all, find};
 pub use rgp_format::Stage;
 pub use rgp_format::code::pipes::Pipe;
+pub use rgp_format::code::RayFunctionKind;
 pub use rgp_format::isa::Category;
 pub use rgp_format::occupancy::Limiter;
 pub use rgp_format::sqtt::graphics::{CullMode, DepthOrder, Topology};

@@ -1,7 +1,8 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::code::Resources;
+use rgp_format::code::{RayFunctionKind, Resources};
 use rgp_format::occupancy::Limiter;
 
 use super::notes;
@@ -47,10 +48,15 @@ table! {
         occupancy_limit: Option<f64> [Share],
         /// The resource that sets that limit.
         limiter: Option<Limiter>,
-        /// The events that ran it.
+        /// The events that ran it. For a ray tracing function, the calls of its pipeline: a trace does not show whether
+        /// their rays reached it.
         events: u64,
         /// The number of its code object.
         object: u32,
+        /// Its part in a ray tracing pipeline. The `launch` code states the greatest needs of all, and those set the occupancy.
+        ray_function: Option<RayFunctionKind>,
+        /// A ray tracing function's stack frame, for each thread.
+        stack_bytes: Option<u64> [Bytes],
     }
 }
 
@@ -83,6 +89,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             *events += 1;
         }
     }
+    count_ray_calls(timeline, &mut uses);
     let shaders =
         (0..).zip(&timeline.code.shaders).zip(uses).filter(|(_, (events, _))| *events > 0 || !selection.is_filtered());
     let rows = shaders.map(|((number, shader), (events, traced))| {
@@ -107,7 +114,26 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             limiter: limit.map(|limit| limit.limiter),
             events,
             object: shader.object as u32,
+            ray_function: shader.ray_function.map(|function| function.kind),
+            stack_bytes: shader.ray_function.and_then(|function| function.stack_bytes).map(u64::from),
         }
     });
     Ok(notes::table_of(&selection, rows, "code objects"))
+}
+
+/// Gives each function of a ray tracing pipeline the events that launched any of them.
+fn count_ray_calls(timeline: &Timeline, uses: &mut [(u64, Option<Resources>)]) {
+    let pipeline_of =
+        |shader: &rgp_format::code::Shader| shader.ray_function.and(shader.pipeline).filter(|&hash| hash != NO_HASH);
+    let mut calls: HashMap<u64, u64> = HashMap::new();
+    for (shader, (events, _)) in timeline.code.shaders.iter().zip(&*uses) {
+        if let Some(pipeline) = pipeline_of(shader) {
+            *calls.entry(pipeline).or_default() += events;
+        }
+    }
+    for (shader, (events, _)) in timeline.code.shaders.iter().zip(uses) {
+        if let Some(pipeline) = pipeline_of(shader) {
+            *events = calls[&pipeline];
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use byteorder::{BigEndian, ReadBytesExt};
 use rmpv::ValueRef;
 
-use super::{Abi, Resources, Target};
+use super::{Abi, RayFunction, RayFunctionKind, Resources, Target};
 use crate::{Gfx, Stage};
 
 /// rmpv counts two for each level of nesting. Real notes have up to eight levels.
@@ -44,6 +44,7 @@ pub(super) struct EntryPoint {
     pub resources: Resources,
     /// It is what the hardware launches for a stage of a pipeline, as opposed to a kernel or ray tracing function.
     pub is_stage: bool,
+    pub ray_function: Option<RayFunction>,
 }
 
 impl Metadata {
@@ -80,7 +81,8 @@ impl Metadata {
             wgp_mode: kernel.flag(".workgroup_processor_mode"),
             ..kernel.registers()
         };
-        self.entries.insert(symbol.into(), EntryPoint { stage: Stage::Cs, resources, is_stage: false });
+        self.entries
+            .insert(symbol.into(), EntryPoint { stage: Stage::Cs, resources, is_stage: false, ray_function: None });
     }
 
     fn add_pipeline(&mut self, pipeline: MessageMap<'_>, abi: Abi, target: Option<Target>) {
@@ -110,15 +112,26 @@ impl Metadata {
             }
             let stated = map.text(".entry_point_symbol").or(map.text(".entry_point"));
             let symbol = stated.map_or_else(|| usual_symbol(stage), str::to_owned);
-            self.entries.insert(symbol.into(), EntryPoint { stage, resources, is_stage: true });
+            self.entries.insert(symbol.into(), EntryPoint { stage, resources, is_stage: true, ray_function: None });
         }
         for (symbol, function) in pipeline.map(".shader_functions").0 {
             let Some(symbol) = text(symbol) else { continue };
-            let resources = pal_resources(MessageMap::of(function), abi, function_wave_size);
-            let entry = EntryPoint { stage: Stage::Cs, resources, is_stage: false };
-            let merge = |known: &mut EntryPoint| known.resources = known.resources.or(resources);
-            self.entries.entry(symbol.into()).and_modify(merge).or_insert(entry);
+            let function = MessageMap::of(function);
+            self.add_ray_function(symbol, function, pal_resources(function, abi, function_wave_size));
         }
+    }
+
+    /// RADV also describes each function as the compute stage of its own code object.
+    fn add_ray_function(&mut self, symbol: &str, function: MessageMap<'_>, resources: Resources) {
+        let as_stage = self.entries.get(symbol.as_bytes()).filter(|entry| entry.is_stage);
+        let kind = RayFunctionKind::of_subtype(function.text(".shader_subtype"), as_stage.is_some());
+        let entry = EntryPoint {
+            stage: as_stage.map_or(Stage::Cs, |entry| entry.stage),
+            resources: as_stage.map_or(resources, |entry| entry.resources.or(resources)),
+            is_stage: as_stage.is_some() && kind == RayFunctionKind::Launch,
+            ray_function: Some(RayFunction { kind, stack_bytes: function.number(".stack_frame_size_in_bytes") }),
+        };
+        self.entries.insert(symbol.into(), entry);
     }
 }
 

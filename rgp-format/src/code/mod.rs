@@ -9,6 +9,7 @@ mod lines;
 mod loads;
 mod metadata;
 pub mod pipes;
+mod ray_function;
 mod resources;
 mod shader;
 mod target;
@@ -26,6 +27,7 @@ pub(crate) use self::elf::target_of;
 pub use self::lines::{SourceLine, SourceLines};
 use self::loads::Load;
 use self::metadata::{EntryPoint, Metadata};
+pub use self::ray_function::{RayFunction, RayFunctionKind};
 pub use self::resources::Resources;
 pub(crate) use self::shader::demangle;
 pub use self::shader::{Shader, is_generic_name, short_name};
@@ -193,6 +195,7 @@ impl Code {
                 address: None,
                 code: file.slice_ref(function.code),
                 resources: entry.map(|entry| entry.resources).unwrap_or_default(),
+                ray_function: entry.and_then(|entry| entry.ray_function),
                 position: function.position,
                 symbol: String::from_utf8_lossy(function.name).into(),
                 debug_name: pipeline_name.clone().filter(|_| is_stage),
@@ -300,7 +303,12 @@ fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<EntryPoint> {
         Abi::Hsa => elf.kernels.contains(symbol).then_some(Stage::Cs),
         _ => Stage::ALL.iter().copied().find(|&stage| metadata::usual_symbol(stage).as_bytes() == symbol),
     };
-    Some(EntryPoint { stage: stage?, resources: Resources::default(), is_stage: elf.abi != Abi::Hsa })
+    Some(EntryPoint {
+        stage: stage?,
+        resources: Resources::default(),
+        is_stage: elf.abi != Abi::Hsa,
+        ray_function: None,
+    })
 }
 
 /// Where the loads put `functions`, which get their last address; `None` if there are too many.

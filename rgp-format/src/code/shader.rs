@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use super::Resources;
+use super::{RayFunction, Resources};
 use crate::Stage;
 
 /// A short symbol can expand exponentially. One that grows past this keeps its mangled form.
@@ -28,6 +28,8 @@ pub struct Shader {
     pub code: Bytes,
     /// What the code object's metadata states.
     pub resources: Resources,
+    /// Its part in a ray tracing pipeline.
+    pub ray_function: Option<RayFunction>,
     /// Bytes from the object's load address.
     pub(super) position: u64,
     pub(super) symbol: Box<str>,

@@ -4,6 +4,11 @@ use std::borrow::Cow;
 
 use crate::container::Api;
 
+const TRACE_RAYS: u32 = 30;
+const TRACE_RAYS_INDIRECT: u32 = 31;
+/// A flag beside a Vulkan call, which says how its ray tracing shaders were compiled.
+const SEPARATE_RAY_FUNCTIONS: u32 = 1 << 23;
+
 /// The type of an event marker. Its meaning depends on the API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call(pub u32);
@@ -45,10 +50,14 @@ impl Call {
         self.describe(api).map_or(CallKind::Unknown, |(_, kind)| kind)
     }
 
+    /// Whether it is `vkCmdTraceRaysKHR`, direct or indirect.
+    pub fn traces_rays(self, api: Option<Api>) -> bool {
+        api == Some(Api::Vulkan) && matches!(self.0 & !SEPARATE_RAY_FUNCTIONS, TRACE_RAYS | TRACE_RAYS_INDIRECT)
+    }
+
     fn describe(self, api: Option<Api>) -> Option<(&'static str, CallKind)> {
         match api? {
-            // Bit 23 says how ray tracing shaders were compiled.
-            Api::Vulkan => vulkan(self.0 & !(1 << 23)),
+            Api::Vulkan => vulkan(self.0 & !SEPARATE_RAY_FUNCTIONS),
             Api::OpenCl | Api::Hip => compute(self.0),
             _ => None,
         }
@@ -87,8 +96,8 @@ fn vulkan(call: u32) -> Option<(&'static str, CallKind)> {
         26 => ("driver's own work", Internal),
         27 | 44 => ("vkCmdDrawIndirectCount", Draw),
         28 | 45 => ("vkCmdDrawIndexedIndirectCount", Draw),
-        30 => ("vkCmdTraceRaysKHR", Dispatch),
-        31 => ("vkCmdTraceRaysIndirectKHR", Dispatch),
+        TRACE_RAYS => ("vkCmdTraceRaysKHR", Dispatch),
+        TRACE_RAYS_INDIRECT => ("vkCmdTraceRaysIndirectKHR", Dispatch),
         32 => ("vkCmdBuildAccelerationStructuresKHR", Internal),
         33 => ("vkCmdBuildAccelerationStructuresIndirectKHR", Internal),
         34 => ("vkCmdCopyAccelerationStructureKHR", Internal),

@@ -3,6 +3,7 @@
 mod bound;
 mod loss;
 mod passes;
+mod rays;
 mod state;
 
 use rgp_analyze::Capture;

@@ -1,13 +1,20 @@
 //! A shader that spills registers, or keeps arrays or a stack, in scratch memory.
 
+use rgp_format::code::RayFunctionKind;
+
+use crate::error::Error;
+use crate::query::Query;
 use crate::tables::explain::candidate::{Candidate, Found};
-use crate::tables::explain::facts::Facts;
+use crate::tables::explain::facts::{Facts, read};
 use crate::tables::explain::shader::each_shader;
 use crate::tables::instructions::Instruction;
+use crate::tables::shaders::{self, Shader};
 use crate::units::{bytes, percent};
 
 /// Of the waves' lives, where that was measured.
 const MIN_COST: f64 = 0.05;
+/// A pipeline can have thousands of ray tracing functions.
+const MAX_NAMED_FUNCTIONS: usize = 3;
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     each_shader(facts, |shader| {
@@ -21,17 +28,36 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
             None => "What that costs was not measured.".into(),
         };
         let registers = row.vgprs.map_or(String::new(), |vgprs| format!(" beside {vgprs} VGPRs"));
+        let mut subject = shader.subject(facts, row.event);
+        let mut needs = String::new();
+        let functions = ray_functions_with_scratch(facts, row.event)?;
+        if let Some(neediest) = functions.first() {
+            subject = format!("the ray tracing function `{}`", neediest.name);
+            let need = |row: &Shader| format!("`{}` {}", row.name, bytes(row.scratch_bytes.unwrap_or(0) as f64));
+            let named: Vec<_> = functions.iter().take(MAX_NAMED_FUNCTIONS).map(need).collect();
+            needs = format!(" That is the most that one of the call's functions needs: {}.", named.join(", "));
+        }
         // Its traffic also slows the shader's other loads, so the measured share is no bound.
         Ok(shader.stake().map(|stake| Candidate {
             stake: Some(stake),
-            title: format!("Spills to scratch memory in {}", shader.subject(facts, row.event)),
-            evidence: format!("Each thread has {} of scratch{registers}. {cost}", bytes(scratch as f64)),
+            title: format!("Spills to scratch memory in {subject}"),
+            evidence: format!("Each thread has {} of scratch{registers}.{needs} {cost}", bytes(scratch as f64)),
             advice:
                 "Keep fewer values alive at once, index local arrays only by constants, inline calls, or allow the \
                      compiler more registers."
                     .into(),
         }))
     })
+}
+
+/// The functions that a trace-rays call can reach and that have scratch, the most first. None for any other event.
+fn ray_functions_with_scratch(facts: &Facts, event: u32) -> Result<Vec<Shader>, Error> {
+    let mut functions = read::<Shader>(facts.context, &Query::default().event(event), shaders::build)?.to_vec();
+    functions.retain(|row| {
+        row.ray_function.is_some_and(|kind| kind != RayFunctionKind::Launch) && row.scratch_bytes > Some(0)
+    });
+    functions.sort_by_key(|row| std::cmp::Reverse(row.scratch_bytes));
+    Ok(functions)
 }
 
 fn touches_scratch(row: &Instruction) -> bool {
