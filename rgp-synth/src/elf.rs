@@ -159,7 +159,7 @@ fn ray_function_metadata(subtype: &str, needs: &Resources) -> Value {
     map([
         (".shader_subtype", subtype.into()),
         (".stack_frame_size_in_bytes", needs.scratch_bytes.into()),
-        (".scratch_memory_size", needs.scratch_bytes.into()),
+        (".scratch_memory_size", (needs.scratch_bytes * needs.wave_size).into()),
         (".vgpr_count", needs.vgprs.into()),
         (".sgpr_count", needs.sgprs.into()),
     ])
@@ -209,10 +209,10 @@ impl CodeObject {
         Self { hash, ..Self::pack(abi, gfx, address, functions, &symbols, &metadata) }
     }
 
-    /// A ray tracing pipeline in one ELF of AMD's drivers: its launch code, and then its functions. Each of those comes
+    /// A ray tracing pipeline in one ELF in Mesa's style: its launch code, and then its functions. Each of those comes
     /// with its `.shader_subtype` and goes by its name. Its scratch is all stack.
     pub fn ray_tracing(gfx: Gfx, hash: u64, address: u64, launch: Function, called: &[(&str, Function)]) -> Self {
-        let mut symbols = vec![symbol_name(Abi::Pal, &launch)];
+        let mut symbols = vec![symbol_name(Abi::Mesa, &launch)];
         let mut described = vec![(symbols[0].as_str().into(), ray_function_metadata("Unknown", &launch.resources))];
         let mut functions = vec![launch];
         for (subtype, function) in called {
@@ -220,8 +220,8 @@ impl CodeObject {
             described.push((function.name.as_str().into(), ray_function_metadata(subtype, &function.resources)));
             functions.push(function.clone());
         }
-        let metadata = pal_metadata(Abi::Pal, gfx, hash, &functions[..1], Some(Value::Map(described)));
-        Self { hash, ..Self::pack(Abi::Pal, gfx, address, &functions, &symbols, &metadata) }
+        let metadata = pal_metadata(Abi::Mesa, gfx, hash, &functions[..1], Some(Value::Map(described)));
+        Self { hash, ..Self::pack(Abi::Mesa, gfx, address, &functions, &symbols, &metadata) }
     }
 
     /// The object without its hash. `names` has the symbol of each function.

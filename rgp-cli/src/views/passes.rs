@@ -63,7 +63,9 @@ pub(super) fn render_targets(request: &Request) -> Result<String, Error> {
         ));
     }
     strips.push(Strip::numbers("passes", column(|target| Some(units::count(target.passes)))));
-    strips.push(Strip::numbers("draws", column(|target| Some(units::count(target.draws)))));
+    if screen.width >= WIDE {
+        strips.push(Strip::numbers("draws", column(|target| Some(units::count(target.draws)))));
+    }
     strips.push(Strip::numbers("attributed", column(|target| target.attributed_ns.map(units::duration))));
     if screen.width >= WIDE {
         strips.push(bars(request, targets.iter().map(|target| target.attributed_ns))?);

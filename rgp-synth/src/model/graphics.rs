@@ -215,6 +215,11 @@ impl ContextFamily {
         writes
     }
 
+    /// `SPI_PS_INPUT_CNTL_0`, with a value of this pipeline's own. It stands for all that sets pipelines apart.
+    pub(super) fn pipeline_state(self, pipeline: usize) -> RegisterValue {
+        (if self == Self::Gfx12 { 0xA199 } else { 0xA191 }, pipeline as u32)
+    }
+
     pub(super) fn raster_state(self, state: RasterState) -> Vec<RegisterValue> {
         const EARLY_Z_THEN_LATE_Z: u32 = 1 << 4;
         let [db_depth_control, db_shader_control, pa_su_sc_mode_cntl, cb_target_mask] = match self {

@@ -42,11 +42,13 @@ impl StateWriter {
     }
 
     /// The writes that a draw needs. The driver's own draws are rectangles.
-    pub(super) fn take_writes(&mut self, is_internal: bool) -> Vec<RegisterValue> {
+    pub(super) fn take_writes(&mut self, pipeline: usize, is_internal: bool) -> Vec<RegisterValue> {
         let Some(family) = self.family else { return Vec::new() };
         let mut writes = std::mem::take(&mut self.pending);
         let topology = (VGT_PRIMITIVE_TYPE, if is_internal { RECTANGLE_LIST } else { TRIANGLE_LIST });
-        for (address, value) in family.raster_state(self.raster).into_iter().chain([topology]) {
+        for (address, value) in
+            family.raster_state(self.raster).into_iter().chain([family.pipeline_state(pipeline), topology])
+        {
             if self.written.insert(address, value) != Some(value) {
                 writes.push((address, value));
             }

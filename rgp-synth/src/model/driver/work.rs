@@ -35,7 +35,7 @@ impl Recorder<'_> {
             self.put(Packet::Context(self.context));
         }
         let draws = !compute && !work.predicated;
-        let mut state = if draws { self.graphics.take_writes(work.internal) } else { Vec::new() };
+        let mut state = if draws { self.graphics.take_writes(pipeline, work.internal) } else { Vec::new() };
         let has_new_bank = draws && std::mem::replace(&mut self.drawn_context, self.context) != self.context;
         let roll = has_new_bank || rolls_context(&state);
         if changed && !compute {

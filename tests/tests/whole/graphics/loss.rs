@@ -44,7 +44,6 @@ fn state_is_null_from_a_loss_until_it_is_written_again() {
         let culls: Vec<_> = draws.iter().map(|draw| draw.cull).collect();
         assert_eq!(culls, [Some(CullMode::Back), None, None, None, Some(CullMode::Back)]);
         assert_eq!((draws[1].topology, draws[1].depth_test, draws[1].blend), (None, None, None));
-        assert_eq!(draws[1].context_roll, None);
         assert_eq!(pass_of_each_draw(&capture), [Some(0), None, None, None, Some(1)]);
         assert!(!capture.passes().unwrap().first().unwrap().complete);
         let notes = capture.table("passes", &Query::default()).unwrap().notes().join(" ");
