@@ -52,8 +52,8 @@ table! {
         geometry_share: Option<f64> [Share],
         /// The part that goes to pixel shaders.
         pixel_share: Option<f64> [Share],
-        /// What it mostly waits for: `front_end` if graphics waves fill under 5 % of the slots for most of its duration,
-        /// and otherwise the greater share. Null without waves, or where the GPU's size is not known.
+        /// What it mostly waits for: `front_end` if few waves run for most of its duration, and otherwise the greater
+        /// share. Null without waves, or where the GPU's size is not known.
         bound: Option<PassBound>,
         /// The occupancy that its waves achieved over its duration.
         occupancy: Option<f64> [Share],

@@ -25,6 +25,16 @@ fn the_summary_and_the_regions_read_well() {
 }
 
 #[test]
+fn passes_targets_and_rolls_read_well_on_a_narrow_screen_and_a_wide_one() {
+    for width in [80, 120] {
+        let view = |table| finished(command(&[table, DEMO]).env("COLUMNS", width.to_string()).output().unwrap()).1;
+        let views = ["passes", "targets", "context_rolls"].map(view).join("\n");
+        assert_eq!(views.lines().find(|line| console::measure_text_width(line) > width), None);
+        insta::assert_snapshot!(format!("graphics_{width}"), views);
+    }
+}
+
+#[test]
 fn every_table_fits_the_terminal_and_says_what_it_leaves_out() {
     for info in rgp_analyze::tables::all() {
         let (status, out, errors) = finished(command(&[info.name, RUN]).env("COLUMNS", "80").output().unwrap());
