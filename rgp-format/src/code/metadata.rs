@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use byteorder::{BigEndian, ReadBytesExt};
 use rmpv::ValueRef;
 
-use super::{Abi, RayFunction, RayFunctionKind, Resources, Target};
+use super::{Abi, ApiStages, RayFunction, RayFunctionKind, Resources, Target};
 use crate::{Gfx, Stage};
 
 /// rmpv counts two for each level of nesting. Real notes have up to eight levels.
@@ -41,10 +41,18 @@ pub(super) struct Metadata {
 #[derive(Clone, Copy)]
 pub(super) struct EntryPoint {
     pub stage: Stage,
+    pub api_stages: ApiStages,
     pub resources: Resources,
     /// It is what the hardware launches for a stage of a pipeline, as opposed to a kernel or ray tracing function.
     pub is_stage: bool,
     pub ray_function: Option<RayFunction>,
+}
+
+impl EntryPoint {
+    /// One of which no more is known.
+    pub(super) fn new(stage: Stage, resources: Resources, is_stage: bool) -> Self {
+        Self { stage, api_stages: ApiStages::default(), resources, is_stage, ray_function: None }
+    }
 }
 
 impl Metadata {
@@ -81,8 +89,7 @@ impl Metadata {
             wgp_mode: kernel.flag(".workgroup_processor_mode"),
             ..kernel.registers()
         };
-        self.entries
-            .insert(symbol.into(), EntryPoint { stage: Stage::Cs, resources, is_stage: false, ray_function: None });
+        self.entries.insert(symbol.into(), EntryPoint::new(Stage::Cs, resources, false));
     }
 
     fn add_pipeline(&mut self, pipeline: MessageMap<'_>, abi: Abi, target: Option<Target>) {
@@ -112,7 +119,8 @@ impl Metadata {
             }
             let stated = map.text(".entry_point_symbol").or(map.text(".entry_point"));
             let symbol = stated.map_or_else(|| usual_symbol(stage), str::to_owned);
-            self.entries.insert(symbol.into(), EntryPoint { stage, resources, is_stage: true, ray_function: None });
+            let api_stages = mapped_to(stage, pipeline.map(".shaders"));
+            self.entries.insert(symbol.into(), EntryPoint { api_stages, ..EntryPoint::new(stage, resources, true) });
         }
         for (symbol, function) in pipeline.map(".shader_functions").0 {
             let Some(symbol) = text(symbol) else { continue };
@@ -127,12 +135,22 @@ impl Metadata {
         let kind = RayFunctionKind::of_subtype(function.text(".shader_subtype"), as_stage.is_some());
         let entry = EntryPoint {
             stage: as_stage.map_or(Stage::Cs, |entry| entry.stage),
+            api_stages: ApiStages::default(),
             resources: as_stage.map_or(resources, |entry| entry.resources.or(resources)),
             is_stage: as_stage.is_some() && kind == RayFunctionKind::Launch,
             ray_function: Some(RayFunction { kind, stack_bytes: function.number(".stack_frame_size_in_bytes") }),
         };
         self.entries.insert(symbol.into(), entry);
     }
+}
+
+/// The API's stages among `shaders` that a hardware stage runs.
+fn mapped_to(stage: Stage, shaders: MessageMap<'_>) -> ApiStages {
+    let hardware = format!(".{stage}");
+    ApiStages::those(|name| {
+        let mapping = shaders.map(&format!(".{name}")).array(".hardware_mapping").unwrap_or_default();
+        mapping.iter().any(|mapped| text(mapped) == Some(&hardware))
+    })
 }
 
 /// The name of a stage's entry point, unless the metadata gives another.

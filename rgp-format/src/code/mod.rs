@@ -4,6 +4,7 @@
 //! program address of a launch leads back to one.
 
 mod address_map;
+mod api_stage;
 mod elf;
 mod lines;
 mod loads;
@@ -22,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 use self::address_map::{AddressMap, Placement};
+pub use self::api_stage::ApiStages;
 use self::elf::Elf;
 pub(crate) use self::elf::target_of;
 pub use self::lines::{SourceLine, SourceLines};
@@ -191,6 +193,7 @@ impl Code {
             list.push(Shader {
                 object: self.objects.len(),
                 stage: entry.map_or(Stage::Cs, |entry| entry.stage),
+                api_stages: entry.map(|entry| entry.api_stages).unwrap_or_default(),
                 pipeline: None,
                 address: None,
                 code: file.slice_ref(function.code),
@@ -303,12 +306,7 @@ fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<EntryPoint> {
         Abi::Hsa => elf.kernels.contains(symbol).then_some(Stage::Cs),
         _ => Stage::ALL.iter().copied().find(|&stage| metadata::usual_symbol(stage).as_bytes() == symbol),
     };
-    Some(EntryPoint {
-        stage: stage?,
-        resources: Resources::default(),
-        is_stage: elf.abi != Abi::Hsa,
-        ray_function: None,
-    })
+    Some(EntryPoint::new(stage?, Resources::default(), elf.abi != Abi::Hsa))
 }
 
 /// Where the loads put `functions`, which get their last address; `None` if there are too many.

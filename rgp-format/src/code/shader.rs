@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use super::{RayFunction, Resources};
+use super::{ApiStages, RayFunction, Resources};
 use crate::Stage;
 
 /// A short symbol can expand exponentially. One that grows past this keeps its mangled form.
@@ -20,6 +20,8 @@ pub struct Shader {
     pub object: usize,
     /// The hardware stage that runs it.
     pub stage: Stage,
+    /// The API's stages that were compiled into it. Kernels and ray tracing functions have none.
+    pub api_stages: ApiStages,
     /// The API hash of its pipeline; the first, if several share the code object.
     pub pipeline: Option<u64>,
     /// The 48-bit address of its first instruction, as last loaded.
