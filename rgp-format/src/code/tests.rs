@@ -211,7 +211,7 @@ _amdgpu_ps_main:
 
 #[test]
 fn line_tables_from_llvms_assembler_give_file_and_line() {
-    let Some(llvm) = crate::isa::tests::llvm(19) else { return };
+    let Some(llvm) = crate::isa::tests::llvm::LlvmMc::find() else { return };
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in.s"), WITH_LINES).unwrap();
     for (triple, version) in [
@@ -220,7 +220,7 @@ fn line_tables_from_llvms_assembler_give_file_and_line() {
         ("-triple=amdgcn--amdhsa", "-dwarf-version=5"),
     ] {
         let arguments = [triple, "-mcpu=gfx1030", "-filetype=obj", version, "in.s", "-o", "out"];
-        let mut assembler = std::process::Command::new(llvm.program());
+        let mut assembler = llvm.command();
         assert!(assembler.current_dir(&folder).args(arguments).status().unwrap().success());
         let file = std::fs::read(folder.path().join("out")).unwrap();
         let read = |file: Vec<u8>| Code::of(&[StoredElf { bytes: file.into(), hash: None }], &[], &[]);

@@ -5,8 +5,7 @@
 
 use std::fmt;
 
-use super::{Category, Encoding, Instruction, field};
-use crate::Gfx;
+use super::{Category, Encoding, Family, Instruction, field};
 
 /// A count of a wave's unfinished instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,13 +65,13 @@ impl Counter {
     }
 
     /// The count at which it saturates, and which as a limit means no wait; `None` if the generation lacks it.
-    fn most(self, gfx: Gfx) -> Option<u32> {
-        match (self, gfx) {
-            (Self::Exp, _) | (Self::Bvh, Gfx::Gfx12) => Some(7),
-            (Self::Km, Gfx::Gfx12) => Some(31),
-            (Self::Load | Self::Store | Self::Sample | Self::Ds, Gfx::Gfx12) => Some(63),
-            (_, Gfx::Gfx12) | (Self::Vs, Gfx::Gfx8 | Gfx::Gfx9) => None,
-            (Self::Vm, Gfx::Gfx8) | (Self::Lgkm, Gfx::Gfx8 | Gfx::Gfx9) => Some(15),
+    fn max_count(self, family: Family) -> Option<u32> {
+        match (self, family) {
+            (Self::Exp, _) | (Self::Bvh, Family::Gfx12) => Some(7),
+            (Self::Km, Family::Gfx12) => Some(31),
+            (Self::Load | Self::Store | Self::Sample | Self::Ds, Family::Gfx12) => Some(63),
+            (_, Family::Gfx12) | (Self::Vs, Family::Gfx8 | Family::Gfx9) => None,
+            (Self::Vm, Family::Gfx8) | (Self::Lgkm, Family::Gfx8 | Family::Gfx9) => Some(15),
             (Self::Vm | Self::Vs | Self::Lgkm, _) => Some(63),
             _ => None,
         }
@@ -106,19 +105,21 @@ pub struct Wait {
     pub allowed: u32,
 }
 
-pub(super) fn increments(instruction: &Instruction, gfx: Gfx, words: [u32; 2]) -> [Option<Increment>; 2] {
+pub(super) fn increments(instruction: &Instruction, family: Family, words: [u32; 2]) -> [Option<Increment>; 2] {
     use Encoding::*;
     let name = instruction.mnemonic.unwrap_or_default();
-    let (lds, scalar) = if gfx >= Gfx::Gfx12 { (Counter::Ds, Counter::Km) } else { (Counter::Lgkm, Counter::Lgkm) };
+    let (lds, scalar) =
+        if family >= Family::Gfx12 { (Counter::Ds, Counter::Km) } else { (Counter::Lgkm, Counter::Lgkm) };
     let raise = |counter, in_order| Some(Increment { counter, in_order });
-    let vector = |in_order| raise(vector_counter(instruction, gfx, words)?, in_order);
+    let vector = |in_order| raise(vector_counter(instruction, family, words)?, in_order);
     let first = match instruction.encoding {
         // Which of the two memories serves a flat address is known only when it runs.
         Flat => return [vector(false), raise(lds, false)],
         Global | Scratch | Buffer | TypedBuffer | Image | Sample => vector(true),
         Lds if name != "ds_nop" => {
-            let gds = gfx < Gfx::Gfx12 && words[0] >> if gfx < Gfx::Gfx10_1 { 16 } else { 17 } & 1 == 1;
-            raise(lds, !gds)
+            let gds_bit = if family < Family::Gfx10 { 16 } else { 17 };
+            let is_gds = family < Family::Gfx12 && field(words[0], gds_bit, gds_bit) == 1;
+            raise(lds, !is_gds)
         }
         LdsDirect => raise(Counter::Exp, true),
         Export => raise(Counter::Exp, false),
@@ -130,49 +131,61 @@ pub(super) fn increments(instruction: &Instruction, gfx: Gfx, words: [u32; 2]) -
     [first, None]
 }
 
-fn vector_counter(instruction: &Instruction, gfx: Gfx, [w, w1]: [u32; 2]) -> Option<Counter> {
+fn vector_counter(instruction: &Instruction, family: Family, [w, w1]: [u32; 2]) -> Option<Counter> {
     let name = instruction.mnemonic.unwrap_or_default();
-    let returns_old_value = match (gfx, instruction.encoding) {
-        (Gfx::Gfx12, _) => w1 >> 20,
-        (Gfx::Gfx10_1 | Gfx::Gfx10_3, Encoding::Image) => w >> 13,
-        (Gfx::Gfx10_1 | Gfx::Gfx10_3, Encoding::Flat | Encoding::Global) => w >> 16,
-        _ => w >> 14,
-    } & 1
-        == 1;
+    let return_bit = match (family, instruction.encoding) {
+        (Family::Gfx12, _) => field(w1, 20, 20),
+        (Family::Gfx10, Encoding::Image) => field(w, 13, 13),
+        (Family::Gfx10, Encoding::Flat | Encoding::Global) => field(w, 16, 16),
+        _ => field(w, 14, 14),
+    };
+    let returns_old_value = return_bit == 1;
     let writes =
         name.contains("_store") || name.starts_with("global_wb") || name.contains("_atomic") && !returns_old_value;
-    Some(match gfx {
-        Gfx::Gfx12 if writes => Counter::Store,
-        Gfx::Gfx12 if instruction.category == Category::RayTracing => Counter::Bvh,
-        Gfx::Gfx12 if instruction.encoding == Encoding::Sample => Counter::Sample,
-        Gfx::Gfx12 => Counter::Load,
+    Some(match family {
+        Family::Gfx12 if writes => Counter::Store,
+        Family::Gfx12 if instruction.category == Category::RayTracing => Counter::Bvh,
+        Family::Gfx12 if instruction.encoding == Encoding::Sample => Counter::Sample,
+        Family::Gfx12 => Counter::Load,
         // Nothing is known to wait for a cache invalidation, and LLVM does not count it.
         _ if name.contains("inv") => return None,
-        _ if writes && gfx >= Gfx::Gfx10_1 => Counter::Vs,
+        _ if writes && family >= Family::Gfx10 => Counter::Vs,
         _ => Counter::Vm,
     })
 }
 
-pub(super) fn waits(instruction: &Instruction, gfx: Gfx, w: u32) -> Vec<Wait> {
+/// The counters in the operand of `s_waitcnt`, each with its count and the largest that the field holds.
+pub(super) fn waitcnt_fields(w: u32, family: Family) -> [(Counter, u32, u32); 3] {
+    let split_vm = field(w, 15, 14) << 4 | field(w, 3, 0);
+    let (vm, exp, lgkm) = match family {
+        Family::Gfx8 => ((field(w, 3, 0), 15), field(w, 6, 4), (field(w, 11, 8), 15)),
+        Family::Gfx9 => ((split_vm, 63), field(w, 6, 4), (field(w, 11, 8), 15)),
+        Family::Gfx10 => ((split_vm, 63), field(w, 6, 4), (field(w, 13, 8), 63)),
+        Family::Gfx11 | Family::Gfx12 => ((field(w, 15, 10), 63), field(w, 2, 0), (field(w, 9, 4), 63)),
+    };
+    [(Counter::Vm, vm.0, vm.1), (Counter::Exp, exp, 7), (Counter::Lgkm, lgkm.0, lgkm.1)]
+}
+
+pub(super) fn waits(instruction: &Instruction, family: Family, w: u32) -> Vec<Wait> {
     use Counter::*;
     let name = instruction.mnemonic.unwrap_or_default();
     let named = |name| Counter::ALL.iter().copied().filter(move |counter| counter.name() == name);
-    let limits = match (name, gfx) {
-        _ if instruction.encoding == Encoding::Vinterp && gfx >= Gfx::Gfx11 => vec![(Exp, field(w, 10, 8))],
-        ("s_wait_idle", _) | ("s_waitcnt", Gfx::Gfx12) => Counter::ALL.iter().map(|&counter| (counter, 0)).collect(),
-        ("s_waitcnt", Gfx::Gfx11 | Gfx::Gfx11_5) => vec![(Vm, w >> 10), (Exp, w), (Lgkm, w >> 4)],
-        ("s_waitcnt", _) => vec![(Vm, field(w, 15, 14) << 4 | field(w, 3, 0)), (Exp, w >> 4), (Lgkm, w >> 8)],
+    let limits = match (name, family) {
+        _ if instruction.encoding == Encoding::Vinterp && family >= Family::Gfx11 => vec![(Exp, field(w, 10, 8))],
+        ("s_wait_idle", _) | ("s_waitcnt", Family::Gfx12) => Counter::ALL.iter().map(|&counter| (counter, 0)).collect(),
+        ("s_waitcnt", _) => waitcnt_fields(w, family).map(|(counter, count, _)| (counter, count)).to_vec(),
         ("s_wait_loadcnt_dscnt", _) => vec![(Load, w >> 8), (Ds, w)],
         ("s_wait_storecnt_dscnt", _) => vec![(Store, w >> 8), (Ds, w)],
         _ => {
-            let null_register = if gfx < Gfx::Gfx11 { 125 } else { 124 };
+            let null_register = if family < Family::Gfx11 { 125 } else { 124 };
             let constant = name.strip_prefix("s_waitcnt_").filter(|_| field(w, 22, 16) == null_register);
             constant.or(name.strip_prefix("s_wait_")).into_iter().flat_map(named).map(|counter| (counter, w)).collect()
         }
     };
     let limit = |(counter, bits): (Counter, u32)| {
-        let most = counter.most(gfx)?;
-        (bits & most < most).then_some(Wait { counter, allowed: bits & most })
+        let max = counter.max_count(family)?;
+        let allowed = bits & max;
+        (allowed < max).then_some(Wait { counter, allowed })
     };
     limits.into_iter().filter_map(limit).collect()
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use super::encoding::Shape;
 use super::mnemonics::mnemonic;
-use super::{Encoding, Increment, Isa, Op, Role, Wait, counters, field};
-use crate::Gfx;
+use super::{Encoding, Family, Increment, Isa, Op, Role, Wait, counters, field};
 
 /// The kind of work that an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,7 +76,7 @@ impl Category {
     }
 
     /// The category that stands for all that a token may not tell from this one.
-    const fn family(self) -> Self {
+    const fn token_class(self) -> Self {
         match self {
             Self::Valu | Self::Matrix => Self::Valu,
             Self::Smem | Self::Vmem | Self::Lds | Self::RayTracing => Self::Vmem,
@@ -161,7 +160,7 @@ pub struct Instruction {
     pub flow: Flow,
     /// Its token.
     pub emits: Emits,
-    gfx: Gfx,
+    family: Family,
     words: [u32; 2],
 }
 
@@ -180,8 +179,8 @@ impl Instruction {
             paired_mnemonic: is_pair.then(|| mnemonic(isa, encoding, field(w, 21, 17) as u16)).flatten(),
             category,
             flow,
-            emits: emits(isa.gfx, known, category, flow),
-            gfx: isa.gfx,
+            emits: emits(isa.family, known, category, flow),
+            family: isa.family,
             words: [w, if length > 4 { w1 } else { 0 }],
         }
     }
@@ -196,7 +195,7 @@ impl Instruction {
             | (Role::Jump, Flow::Call { .. } | Flow::Indirect | Flow::IndirectCall)
             | (Role::TrapReturn, Flow::Indirect) => true,
             (Role::Issue, Flow::Untraced) => op.category == Category::Salu,
-            (Role::Issue, _) => op.category.family() == self.category.family(),
+            (Role::Issue, _) => op.category.token_class() == self.category.token_class(),
             (Role::Barrier, _) => self.category == Category::Barrier,
             _ => false,
         }
@@ -204,12 +203,12 @@ impl Instruction {
 
     /// The counters that it raises until it completes. A flat address raises two.
     pub fn increments(&self) -> impl Iterator<Item = Increment> + use<> {
-        counters::increments(self, self.gfx, self.words).into_iter().flatten()
+        counters::increments(self, self.family, self.words).into_iter().flatten()
     }
 
     /// The counters that it waits for. Those it leaves unlimited, or limits by a register, are left out.
     pub fn waits(&self) -> impl Iterator<Item = Wait> + use<> {
-        counters::waits(self, self.gfx, self.words[0]).into_iter()
+        counters::waits(self, self.family, self.words[0]).into_iter()
     }
 }
 
@@ -260,13 +259,13 @@ fn category(encoding: Encoding, name: &str, flow: Flow) -> Category {
 }
 
 /// Seen in real traces of gfx950, gfx11 and gfx12. gfx8, gfx10 and the rarer control instructions follow AMD's decoder.
-fn emits(gfx: Gfx, name: &str, category: Category, flow: Flow) -> Emits {
+fn emits(family: Family, name: &str, category: Category, flow: Flow) -> Emits {
     match name {
         // gfx11's `s_waitcnt_depctr` is the same opcode as `s_wait_alu`, but has a token.
         "s_delay_alu" | "s_wait_alu" => Emits::Nothing,
         "s_barrier" => Emits::Barrier,
         "s_barrier_wait" => Emits::BarrierWait,
-        _ if flow == Flow::End && gfx >= Gfx::Gfx10_1 => Emits::Nothing,
+        _ if flow == Flow::End && family >= Family::Gfx10 => Emits::Nothing,
         _ if flow == Flow::End => Emits::Issue,
         _ if matches!(category, Category::Wait | Category::Control) || name.starts_with("s_prefetch") => {
             Emits::Immediate

@@ -12,10 +12,13 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use super::Isa;
-use crate::Gfx;
 
 /// The first that we tested. LLVM 14 aborts on these targets.
 const OLDEST_VERSION: u32 = 19;
+const CHIPS: [&str; Isa::SETS] = [
+    "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1012", "gfx1030", "gfx1100", "gfx1151", "gfx1201",
+    "gfx906", "gfx810", "gfx1013",
+];
 const NEWEST_SUFFIX: u32 = 40;
 const ROCM_PROGRAM: &str = "/opt/rocm/llvm/bin/llvm-mc";
 /// LLVM does several hundred thousand instructions a second.
@@ -131,12 +134,12 @@ impl Llvm {
     /// # Errors
     /// If it does not start.
     pub fn start(&self, isa: Isa, wave_size: u32) -> Result<Disassembler, LlvmError> {
-        let chip = format!("-mcpu={}", isa.chip);
+        let chip = format!("-mcpu={}", CHIPS[isa.set_index()]);
         let mut arguments = vec!["--disassemble", "-triple=amdgcn-amd-amdhsa", &chip];
-        if isa.gfx >= Gfx::Gfx10_1 && wave_size == 64 {
+        if isa.family >= super::Family::Gfx10 && wave_size == 64 {
             arguments.push("-mattr=-wavefrontsize32,+wavefrontsize64");
         }
-        Ok(Disassembler { process: Process::start(&self.program, &arguments)?, chip: isa.chip })
+        Ok(Disassembler { process: Process::start(&self.program, &arguments)?, chip: CHIPS[isa.set_index()] })
     }
 }
 

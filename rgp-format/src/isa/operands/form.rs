@@ -1,0 +1,57 @@
+//! The form of an opcode: which of its fields are printed, and how.
+
+use std::collections::HashMap;
+
+use super::images::{ImageFields, ImageKind};
+use super::numbers::NumberKind;
+use super::registers::RegisterKind;
+
+/// The positions of a field's bits in an instruction, from the least significant.
+#[derive(Clone, Debug, Default)]
+pub(super) struct BitField(pub Vec<u8>);
+
+impl BitField {
+    /// Its value. Bits beyond the instruction read as 0.
+    pub(super) fn read(&self, instruction: &[u8]) -> u32 {
+        let bit =
+            |position: u8| instruction.get(usize::from(position / 8)).map_or(0, |byte| byte >> (position % 8) & 1);
+        self.0.iter().rev().fold(0, |value, &position| value << 1 | u32::from(bit(position)))
+    }
+
+    pub(super) fn width(&self) -> u32 {
+        self.0.len() as u32
+    }
+}
+
+/// The texts of the values that a field may have.
+pub(super) type ValueNames = HashMap<u32, &'static str>;
+
+pub(super) struct Form {
+    /// What follows the mnemonic, such as `_e32`.
+    pub suffix: String,
+    pub pieces: Vec<Piece>,
+    /// The values that fields must have for this form to apply.
+    pub conditions: Vec<(BitField, u32)>,
+}
+
+/// An operand or a modifier.
+pub(super) struct Piece {
+    /// Its value picks one of `choices`, of which the last stands for all that follow. It is empty where there is only one.
+    pub selector: BitField,
+    pub choices: Vec<Content>,
+    /// The bits that negate a source, take its magnitude and extend its sign; empty where it has none.
+    pub neg: BitField,
+    pub abs: BitField,
+    pub sext: BitField,
+    pub has_comma: bool,
+}
+
+pub(super) enum Content {
+    Invalid,
+    Text(&'static str),
+    Register(BitField, &'static RegisterKind),
+    Named(BitField, &'static ValueNames),
+    Number(BitField, &'static NumberKind),
+    /// The data and the address of an image instruction.
+    Image(Box<ImageFields>, &'static ImageKind),
+}
