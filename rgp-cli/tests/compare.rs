@@ -10,13 +10,7 @@ use serde_json::Value;
 /// The exit status, stdout and stderr of a command line whose arguments have no spaces.
 fn rgp(folder: &Path, line: &str) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rgp"));
-    let output = command
-        .args(line.split(' '))
-        .current_dir(folder)
-        .env("COLUMNS", "100")
-        .env("RGP_LLVM", "off")
-        .output()
-        .unwrap();
+    let output = command.args(line.split(' ')).current_dir(folder).env("COLUMNS", "100").output().unwrap();
     (
         output.status.code().unwrap(),
         String::from_utf8(output.stdout).unwrap(),

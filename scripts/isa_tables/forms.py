@@ -28,7 +28,7 @@ SIGNS = {"neg": ("-{}", "neg({})"), "abs": ("|{}|",), "sext": ("sext({})",)}
 
 
 def find_forms(definitions: Definitions, reader: Reader, base: int, pinned: int) -> Iterator[str]:
-    """One form; or several where a bit adds an operand, as the one that makes an atomic return a value does."""
+    """One form; or several where a bit changes the operands, as the one that makes an atomic return a value."""
     finder = FormFinder(definitions, reader, base, pinned)
     bit = finder.bit_that_changes_the_form()
     if bit is None:
@@ -137,7 +137,7 @@ class FormFinder:
         return line.operands[index] if line and len(line.operands) == len(self.line.operands) else None
 
     def register(self, instruction: int, index: int) -> str:
-        """The field that gives an operand and its kind; the text if no field does; `-` if the instruction is invalid."""
+        """An operand's field and kind; its text if no field gives it; `-` if the instruction is invalid."""
         line = self.read(instruction)
         if line is None:
             return "-"
@@ -217,7 +217,7 @@ class FormFinder:
 
 
 def has_halves(line: Line) -> bool:
-    """Where `op_sel` has a bit that no operand needs, LLVM reads a 16-bit instruction by older rules, without halves."""
+    """Where `op_sel` has a bit that no operand needs, LLVM prints a 16-bit instruction without `.l` and `.h`."""
     return any(".l" in operand or ".h" in operand for operand in line.operands)
 
 

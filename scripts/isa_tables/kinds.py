@@ -10,9 +10,9 @@ LITERAL = 255
 # Sources that choose another variant of the encoding.
 MARKERS = (233, 234, 249, 250)
 INVERSE_TWO_PI = 248
-# 1.0 as an inline constant; then as a literal of f16, bf16 and f64's high half; and a literal that needs 32 bits.
+# 1.0 as an inline constant; then as a literal of f16, two f16, bf16 and f64's high half; and one of 32 bits.
 INLINE_ONE = 242
-LITERALS = (0x3C00, 0x3F80, 0x3FF00000, 0x12345678)
+LITERALS = (0x3C00, 0x3C003C00, 0x3F80, 0x3FF00000, 0x12345678)
 # Two operands that print these alike are taken to print all values alike.
 REGISTER_SAMPLES = (8, 9, 106, 124, 125, 126, 127, 129, INLINE_ONE, INVERSE_TWO_PI, 253, 254, 264, 265, 392)
 
@@ -57,12 +57,14 @@ def number_ranges(numbers: Sequence[int]) -> str:
 
 def constant_type(one: str | None, literals: Sequence[str | None], width: int) -> str:
     """The type of an operand, from how it prints 1.0 and LITERALS. LLVM wraps a literal that could be inline."""
-    f16, bf16, f64, long = literals
+    f16, two_f16, bf16, f64, long = literals
     packed = "" if long == "0x5678" else "v2"
     if one == "0x3c00":
         return "i16"
     if f16 == "lit(0x3c00)":
         return packed + "f16"
+    if two_f16 == "lit(0x3c003c00)":
+        return "splat_f16"
     if bf16 == "lit(0x3f80)":
         return packed + "bf16"
     if width == 2 and one == "0.15915494309189532":
@@ -117,6 +119,7 @@ NUMBER_STYLES: dict[str, Callable[[int, int], str]] = {
     "signed": lambda value, bits: str(signed(value, bits)),
     "signed_hex": lambda value, bits: hex(signed(value, bits)),
     "small": lambda value, _: str(value) if value <= 64 else hex(value),
+    "tiny": lambda value, _: str(value) if value <= 10 else hex(value),
     "constant": lambda value, bits: str(signed(value, bits)) if -16 <= signed(value, bits) <= 64 else hex(value),
 }
 
@@ -165,7 +168,7 @@ def number_kind(definitions: Definitions, name: str, bits: int, text_of: TextOf,
         names = f" names={names_kind(definitions, syntax + '_names', symbols)}" if symbols else ""
         return definitions.define("number", syntax, f"style={syntax}{names}")
     prefix = re.sub(r"(0x)?1$", "", one)
-    samples = {value: text_of(value) for value in (1, 100 % (1 << bits), 1 << (bits - 1), (1 << bits) - 1)}
+    samples = {value: text_of(value) for value in (1, 40, 100 % (1 << bits), 1 << (bits - 1), (1 << bits) - 1)}
     for style, show in NUMBER_STYLES.items():
         if all(text == prefix + show(value, bits) for value, text in samples.items()):
             words = [f"style={style}", *([f"prefix={prefix}"] if prefix else [])]

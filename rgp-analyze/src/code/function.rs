@@ -1,12 +1,12 @@
 //! Machine code, decoded once into the rows that a walk steps through.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rgp_format::Gfx;
 use rgp_format::code::pipes::{Pipe, StepClass, Workload};
 use rgp_format::code::{Code, Location, Shader, Target};
-use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, Wait};
+use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, RegisterSet, Wait};
 
 use super::token_kinds::TokenKinds;
 
@@ -64,6 +64,20 @@ pub(crate) struct Function {
     entries: Vec<(u32, u32)>,
     /// For each row, in wave32 and in wave64.
     workloads: [OnceLock<Vec<Workload>>; 2],
+    /// Likewise, each decoded when it is first asked for.
+    operands: [OnceLock<Vec<OnceLock<RowOperands>>>; 2],
+}
+
+pub(crate) struct RowOperands {
+    /// The whole instruction, or its words if it is not valid.
+    pub(crate) text: Arc<str>,
+    /// `None` if it is not valid.
+    pub(crate) registers: Option<Box<RegisterUse>>,
+}
+
+pub(crate) struct RegisterUse {
+    pub(crate) reads: RegisterSet,
+    pub(crate) writes: RegisterSet,
 }
 
 impl Function {
@@ -80,6 +94,7 @@ impl Function {
             effects: Vec::new(),
             entries: Vec::new(),
             workloads: Default::default(),
+            operands: Default::default(),
         };
         for (offset, instruction) in isa.instructions(code) {
             function.entries.push((offset, function.rows.len() as u32));
@@ -209,6 +224,22 @@ impl<'a> Functions<'a> {
                 Workload::of(self.gfx, chip, &code_row.instruction, code, wave_size.into())
             };
             (0..).zip(&decoded.rows).map(of_row).collect()
+        })
+    }
+
+    pub(crate) fn operands(self, id: InstructionId, wave_size: u8) -> &'a RowOperands {
+        let function = self.get(id.function);
+        let none_yet = || function.rows.iter().map(|_| OnceLock::new()).collect();
+        function.operands[usize::from(wave_size == 64)].get_or_init(none_yet)[id.row as usize].get_or_init(|| {
+            let isa = self.isa(id.function);
+            let code = self.machine_code(id);
+            match isa.disassemble(code, 0, wave_size.into()) {
+                Some(known) => RowOperands {
+                    text: known.text.into(),
+                    registers: Some(Box::new(RegisterUse { reads: known.reads, writes: known.writes })),
+                },
+                None => RowOperands { text: isa.text(code, 0, wave_size.into()).into(), registers: None },
+            }
         })
     }
 

@@ -8,7 +8,6 @@ use rgp_format::code::pipes::Pipe;
 use rgp_format::isa::Category;
 
 use super::listings::SelectedListings;
-use super::notes;
 use crate::code::disassembly::{Labeller, Labels};
 use crate::code::function::{Functions, InstructionId};
 use crate::code::liveness::live_vgprs;
@@ -36,7 +35,7 @@ table! {
         stage: Stage,
         /// Bytes from the entry point, or from the start of `function`.
         offset: u32,
-        /// The disassembly if a recent LLVM is installed, or else the mnemonic.
+        /// The disassembly, as LLVM prints it.
         text: Arc<str>,
         /// The kind of work.
         category: Category,
@@ -120,7 +119,7 @@ fn by_function(times: &[InstructionTimes]) -> impl Iterator<Item = (u32, &[Instr
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let listings = SelectedListings::new(context, query, TimingDetail::Instructions)?;
-    let mut labeller = Labeller::new(listings.functions, &context.second_pass()?.cache.texts);
+    let mut labeller = Labeller::new(listings.functions);
     let mut batches = Vec::new();
     let mut batch = ListingBatch::default();
     for listing in listings.iter() {
@@ -145,7 +144,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     });
     context.check_interrupt()?;
     let table = Table::from_arrays(Instruction::TABLE, Instruction::COLUMNS.into(), arrays);
-    Ok(notes::say_if_operands_are_missing(listings.annotate(table, "events with waves"), &labels))
+    Ok(listings.annotate(table, "events with waves"))
 }
 
 /// An iterator whose length is known beforehand, so that its columns need not grow.

@@ -2,7 +2,6 @@
 
 use rgp_format::container::Container;
 
-use crate::code::disassembly::Labels;
 use crate::columns::{Row, Table};
 use crate::selection::Selection;
 
@@ -27,11 +26,4 @@ pub(super) fn say_why_empty(selection: &Selection, table: Table, absent: &str) -
             format!("the capture has no {absent}")
         }
     })
-}
-
-pub(super) fn say_if_operands_are_missing(table: Table, labels: &Labels) -> Table {
-    match &labels.failure {
-        Some(failure) => table.with_note(format!("`text` lacks operands: {failure}")),
-        None => table,
-    }
 }

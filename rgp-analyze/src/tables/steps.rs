@@ -6,7 +6,6 @@ use rgp_format::Stage;
 use rgp_format::isa::Category;
 
 use super::listings::SelectedListings;
-use super::notes;
 use crate::code::disassembly::Labeller;
 use crate::code::function::InstructionId;
 use crate::columns::{Table, table};
@@ -31,7 +30,7 @@ table! {
         stage: Stage,
         /// Bytes from the entry point, or from the start of `function`.
         offset: u32,
-        /// The disassembly if a recent LLVM is installed, or else the mnemonic.
+        /// The disassembly, as LLVM prints it.
         text: Arc<str>,
         /// The kind of work.
         category: Category,
@@ -139,7 +138,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     }
     let recorded = record_steps(pass, &mut plan, &chosen, record)?;
 
-    let mut labeller = Labeller::new(pass.functions, &pass.cache.texts);
+    let mut labeller = Labeller::new(pass.functions);
     for (wave, steps) in chosen.iter().zip(&recorded) {
         let wave_size = plan.stages[wave.id.stage as usize].wave_size;
         for run in steps.chunk_by(|a, b| a.id.function == b.id.function) {
@@ -185,5 +184,5 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             })
         })
     });
-    Ok(notes::say_if_operands_are_missing(Table::from_rows(rows), labels))
+    Ok(Table::from_rows(rows))
 }

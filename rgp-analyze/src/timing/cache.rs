@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::second_pass::SecondPass;
 use super::sinks::listing::{ListingGroup, Timing, TimingDetail};
-use crate::code::disassembly::Texts;
 use crate::code::function::Function;
 use crate::error::Error;
 use crate::parallel::lock;
@@ -18,7 +17,6 @@ pub(crate) struct TimingCache {
     whole: [[OnceLock<Arc<Timing>>; 4]; 2],
     /// That of the last query with filters, since a view or a rule asks several tables of one event in a row.
     filtered: Mutex<Option<FilteredTiming>>,
-    pub(crate) texts: Mutex<Texts>,
 }
 
 struct FilteredTiming {

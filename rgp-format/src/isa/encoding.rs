@@ -202,7 +202,7 @@ fn long_gcn(isa: Isa, [w, _, w2]: [u32; 3]) -> Option<Framing> {
         0x31 => (Encoding::Export, 0, 2),
         0x34 if isa.letter == Isa::GFX950
             && w >> 16 == 0xD3AC
-            && matches!(w2 & 0xFFFF_0800, 0xD3AD_0800 | 0xD3AE_0800) =>
+            && matches!(w2 & 0xFFFF_7800, 0xD3AD_0800 | 0xD3AE_0800) =>
         {
             (Encoding::Vop3px, field(w2, 22, 16), 4)
         }

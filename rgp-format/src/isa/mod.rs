@@ -22,7 +22,6 @@ mod encoding;
 #[doc(hidden)]
 pub mod fields;
 mod instruction;
-mod llvm;
 mod mnemonics;
 mod operands;
 mod ops;
@@ -34,7 +33,6 @@ pub use self::counters::{Counter, Increment, Wait};
 pub use self::encoding::Encoding;
 use self::encoding::Shape;
 pub use self::instruction::{Category, Emits, Flow, Instruction};
-pub use self::llvm::{Disassembler, Llvm, LlvmError};
 pub use self::ops::{Op, Role};
 pub use self::register_set::{RegisterFile, RegisterSet};
 use crate::Gfx;
@@ -114,12 +112,6 @@ impl Isa {
     /// Its generation.
     pub const fn gfx(self) -> Gfx {
         self.gfx
-    }
-
-    /// An instruction set that has all of this one's instructions, spelt the same. One disassembler serves all that
-    /// share it.
-    pub fn superset(self) -> Self {
-        if self.gfx == Gfx::Gfx11 { Self::new(Gfx::Gfx11_5, None) } else { self }
     }
 
     /// The instruction at a byte offset; `None` if no encoding begins so, or it is unaligned or passes the end.

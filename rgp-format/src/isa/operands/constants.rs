@@ -35,6 +35,8 @@ pub(super) enum ConstantType {
     Bf16,
     PackedF16,
     PackedBf16,
+    /// Two f16, to both of which an inline constant applies.
+    SplatF16,
 }
 
 impl ConstantType {
@@ -48,6 +50,7 @@ impl ConstantType {
             "bf16" => Some(Self::Bf16),
             "v2f16" => Some(Self::PackedF16),
             "v2bf16" => Some(Self::PackedBf16),
+            "splat_f16" => Some(Self::SplatF16),
             _ => None,
         }
     }
@@ -83,6 +86,9 @@ impl ConstantType {
             Self::F16 => is_small_half || F16_BITS.contains(&low_half),
             Self::Bf16 => is_small_half || BF16_BITS.contains(&low_half),
             Self::PackedF16 => is_small || F16_BITS.contains(&literal),
+            Self::SplatF16 => {
+                is_small || (literal >> 16 == low_half && (low_half <= 64 || F16_BITS.contains(&low_half)))
+            }
             Self::PackedBf16 => is_small || BF16_BITS.contains(&literal),
         };
         if self == Self::F64 && literal == 0 {

@@ -43,7 +43,8 @@ impl NumberKind {
         let signed = (value << (32 - bits)) as i32 >> (32 - bits);
         let number = match self.style {
             "decimal" => value.to_string(),
-            "hex" => format!("{value:#x}"),
+            "tiny" if value <= 10 => value.to_string(),
+            "hex" | "tiny" => format!("{value:#x}"),
             "signed" => signed.to_string(),
             "signed_hex" if signed < 0 => format!("-{:#x}", signed.unsigned_abs()),
             "signed_hex" => format!("{signed:#x}"),

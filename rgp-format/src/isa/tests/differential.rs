@@ -133,7 +133,7 @@ fn crashes_llvm(isa: Isa, instruction: &Instruction, [w, w1, _, w3, _]: Dwords) 
         }
         Encoding::Sop1 if name.contains("barrier") => field(w, 7, 0) == 255,
         Encoding::Vop3p if name.ends_with("f8f6f4") => sources(w1)[..2].iter().any(|&source| source < 256),
-        Encoding::Vop3px => sources(w3)[..2].iter().any(|&source| source < 256),
+        Encoding::Vop3px => sources(w1).contains(&255) || sources(w3)[..2].iter().any(|&source| source < 256),
         Encoding::Vop3 | Encoding::Vop3p if isa.family < Family::Gfx10 => {
             sources(w1).contains(&255) || (instruction.opcode < 256 && field(w, 7, 0) == 255)
         }
@@ -142,7 +142,7 @@ fn crashes_llvm(isa: Isa, instruction: &Instruction, [w, w1, _, w3, _]: Dwords) 
     }
 }
 
-/// The two faults of LLVM 22 that we do not repeat.
+/// The faults of LLVM 22 that we do not repeat.
 fn llvm_misreads(isa: Isa, instruction: Option<&Instruction>, words: Dwords) -> bool {
     // It reads gfx9's encoding of `v_fma_mix*` on later chips too, where those bits mean nothing or something else.
     if isa.family >= Family::Gfx10 && matches!(words[0] >> 16, 0xD3A0..=0xD3A2) {
@@ -156,7 +156,20 @@ fn llvm_misreads(isa: Isa, instruction: Option<&Instruction>, words: Dwords) -> 
     if [instruction.mnemonic, instruction.paired_mnemonic].into_iter().flatten().any(has_constant) {
         return could_be_source(words[instruction.length as usize / 4 - 1]);
     }
-    instruction.encoding == Encoding::Vop1 && matches!(words[0] & 0x1FF, 233 | 234) && could_be_source(words[1] >> 8)
+    let is_dpp8 = |word: u32| matches!(word & 0x1FF, 233 | 234);
+    match instruction.encoding {
+        Encoding::Vop1 | Encoding::Vop2 => is_dpp8(words[0]) && could_be_source(words[1] >> 8),
+        // Here it takes the lanes for a source, and prints the code of a constant source instead of its value.
+        Encoding::Vop3 if instruction.mnemonic.is_some_and(|name| name.starts_with("v_fmac")) => {
+            is_dpp8(words[1]) && (could_be_source(field(words[1], 17, 9)) || could_be_source(words[2] >> 8))
+        }
+        // It refuses `sc1` on an f64 atomic that returns a value, though only into accumulation registers.
+        Encoding::Flat | Encoding::Global if isa.family == Family::Gfx9 => {
+            let is_f64 = instruction.mnemonic.is_some_and(|name| name.ends_with("_f64"));
+            is_f64 && words[0] & 0x0201_0000 == 0x0201_0000 && field(words[1], 23, 23) == 1
+        }
+        _ => false,
+    }
 }
 
 /// LLVM reads a literal after a buffer instruction and after DPP. The hardware has none, and its assembler refuses one.

@@ -1,3 +1,4 @@
+mod corpus;
 mod differential;
 pub(crate) mod llvm;
 mod operands;
