@@ -100,12 +100,7 @@ impl Output {
     }
 }
 
-pub(crate) fn write_table(
-    table: Table,
-    format: Format,
-    shape: &Shape,
-    path: Option<&Path>,
-) -> Result<(), Failure> {
+pub(crate) fn write_table(table: Table, format: Format, shape: &Shape, path: Option<&Path>) -> Result<(), Failure> {
     let table = shape.apply(table)?;
     let as_text = |format| write_to(path, |out| table.write_text(format, out));
     match format {

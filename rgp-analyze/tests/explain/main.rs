@@ -1,5 +1,6 @@
 //! `explain`, on modelled frames. `rules` has, for each rule, a frame where it fires and one where it must not.
 
+mod kernels;
 mod rules;
 
 use rgp_analyze::tables::{Finding, Rule};
@@ -10,7 +11,7 @@ use rgp_synth::{Commands, Frame, Gfx, Op, Pipeline, PipelineId, Queue, Shader};
 /// Workgroups of one wave that fill the model's 512 slots many times over.
 const MANY: [u32; 3] = [4000, 1, 1];
 
-/// A shader with nothing wrong: its three waits are equally long.
+/// A shader whose resources and launch have nothing wrong. Its waves wait for memory, as instruction timing shows.
 fn sound() -> Shader {
     Shader::new(vec![[Op::Load(2000), Op::Wait, Op::Valu(8)]; 3].concat())
 }
@@ -28,6 +29,12 @@ fn frame(shader: Shader, record: impl FnOnce(&mut Commands, PipelineId) -> &mut 
 
 fn dispatched(shader: Shader, groups: [u32; 3]) -> Frame {
     frame(shader, |commands, kernel| commands.dispatch(kernel, groups))
+}
+
+/// Without instruction timing, no shader has a verdict.
+fn untimed(mut frame: Frame) -> Frame {
+    frame.instruction_engines = 0;
+    frame
 }
 
 fn explain(frame: &Frame) -> Vec<Finding> {
@@ -54,7 +61,8 @@ fn the_demo_gives_its_planted_mistakes_in_order() {
         assert!(found.contains(&planted), "{planted:?} is not in {found:?}");
     }
     let planted = ["Lighting", "Particles/Simulate", "Post/Exposure", "G-buffer/Characters", "G-buffer/Foliage"];
-    assert!(found.iter().all(|(_, region)| planted.contains(region)), "{found:?}");
+    // The costliest shaders get their verdict, whatever was planted.
+    assert!(found.iter().all(|(rule, region)| planted.contains(region) || *rule == Rule::MemoryWait), "{found:?}");
     assert!(findings.is_sorted_by(|a, b| a.rank + 1 == b.rank && a.at_stake_ns >= b.at_stake_ns));
 
     let post = capture.table("explain", &Query::default().region("Post")).unwrap().rows::<Finding>().unwrap();
@@ -65,6 +73,7 @@ fn the_demo_gives_its_planted_mistakes_in_order() {
 #[test]
 fn a_healthy_frame_gives_nothing_and_says_so() {
     let mut frame = Frame::new(Gfx::Gfx11);
+    frame.instruction_engines = 0;
     let passes = ["a", "b", "c", "d"].map(|name| frame.pipeline(Pipeline::compute(name, sound())));
     frame.present().submit(Queue::Graphics, |commands| {
         passes.into_iter().fold(commands, |commands, pass| commands.dispatch(pass, MANY).barrier(sync::WAIT_CS));
@@ -76,11 +85,11 @@ fn a_healthy_frame_gives_nothing_and_says_so() {
 
 #[test]
 fn one_cause_in_many_events_is_one_finding() {
-    let findings = explain(&frame(sound().vgprs(144), |commands, kernel| {
+    let findings = explain(&untimed(frame(sound().vgprs(144), |commands, kernel| {
         [2000, 2000, 3000, 2000]
             .into_iter()
             .fold(commands, |commands, groups| commands.dispatch(kernel, [groups, 1, 1]))
-    }));
+    })));
     assert_eq!(rules_of(&findings), [Rule::LowOccupancy]);
     assert_eq!((findings[0].events, findings[0].event), (Some(4), Some(2)));
 }
@@ -106,7 +115,7 @@ fn without_a_clock_there_are_shares_but_no_times() {
     frame.submit(Queue::Graphics, |commands| {
         commands.dispatch(kernel, [1, 1, 1]);
     });
-    let mut capture = frame.run().0;
+    let mut capture = untimed(frame).run().0;
     capture.gpu.clock_hz = 0;
     let findings = Capture::from_bytes("modelled", capture.legacy()).unwrap().explain().unwrap().to_vec();
     assert_eq!(rules_of(&findings), [Rule::Approximate, Rule::SmallDispatch]);

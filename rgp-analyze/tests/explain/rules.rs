@@ -4,11 +4,11 @@ use rgp_synth::Op::*;
 use rgp_synth::marker::sync;
 use rgp_synth::{Frame, Gfx, Pipeline, Queue, Shader, Work};
 
-use crate::{MANY, dispatched, explain, frame, rules_of, sound};
+use crate::{MANY, dispatched, explain, frame, rules_of, sound, untimed};
 
 /// The rule's finding, whose title, evidence and advice together hold all of `words`.
 #[track_caller]
-fn fires(rule: Rule, frame: &Frame, words: &[&str]) -> Finding {
+pub(crate) fn fires(rule: Rule, frame: &Frame, words: &[&str]) -> Finding {
     let findings = explain(frame);
     let finding = findings.iter().find(|one| one.rule == rule).unwrap_or_else(|| panic!("no {rule} in {findings:#?}"));
     let text = format!("{} {} {}", finding.title, finding.evidence, finding.advice);
@@ -17,7 +17,7 @@ fn fires(rule: Rule, frame: &Frame, words: &[&str]) -> Finding {
 }
 
 #[track_caller]
-fn is_silent(rule: Rule, frame: &Frame) {
+pub(crate) fn is_silent(rule: Rule, frame: &Frame) {
     let findings = explain(frame);
     assert!(!rules_of(&findings).contains(&rule), "{findings:#?}");
 }
@@ -176,7 +176,11 @@ fn a_tail_that_other_work_fills_costs_nothing() {
 
 #[test]
 fn workgroups_smaller_than_a_wave_leave_lanes_empty() {
-    fires(Rule::EmptyLanes, &dispatched(sound().workgroup([16, 1, 1]), MANY), &["75.0 % empty", "multiple of 64"]);
+    let narrow = |shader: Shader| dispatched(shader.workgroup([16, 1, 1]), [2000, 1, 1]);
+    let computing = fires(Rule::EmptyLanes, &narrow(Shader::new([Valu(200)])), &["75.0 % empty", "multiple of 64"]);
+    assert!(computing.share > Some(0.4), "{computing:?}");
+    // Lanes that are full do not shorten a wait.
+    assert!(explain(&narrow(sound())).iter().all(|found| found.rule != Rule::EmptyLanes || found.share < Some(0.1)));
 }
 
 #[test]
@@ -199,29 +203,6 @@ fn spills_are_measured_where_instructions_are_timed() {
 #[test]
 fn a_spill_that_costs_next_to_nothing_is_no_finding() {
     is_silent(Rule::Scratch, &dispatched(Shader::new([Load(6000), Wait, Valu(4), Spill]).scratch(4), MANY));
-}
-
-#[test]
-fn one_slow_load_is_named() {
-    let shader = Shader::new([Sample(300), Wait, Valu(4), Load(6000), Wait, Valu(4)]);
-    let found = fires(Rule::MemoryWait, &dispatched(shader, MANY), &["global_load", "L2 70 %", "--event 0"]);
-    assert!(!found.evidence.contains("image_sample"), "{found:?}");
-}
-
-#[test]
-fn waits_that_are_spread_evenly_are_not() {
-    is_silent(Rule::MemoryWait, &dispatched(sound(), MANY));
-}
-
-#[test]
-fn the_arguments_of_a_small_dispatch_are_not() {
-    is_silent(Rule::MemoryWait, &dispatched(Shader::new([ScalarLoad, Wait, Valu(2)]), [32, 1, 1]));
-    fires(Rule::MemoryWait, &dispatched(Shader::new([Loop(4, vec![ScalarLoad, Wait])]), [32, 1, 1]), &["scalar loads"]);
-}
-
-#[test]
-fn a_wait_that_other_waves_fill_with_arithmetic_is_not() {
-    is_silent(Rule::MemoryWait, &dispatched(Shader::new([Load(6000), Wait, Loop(10, vec![Valu(60)])]), [3000, 1, 1]));
 }
 
 fn reading_lds(reads: u32) -> Frame {
@@ -254,7 +235,7 @@ fn reads_that_hit_it_do_not() {
 
 #[test]
 fn a_costly_pipeline_without_a_fault_is_named() {
-    fires(Rule::Hotspot, &dispatched(sound(), MANY), &["100 % of the time goes to `kernel`"]);
+    fires(Rule::Hotspot, &untimed(dispatched(sound(), MANY)), &["100 % of the time goes to `kernel`"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ named_enum! {
         EmptyLanes = "empty_lanes",
         /// A shader keeps values in scratch memory.
         Scratch = "scratch",
-        /// Waves spend much of their lives at one wait for memory.
+        /// Waves spend much of their lives waiting for memory to answer.
         MemoryWait = "memory_wait",
         /// LDS accesses collide in its banks.
         LdsConflicts = "lds_conflicts",
@@ -34,6 +34,28 @@ named_enum! {
         Bandwidth = "bandwidth",
         /// One pipeline takes much of the time, and no other rule says why.
         Hotspot = "hotspot",
+        /// The memory pipe does not take requests as fast as they come.
+        MemoryIssue = "memory_issue",
+        /// The vector unit is saturated.
+        ValuBound = "valu_bound",
+        /// The matrix unit is saturated.
+        MatrixBound = "matrix_bound",
+        /// The scalar unit is saturated.
+        SaluBound = "salu_bound",
+        /// Waves stall or wait on LDS.
+        LdsBound = "lds_bound",
+        /// Waves stall or wait on exports.
+        ExportBound = "export_bound",
+        /// Waves stand at their workgroup's barriers.
+        BarrierWait = "barrier_wait",
+        /// Waves wait for their instructions.
+        InstructionFetch = "instruction_fetch",
+        /// Waves sleep.
+        Sleeping = "sleeping",
+        /// A wave's own instructions take its life, and no unit is full.
+        Serial = "serial",
+        /// One round of waves mostly starts, fetches its arguments and finishes.
+        TooShort = "too_short",
     }
 }
 

@@ -3,6 +3,7 @@
 mod candidate;
 mod facts;
 pub(crate) mod finding;
+mod kernel;
 pub(crate) mod rank;
 mod rules;
 mod shader;

@@ -7,11 +7,13 @@ use rgp_format::Stage;
 
 use super::candidate::{Candidate, Found, MIN_SHARE, Stake};
 use super::facts::{Facts, read};
+use super::kernel::saturation;
 use crate::error::Error;
 use crate::query::Query;
 use crate::tables::instructions::Instruction;
+use crate::tables::kernels::Kernel;
 use crate::tables::stages::EventStage;
-use crate::tables::{instructions, stages};
+use crate::tables::{instructions, kernels, stages};
 
 /// Instruction timing takes another pass over the tokens. So it is read for one event of a shader, and only for so many
 /// shaders with scratch and so many without.
@@ -38,6 +40,8 @@ pub(super) struct Timing {
     pub(super) instructions: Vec<Instruction>,
     /// The lifetimes of the traced waves, from their first instruction.
     pub(super) cycles: u64,
+    /// `None` if no wave was followed from start to end.
+    pub(super) kernel: Option<Kernel>,
 }
 
 /// The sum of the waves' lifetimes.
@@ -96,12 +100,22 @@ impl ShaderUse {
     pub(super) fn timing(&self, facts: &Facts) -> Result<Option<&Timing>, Error> {
         if self.timing.get().is_none() {
             let EventStage { event, stage, .. } = *self.costliest();
-            let rows = read::<Instruction>(facts.context, &Query::default().event(event), instructions::build)?;
+            let query = Query::default().event(event);
+            let rows = read::<Instruction>(facts.context, &query, instructions::build)?;
+            let kernel =
+                read::<Kernel>(facts.context, &query, kernels::build)?.into_iter().find(|row| row.stage == stage);
             let instructions: Vec<_> = rows.into_iter().filter(|row| row.stage == stage).collect();
             let cycles = instructions.iter().fold(0u64, |sum, row| sum.saturating_add(row.interval_cycles));
-            self.timing.get_or_init(|| (cycles > 0).then_some(Timing { instructions, cycles }));
+            self.timing.get_or_init(|| (cycles > 0).then_some(Timing { instructions, cycles, kernel }));
         }
         Ok(self.timing.get().and_then(Option::as_ref))
+    }
+
+    /// The part of a gain from more waves that is left: none at a saturated pipe, where they would only queue, and all
+    /// without instruction timing.
+    pub(super) fn room_for_waves(&self, facts: &Facts) -> Result<f64, Error> {
+        let kernel = self.timing(facts)?.and_then(|timing| timing.kernel.as_ref());
+        Ok(1.0 - kernel.map_or(0.0, saturation))
     }
 }
 

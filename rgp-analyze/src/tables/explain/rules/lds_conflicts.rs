@@ -3,9 +3,11 @@
 use crate::tables::events::Event;
 use crate::tables::explain::candidate::{Candidate, Found, Stake};
 use crate::tables::explain::facts::Facts;
+use crate::tables::explain::kernel::fade_in;
 use crate::units::percent;
 
-const MIN_STALLED: f64 = 0.1;
+/// The shares of the GPU's clocks over which the finding fades in.
+const STALLED: [f64; 2] = [0.05, 0.1];
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     Ok(facts.programs().filter_map(|events| examine(facts, &events)).collect())
@@ -14,8 +16,8 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 fn examine(facts: &Facts, events: &[&Event]) -> Option<Candidate> {
     let stalled = |event| Some(facts.counter(event, "LDS Bank Conflict")?.value? / 100.0);
     let lost = |event: &&Event| {
-        let share = stalled(event.event).filter(|&share| share >= MIN_STALLED)?;
-        Some((event.event, share * event.attributed_ns? as f64))
+        let share = stalled(event.event)?;
+        Some((event.event, share * fade_in(share, STALLED) * event.attributed_ns? as f64))
     };
     let stake = Stake::of(events.iter().filter_map(lost))?;
     let worst = stake.event?;

@@ -17,7 +17,8 @@ const MIN_TAIL: f64 = 0.3;
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     each_shader(facts, |shader| {
         let stake = Stake::of(shader.runs.iter().filter_map(|run| waste(facts, run)));
-        let stake = stake.filter(|stake| facts.share(stake.ns) >= MIN_SHARE);
+        let Some(stake) = stake else { return Ok(None) };
+        let stake = Some(stake.times(shader.room_for_waves(facts)?)).filter(|stake| facts.share(stake.ns) >= MIN_SHARE);
         let Some(worst) = stake.as_ref().and_then(|stake| facts.dispatch(stake.event?)) else { return Ok(None) };
         // A low mean has other causes too, so the worst event's curve decides.
         let curve = read::<Occupancy>(facts.context, &Query::default().event(worst.event), occupancy::build)?.to_vec();

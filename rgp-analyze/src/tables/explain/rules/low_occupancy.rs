@@ -1,24 +1,23 @@
 //! A shader's resources keep waves out, and there were waves waiting to come in.
 
-use rgp_format::isa::Category;
-
 use rgp_format::code::Resources;
-use rgp_format::occupancy::Hardware;
-use rgp_format::occupancy::Limiter;
+use rgp_format::isa::Category;
+use rgp_format::occupancy::{Hardware, Limiter};
 
 use crate::span::{Span, Spans};
 use crate::tables::explain::candidate::{Candidate, Found};
 use crate::tables::explain::facts::Facts;
+use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::{ShaderUse, each_shader, wave_ns};
 use crate::tables::stages::EventStage;
 use crate::units::{bytes, percent};
 
 /// Above half of the slots, more waves seldom pay for the registers that they take away.
 const MAX_LIMIT: f64 = 0.5;
-/// The limit binds if the waves in flight came to this share of it, on average.
-const BINDING: f64 = 0.7;
-/// More waves hide waits and nothing else.
-const MIN_WAITING: f64 = 0.25;
+/// The limit comes to bind as the waves in flight reach these shares of it, on average.
+const BINDING: [f64; 2] = [0.5, 0.7];
+/// More waves hide waits and nothing else. Shares of the waves' lives.
+const WAITING: [f64; 2] = [0.1, 0.25];
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     let timeline = facts.context.timeline()?;
@@ -27,12 +26,13 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
         let row = shader.costliest();
         let Some(reached) = reached(facts, shader) else { return Ok(None) };
         let waiting = shader.timing(facts)?.map(|timing| timing.share(|row| row.category == Category::Wait));
-        if waiting.is_some_and(|waiting| waiting < MIN_WAITING) {
-            return Ok(None);
-        }
+        let weight = fade_in(reached, BINDING)
+            * waiting.map_or(1.0, |waiting| fade_in(waiting, WAITING))
+            * shader.room_for_waves(facts)?;
         // The tables do not say whether a workgroup shares a CU or a WGP.
         let resources = timeline.launch(&timeline.events[row.event as usize], row.stage).resources;
-        Ok(candidate(facts, shader, Room { hardware, resources, row }, reached, waiting))
+        let found = candidate(facts, shader, ResourceRoom { hardware, resources, row }, reached, waiting);
+        Ok(found.map(|found| Candidate { stake: found.stake.map(|stake| stake.times(weight)), ..found }))
     })
 }
 
@@ -48,12 +48,20 @@ fn reached(facts: &Facts, shader: &ShaderUse) -> Option<f64> {
     let span = |row: &EventStage| Some(Span { start: row.start_ns?, end: row.end_ns? });
     let running: Spans = shader.runs.iter().filter_map(|run| span(&run.row)).collect();
     let mean_waves = shader.runs.iter().map(|run| wave_ns(&run.row)).sum::<f64>() / running.len() as f64;
-    Some(mean_waves / allowed).filter(|&reached| reached >= BINDING).map(|reached| reached.min(1.0))
+    Some(mean_waves / allowed).filter(|&reached| reached > BINDING[0]).map(|reached| reached.min(1.0))
 }
 
-fn candidate(facts: &Facts, shader: &ShaderUse, room: Room, reached: f64, waiting: Option<f64>) -> Option<Candidate> {
-    let (row, slots) = (room.row, room.hardware.slots_per_simd());
-    let (waves, limiter) = (row.waves_per_simd? as u32, row.limiter?);
+fn candidate(
+    facts: &Facts,
+    shader: &ShaderUse,
+    room: ResourceRoom,
+    reached: f64,
+    waiting: Option<f64>,
+) -> Option<Candidate> {
+    let row = room.row;
+    let slots = room.hardware.slots_per_simd();
+    let waves = row.waves_per_simd? as u32;
+    let limiter = row.limiter?;
     let (resource, used, remedy) = match limiter {
         Limiter::Vgprs => (
             "VGPRs hold",
@@ -62,9 +70,7 @@ fn candidate(facts: &Facts, shader: &ShaderUse, room: Room, reached: f64, waitin
         ),
         Limiter::Lds => (
             "LDS holds",
-            room.steps(limiter).and(row.lds_bytes).map_or("The LDS of its launch allows".into(), |lds| {
-                format!("{} of LDS for each workgroup allows", bytes(lds as f64))
-            }),
+            format!("{} of LDS for each workgroup allows", bytes(row.lds_bytes? as f64)),
             "Use smaller tiles or narrower types, reuse LDS between phases, or share it among more threads.",
         ),
         Limiter::Sgprs => {
@@ -95,21 +101,21 @@ fn candidate(facts: &Facts, shader: &ShaderUse, room: Room, reached: f64, waitin
 }
 
 /// What a shader would be allowed with less.
-struct Room<'a> {
+struct ResourceRoom<'a> {
     hardware: Hardware,
     resources: Resources,
     row: &'a EventStage,
 }
 
-impl Room<'_> {
+impl ResourceRoom<'_> {
     fn waves(&self, resources: &Resources) -> Option<u32> {
         Some(self.hardware.limit(self.row.stage, resources)?.waves_per_simd)
     }
 
-    /// Each amount of the resource that gains waves, with the waves that it allows, the nearest first. `None` if the
-    /// launch took more than the code object states.
+    /// Each amount of the resource that gains waves, with the waves that it allows, the nearest first. `None` if its
+    /// resources do not give the limit that the launch had.
     fn steps(&self, limiter: Limiter) -> Option<Vec<(u32, u32)>> {
-        let mut most = self.waves(&self.resources).filter(|&waves| Some(waves.into()) == self.row.waves_per_simd)?;
+        let now = self.waves(&self.resources).filter(|&waves| Some(waves.into()) == self.row.waves_per_simd)?;
         let step = |wanted| {
             let mut less = self.resources;
             let amount = match limiter {
@@ -119,7 +125,9 @@ impl Room<'_> {
             };
             Some((amount, self.waves(&less)?))
         };
-        let steps = (most + 1..=self.hardware.slots_per_simd()).filter_map(step);
-        Some(steps.filter(|&(_, waves)| waves > std::mem::replace(&mut most, waves)).collect())
+        let mut steps: Vec<_> = (now + 1..=self.hardware.slots_per_simd()).filter_map(step).collect();
+        steps.retain(|&(_, waves)| waves > now);
+        steps.dedup_by_key(|&mut (_, waves)| waves);
+        Some(steps)
     }
 }

@@ -1,83 +1,93 @@
-//! Waves spend much of their lives at one wait, and other waves do not fill the time.
+//! Waves spend much of their lives waiting for memory to answer.
 
 use rgp_format::code::pipes::Pipe;
-use rgp_format::isa::Category;
 
-use crate::tables::explain::candidate::{Candidate, Found};
+use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
-use crate::tables::explain::shader::{ShaderUse, Timing, each_shader, wave_ns};
+use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, mnemonic, part_for_share, place};
 use crate::tables::instructions::Instruction;
-use crate::units::{count, counted, percent};
-
-/// Nearly every shader has a longest wait, so only those of the costliest are news.
-const MIN_SHADER_SHARE: f64 = 0.1;
-/// Of the waves' lives.
-const MIN_WAIT: f64 = 0.4;
-/// If a SIMD issues vector arithmetic in more of its clocks, the wait is hidden.
-const MAX_VECTOR_USE: f64 = 0.5;
+use crate::timing::verdict::KernelBound;
+use crate::units::{count, percent};
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
-    each_shader(facts, |shader| {
-        let timing = if facts.share(shader.ns) >= MIN_SHADER_SHARE { shader.timing(facts)? } else { None };
-        let slots = facts.context.timeline()?.hardware.map(|hardware| hardware.slots_per_simd());
-        let is_exposed = |timing: &&Timing| vector_use(facts, shader, timing, slots) <= Some(MAX_VECTOR_USE);
-        Ok(timing.filter(is_exposed).and_then(|timing| examine(facts, shader, timing)))
-    })
+    each_kernel(facts, part, describe)
 }
 
-/// A lower bound, since it counts one clock for an instruction.
-fn vector_use(facts: &Facts, shader: &ShaderUse, timing: &Timing, slots_per_simd: Option<u32>) -> Option<f64> {
-    let row = shader.costliest();
-    let simds = facts.summary.wave_slots? as f64 / f64::from(slots_per_simd?);
-    let waves_per_simd = wave_ns(row) / row.duration_ns? as f64 / simds;
-    let vector = timing.instructions.iter().filter(|row| matches!(row.category, Category::Valu | Category::Matrix));
-    Some(waves_per_simd * vector.map(|row| row.hits as f64).sum::<f64>() / timing.cycles as f64)
-}
-
-fn examine(facts: &Facts, shader: &ShaderUse, timing: &Timing) -> Option<Candidate> {
-    let waits = timing.instructions.iter().filter(|row| row.waits_for.is_some());
-    let wait @ Instruction { offset, waves, .. } = waits.max_by_key(|row| row.interval_cycles)?;
-    let share = Some(wait.interval_cycles as f64 / timing.cycles as f64).filter(|&share| share >= MIN_WAIT)?;
-    let event = shader.costliest().event;
-    let mut named = format!("{:#x} {}", wait.awaited?, wait.awaited_mnemonic.as_deref()?);
-    if let Some(count @ 2..) = wait.waits_for_count {
-        named += &format!(" and {} more", count - 1);
-    }
-    // When all waves run at once and pass here once, none of them warms a cache for another.
-    let is_cold = wait.hits <= *waves && facts.event(event).is_some_and(|event| event.peak_waves == event.waves);
-    if is_cold && wait.waits_on == Some(Pipe::Smem) {
-        // Every dispatch begins by fetching its arguments, and its author can do nothing about that.
-        return None;
-    }
-    let cold = if is_cold { " All waves ran at once, so the caches may have been cold." } else { "" };
-    let (what, remedy, hit_rates) = if wait.waits_on == Some(Pipe::Smem) {
-        (
-            "scalar loads",
-            "Load constants earlier and together, or give each wave more work to spread the cost over",
-            None,
-        )
-    } else if wait.waits_on == Some(Pipe::Lds) {
-        ("LDS", "Read LDS further ahead of its use and in wider pieces, and look for bank conflicts", None)
+fn part(kernel: &TimedKernel) -> f64 {
+    // The arguments and the last stores of a kernel that is too short are part of that finding.
+    let share = if kernel.row.bound == Some(KernelBound::TooShort) {
+        kernel.instructions.iter().filter(|row| row.waits_on == Some(Pipe::Vmem)).map(|row| kernel.share(row)).sum()
     } else {
-        let remedy = "Issue loads earlier or several at once, make neighbouring threads read neighbouring addresses, or read less";
-        ("memory", remedy, Some(facts.hit_rates(event) + cold))
+        kernel.row.memory_latency_share
     };
-    let source = wait.file.as_ref().zip(wait.line).map_or(String::new(), |(file, line)| format!(" ({file}:{line})"));
-    let function = wait.function.as_ref().map_or(String::new(), |function| format!(" of `{function}`"));
-    Some(Candidate {
-        stake: Some(shader.stake()?.times(share)),
-        title: format!(
-            "One wait for {what} takes {} of the waves' lives in {}",
-            percent(share),
-            shader.subject(facts, event)
-        ),
-        evidence: format!(
-            "`{}` at {offset:#x}{function}{source} waits for {named}. It lasts {} clocks on average, in {}.{}",
-            wait.text,
-            count(wait.interval_cycles / wait.hits.max(1)),
-            counted(*waves, "traced wave"),
-            hit_rates.unwrap_or_default(),
-        ),
-        advice: format!("{remedy}. `rgp instructions --event {event}` has the listing."),
-    })
+    part_for_share(kernel.row, KernelBound::MemoryLatency, share)
+}
+
+fn describe(kernel: &TimedKernel) -> Option<FindingText> {
+    let title = format!(
+        "Waves of {} wait for memory for {} of their lives",
+        kernel.subject,
+        percent(kernel.row.memory_latency_share)
+    );
+    let waits = kernel.costliest_of(|row| matches!(row.waits_on, Some(Pipe::Vmem | Pipe::Smem)));
+    let all_waits: f64 = kernel
+        .instructions
+        .iter()
+        .filter(|row| matches!(row.waits_on, Some(Pipe::Vmem | Pipe::Smem)))
+        .map(|row| kernel.share(row))
+        .sum();
+    let in_stores = kernel.row.memory_latency_share - all_waits;
+    let mut evidence = Vec::new();
+    let mut advice = Vec::new();
+    if let Some(wait) = waits.first() {
+        evidence.extend(describe_wait(kernel, wait));
+        advice.extend(advise(wait));
+    }
+    if waits.first().is_none_or(|wait| in_stores > kernel.share(wait)) {
+        evidence.push(format!("At their end, waves wait {} of their lives for their last stores.", percent(in_stores)));
+        advice.insert(0, "Give each wave more work, so that its stores complete while it runs".to_owned());
+    }
+    let mut evidence =
+        format!("{} This rests on {}.{}", evidence.join(" "), kernel.sample(), kernel.facts.hit_rates(kernel.event));
+    // When all waves run at once and pass here once, none of them warms a cache for another.
+    let passes_once = waits.first().is_some_and(|wait| wait.hits <= wait.waves);
+    if passes_once && kernel.facts.event(kernel.event).is_some_and(|event| event.peak_waves == event.waves) {
+        evidence += " All waves ran at once, so the caches may have been cold.";
+    }
+    Some(FindingText { title, evidence, advice: advice.join(". ") })
+}
+
+fn describe_wait(kernel: &TimedKernel, wait: &Instruction) -> Option<String> {
+    Some(format!(
+        "The costliest wait, `{}` at {}, takes {}. It awaits `{}` at {:#x}, which issues {} clocks before it and is back after {}.",
+        mnemonic(wait),
+        place(wait),
+        percent(kernel.share(wait)),
+        wait.awaited_mnemonic.as_deref()?,
+        wait.awaited?,
+        count(wait.awaited_lead_cycles?.round() as u64),
+        count(wait.awaited_latency_cycles?.round() as u64),
+    ))
+}
+
+fn advise(wait: &Instruction) -> Option<String> {
+    let clocks = count(two_digits(wait.awaited_latency_cycles? - wait.awaited_lead_cycles?));
+    let awaited = wait.awaited_mnemonic.as_deref()?;
+    if !awaited.contains("load") && awaited.contains("store") {
+        return Some(format!(
+            "Issue this store about {clocks} clocks earlier, or drop the fence or barrier that waits for it"
+        ));
+    }
+    let how = if wait.loop_header.is_some() { ", as by loading for a later iteration" } else { "" };
+    let or_else = match wait.waits_on {
+        Some(Pipe::Smem) => "do the scalar loads together, or give each wave more work to spread their cost over",
+        _ => "run more waves, make neighbouring threads read neighbouring addresses, or read less",
+    };
+    Some(format!("Issue this load about {clocks} clocks earlier{how}. Failing that, {or_else}"))
+}
+
+/// Rounded to two significant digits.
+fn two_digits(value: f64) -> u64 {
+    let unit = 10_u64.pow((value as u64).checked_ilog10().unwrap_or(0).saturating_sub(1));
+    (value / unit as f64).round() as u64 * unit
 }

@@ -15,7 +15,15 @@ const MAX_FILL: f64 = 0.25;
 const MIN_WASTE: f64 = 0.5;
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
-    Ok(Vec::from_iter(examine(facts)))
+    let mut wasted = Vec::new();
+    for shader in &facts.shaders {
+        let runs: Vec<_> = shader.runs.iter().filter_map(|run| waste(facts, run)).collect();
+        if !runs.is_empty() {
+            let room = shader.room_for_waves(facts)?;
+            wasted.extend(runs.into_iter().map(|(event, ns)| (event, ns * room)));
+        }
+    }
+    Ok(Vec::from_iter(Stake::of(wasted).and_then(|stake| examine(facts, stake))))
 }
 
 /// The waves of a shader with this limit that the traced engines could hold.
@@ -32,9 +40,7 @@ fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
     (is_small && wasted_ns >= MIN_WASTE * run.ns).then_some((run.row.event, wasted_ns))
 }
 
-fn examine(facts: &Facts) -> Option<Candidate> {
-    let runs = facts.shaders.iter().flat_map(|shader| &shader.runs);
-    let stake = Stake::of(runs.filter_map(|run| waste(facts, run)))?;
+fn examine(facts: &Facts, stake: Stake) -> Option<Candidate> {
     let worst = facts.dispatch(stake.event?)?;
     let is_barrier = |event: Option<u32>| event.and_then(|event| facts.event(event)?.kind) == Some(EventKind::Barrier);
     let is_fenced = is_barrier(worst.event.checked_sub(1)) && is_barrier(Some(worst.event + 1));
