@@ -13,6 +13,7 @@ use crate::monitor::Monitor;
 use crate::query::Query;
 use crate::source::input::CaptureInput;
 use crate::tables::{self, Diagnostic, Severity};
+use crate::time::TickUnit;
 
 /// One capture. Opening it reads little; its tokens are decoded once, when a table first needs them.
 ///
@@ -91,26 +92,22 @@ impl Capture {
 
     /// Any of the [`tables`] by name, filtered by `query`.
     pub fn table(&self, name: &str, query: &Query) -> Result<Table, Error> {
-        Ok(self.context.hide_cycles(self.build(name, query)?))
-    }
-
-    /// Like [`table`](Self::table), for drawing a capture that may have no clock. Where that gives a null `start_ns`, this
-    /// gives `start_cycles`, and so for every time: shader clocks on one line, on which the engines are aligned by the
-    /// first command that they saw. The query's times count clocks too.
-    pub fn table_in_cycles(&self, name: &str, query: &Query) -> Result<Table, Error> {
-        let table = self.build(name, query)?;
-        Ok(if self.has_clock()? { table } else { table.with_times_as_cycles(&["profiler_ns"]) })
-    }
-
-    fn build(&self, name: &str, query: &Query) -> Result<Table, Error> {
         let info = tables::find(name)?;
         query.check(info.name, info.options)?;
         self.context.read(|| (info.build)(&self.context, query))
     }
 
+    /// Like [`table`](Self::table), for drawing a capture that may have no clock. Where that gives a null `start_ns`, this
+    /// gives `start_cycles`, and so for every time: shader clocks on one line, on which the engines are aligned by the
+    /// first command that they saw.
+    pub fn table_in_cycles(&self, name: &str, query: &Query) -> Result<Table, Error> {
+        let table = self.table(name, &query.in_ticks())?;
+        Ok(if self.has_clock()? { table } else { table.with_times_as_cycles(&["profiler_ns"]) })
+    }
+
     /// Whether the rate of the shader clock is known. If not, the trace's times in nanoseconds are null.
     pub fn has_clock(&self) -> Result<bool, Error> {
-        Ok(self.context.timeline()?.clock_sync.is_timed)
+        Ok(self.context.timeline()?.clock_sync.unit == TickUnit::Nanosecond)
     }
 
     /// Whether nothing shows that work is missing.

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use rgp_format::container::{Profile, Source};
 
-use crate::columns::Table;
 use crate::decode::decoder::Decoder;
 use crate::decode::streams::decode;
 use crate::error::{Error, ErrorKind};
@@ -107,13 +106,6 @@ impl Context {
     /// By pass. The first use goes through all waves again.
     pub(crate) fn pass_costs(&self) -> Result<&[PassCost], Error> {
         Ok(once(&self.pass_costs, || Ok(pass_costs(self.timeline()?, self.graphics()?)))?)
-    }
-
-    /// Without a clock, the time line counts shader clocks, which no column of nanoseconds may show.
-    pub(crate) fn hide_cycles(&self, table: Table) -> Table {
-        let is_timed = self.timeline.get().is_none_or(|timeline| timeline.clock_sync.is_timed);
-        // The profiler takes its own timestamps.
-        if is_timed { table } else { table.without_times(&["profiler_ns"]) }
     }
 
     /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.

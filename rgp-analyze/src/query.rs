@@ -17,6 +17,8 @@ pub struct Query {
     pub(crate) to_ns: Option<i64>,
     pub(crate) event: Option<u32>,
     pub(crate) kernel: Option<String>,
+    /// See [`in_ticks`](Self::in_ticks).
+    pub(crate) wants_ticks: bool,
     /// The options of particular tables, by name, as text.
     options: std::collections::BTreeMap<String, String>,
 }
@@ -134,6 +136,12 @@ impl Query {
     /// Only the filters, to ask of another table.
     pub(crate) fn filters(&self) -> Self {
         Self { options: Default::default(), ..self.clone() }
+    }
+
+    /// Asks for the ticks of the time line in place of nanoseconds, so that a capture without a clock has times too.
+    /// Whoever asks must not pass them on under a name that says nanoseconds.
+    pub(crate) fn in_ticks(&self) -> Self {
+        Self { wants_ticks: true, ..self.clone() }
     }
 
     pub(crate) fn flag(&self, name: &str) -> bool {

@@ -4,10 +4,12 @@ use rgp_format::Stage;
 use rgp_format::code::short_name;
 
 use crate::error::{Error, ErrorKind};
+use crate::ids::{EventNumber, RegionId};
 use crate::query::{Query, RegionPattern};
 use crate::span::Span;
-use crate::timeline::data::{NO_EVENT, Timeline};
-use crate::timeline::event::Event;
+use crate::time::{Nanos, TickUnit, Ticks};
+use crate::timeline::data::Timeline;
+use crate::timeline::event::TimelineEvent;
 
 /// The part of a capture that a query's filters keep. Filters choose rows; they do not cut an event's times.
 pub(crate) struct Selection<'a> {
@@ -17,8 +19,9 @@ pub(crate) struct Selection<'a> {
     regions: Option<Vec<bool>>,
     /// Whether each event ran a kernel whose name matches; `None` without a pattern.
     kernels: Option<Vec<bool>>,
-    event: Option<u32>,
+    event: Option<EventNumber>,
     is_filtered: bool,
+    wants_ticks: bool,
 }
 
 impl<'a> Selection<'a> {
@@ -29,25 +32,41 @@ impl<'a> Selection<'a> {
         if let Some(event) = query.event.filter(|&event| event as usize >= count) {
             return refuse(format!("there is no event {event}: the capture has {count}, numbered from 0"));
         }
-        if !timeline.clock_sync.is_timed && query.from_ns.or(query.to_ns).is_some() {
+        if timeline.clock_sync.unit == TickUnit::ShaderCycle && query.from_ns.or(query.to_ns).is_some() {
             return refuse("the capture has no clock, so it cannot be cut by time; filter by event".into());
         }
         let regions = query.region.as_deref().map(RegionPattern::new).map(|pattern| {
             let mut matches: Vec<bool> = Vec::with_capacity(timeline.regions.len());
             for region in &timeline.regions {
                 matches.push(
-                    region.parent.is_some_and(|parent| matches[parent as usize])
-                        || pattern.matches(&region.path, &region.name),
+                    region.parent.is_some_and(|parent| matches[parent]) || pattern.matches(&region.path, &region.name),
                 );
             }
             matches
         });
-        let bound =
-            |time: Option<i64>, default| time.map_or(default, |time| time.clamp(Span::ALWAYS.start, Span::ALWAYS.end));
-        let window =
-            Span { start: bound(query.from_ns, Span::ALWAYS.start), end: bound(query.to_ns, Span::ALWAYS.end) };
+        let bound = |ns: i64| Ticks(ns).clamp(Span::ALWAYS.start, Span::ALWAYS.end);
+        let window = Span {
+            start: query.from_ns.map_or(Span::ALWAYS.start, bound),
+            end: query.to_ns.map_or(Span::ALWAYS.end, bound),
+        };
         let kernels = query.kernel.as_deref().map(|pattern| match_kernels(timeline, &RegionPattern::new(pattern)));
-        Ok(Self { timeline, window, regions, kernels, event: query.event, is_filtered: query.is_filtered() })
+        let event = query.event.map(EventNumber::new);
+        Ok(Self {
+            timeline,
+            window,
+            regions,
+            kernels,
+            event,
+            is_filtered: query.is_filtered(),
+            wants_ticks: query.wants_ticks,
+        })
+    }
+
+    /// What a `*_ns` column gets for a time: null if the capture has no clock, unless the query is [`Query::in_ticks`].
+    #[inline]
+    pub(crate) fn ns(&self, time: impl Into<Option<Ticks>>) -> Option<i64> {
+        let time = time.into()?;
+        if self.wants_ticks { Some(time.0) } else { self.timeline.clock_sync.unit.nanos(time).map(Nanos::get) }
     }
 
     pub(crate) fn is_filtered(&self) -> bool {
@@ -63,24 +82,21 @@ impl<'a> Selection<'a> {
         self.event.is_some()
     }
 
-    pub(crate) fn keeps_region(&self, region: Option<u32>) -> bool {
-        self.regions.as_ref().is_none_or(|matches| region.is_some_and(|region| matches[region as usize]))
+    pub(crate) fn keeps_region(&self, region: Option<RegionId>) -> bool {
+        self.regions.as_ref().is_none_or(|matches| region.is_some_and(|region| matches[region]))
     }
 
-    /// Whether it keeps an event, or with [`NO_EVENT`] the waves of none.
-    pub(crate) fn keeps(&self, number: u32) -> bool {
-        match self.timeline.events.get(number as usize).filter(|_| number != NO_EVENT) {
-            Some(event) => {
-                self.event.is_none_or(|only| only == number)
-                    && self.keeps_region(event.region)
-                    && self.kernels.as_ref().is_none_or(|matches| matches[number as usize])
-                    && self.window.touches(event.span)
-            }
-            None => !self.names_events(),
-        }
+    /// Whether it keeps an event, or with `None` the waves of none.
+    pub(crate) fn keeps(&self, number: impl Into<Option<EventNumber>>) -> bool {
+        let Some(number) = number.into() else { return !self.names_events() };
+        let event = &self.timeline.events[number];
+        self.event.is_none_or(|only| only == number)
+            && self.keeps_region(event.region)
+            && self.kernels.as_ref().is_none_or(|matches| matches[number])
+            && self.window.touches(event.span)
     }
 
-    pub(crate) fn events(&self) -> impl Iterator<Item = (u32, &'a Event)> + Clone {
+    pub(crate) fn events(&self) -> impl Iterator<Item = (EventNumber, &'a TimelineEvent)> + Clone {
         self.timeline.numbered_events().filter(|&(number, _)| self.keeps(number))
     }
 
@@ -105,7 +121,7 @@ fn match_kernels(timeline: &Timeline, pattern: &RegionPattern) -> Vec<bool> {
         };
         *by_shader[number].get_or_insert_with(matches)
     };
-    let event_matches = |event: &Event| {
+    let event_matches = |event: &TimelineEvent| {
         // A dispatch has its kernel even if it launched no wave.
         let stages = event.stages.iter().map(|run| run.stage).chain([Stage::Cs]);
         let mut shaders = stages.filter_map(|stage| timeline.locate(event, stage)).peekable();

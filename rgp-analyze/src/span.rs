@@ -1,21 +1,27 @@
 //! Stretches of the time line.
 
-/// From `start` up to `end`, in nanoseconds.
+use crate::time::Ticks;
+
+/// From `start` up to `end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Span {
-    pub(crate) start: i64,
-    pub(crate) end: i64,
+    pub(crate) start: Ticks,
+    pub(crate) end: Ticks,
 }
 
 impl Span {
-    pub(crate) const ALWAYS: Self = Self { start: i64::MIN / 2, end: i64::MAX / 2 };
+    pub(crate) const ALWAYS: Self = Self { start: Ticks(Ticks::MIN.0 / 2), end: Ticks(Ticks::MAX.0 / 2) };
 
-    pub(crate) const fn instant(at: i64) -> Self {
+    pub(crate) const fn instant(at: Ticks) -> Self {
         Self { start: at, end: at }
     }
 
-    pub(crate) const fn len(self) -> i64 {
+    pub(crate) fn len(self) -> Ticks {
         self.end - self.start
+    }
+
+    pub(crate) fn is_instant(self) -> bool {
+        self.start == self.end
     }
 
     /// The least span that covers both.
@@ -40,7 +46,7 @@ impl Span {
 pub(crate) struct Spans {
     spans: Vec<Span>,
     /// The length of the spans before each.
-    before: Vec<i64>,
+    before: Vec<Ticks>,
 }
 
 impl FromIterator<Span> for Spans {
@@ -54,7 +60,12 @@ impl FromIterator<Span> for Spans {
             }
             touches
         });
-        let before = spans.iter().scan(0, |sum, span| Some(std::mem::replace(sum, *sum + span.len()))).collect();
+        let mut before = Vec::with_capacity(spans.len());
+        let mut sum = Ticks::ZERO;
+        for span in &spans {
+            before.push(sum);
+            sum += span.len();
+        }
         Self { spans, before }
     }
 }
@@ -68,12 +79,12 @@ impl Spans {
         Some(self.spans.first()?.hull(*self.spans.last()?))
     }
 
-    pub(crate) fn len(&self) -> i64 {
-        self.len_before(i64::MAX)
+    pub(crate) fn len(&self) -> Ticks {
+        self.len_before(Ticks::MAX)
     }
 
     /// How much of `span` the set covers.
-    pub(crate) fn covers(&self, span: Span) -> i64 {
+    pub(crate) fn covers(&self, span: Span) -> Ticks {
         self.len_before(span.end) - self.len_before(span.start)
     }
 
@@ -86,8 +97,8 @@ impl Spans {
         self.spans.windows(2).map(|pair| Span { start: pair[0].end, end: pair[1].start })
     }
 
-    fn len_before(&self, time: i64) -> i64 {
+    fn len_before(&self, time: Ticks) -> Ticks {
         let last = self.spans.partition_point(|span| span.start < time).checked_sub(1);
-        last.map_or(0, |last| self.before[last] + self.spans[last].end.min(time) - self.spans[last].start)
+        last.map_or(Ticks::ZERO, |last| self.before[last] + self.spans[last].end.min(time) - self.spans[last].start)
     }
 }

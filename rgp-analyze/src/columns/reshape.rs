@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, BooleanArray, DictionaryArray, RecordBatch, StringAr
 use arrow_schema::{Fields, Schema};
 use arrow_select::{concat::concat_batches, filter::filter_record_batch, take::take_record_batch};
 
-use super::{Cells, Column, Table, Type, Unit};
+use super::{Cells, Column, Table, Type};
 use crate::error::{Error, ErrorKind};
 
 impl Table {
@@ -150,16 +150,5 @@ impl Table {
             })
         });
         Some(Self { notes, ..Self::from_arrays(&first.name, columns.as_slice().into(), batches) })
-    }
-
-    /// With every column of nanoseconds null.
-    pub(crate) fn without_times(&self, kept: &[&str]) -> Self {
-        self.with_columns(None, 0..self.columns.len(), |batch| {
-            let array = |(column, array): (&Column, &ArrayRef)| match column.unit() {
-                Some(Unit::Ns) if !kept.contains(&column.name()) => new_null_array(array.data_type(), array.len()),
-                _ => array.clone(),
-            };
-            self.columns.iter().zip(batch.columns()).map(array).collect()
-        })
     }
 }

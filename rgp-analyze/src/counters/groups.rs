@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use super::samples::{Intervals, Stretch};
+use crate::ids::EventNumber;
 use crate::selection::Selection;
 use crate::span::{Span, Spans};
-use crate::timeline::event::Event;
+use crate::time::Ticks;
+use crate::timeline::event::TimelineEvent;
 use crate::units::ratio;
 
 /// A sample, the capture, an event or a region.
 #[derive(Default)]
 pub(crate) struct Group {
-    pub(crate) event: Option<u32>,
+    pub(crate) event: Option<EventNumber>,
     pub(crate) region: Option<Arc<str>>,
-    pub(crate) end_ns: Option<i64>,
-    pub(crate) duration_ns: Option<i64>,
+    pub(crate) end: Option<Ticks>,
+    pub(crate) duration: Option<Ticks>,
     pub(crate) stretches: Vec<Stretch>,
     pub(crate) samples: u64,
     pub(crate) own_share: Option<f64>,
@@ -25,7 +27,7 @@ pub(crate) struct Group {
 pub(crate) struct RegionSpan {
     pub(crate) path: Arc<str>,
     pub(crate) span: Span,
-    pub(crate) attributed_ns: i64,
+    pub(crate) attributed: Ticks,
     pub(crate) is_doubtful: bool,
 }
 
@@ -40,7 +42,7 @@ pub(crate) struct Grouper<'a> {
 impl<'a> Grouper<'a> {
     pub(crate) fn new(selection: &'a Selection<'a>, timestamps: &[u64]) -> Self {
         let ends: Option<Vec<_>> =
-            timestamps.iter().map(|&ticks| selection.timeline.clock_sync.gpu_ns(ticks)).collect();
+            timestamps.iter().map(|&timestamp| selection.timeline.clock_sync.gpu_time(timestamp)).collect();
         Self { selection, samples: timestamps.len(), intervals: ends.and_then(|ends| Intervals::new(&ends)) }
     }
 
@@ -59,7 +61,8 @@ impl<'a> Grouper<'a> {
         let worked = self.selection.names_events().then(|| self.worked());
         let is_kept = |&sample: &usize| match self.placed().map(|placed| placed.span(sample..sample + 1)) {
             Some(span) => {
-                self.selection.window.touches(span) && worked.as_ref().is_none_or(|worked| worked.covers(span) > 0)
+                self.selection.window.touches(span)
+                    && worked.as_ref().is_none_or(|worked| worked.covers(span) > Ticks::ZERO)
             }
             None => !self.selection.is_filtered(),
         };
@@ -69,8 +72,8 @@ impl<'a> Grouper<'a> {
     pub(crate) fn capture(&self) -> Option<Group> {
         let events = self.selection.events().map(|(_, event)| event);
         if self.selection.names_events() {
-            let attributed_ns = events.clone().map(|event| event.activity.attributed_ns).sum();
-            self.of_work(self.worked().iter(), attributed_ns, events.into_iter().any(is_doubtful))
+            let attributed = events.clone().map(|event| event.activity.attributed).sum();
+            self.of_work(self.worked().iter(), attributed, events.into_iter().any(is_doubtful))
         } else if self.selection.is_filtered() {
             self.over([self.selection.window.within(self.placed()?.hull())].into_iter())
         } else {
@@ -79,9 +82,8 @@ impl<'a> Grouper<'a> {
     }
 
     pub(crate) fn events(&self) -> Vec<Group> {
-        let group = |(number, event): (u32, &Event)| {
-            let group =
-                self.of_work([event.worked()?].into_iter(), event.activity.attributed_ns, is_doubtful(event))?;
+        let group = |(number, event): (EventNumber, &TimelineEvent)| {
+            let group = self.of_work([event.worked()?].into_iter(), event.activity.attributed, is_doubtful(event))?;
             Some(Group { event: Some(number), region: self.selection.timeline.region_path(event), ..group })
         };
         self.selection.events().filter_map(group).collect()
@@ -89,7 +91,7 @@ impl<'a> Grouper<'a> {
 
     pub(crate) fn regions(&self, regions: impl Iterator<Item = RegionSpan>) -> Vec<Group> {
         let group = |region: RegionSpan| {
-            let group = self.of_work([region.span].into_iter(), region.attributed_ns, region.is_doubtful)?;
+            let group = self.of_work([region.span].into_iter(), region.attributed, region.is_doubtful)?;
             Some(Group { region: Some(region.path), ..group })
         };
         regions.filter_map(group).collect()
@@ -97,8 +99,8 @@ impl<'a> Grouper<'a> {
 
     fn whole(&self, samples: std::ops::Range<usize>) -> Group {
         Group {
-            end_ns: self.placed().map(|placed| placed.span(samples.clone()).end),
-            duration_ns: self.intervals.as_ref().map(|intervals| intervals.span(samples.clone()).len()),
+            end: self.placed().map(|placed| placed.span(samples.clone()).end),
+            duration: self.intervals.as_ref().map(|intervals| intervals.span(samples.clone()).len()),
             samples: samples.len() as u64,
             stretches: vec![Stretch::whole(samples)],
             ..Group::default()
@@ -111,13 +113,13 @@ impl<'a> Grouper<'a> {
         for span in spans {
             let sampled = span.within(placed.hull());
             // Sampling stops with the trace, up to an interval after the last sample.
-            group.is_approximate |= sampled.len() < span.len() - span.len() / 100;
+            group.is_approximate |= sampled.len() < span.len() - Ticks(span.len().0 / 100);
             let Some(stretch) = placed.stretch(span) else { continue };
             let touched = stretch.touched();
             group.samples += (touched.end - touched.start.max(counted)) as u64;
             counted = touched.end;
-            group.end_ns = Some(sampled.end);
-            *group.duration_ns.get_or_insert(0) += sampled.len();
+            group.end = Some(sampled.end);
+            *group.duration.get_or_insert_default() += sampled.len();
             group.stretches.push(stretch);
         }
         (group.samples > 0).then_some(group)
@@ -126,17 +128,17 @@ impl<'a> Grouper<'a> {
     fn of_work(
         &self,
         spans: impl Iterator<Item = Span> + Clone,
-        attributed_ns: i64,
+        attributed: Ticks,
         is_doubtful: bool,
     ) -> Option<Group> {
         let (group, placed) = (self.over(spans.clone())?, self.placed()?);
         let seen: Spans = group.stretches.iter().map(|stretch| placed.span(stretch.touched())).chain(spans).collect();
-        let busy_ns: i64 = seen.iter().map(|span| self.selection.timeline.busy.covers(span)).sum();
-        let own_share = ratio(attributed_ns.min(busy_ns), busy_ns);
+        let busy: Ticks = seen.iter().map(|span| self.selection.timeline.busy.covers(span)).sum();
+        let own_share = ratio(attributed.min(busy), busy);
         Some(Group { own_share, is_approximate: group.is_approximate || is_doubtful, ..group })
     }
 }
 
-fn is_doubtful(event: &Event) -> bool {
+fn is_doubtful(event: &TimelineEvent) -> bool {
     event.is_approximate || !event.is_complete
 }

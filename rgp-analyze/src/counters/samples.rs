@@ -5,6 +5,7 @@ use std::ops::Range;
 use rgp_format::container::Counter;
 
 use crate::span::Span;
+use crate::time::Ticks;
 
 /// A place among the samples: so many whole ones, and a part of the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,15 +32,15 @@ impl Stretch {
 /// The samples' intervals, each beginning where the one before ends.
 pub(crate) struct Intervals {
     /// In order, and one more than there are samples.
-    edges: Vec<i64>,
+    edges: Vec<Ticks>,
 }
 
 impl Intervals {
     /// The first sample has no stated start, so it is taken to be as long as the second.
-    pub(crate) fn new(ends: &[i64]) -> Option<Self> {
+    pub(crate) fn new(ends: &[Ticks]) -> Option<Self> {
         let (&first, &second) = (ends.first()?, ends.get(1)?);
-        let edges = std::iter::once(first - (second - first).max(0)).chain(ends.iter().copied());
-        let ordered = edges.scan(i64::MIN, |latest, edge| {
+        let edges = std::iter::once(first - (second - first).max(Ticks::ZERO)).chain(ends.iter().copied());
+        let ordered = edges.scan(Ticks::MIN, |latest, edge| {
             *latest = edge.max(*latest);
             Some(*latest)
         });
@@ -57,13 +58,13 @@ impl Intervals {
     /// `None` if no sampled time lies in `span`.
     pub(crate) fn stretch(&self, span: Span) -> Option<Stretch> {
         let span = span.within(self.hull());
-        (span.len() > 0).then(|| Stretch(self.position(span.start), self.position(span.end)))
+        (!span.is_instant()).then(|| Stretch(self.position(span.start), self.position(span.end)))
     }
 
-    fn position(&self, time: i64) -> Position {
+    fn position(&self, time: Ticks) -> Position {
         let whole = self.edges[1..].partition_point(|&end| end <= time);
         let start = self.edges[whole];
-        let part = self.edges.get(whole + 1).map_or(0.0, |&end| (time - start) as f64 / (end - start) as f64);
+        let part = self.edges.get(whole + 1).map_or(0.0, |&end| (time - start).as_f64() / (end - start).as_f64());
         Position { whole, part }
     }
 }
@@ -130,7 +131,7 @@ mod tests {
     #[test]
     fn running_sums_agree_with_adding_up_each_sample() {
         let mut random = fastrand::Rng::with_seed(4);
-        let ends: Vec<_> = (0..40).map(|sample| 100 * sample + random.i64(0..90)).collect();
+        let ends: Vec<_> = (0..40).map(|sample| Ticks(100 * sample + random.i64(0..90))).collect();
         let mut series = |most| (0..40).map(|_| f64::from(random.u32(0..most) * random.u32(0..2))).collect::<Vec<_>>();
         let counters = [
             counter("bytes", series(9000), None),
@@ -140,10 +141,10 @@ mod tests {
         ];
         let intervals = Intervals::new(&ends).unwrap();
         for _ in 0..500 {
-            let start = random.i64(-300..4200);
-            let span = Span { start, end: start + random.i64(0..700) };
+            let start = Ticks(random.i64(-300..4200));
+            let span = Span { start, end: start + Ticks(random.i64(0..700)) };
             let shares = (0..40).map(|sample| (sample, intervals.span(sample..sample + 1)));
-            let shares = shares.map(|(sample, own)| (sample, own.within(span).len() as f64 / own.len() as f64));
+            let shares = shares.map(|(sample, own)| (sample, own.within(span).len().as_f64() / own.len().as_f64()));
             for counter in &counters {
                 let fast = Sums::new(counter).over(intervals.stretch(span).as_slice());
                 let plain = counter.over(shares.clone());
@@ -162,8 +163,8 @@ mod tests {
 
     #[test]
     fn timestamps_that_go_backwards_or_stand_still_give_empty_intervals() {
-        let intervals = Intervals::new(&[10, 20, 20, 5, 30]).unwrap();
-        assert_eq!(intervals.edges, [0, 10, 20, 20, 20, 30]);
-        assert_eq!(intervals.stretch(Span { start: 15, end: 25 }).unwrap().touched(), 1..5);
+        let intervals = Intervals::new(&[10, 20, 20, 5, 30].map(Ticks)).unwrap();
+        assert_eq!(intervals.edges, [0, 10, 20, 20, 20, 30].map(Ticks));
+        assert_eq!(intervals.stretch(Span { start: Ticks(15), end: Ticks(25) }).unwrap().touched(), 1..5);
     }
 }

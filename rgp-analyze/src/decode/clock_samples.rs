@@ -3,81 +3,106 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::huge_vec::HugeVec;
+use crate::time::Cycles;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Sample {
-    pub(crate) cycles: u64,
-    /// Since the trace's first reading.
-    pub(crate) ticks: u64,
+pub(crate) struct RealtimeSample {
+    pub(crate) cycles: Cycles,
+    /// Periods of the reference clock since the trace's first reading.
+    pub(crate) periods: u64,
 }
 
-/// The samples of one trace. Their cycles increase, and their ticks never decrease.
+/// What the reference clock read, cut to `width` bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ClockReading {
+    pub(crate) value: u64,
+    pub(crate) width: u8,
+}
+
+impl ClockReading {
+    /// The periods since another value of the clock, taking the shorter way round.
+    #[inline]
+    pub(crate) fn periods_since(self, earlier: u64) -> i64 {
+        let unused = 64 - u32::from(self.width.clamp(1, 64));
+        (self.value.wrapping_sub(earlier) << unused) as i64 >> unused
+    }
+}
+
+/// The samples of one trace. Their cycles increase, and their periods never decrease.
 #[derive(Default)]
-pub(crate) struct Samples {
-    pub(crate) list: HugeVec<Sample>,
-    /// The first reading, and the number of bits that it was cut to.
-    pub(crate) first: (u64, u8),
+pub(crate) struct RealtimeSamples {
+    pub(crate) list: HugeVec<RealtimeSample>,
+    pub(crate) first: ClockReading,
 }
 
-/// The difference between two readings of `width` bits, taking the shorter way round.
-#[inline]
-pub(crate) fn ticks_between(from: u64, to: u64, width: u8) -> i64 {
-    let unused = 64 - u32::from(width.clamp(1, 64));
-    (to.wrapping_sub(from) << unused) as i64 >> unused
+/// The first and the last time between two samples at which the cycle counter stood still.
+#[derive(Clone, Copy)]
+struct Standstill {
+    first: Cycles,
+    last: Cycles,
 }
 
 #[derive(Default)]
-pub(super) struct Sampler {
-    samples: Samples,
-    /// The last sample kept, and its reading.
-    last: Option<(Sample, u64)>,
-    /// The first and last time since then at which the counter stood still.
-    standstill: Option<(u64, u64)>,
+pub(super) struct RealtimeSampler {
+    samples: RealtimeSamples,
+    /// The last sample kept, and what the clock read then.
+    last: Option<(RealtimeSample, u64)>,
+    standstill: Option<Standstill>,
     /// The parts of the trace so far that had a standstill.
-    interrupted: Sample,
+    interrupted: RealtimeSample,
 }
 
-impl Sampler {
+impl RealtimeSampler {
     #[inline(always)]
-    pub(super) fn sample(&mut self, cycles: u64, reading: u64, width: u8) {
-        let mut sample = Sample { cycles, ticks: 0 };
+    pub(super) fn sample(&mut self, cycles: Cycles, reading: ClockReading) {
+        let mut sample = RealtimeSample { cycles, periods: 0 };
         match self.last {
-            None => (self.samples.first, self.standstill, self.interrupted) = ((reading, width), None, sample),
-            Some((last, last_reading)) => {
-                let ticks = ticks_between(last_reading, reading, width);
-                if ticks <= 0 || cycles <= last.cycles {
+            None => {
+                self.samples.first = reading;
+                self.standstill = None;
+                self.interrupted = sample;
+            }
+            Some((last, last_value)) => {
+                let periods = reading.periods_since(last_value);
+                if periods <= 0 || cycles <= last.cycles {
                     return;
                 }
-                sample.ticks = last.ticks.saturating_add(ticks as u64);
+                sample.periods = last.periods.saturating_add(periods as u64);
                 if let Some(standstill) = self.standstill.take() {
                     self.bridge(last, sample, standstill);
                 }
             }
         }
         self.samples.list.push(sample);
-        self.last = Some((sample, reading));
+        self.last = Some((sample, reading.value));
     }
 
-    pub(super) fn time_lost(&mut self, cycles: u64) {
-        self.standstill = Some((self.standstill.map_or(cycles, |(first, _)| first), cycles));
+    pub(super) fn time_lost(&mut self, cycles: Cycles) {
+        let first = self.standstill.map_or(cycles, |standstill| standstill.first);
+        self.standstill = Some(Standstill { first, last: cycles });
     }
 
     /// Interpolating across a standstill would stretch the work on both sides of it. So time runs on from each side at
     /// the rate seen so far, and the standstill gets what is left.
     #[cold]
-    fn bridge(&mut self, before: Sample, after: Sample, (first, last): (u64, u64)) {
-        let running_cycles = before.cycles - self.interrupted.cycles;
-        let ticks_per_cycle = (before.ticks - self.interrupted.ticks) as f64 / running_cycles as f64;
+    fn bridge(&mut self, before: RealtimeSample, after: RealtimeSample, Standstill { first, last }: Standstill) {
+        let running = before.cycles - self.interrupted.cycles;
+        let periods_per_cycle = (before.periods - self.interrupted.periods) as f64 / running.0 as f64;
         self.interrupted.cycles += after.cycles - before.cycles;
-        self.interrupted.ticks += after.ticks - before.ticks;
-        let last = last.max(first.saturating_add(1)).min(after.cycles);
-        let ticks_for = |cycles: u64| (cycles as f64 * ticks_per_cycle).round() as u64;
-        let stop = Sample { cycles: first, ticks: before.ticks.saturating_add(ticks_for(first - before.cycles)) };
-        let go = Sample { cycles: last, ticks: after.ticks.saturating_sub(ticks_for(after.cycles - last)) };
-        if running_cycles > 0 && stop.ticks < go.ticks {
-            let is_between = |sample: &Sample| before.cycles < sample.cycles && sample.cycles < after.cycles;
-            [stop, go].into_iter().filter(is_between).for_each(|sample| self.samples.list.push(sample));
+        self.interrupted.periods += after.periods - before.periods;
+
+        let last = last.max(first.saturating_add(Cycles(1))).min(after.cycles);
+        let periods_in = |cycles: Cycles| (cycles.0 as f64 * periods_per_cycle).round() as u64;
+        let stopped = before.periods.saturating_add(periods_in(first - before.cycles));
+        let resumed = after.periods.saturating_sub(periods_in(after.cycles - last));
+        if running == Cycles::ZERO || stopped >= resumed {
+            return;
+        }
+        for (cycles, periods) in [(first, stopped), (last, resumed)] {
+            if before.cycles < cycles && cycles < after.cycles {
+                self.samples.list.push(RealtimeSample { cycles, periods });
+            }
         }
     }
 
@@ -85,7 +110,7 @@ impl Sampler {
         self.samples.list.expect_at_most(more);
     }
 
-    pub(super) fn finish(self) -> Samples {
+    pub(super) fn finish(self) -> RealtimeSamples {
         self.samples
     }
 }

@@ -6,23 +6,25 @@ use rgp_format::Gfx;
 use rgp_format::marker::Marker;
 use rgp_format::sqtt::{DispatchFlags, Queue, Register};
 
-use super::commands::{Dispatch, Draw, Log, MarkerDialect};
-use super::queue_state::{InitiatorKind, QueueState};
+use super::commands::{CommandList, DispatchCommand, DrawCommand, MarkerDialect};
+use super::queue_tracker::{InitiatorKind, QueueTracker};
+use crate::ids::CommandId;
+use crate::time::Cycles;
 
-/// Builds a [`Log`].
+/// Builds a [`CommandList`].
 pub(super) struct CommandBuilder {
-    pub(super) log: Log,
+    pub(super) log: CommandList,
     gfx: Gfx,
     dialect: MarkerDialect,
-    queues: [Option<Box<QueueState>>; Queue::COUNT],
+    queues: [Option<Box<QueueTracker>>; Queue::COUNT],
 }
 
 impl CommandBuilder {
     pub(super) fn new(gfx: Gfx, dialect: MarkerDialect) -> Self {
-        Self { log: Log::default(), gfx, dialect, queues: Default::default() }
+        Self { log: CommandList::default(), gfx, dialect, queues: Default::default() }
     }
 
-    pub(super) fn finish(mut self) -> Log {
+    pub(super) fn finish(mut self) -> CommandList {
         for state in self.queues.iter().flatten() {
             state.finish(&mut self.log);
         }
@@ -30,8 +32,8 @@ impl CommandBuilder {
     }
 
     #[inline]
-    fn state_of(&mut self, queue: Queue) -> (&mut QueueState, &mut Log) {
-        let state = self.queues[queue.index()].get_or_insert_with(|| QueueState::new(queue, self.gfx, self.dialect));
+    fn state_of(&mut self, queue: Queue) -> (&mut QueueTracker, &mut CommandList) {
+        let state = self.queues[queue.index()].get_or_insert_with(|| QueueTracker::new(queue, self.gfx, self.dialect));
         (state, &mut self.log)
     }
 
@@ -60,7 +62,7 @@ impl CommandBuilder {
     }
 
     /// Takes a marker word. If it completes a reading of the reference clock, gives that.
-    pub(super) fn marker_word(&mut self, write: Register, even: bool, now: u64) -> Option<u64> {
+    pub(super) fn marker_word(&mut self, write: Register, even: bool, now: Cycles) -> Option<u64> {
         let (state, log) = self.state_of(write.queue);
         if write.after_drop {
             state.assembler.abandon();
@@ -77,7 +79,7 @@ impl CommandBuilder {
     }
 
     /// Takes a draw initiator, and gives its command.
-    pub(super) fn draw(&mut self, queue: Queue, indexed: bool, context: Option<u8>, now: u64) -> u32 {
+    pub(super) fn draw(&mut self, queue: Queue, indexed: bool, context: Option<u8>, now: Cycles) -> CommandId {
         let (state, log) = self.state_of(queue);
         let (vertices, instances) = state.registers.take_counts();
         let vertices = vertices.map(u64::from);
@@ -91,8 +93,8 @@ impl CommandBuilder {
         let command = state.initiate(log, InitiatorKind::Draw, now);
         let work = log.work_mut(command);
         work.draw = Some(match work.draw {
-            None => Draw { initiators: 1, indexed, vertices, instances, context_roll },
-            Some(first) => Draw {
+            None => DrawCommand { initiators: 1, indexed, vertices, instances, context_roll },
+            Some(first) => DrawCommand {
                 initiators: first.initiators.saturating_add(1),
                 vertices: first.vertices.zip(vertices).map(|(before, more)| before.saturating_add(more)),
                 instances: if first.instances == instances { instances } else { None },
@@ -103,7 +105,7 @@ impl CommandBuilder {
     }
 
     /// Takes the initiator of a new dispatch, and gives its command.
-    pub(super) fn dispatch(&mut self, queue: Queue, flags: DispatchFlags, now: u64) -> u32 {
+    pub(super) fn dispatch(&mut self, queue: Queue, flags: DispatchFlags, now: Cycles) -> CommandId {
         let (state, log) = self.state_of(queue);
         let command = state.initiate(log, InitiatorKind::Dispatch, now);
         if queue == Queue::GRAPHICS {
@@ -125,7 +127,7 @@ impl CommandBuilder {
         };
         let workgroup_size = registers.workgroup().and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z));
         let workgroup_size = workgroup_size.filter(|&size| size > 0);
-        work.dispatch = Some(Dispatch { initiators: 1, flags, groups, workgroup_size });
+        work.dispatch = Some(DispatchCommand { initiators: 1, flags, groups, workgroup_size });
         command
     }
 }

@@ -7,28 +7,31 @@ use rgp_format::container::{Api, LoaderEvent, Producer, Profile};
 use rgp_format::marker::{BarrierActions, BarrierReason, EventMarker, Transitions};
 use rgp_format::sqtt::{DispatchFlags, Program, Queue};
 
+use crate::ids::{CommandId, LabelId};
+use crate::time::Cycles;
+
 /// Labels may nest this deep. Real frames reach about ten.
 pub(crate) const MAX_LABEL_DEPTH: usize = 1000;
 
 /// A draw, dispatch or barrier.
 #[derive(Clone, Debug)]
-pub(crate) struct Command {
+pub(crate) struct QueueCommand {
     pub(crate) queue: Queue,
     /// The time of its marker's first word, or of its initiator if it has no marker.
-    pub(crate) issued: u64,
+    pub(crate) issued: Cycles,
     /// The innermost open label.
-    pub(crate) label: Option<u32>,
+    pub(crate) label: Option<LabelId>,
     /// Its one-shot labels and kernel name.
     pub(crate) name: Option<Arc<str>>,
     /// The barrier that it works for, or the event whose marker it shares.
-    pub(crate) parent: Option<u32>,
-    pub(crate) body: Body,
+    pub(crate) parent: Option<CommandId>,
+    pub(crate) body: CommandBody,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Body {
-    Work(Work),
-    Barrier(Barrier),
+pub(crate) enum CommandBody {
+    Work(WorkCommand),
+    Barrier(BarrierCommand),
 }
 
 /// What each stage would run, indexed by [`stage_index`].
@@ -39,7 +42,7 @@ pub(crate) const fn stage_index(stage: Stage) -> usize {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Work {
+pub(crate) struct WorkCommand {
     pub(crate) marker: Option<EventMarker>,
     /// It has no marker of its own, so `marker` is its parent's.
     pub(crate) shares_marker: bool,
@@ -51,12 +54,12 @@ pub(crate) struct Work {
     pub(crate) bound: Option<u64>,
     /// The registers as of its first initiator.
     pub(crate) programs: Option<Arc<Programs>>,
-    pub(crate) draw: Option<Draw>,
-    pub(crate) dispatch: Option<Dispatch>,
+    pub(crate) draw: Option<DrawCommand>,
+    pub(crate) dispatch: Option<DispatchCommand>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Draw {
+pub(crate) struct DrawCommand {
     pub(crate) initiators: u32,
     pub(crate) indexed: bool,
     /// Summed over the initiators.
@@ -66,7 +69,7 @@ pub(crate) struct Draw {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Dispatch {
+pub(crate) struct DispatchCommand {
     pub(crate) initiators: u32,
     pub(crate) flags: DispatchFlags,
     pub(crate) groups: Option<[u32; 3]>,
@@ -74,7 +77,7 @@ pub(crate) struct Dispatch {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Barrier {
+pub(crate) struct BarrierCommand {
     pub(crate) reason: BarrierReason,
     pub(crate) transitions: Transitions,
     pub(crate) end: Option<BarrierEnd>,
@@ -83,7 +86,7 @@ pub(crate) struct Barrier {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BarrierEnd {
     /// The time of its end marker's last word; if the driver left it open, that of its own last marker.
-    pub(crate) time: u64,
+    pub(crate) time: Cycles,
     pub(crate) actions: BarrierActions,
 }
 
@@ -101,30 +104,30 @@ impl MarkerDialect {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Label {
+pub(crate) struct PushedLabel {
     pub(crate) name: Arc<str>,
-    pub(crate) parent: Option<u32>,
+    pub(crate) parent: Option<LabelId>,
     pub(crate) queue: Queue,
-    pub(crate) pushed: u64,
+    pub(crate) pushed: Cycles,
     pub(crate) popped: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct UnfinishedWork {
-    pub(crate) command: u32,
+    pub(crate) command: CommandId,
     /// Its queue has marker events, so the lack of one behind it means something.
     pub(crate) awaits_marker_event: bool,
 }
 
 /// The commands of one trace.
 #[derive(Debug, Default)]
-pub(crate) struct Log {
-    pub(crate) commands: Vec<Command>,
-    pub(crate) labels: Vec<Label>,
+pub(crate) struct CommandList {
+    pub(crate) commands: Vec<QueueCommand>,
+    pub(crate) labels: Vec<PushedLabel>,
     /// The command of each dispatch that the graphics pipe issued.
-    pub(crate) graphics_dispatches: Vec<u32>,
+    pub(crate) graphics_dispatches: Vec<CommandId>,
     /// The time of the first initiator of a draw or dispatch, which all engines see at once.
-    pub(crate) first_initiator: Option<u64>,
+    pub(crate) first_initiator: Option<Cycles>,
     /// The work that no marker event has followed by the end.
     pub(crate) unfinished: Vec<UnfinishedWork>,
     /// The trace ends inside a command buffer that has work.
@@ -138,36 +141,36 @@ pub(crate) struct Log {
     pub(crate) past_limit: Option<String>,
 }
 
-impl Log {
-    pub(crate) fn work(&self, index: u32) -> Option<&Work> {
-        self.commands[index as usize].work()
+impl CommandList {
+    pub(crate) fn work(&self, command: CommandId) -> Option<&WorkCommand> {
+        self.commands[command].work()
     }
 
-    pub(super) fn barrier(&mut self, index: u32) -> &mut Barrier {
-        match &mut self.commands[index as usize].body {
-            Body::Barrier(barrier) => barrier,
-            Body::Work(_) => unreachable!("only barriers are opened as barriers"),
+    pub(super) fn barrier(&mut self, command: CommandId) -> &mut BarrierCommand {
+        match &mut self.commands[command].body {
+            CommandBody::Barrier(barrier) => barrier,
+            CommandBody::Work(_) => unreachable!("only barriers are opened as barriers"),
         }
     }
 
-    pub(super) fn work_mut(&mut self, index: u32) -> &mut Work {
-        match &mut self.commands[index as usize].body {
-            Body::Work(work) => work,
-            Body::Barrier(_) => unreachable!("only work is announced or initiated"),
+    pub(super) fn work_mut(&mut self, command: CommandId) -> &mut WorkCommand {
+        match &mut self.commands[command].body {
+            CommandBody::Work(work) => work,
+            CommandBody::Barrier(_) => unreachable!("only work is announced or initiated"),
         }
     }
 }
 
-impl Work {
+impl WorkCommand {
     /// Whether the command processor issued a draw or dispatch for it.
     pub(crate) fn is_initiated(&self) -> bool {
         self.draw.is_some() || self.dispatch.is_some()
     }
 }
 
-impl Command {
-    pub(crate) fn work(&self) -> Option<&Work> {
-        let Body::Work(work) = &self.body else { return None };
+impl QueueCommand {
+    pub(crate) fn work(&self) -> Option<&WorkCommand> {
+        let CommandBody::Work(work) = &self.body else { return None };
         Some(work)
     }
 }

@@ -4,12 +4,14 @@ use bytemuck::{Pod, Zeroable};
 use rgp_format::sqtt::Place;
 
 use super::huge_vec::HugeVec;
+use crate::ids::CohortId;
+use crate::time::Cycles;
 
 /// What happened in a wave slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Change(u8);
+pub(crate) struct SlotChange(u8);
 
-impl Change {
+impl SlotChange {
     pub(crate) const END: Self = Self(0);
     /// The trace shows no more of the wave: it was saved, its end was lost, or it outlived the trace.
     pub(crate) const CUT: Self = Self(1);
@@ -52,13 +54,18 @@ pub(crate) const MAX_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
 
 impl Edge {
     #[inline(always)]
-    pub(super) const fn new(cycles: u64, cohort: u32, place: Place, change: Change) -> Self {
-        Self(cycles << TIME_AT | (cohort as u64) << COHORT_AT | (place.index() as u64) << PLACE_AT | change.0 as u64)
+    pub(super) const fn new(cycles: Cycles, cohort: CohortId, place: Place, change: SlotChange) -> Self {
+        Self(
+            cycles.0 << TIME_AT
+                | (cohort.get() as u64) << COHORT_AT
+                | (place.index() as u64) << PLACE_AT
+                | change.0 as u64,
+        )
     }
 
     #[inline]
-    pub(crate) const fn change(self) -> Change {
-        Change(self.0 as u8 & 0x7F)
+    pub(crate) const fn change(self) -> SlotChange {
+        SlotChange(self.0 as u8 & 0x7F)
     }
 
     #[inline]
@@ -67,14 +74,14 @@ impl Edge {
     }
 
     #[inline]
-    pub(crate) const fn cohort(self) -> usize {
-        (self.0 >> COHORT_AT) as usize % MAX_COHORTS
+    pub(crate) const fn cohort(self) -> CohortId {
+        CohortId::from_index((self.0 >> COHORT_AT) as usize % MAX_COHORTS)
     }
 
     /// Its time, given the base of its epoch.
     #[inline]
-    pub(crate) const fn cycles(self, base: u64) -> u64 {
-        base | self.0 >> TIME_AT
+    pub(crate) const fn cycles(self, base: Cycles) -> Cycles {
+        Cycles(base.0 | self.0 >> TIME_AT)
     }
 }
 
@@ -82,7 +89,7 @@ impl Edge {
 #[derive(Clone, Copy, Debug)]
 struct Epoch {
     first: usize,
-    base: u64,
+    base: Cycles,
 }
 
 /// The edges of one trace. Their times never decrease.
@@ -90,12 +97,12 @@ struct Epoch {
 pub(crate) struct Edges {
     list: HugeVec<Edge>,
     epochs: Vec<Epoch>,
-    epoch_end: u64,
+    epoch_end: Cycles,
 }
 
 impl Edges {
     #[inline(always)]
-    pub(super) fn push(&mut self, cycles: u64, cohort: u32, place: Place, change: Change) {
+    pub(super) fn push(&mut self, cycles: Cycles, cohort: CohortId, place: Place, change: SlotChange) {
         if cycles >= self.epoch_end {
             self.begin_epoch(cycles);
         }
@@ -104,7 +111,7 @@ impl Edges {
 
     /// Room for edges before the time that comes with it. [`keep`](Self::keep) adds what was written there.
     #[inline(always)]
-    pub(super) fn room(&mut self) -> (&mut [Edge], u64) {
+    pub(super) fn room(&mut self) -> (&mut [Edge], Cycles) {
         (self.list.room(), self.epoch_end)
     }
 
@@ -114,21 +121,22 @@ impl Edges {
     }
 
     #[cold]
-    fn begin_epoch(&mut self, cycles: u64) {
-        let base = cycles >> TIME_BITS << TIME_BITS;
+    fn begin_epoch(&mut self, cycles: Cycles) {
+        let base = Cycles(cycles.0 >> TIME_BITS << TIME_BITS);
         self.epochs.push(Epoch { first: self.list.len(), base });
-        self.epoch_end = base.saturating_add(1 << TIME_BITS);
+        self.epoch_end = base.saturating_add(Cycles(1 << TIME_BITS));
     }
 
     /// Puts waves that were in flight from the start in front. Call it last.
-    pub(super) fn prepend(&mut self, cohort: u32, places: &[Place]) {
+    pub(super) fn prepend(&mut self, cohort: CohortId, places: &[Place]) {
         let later = std::mem::take(self);
         self.expect_at_most(places.len() + later.len());
-        places.iter().for_each(|&place| self.push(0, cohort, place, Change::RESTORE));
-
-        later
-            .iter_from(0)
-            .for_each(|(cycles, edge)| self.push(cycles, edge.cohort() as u32, edge.place(), edge.change()));
+        for &place in places {
+            self.push(Cycles::ZERO, cohort, place, SlotChange::RESTORE);
+        }
+        for (cycles, edge) in later.iter_from(0) {
+            self.push(cycles, edge.cohort(), edge.place(), edge.change());
+        }
     }
 
     pub(super) fn expect_at_most(&mut self, more: usize) {
@@ -140,20 +148,21 @@ impl Edges {
     }
 
     /// The edges from `index` to the end of its epoch, and that epoch's base.
-    pub(crate) fn run_at(&self, index: usize) -> (u64, &[Edge]) {
+    pub(crate) fn run_at(&self, index: usize) -> (Cycles, &[Edge]) {
         let next = self.epochs.partition_point(|epoch| epoch.first <= index);
         let end = self.epochs.get(next).map_or(self.len(), |epoch| epoch.first);
-        (next.checked_sub(1).map_or(0, |epoch| self.epochs[epoch].base), self.list.get(index..end).unwrap_or_default())
+        let base = self.epochs[..next].last().map_or(Cycles::ZERO, |epoch| epoch.base);
+        (base, self.list.get(index..end).unwrap_or_default())
     }
 
     /// The time of an edge.
-    pub(crate) fn cycles_at(&self, index: usize) -> Option<u64> {
+    pub(crate) fn cycles_at(&self, index: usize) -> Option<Cycles> {
         let (base, run) = self.run_at(index);
         Some(run.first()?.cycles(base))
     }
 
     /// The edges from `index` on, with their times.
-    pub(crate) fn iter_from(&self, mut index: usize) -> impl Iterator<Item = (u64, Edge)> {
+    pub(crate) fn iter_from(&self, mut index: usize) -> impl Iterator<Item = (Cycles, Edge)> {
         let runs = std::iter::from_fn(move || {
             let (base, run) = self.run_at(index);
             index += run.len();

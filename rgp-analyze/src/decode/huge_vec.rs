@@ -3,13 +3,13 @@ use std::ops::Deref;
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
-/// A list that may grow large. Fresh memory is dear, at a page fault for every 4 KiB, so on Linux a large list moves
+/// A list that may grow large. Fresh memory is expensive, at a page fault for every 4 KiB, so on Linux a large list moves
 /// to huge pages.
 pub(crate) struct HugeVec<T> {
     memory: Memory<T>,
     len: usize,
     /// It will never hold more than this, as far as is known.
-    most: usize,
+    max_len: usize,
 }
 
 enum Memory<T> {
@@ -19,7 +19,7 @@ enum Memory<T> {
 
 impl<T> Default for HugeVec<T> {
     fn default() -> Self {
-        Self { memory: Memory::Heap(Vec::new()), len: 0, most: 0 }
+        Self { memory: Memory::Heap(Vec::new()), len: 0, max_len: 0 }
     }
 }
 
@@ -29,7 +29,7 @@ const SMALL_BYTES: usize = 128 << 10;
 impl<T: Pod> HugeVec<T> {
     /// Bounds the items to come. Only address space is spent on that, and a wrong bound only costs speed.
     pub(crate) fn expect_at_most(&mut self, more: usize) {
-        self.most = self.len + more;
+        self.max_len = self.len + more;
     }
 
     #[inline(always)]
@@ -63,15 +63,19 @@ impl<T: Pod> HugeVec<T> {
 
     #[cold]
     fn grow(&mut self) {
-        let is_large = self.len * size_of::<T>() >= SMALL_BYTES && self.most > 8 * self.len;
-        let len = self.len + (self.len / 4).max(64);
-        match (is_large.then(|| huge_pages(self.most * size_of::<T>())).flatten(), &mut self.memory) {
-            (Some(mut map), _) => {
-                bytemuck::cast_slice_mut(&mut map)[..self.len].copy_from_slice(self);
-                self.memory = Memory::Mapped(map);
+        let is_large = self.len * size_of::<T>() >= SMALL_BYTES && self.max_len > 8 * self.len;
+        if is_large && let Some(mut map) = huge_pages(self.max_len * size_of::<T>()) {
+            bytemuck::cast_slice_mut(&mut map)[..self.len].copy_from_slice(self);
+            self.memory = Memory::Mapped(map);
+            return;
+        }
+        match &mut self.memory {
+            Memory::Heap(items) => items.resize(self.len + (self.len / 4).max(64), T::zeroed()),
+            Memory::Mapped(_) => {
+                let mut items = self.to_vec();
+                items.push(T::zeroed());
+                self.memory = Memory::Heap(items);
             }
-            (None, Memory::Heap(items)) => items.resize(len, T::zeroed()),
-            (None, Memory::Mapped(_)) => self.memory = Memory::Heap([self, &[T::zeroed()][..]].concat()),
         }
     }
 }
@@ -91,7 +95,8 @@ impl<T: Pod> Deref for HugeVec<T> {
 #[cfg(target_os = "linux")]
 fn huge_pages(bytes: usize) -> Option<MmapMut> {
     let map = memmap2::MmapOptions::new().len(bytes.next_multiple_of(2 << 20)).no_reserve_swap().map_anon().ok()?;
-    map.advise(memmap2::Advice::HugePage).ok().map(|()| map)
+    map.advise(memmap2::Advice::HugePage).ok()?;
+    Some(map)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -7,13 +7,14 @@
 use rgp_format::Stage;
 use rgp_format::sqtt::{Event, EventId, Launcher, Queue, WaveStart};
 
-pub(super) const NO_COHORT: u32 = u32::MAX;
+use crate::ids::{CohortId, CommandId};
+use crate::time::Cycles;
 
 /// Waves that one launcher started with no count changing in between. They all belong to one event.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cohort {
     pub(crate) launcher: Launcher,
-    pub(crate) standing: Standing,
+    pub(crate) count_state: CountState,
     /// The size of its first wave.
     pub(crate) wave_size: u8,
     /// The end of one of its waves is not in the trace.
@@ -23,13 +24,13 @@ pub(crate) struct Cohort {
     /// The graphics pipe's dispatches that had reached their launcher.
     pub(crate) launches: u32,
     /// The command of the latest initiator of its kind on its queue.
-    pub(crate) latest: Option<u32>,
-    /// How many commands had been issued.
-    pub(crate) issued: u32,
+    pub(crate) latest: Option<CommandId>,
+    /// The first command that had not been issued yet.
+    pub(crate) next_command: CommandId,
     pub(crate) waves: u32,
     pub(crate) threads: u64,
-    pub(crate) first_start: u64,
-    pub(crate) last_end: u64,
+    pub(crate) first_start: Cycles,
+    pub(crate) last_end: Cycles,
 }
 
 impl Cohort {
@@ -42,7 +43,7 @@ impl Cohort {
 
 /// Whether a cohort's counts mean anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum CountState {
     #[default]
     Counted,
     /// Its work was issued before the trace began.
@@ -53,29 +54,30 @@ pub(crate) enum Standing {
 
 /// One launcher of the graphics pipe.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Progress {
+pub(crate) struct LauncherProgress {
     pub(crate) marks: u32,
     /// It has reported an event of any kind, so event tokens are on.
     pub(crate) reports_events: bool,
     /// It has started a wave or reported a marker event.
     pub(crate) is_used: bool,
-    pub(crate) standing: Standing,
-    started: bool,
+    pub(crate) count_state: CountState,
+    /// The trace's start event has passed it.
+    has_started: bool,
 }
 
 /// How many marker events and dispatches the graphics pipe has issued.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Issued {
+pub(crate) struct IssueCounts {
     pub(crate) marks: u32,
     pub(crate) dispatches: u32,
 }
 
 /// The counts at the end of a trace.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Counts {
+pub(crate) struct LaunchCounts {
     /// Only the launchers of the graphics pipe that showed themselves.
-    pub(crate) launchers: Vec<(Launcher, Progress)>,
-    pub(crate) issued: Issued,
+    pub(crate) launchers: Vec<(Launcher, LauncherProgress)>,
+    pub(crate) issued: IssueCounts,
     pub(crate) launches: u32,
     /// The first slot that could still have started waves.
     pub(crate) first_open_slot: u32,
@@ -87,55 +89,62 @@ pub(crate) struct Counts {
 
 pub(super) struct Launchers {
     /// The cohort that each launcher's next wave joins.
-    pub(super) cohorts: [u32; Launcher::COUNT],
-    progress: [Progress; Launcher::COUNT],
-    latest_draw: Option<u32>,
-    latest_dispatch: [Option<u32>; Queue::COUNT],
+    pub(super) cohorts: [Option<CohortId>; Launcher::COUNT],
+    progress: [LauncherProgress; Launcher::COUNT],
+    latest_draw: Option<CommandId>,
+    latest_dispatch: [Option<CommandId>; Queue::COUNT],
     /// What had been issued when each kind of event last was.
-    issued_at: [Option<Issued>; 64],
+    issued_at: [Option<IssueCounts>; 64],
     /// The dispatches that the graphics pipe had issued at each of its marker events.
     dispatches_at_mark: Vec<u32>,
     /// The marker events that the compute bus has shown, which it does with event tokens off too. `None` after a loss.
     bus_marks: Option<u32>,
-    counts: Counts,
+    counts: LaunchCounts,
 }
 
 impl Launchers {
     pub(super) fn new() -> Self {
         Self {
-            cohorts: [NO_COHORT; _],
-            progress: [Progress::default(); _],
+            cohorts: [None; _],
+            progress: [LauncherProgress::default(); _],
             latest_draw: None,
             latest_dispatch: [None; _],
             issued_at: [None; _],
             dispatches_at_mark: Vec::new(),
             bus_marks: Some(0),
-            counts: Counts::default(),
+            counts: LaunchCounts::default(),
         }
     }
 
-    pub(super) fn finish(mut self, issued: Issued) -> Counts {
-        let shown =
-            |(launcher, progress): &(Launcher, Progress)| launcher.queue() == Queue::GRAPHICS && progress.is_used;
+    pub(super) fn finish(mut self, issued: IssueCounts) -> LaunchCounts {
+        let shown = |(launcher, progress): &(Launcher, LauncherProgress)| {
+            launcher.queue() == Queue::GRAPHICS && progress.is_used
+        };
         self.counts.first_open_slot = self.first_open_slot();
         self.counts.launchers = Launcher::all().zip(self.progress).filter(shown).collect();
-        Counts { issued, ..self.counts }
+        LaunchCounts { issued, ..self.counts }
     }
 
-    /// A cohort for the next wave of `launcher`, with `issued` commands so far.
-    pub(super) fn new_cohort(&mut self, launcher: Launcher, wave_size: u8, issued: u32, now: u64) -> Cohort {
+    /// A cohort for the next wave of `launcher`.
+    pub(super) fn new_cohort(
+        &mut self,
+        launcher: Launcher,
+        wave_size: u8,
+        next_command: CommandId,
+        now: Cycles,
+    ) -> Cohort {
         let progress = &mut self.progress[launcher.index()];
         progress.is_used = true;
         let is_compute = launcher.stage() == Some(Stage::Cs);
         Cohort {
             launcher,
-            standing: progress.standing,
+            count_state: progress.count_state,
             wave_size,
             cut: false,
             marks: progress.marks,
             launches: self.counts.launches,
             latest: if is_compute { self.latest_dispatch[launcher.queue().index()] } else { self.latest_draw },
-            issued,
+            next_command,
             waves: 0,
             threads: 0,
             first_start: now,
@@ -146,24 +155,25 @@ impl Launchers {
     /// Whenever a count changes, later waves need new cohorts. Waves from different queues interleave freely, so a
     /// change on one leaves the others' cohorts alone.
     fn close_cohorts(&mut self, queue: Queue, compute: bool) {
-        match Launcher::of(queue) {
-            Some(launcher) => self.cohorts[launcher.index()] = NO_COHORT,
-            None => {
-                let is_affected =
-                    |launcher: &Launcher| launcher.queue() == queue && compute == (launcher.stage() == Some(Stage::Cs));
-                Launcher::all().filter(is_affected).for_each(|launcher| self.cohorts[launcher.index()] = NO_COHORT);
+        if let Some(launcher) = Launcher::of(queue) {
+            self.cohorts[launcher.index()] = None;
+            return;
+        }
+        for launcher in Launcher::all() {
+            if launcher.queue() == queue && compute == (launcher.stage() == Some(Stage::Cs)) {
+                self.cohorts[launcher.index()] = None;
             }
         }
     }
 
-    pub(super) fn draw_issued(&mut self, queue: Queue, command: u32) {
+    pub(super) fn draw_issued(&mut self, queue: Queue, command: CommandId) {
         if queue == Queue::GRAPHICS {
             self.latest_draw = Some(command);
             self.close_cohorts(queue, false);
         }
     }
 
-    pub(super) fn dispatch_issued(&mut self, queue: Queue, command: u32) {
+    pub(super) fn dispatch_issued(&mut self, queue: Queue, command: CommandId) {
         self.latest_dispatch[queue.index()] = Some(command);
         self.close_cohorts(queue, true);
     }
@@ -185,7 +195,7 @@ impl Launchers {
     }
 
     /// The graphics pipe issued an event.
-    pub(super) fn event_issued(&mut self, id: EventId, issued: Issued) {
+    pub(super) fn event_issued(&mut self, id: EventId, issued: IssueCounts) {
         self.issued_at[usize::from(id.0) % 64] = Some(issued);
         if id == EventId::MARKER {
             self.dispatches_at_mark.push(issued.dispatches);
@@ -219,41 +229,52 @@ impl Launchers {
     }
 
     /// An event passed a launcher of the graphics pipe. `issued` is what has been issued by now.
-    pub(super) fn event_passed(&mut self, event: Event, issued: Issued, cohorts: &mut [Cohort]) {
+    pub(super) fn event_passed(&mut self, event: Event, issued: IssueCounts, cohorts: &mut [Cohort]) {
         let launcher = event.launcher;
         let progress = &mut self.progress[launcher.index()];
         let issued_then = self.issued_at[usize::from(event.id.0) % 64];
         progress.reports_events = true;
-        let caught_up_with = match (event.id, event.drained) {
-            (EventId::MARKER, false) => {
-                (progress.marks, progress.is_used) = (progress.marks.saturating_add(1), true);
-                self.cohorts[launcher.index()] = NO_COHORT;
-                if launcher.stage() == Some(Stage::Cs) && progress.standing == Standing::Counted {
-                    let marks = progress.marks;
+        let is_counted = progress.count_state == CountState::Counted;
+        if event.drained {
+            // Nothing was issued behind this event and all before it has ended, so the counts must be level.
+            if progress.count_state == CountState::AfterLoss && issued_then == Some(issued) {
+                self.restart_count(launcher, issued);
+            }
+            return;
+        }
+        match event.id {
+            EventId::MARKER => {
+                let marks = progress.marks.saturating_add(1);
+                progress.marks = marks;
+                progress.is_used = true;
+                self.cohorts[launcher.index()] = None;
+                if launcher.stage() == Some(Stage::Cs) && is_counted {
                     self.pass_empty_dispatches(marks);
                 }
-                return;
             }
             // What the launcher did before was work from before the trace, which the command list does not have.
-            (EventId::TRACE_START, false) if !std::mem::replace(&mut progress.started, true) => {
-                cohorts
-                    .iter_mut()
-                    .filter(|cohort| cohort.launcher == launcher)
-                    .for_each(|cohort| cohort.standing = Standing::Early);
-                issued_then.unwrap_or_default()
+            EventId::TRACE_START if !progress.has_started => {
+                progress.has_started = true;
+                for cohort in cohorts.iter_mut().filter(|cohort| cohort.launcher == launcher) {
+                    cohort.count_state = CountState::Early;
+                }
+                self.restart_count(launcher, issued_then.unwrap_or_default());
             }
-            (EventId::TRACE_STOP, false) if progress.standing == Standing::Counted && progress.is_used => {
+            EventId::TRACE_STOP if is_counted && progress.is_used => {
                 self.counts.miscounted |= issued_then.is_some_and(|then| then.marks != progress.marks);
-                return;
             }
-            // Nothing was issued behind this event and all before it has ended, so the counts must be level.
-            (_, true) if progress.standing == Standing::AfterLoss && issued_then == Some(issued) => issued,
-            _ => return,
-        };
-        (progress.marks, progress.standing) = (caught_up_with.marks, Standing::Counted);
-        self.cohorts[launcher.index()] = NO_COHORT;
+            _ => {}
+        }
+    }
+
+    /// `launcher` is known to have passed just what was `issued`.
+    fn restart_count(&mut self, launcher: Launcher, issued: IssueCounts) {
+        let progress = &mut self.progress[launcher.index()];
+        progress.marks = issued.marks;
+        progress.count_state = CountState::Counted;
+        self.cohorts[launcher.index()] = None;
         if launcher.stage() == Some(Stage::Cs) {
-            self.counts.launches = caught_up_with.dispatches;
+            self.counts.launches = issued.dispatches;
         }
     }
 
@@ -261,17 +282,19 @@ impl Launchers {
     pub(super) fn lose_count(&mut self) -> u32 {
         let first_slot = self.first_open_slot();
         for launcher in Launcher::all().filter(|launcher| !launcher.queue().is_compute()) {
-            self.progress[launcher.index()].standing = Standing::AfterLoss;
+            self.progress[launcher.index()].count_state = CountState::AfterLoss;
         }
-        (self.cohorts, self.issued_at) = ([NO_COHORT; _], [None; _]);
+        self.cohorts = [None; _];
+        self.issued_at = [None; _];
         self.bus_marks = None;
-        (self.latest_draw, self.latest_dispatch) = (None, [None; _]);
+        self.latest_draw = None;
+        self.latest_dispatch = [None; _];
         first_slot
     }
 
     /// Whether a launcher in use has yet to regain its count after a loss.
-    pub(super) fn is_adrift(&self) -> bool {
-        self.on_graphics_pipe().any(|progress| progress.is_used && progress.standing == Standing::AfterLoss)
+    pub(super) fn has_lost_count(&self) -> bool {
+        self.on_graphics_pipe().any(|progress| progress.is_used && progress.count_state == CountState::AfterLoss)
     }
 
     fn first_open_slot(&self) -> u32 {
@@ -279,7 +302,7 @@ impl Launchers {
         known.map(|progress| progress.marks).min().unwrap_or(0)
     }
 
-    fn on_graphics_pipe(&self) -> impl Iterator<Item = &Progress> {
+    fn on_graphics_pipe(&self) -> impl Iterator<Item = &LauncherProgress> {
         let all = Launcher::all().zip(&self.progress);
         all.filter(|(launcher, _)| launcher.queue() == Queue::GRAPHICS).map(|(_, progress)| progress)
     }

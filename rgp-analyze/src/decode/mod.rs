@@ -8,7 +8,7 @@ pub(crate) mod edges;
 mod huge_vec;
 pub(crate) mod launchers;
 mod open_barriers;
-mod queue_state;
+mod queue_tracker;
 pub(crate) mod streams;
 pub(crate) mod trace;
 mod tracker;

@@ -7,14 +7,16 @@
 use rgp_format::container::Api;
 use rgp_format::marker::{BarrierActions, Call, CallKind, Transitions};
 
-use super::commands::{Barrier, BarrierEnd, Log, MarkerDialect};
+use super::commands::{BarrierCommand, BarrierEnd, CommandList, MarkerDialect};
+use crate::ids::CommandId;
+use crate::time::Cycles;
 
 struct OpenBarrier {
-    command: u32,
+    command: CommandId,
     /// The API calls that had been entered and not left at its start.
     call_depth: u32,
     /// The time of the last marker that was its own.
-    last_active: u64,
+    last_active: Cycles,
     /// The program has gone on to other calls.
     has_returned: bool,
 }
@@ -30,15 +32,15 @@ impl OpenBarriers {
         Self { dialect, stack: Vec::new() }
     }
 
-    pub(super) fn innermost(&self) -> Option<u32> {
+    pub(super) fn innermost(&self) -> Option<CommandId> {
         self.stack.last().map(|open| open.command)
     }
 
-    pub(super) fn start(&mut self, command: u32, call_depth: u32, now: u64) {
+    pub(super) fn start(&mut self, command: CommandId, call_depth: u32, now: Cycles) {
         self.stack.push(OpenBarrier { command, call_depth, last_active: now, has_returned: false });
     }
 
-    pub(super) fn add_transitions(&mut self, log: &mut Log, more: Transitions, now: u64) {
+    pub(super) fn add_transitions(&mut self, log: &mut CommandList, more: Transitions, now: Cycles) {
         if let Some(open) = self.stack.last_mut() {
             open.last_active = now;
             log.barrier(open.command).transitions.0 |= more.0;
@@ -46,14 +48,14 @@ impl OpenBarriers {
     }
 
     /// An end marker came. If its barrier was found to be over before, there is none left to end.
-    pub(super) fn end(&mut self, log: &mut Log, end: BarrierEnd) {
+    pub(super) fn end(&mut self, log: &mut CommandList, end: BarrierEnd) {
         if let Some(open) = self.stack.pop() {
             log.barrier(open.command).end = Some(end);
         }
     }
 
     /// An API call returned, which leaves `call_depth` others.
-    pub(super) fn call_returned(&mut self, call_depth: u32, now: u64) {
+    pub(super) fn call_returned(&mut self, call_depth: u32, now: Cycles) {
         if let Some(open) = self.stack.last_mut().filter(|open| !open.has_returned && open.call_depth > call_depth) {
             open.last_active = now;
             open.has_returned = true;
@@ -68,7 +70,7 @@ impl OpenBarriers {
     }
 
     /// Ends the barriers that an event is no part of. `call` is `None` if it has no marker.
-    pub(super) fn work_begins(&mut self, log: &mut Log, call: Option<Call>, now: u64) {
+    pub(super) fn work_begins(&mut self, log: &mut CommandList, call: Option<Call>, now: Cycles) {
         while let Some(open) = self.stack.last_mut() {
             let barrier = log.barrier(open.command);
             if open.owns(barrier, call, self.dialect) {
@@ -89,7 +91,7 @@ impl OpenBarriers {
 }
 
 impl OpenBarrier {
-    fn owns(&self, barrier: &Barrier, call: Option<Call>, dialect: MarkerDialect) -> bool {
+    fn owns(&self, barrier: &BarrierCommand, call: Option<Call>, dialect: MarkerDialect) -> bool {
         if dialect.api != Some(Api::Vulkan) {
             return true;
         }

@@ -17,6 +17,7 @@ use super::tracker::Tracker;
 use crate::monitor::Monitor;
 use crate::parallel;
 use crate::parallel::{Turn, Turns, lock};
+use crate::time::Cycles;
 
 /// Traces that one stream may join end to end: tinygrad writes one for each kernel.
 const MAX_TRACES: usize = 100_000;
@@ -25,7 +26,8 @@ const LARGE: usize = 1 << 20;
 
 /// Decodes every stream of `profile`. If `monitor` interrupts, the result is partial.
 pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monitor) -> Vec<Decoded> {
-    let jobs: Vec<_> = profile.streams.iter().map(|stream| Job::new(&stream.bytes, profile, kernel, monitor)).collect();
+    let jobs: Vec<_> =
+        profile.streams.iter().map(|stream| StreamJob::new(&stream.bytes, profile, kernel, monitor)).collect();
     let bytes: usize = jobs.iter().map(|job| job.stream.len()).sum();
     monitor.begin(bytes as u64);
     let next_job = AtomicUsize::new(0);
@@ -34,29 +36,24 @@ pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monito
         let unstarted = || jobs.get(next_job.fetch_add(1, Ordering::Relaxed));
         let longest = || jobs.iter().max_by_key(|job| job.turns.unclaimed()).filter(|job| job.turns.unclaimed() > 0);
         while let Some(job) = unstarted().or_else(longest) {
-            while let Some(turn) = job.turns.claim().filter(|_| !monitor.is_interrupted()) {
-                match &job.scanner {
-                    Some(scanner) => Findings::with(|findings| job.scan(scanner, turn, findings)),
-                    None => job.read_plainly(),
-                }
-            }
+            job.run();
         }
     });
-    jobs.into_iter().map(Job::finish).collect()
+    jobs.into_iter().map(StreamJob::finish).collect()
 }
 
-struct Job<'a> {
+struct StreamJob<'a> {
     stream: &'a [u8],
     profile: &'a Profile,
     monitor: &'a Monitor,
     scanner: Option<Scanner<'a>>,
     turns: Turns,
-    reader: Mutex<Reader>,
+    reader: Mutex<StreamReader>,
 }
 
 /// The part of a job that must be done in order.
 #[derive(Default)]
-struct Reader {
+struct StreamReader {
     dialect: MarkerDialect,
     decoded: Decoded,
     tracker: Option<Tracker>,
@@ -64,39 +61,52 @@ struct Reader {
     cursor: Cursor,
 }
 
-impl<'a> Job<'a> {
+impl<'a> StreamJob<'a> {
     fn new(stream: &'a [u8], profile: &'a Profile, kernel: Option<Kernel>, monitor: &'a Monitor) -> Self {
         let header = Header::read(stream, profile.gfx).ok();
         let scanner =
             header.zip(kernel).and_then(|(header, kernel)| Scanner::new(stream, header, Select::Structure, kernel));
         let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
-        let reader = Mutex::new(Reader { dialect: MarkerDialect::of(profile), ..Reader::default() });
+        let reader = Mutex::new(StreamReader { dialect: MarkerDialect::of(profile), ..StreamReader::default() });
         Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader }
     }
 
+    /// Takes segments until none is left.
+    fn run(&self) {
+        while let Some(turn) = self.turns.claim() {
+            if self.monitor.is_interrupted() {
+                return;
+            }
+            match &self.scanner {
+                Some(scanner) => Findings::with(|findings| self.scan(scanner, turn, findings)),
+                None => self.read_plainly(),
+            }
+        }
+    }
+
     fn scan(&self, scanner: &Scanner, turn: Turn, findings: &mut Findings) {
-        let (start, end) = (turn.number * Scanner::STRIDE, (turn.number + 1) * Scanner::STRIDE);
-        let scan_from = |position, findings: &mut Findings| {
-            let mut cursor = Cursor { position, cycles: 0 };
-            (scanner.scan(&mut cursor, end, findings), cursor)
-        };
+        let start = turn.number * Scanner::STRIDE;
+        let end = start + Scanner::STRIDE;
         let guess = if turn.has_come() { lock(&self.reader).cursor.position } else { scanner.guess_position(start) };
-        let mut scanned = scan_from(guess, findings);
+        let mut cursor = Cursor { position: guess, cycles: 0 };
+        let mut result = scanner.scan(&mut cursor, end, findings);
         if !turn.wait() {
             return;
         }
         let reader = &mut *lock(&self.reader);
         if guess != reader.cursor.position {
-            scanned = scan_from(reader.cursor.position, findings);
+            cursor = Cursor { position: reader.cursor.position, cycles: 0 };
+            result = scanner.scan(&mut cursor, end, findings);
         }
-        let (result, cursor) = scanned;
+
         let mut origin = reader.cursor.cycles;
         let mut rest = findings.as_slice();
         loop {
             let taken = reader.tracker.as_mut().map_or(0, |tracker| tracker.feed_found(scanner, rest, origin));
             let Some((header, later)) = rest[taken..].split_first() else { break };
             reader.begin_trace(scanner.header(), header.position);
-            (origin, rest) = (header.cycles.wrapping_neg(), later);
+            origin = header.cycles.wrapping_neg();
+            rest = later;
         }
         reader.cursor = Cursor { cycles: origin.wrapping_add(cursor.cycles), ..cursor };
         reader.decoded.broken = result.err();
@@ -111,7 +121,13 @@ impl<'a> Job<'a> {
         let reader = &mut *lock(&self.reader);
         let mut next_checkpoint = 2 * Scanner::STRIDE;
         for token in Tokens::new(self.stream, self.profile.gfx) {
-            let Ok(token) = token.map_err(|error| reader.decoded.broken = Some(error)) else { break };
+            let token = match token {
+                Ok(token) => token,
+                Err(error) => {
+                    reader.decoded.broken = Some(error);
+                    break;
+                }
+            };
             reader.cursor.position = token.position as usize;
             if reader.cursor.position >= next_checkpoint {
                 next_checkpoint = reader.cursor.position + 2 * Scanner::STRIDE;
@@ -123,7 +139,7 @@ impl<'a> Job<'a> {
             reader.cursor.cycles = token.cycles;
             match (token.kind, &mut reader.tracker) {
                 (TokenKind::Header(header), _) => reader.begin_trace(header, reader.cursor.position),
-                (kind, Some(tracker)) => tracker.feed(token.cycles, kind),
+                (kind, Some(tracker)) => tracker.feed(Cycles(token.cycles), kind),
                 (_, None) => {}
             }
         }
@@ -143,7 +159,7 @@ impl<'a> Job<'a> {
     }
 }
 
-impl Reader {
+impl StreamReader {
     #[cold]
     fn begin_trace(&mut self, header: Header, position: usize) {
         self.end_trace(position);
@@ -156,19 +172,20 @@ impl Reader {
     }
 
     fn end_trace(&mut self, position: usize) {
-        if let Some(mut trace) = self.tracker.take().map(|tracker| tracker.finish(position)) {
-            self.decoded.past_limit = self.decoded.past_limit.take().or(trace.log.past_limit.take());
-            self.decoded.traces.push(trace);
+        let Some(tracker) = self.tracker.take() else { return };
+        let mut trace = tracker.finish(position);
+        if self.decoded.past_limit.is_none() {
+            self.decoded.past_limit = trace.log.past_limit.take();
         }
+        self.decoded.traces.push(trace);
     }
 
     /// Whether to go on.
     fn checkpoint(&mut self, stream: &[u8]) -> bool {
         let Cursor { position, cycles } = self.cursor;
-        let within_limits = self.tracker.as_mut().is_none_or(|tracker| {
-            tracker.checkpoint(position, cycles, stream.len().saturating_sub(position / 2));
-            tracker.is_within_limits()
-        });
-        within_limits && self.decoded.past_limit.is_none()
+        if let Some(tracker) = &mut self.tracker {
+            tracker.checkpoint(position, Cycles(cycles), stream.len().saturating_sub(position / 2));
+        }
+        self.tracker.as_ref().is_none_or(Tracker::is_within_limits) && self.decoded.past_limit.is_none()
     }
 }

@@ -3,6 +3,7 @@
 use rgp_format::sqtt::{self, Header};
 
 use super::{clock_samples, commands, edges, launchers};
+use crate::time::Cycles;
 
 /// What one stream gave.
 #[derive(Default)]
@@ -22,16 +23,16 @@ pub(crate) struct Trace {
     pub(crate) checkpoints: Vec<Checkpoint>,
     /// The nibble at which it ends.
     pub(crate) end: usize,
-    pub(crate) end_cycles: u64,
+    pub(crate) end_cycles: Cycles,
     /// No other trace follows it in its stream.
     pub(crate) is_last: bool,
     pub(crate) edges: edges::Edges,
     pub(crate) cohorts: Vec<launchers::Cohort>,
-    pub(crate) counts: launchers::Counts,
-    pub(crate) log: commands::Log,
-    pub(crate) samples: clock_samples::Samples,
+    pub(crate) counts: launchers::LaunchCounts,
+    pub(crate) log: commands::CommandList,
+    pub(crate) samples: clock_samples::RealtimeSamples,
     pub(crate) losses: Vec<Loss>,
-    pub(crate) tally: Tally,
+    pub(crate) incidents: TraceIncidents,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +40,7 @@ pub(crate) struct Checkpoint {
     /// Nibbles from the start of the stream.
     pub(crate) position: usize,
     /// The time of the token before it.
-    pub(crate) cycles: u64,
+    pub(crate) cycles: Cycles,
     /// The number of edges before it.
     pub(crate) edge: usize,
 }
@@ -47,15 +48,15 @@ pub(crate) struct Checkpoint {
 /// A stretch in which tokens were lost, or in which the counts were still off because of that.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Loss {
-    pub(crate) from: u64,
-    pub(crate) to: u64,
+    pub(crate) from: Cycles,
+    pub(crate) to: Cycles,
     /// The first slot of the graphics pipe that some launcher had not passed.
     pub(crate) first_slot: u32,
 }
 
 /// What went wrong in a trace, or only looks so.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct TraceIncidents {
     /// Waves that were in flight when the trace began.
     pub(crate) older: u64,
     /// Other waves that ended without having started.
@@ -70,7 +71,7 @@ pub(crate) struct Tally {
     pub(crate) dropped_registers: u64,
     /// Times that the trace held up the GPU, and for how long.
     pub(crate) stalls: u64,
-    pub(crate) stalled_cycles: u64,
+    pub(crate) stalled_cycles: Cycles,
     pub(crate) throttles: u64,
 }
 
@@ -78,9 +79,9 @@ impl Trace {
     pub(super) fn new(header: Header, start: usize) -> Self {
         Self {
             header,
-            checkpoints: vec![Checkpoint { position: start, cycles: 0, edge: 0 }],
+            checkpoints: vec![Checkpoint { position: start, cycles: Cycles::ZERO, edge: 0 }],
             end: start,
-            end_cycles: 0,
+            end_cycles: Cycles::ZERO,
             is_last: false,
             edges: Default::default(),
             cohorts: Vec::new(),
@@ -88,7 +89,7 @@ impl Trace {
             log: Default::default(),
             samples: Default::default(),
             losses: Vec::new(),
-            tally: Tally::default(),
+            incidents: TraceIncidents::default(),
         }
     }
 }

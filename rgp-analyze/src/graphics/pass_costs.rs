@@ -5,8 +5,10 @@ use rgp_format::sqtt::Launcher;
 
 use super::passes::DrawRun;
 use super::state::GraphicsState;
+use crate::ids::EventNumber;
 use crate::named_enum::named_enum;
 use crate::span::{Span, Spans};
+use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 use crate::timeline::sweep;
 
@@ -27,8 +29,8 @@ const FEW_WAVES: f64 = 0.05;
 /// While the compute queues fill this share of the slots, few graphics waves need not be the front end's fault.
 const CROWDED: f64 = 0.5;
 
-/// A nanosecond is this many units. Integers keep the sums the same in whatever order edges of one time come.
-const UNITS_PER_NS: u64 = 1 << 40;
+/// A tick is this many units. Integers keep the sums the same in whatever order edges of one time come.
+const UNITS_PER_TICK: u64 = 1 << 40;
 
 /// All are `None` for a pass whose waves took no time.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,7 +60,7 @@ pub(crate) fn pass_costs(timeline: &Timeline, state: &GraphicsState) -> Vec<Pass
         let geometry = earned[account(pass, false) as usize] as f64;
         let pixel = earned[account(pass, true) as usize] as f64;
         let Some(span) = run.worked(timeline).filter(|_| geometry + pixel > 0.0) else { return PassCost::default() };
-        let bound = if 2 * fed.covers(span) < span.len() {
+        let bound = if 2 * fed.covers(span).0 < span.len().0 {
             PassBound::FrontEnd
         } else if geometry > pixel {
             PassBound::Geometry
@@ -77,11 +79,12 @@ pub(crate) fn pass_costs(timeline: &Timeline, state: &GraphicsState) -> Vec<Pass
 /// Shares each instant among the waves in flight, as `attributed_ns` does. Gives what each account earned, and the times
 /// in which the graphics queue did not lack waves.
 fn sweep_accounts(timeline: &Timeline, state: &GraphicsState) -> (Vec<u128>, Spans) {
-    let account_of = |launcher: Launcher, owner: u32| match state.draw(owner).pass {
-        Some(pass) => account(pass, launcher.stage() == Some(Stage::Ps)),
-        None if launcher.queue().is_compute() => COMPUTE_QUEUES,
-        None => OTHER_GRAPHICS,
-    };
+    let account_of =
+        |launcher: Launcher, owner: Option<EventNumber>| match owner.and_then(|event| state.draw(event).pass) {
+            Some(pass) => account(pass, launcher.stage() == Some(Stage::Ps)),
+            None if launcher.queue().is_compute() => COMPUTE_QUEUES,
+            None => OTHER_GRAPHICS,
+        };
     let mut accounts = Vec::with_capacity(timeline.recordings.len());
     for recording in &timeline.recordings {
         let cohorts = recording.trace.cohorts.iter().zip(&recording.owners);
@@ -95,13 +98,13 @@ fn sweep_accounts(timeline: &Timeline, state: &GraphicsState) -> (Vec<u128>, Spa
     let mut fed: Vec<Span> = Vec::new();
     let mut graphics_waves = 0;
     let mut compute_waves = 0;
-    let mut now = 0;
+    let mut now = Ticks::ZERO;
     // What a wave would have earned by now, had it run from the start. A wave earns this at its end, less at its start.
     let mut integral = 0u128;
     sweep::for_each_edge(&timeline.recordings, &accounts, |time, rises, account| {
         let in_flight: i64 = graphics_waves + compute_waves;
         if time > now && in_flight > 0 {
-            integral += (time - now) as u128 * u128::from(UNITS_PER_NS / in_flight as u64);
+            integral += (time - now).0 as u128 * u128::from(UNITS_PER_TICK / in_flight as u64);
             if graphics_waves >= few_waves || compute_waves >= crowded {
                 match fed.last_mut() {
                     Some(last) if last.end == now => last.end = time,

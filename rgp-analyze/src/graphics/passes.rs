@@ -3,14 +3,16 @@
 use rgp_format::sqtt::graphics::BoundTargets;
 
 use super::targets::{TargetKey, TargetList};
+use crate::ids::{EventNumber, RegionId};
 use crate::span::Span;
+use crate::time::Ticks;
 use crate::timeline::data::Timeline;
-use crate::timeline::event::Event;
+use crate::timeline::event::TimelineEvent;
 
 /// A run of the program's draws with the same targets in the same slots.
 pub(crate) struct DrawRun {
     /// Its draws, in order. There is at least one.
-    pub(crate) events: Vec<u32>,
+    pub(crate) events: Vec<EventNumber>,
     /// The numbers of its colour targets, in slot order.
     pub(crate) color_targets: Vec<u32>,
     pub(crate) depth_target: Option<u32>,
@@ -38,21 +40,21 @@ impl DrawRun {
         self.color_targets.iter().copied().chain(self.depth_target)
     }
 
-    pub(crate) fn draws<'a>(&self, timeline: &'a Timeline) -> impl Iterator<Item = &'a Event> + Clone {
-        self.events.iter().map(|&number| &timeline.events[number as usize])
+    pub(crate) fn draws<'a>(&self, timeline: &'a Timeline) -> impl Iterator<Item = &'a TimelineEvent> + Clone {
+        self.events.iter().map(|&number| &timeline.events[number])
     }
 
     /// From its first wave to its last; `None` without waves.
     pub(crate) fn worked(&self, timeline: &Timeline) -> Option<Span> {
-        self.draws(timeline).filter_map(Event::worked).reduce(Span::hull)
+        self.draws(timeline).filter_map(TimelineEvent::worked).reduce(Span::hull)
     }
 
-    pub(crate) fn attributed_ns(&self, timeline: &Timeline) -> i64 {
-        self.draws(timeline).map(|draw| draw.activity.attributed_ns).sum()
+    pub(crate) fn attributed(&self, timeline: &Timeline) -> Ticks {
+        self.draws(timeline).map(|draw| draw.activity.attributed).sum()
     }
 
     /// The region with the longest path that all its draws share.
-    pub(crate) fn region(&self, timeline: &Timeline) -> Option<u32> {
+    pub(crate) fn region(&self, timeline: &Timeline) -> Option<RegionId> {
         let mut regions = self.draws(timeline).map(|draw| draw.region);
         let mut shared = regions.next()??;
         for region in regions {
@@ -63,10 +65,10 @@ impl DrawRun {
 }
 
 /// The innermost region around `first` whose path `second` lies in too. Two pushes of one label have the same path.
-fn shared_region(timeline: &Timeline, mut first: u32, mut second: u32) -> Option<u32> {
+fn shared_region(timeline: &Timeline, mut first: RegionId, mut second: RegionId) -> Option<RegionId> {
     while first != second {
-        let one = &timeline.regions[first as usize];
-        let other = &timeline.regions[second as usize];
+        let one = &timeline.regions[first];
+        let other = &timeline.regions[second];
         if one.depth == other.depth && one.path == other.path {
             break;
         }

@@ -6,10 +6,11 @@ use rgp_format::sqtt::graphics::{BoundTargets, ContextRegisters};
 use rgp_format::sqtt::{Queue, Register};
 
 use super::context_rolls::RollCause;
+use crate::ids::EventNumber;
 
 /// A draw event's first initiator has come.
 pub(super) struct ReachedDraw {
-    pub(super) event: u32,
+    pub(super) event: EventNumber,
     /// `None` if tokens were lost since the draw before, or if no write is seen.
     pub(super) cause: Option<RollCause>,
 }
@@ -20,7 +21,7 @@ pub(super) struct PipeReplay {
     /// The pass that its next draw may continue, with that one's targets.
     pub(super) open_pass: Option<(u32, BoundTargets)>,
     /// The event of each initiator to come: its number, and how many initiators it has.
-    draws: VecDeque<(u32, u32)>,
+    draws: VecDeque<(EventNumber, u32)>,
     /// The initiators that are left of the latest event.
     initiators_left: u32,
     /// The writes since the last initiator; `None` if some may be lost.
@@ -42,7 +43,7 @@ impl PipeReplay {
     }
 
     /// Announces the pipe's next draw event. The first pass gave it this many initiators, all in a row.
-    pub(super) fn expect(&mut self, event: u32, initiators: u32) {
+    pub(super) fn expect(&mut self, event: EventNumber, initiators: u32) {
         self.draws.push_back((event, initiators));
     }
 

@@ -9,6 +9,7 @@ use super::passes::{DrawRun, is_same_pass};
 use super::replay::{PipeReplay, ReachedDraw};
 use super::targets::TargetList;
 use crate::error::Error;
+use crate::ids::EventNumber;
 use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
@@ -48,8 +49,8 @@ impl GraphicsState {
     }
 
     /// Nothing is known of an event that is no draw, or one that was skipped.
-    pub(crate) fn draw(&self, event: u32) -> DrawState {
-        self.draws.get(event as usize).copied().unwrap_or_default()
+    pub(crate) fn draw(&self, event: EventNumber) -> DrawState {
+        self.draws.get(event.index()).copied().unwrap_or_default()
     }
 
     /// By first use in a pass.
@@ -96,7 +97,7 @@ impl GraphicsState {
 
     fn add_draw(&mut self, timeline: &Timeline, pipe: &mut PipeReplay, ReachedDraw { event, cause }: ReachedDraw) {
         let mut fixed_function = pipe.registers.fixed_function_state();
-        let is_mesh = timeline.events[event as usize].call_kind == CallKind::Mesh;
+        let is_mesh = timeline.events[event].call_kind == CallKind::Mesh;
         if is_mesh {
             fixed_function.topology = None;
         }
@@ -108,14 +109,14 @@ impl GraphicsState {
         if is_pass_unknown {
             self.cut_pass(pipe);
         }
-        if self.draws.len() <= event as usize {
-            self.draws.resize(event as usize + 1, DrawState::default());
+        if self.draws.len() <= event.index() {
+            self.draws.resize(event.index() + 1, DrawState::default());
         }
-        self.draws[event as usize] = DrawState { pass, fixed_function, roll_cause: cause, is_pass_unknown };
+        self.draws[event] = DrawState { pass, fixed_function, roll_cause: cause, is_pass_unknown };
     }
 
     /// Adds a draw to the open pass, or to a new one. `None` if its targets are not known.
-    fn join_pass(&mut self, pipe: &mut PipeReplay, event: u32) -> Option<u32> {
+    fn join_pass(&mut self, pipe: &mut PipeReplay, event: EventNumber) -> Option<u32> {
         let targets = pipe.registers.targets()?;
         let pass = match &pipe.open_pass {
             Some((pass, open_targets)) if is_same_pass(open_targets, &targets) => *pass,
@@ -134,8 +135,8 @@ impl GraphicsState {
 /// A replay for each pipe that drew, if the events were made from this recording and its registers are known.
 fn pipes_with_draws(timeline: &Timeline, recording: &Recording) -> Vec<PipeReplay> {
     let mut pipes: Vec<PipeReplay> = Vec::new();
-    for number in recording.events.clone() {
-        let event = &timeline.events[number as usize];
+    for number in recording.events() {
+        let event = &timeline.events[number];
         let Some((queue, draw)) = event.queue.zip(event.work().and_then(|work| work.draw)) else { continue };
         let index = pipes.iter().position(|pipe| pipe.queue == queue).unwrap_or(pipes.len());
         if index == pipes.len() {

@@ -5,7 +5,7 @@ use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
 use crate::query::Query;
-use crate::timeline::event::Detail;
+use crate::timeline::event::EventDetail;
 
 table! {
     /// Each barrier with what it did and what it cost, in command order.
@@ -18,7 +18,8 @@ table! {
         reason: Arc<str>,
         /// The time of its start marker.
         start_ns: Option<i64> [Ns],
-        /// The time of its end marker, or of its own last marker if the driver left it open over later work; null if the trace does not have that.
+        /// The time of its end marker, or of its own last marker if the driver left it open over later work.
+        /// Null if the trace does not have that.
         end_ns: Option<i64> [Ns],
         /// From start to end. This includes waiting for earlier work, so it is not the barrier's cost.
         duration_ns: Option<i64> [Ns],
@@ -41,18 +42,20 @@ table! {
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let (timeline, api) = (selection.timeline, context.profile()?.api.as_ref().map(|info| info.api));
+    let timeline = selection.timeline;
+    let api = context.profile()?.api.as_ref().map(|info| info.api);
     let rows = selection.events().filter_map(|(number, event)| {
-        let Detail::Barrier(barrier) = event.detail else { return None };
-        let (span, actions) = (barrier.end.map(|_| event.span), barrier.end.map(|end| end.actions));
+        let EventDetail::Barrier(barrier) = event.detail else { return None };
+        let span = barrier.end.map(|_| event.span);
+        let actions = barrier.end.map(|end| end.actions);
         Some(Barrier {
-            event: number,
+            event: number.get(),
             region: timeline.region_path(event),
             reason: barrier.reason.describe(api).into(),
-            start_ns: Some(event.span.start),
-            end_ns: span.map(|span| span.end),
-            duration_ns: span.map(|span| span.len()),
-            exposed_ns: span.map(|span| span.len() - timeline.busy.covers(span)),
+            start_ns: selection.ns(event.span.start),
+            end_ns: selection.ns(span.map(|span| span.end)),
+            duration_ns: selection.ns(span.map(|span| span.len())),
+            exposed_ns: selection.ns(span.map(|span| span.len() - timeline.busy.covers(span))),
             waits: actions.map(|actions| list(actions.waits())),
             flushes: actions.map(|actions| list(actions.flushes())),
             invalidates: actions.map(|actions| list(actions.invalidates())),

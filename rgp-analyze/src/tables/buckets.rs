@@ -3,6 +3,7 @@
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
 use crate::span::{Span, Spans};
+use crate::time::Ticks;
 use crate::units;
 
 pub(super) const BUCKETS: TableOption =
@@ -21,7 +22,7 @@ const MIN_STRETCH_BUCKETS: u64 = 32;
 /// Buckets that cover a span, in order. None is empty.
 pub(super) struct TimeBuckets {
     /// Bucket `i` lasts from edge `i` to edge `i + 1`.
-    edges: Vec<i64>,
+    edges: Vec<Ticks>,
 }
 
 impl TimeBuckets {
@@ -32,7 +33,7 @@ impl TimeBuckets {
             return Err(Error::new(ErrorKind::Usage, BUCKETS.name, format!("give a number from 1 to {MAX_BUCKETS}")));
         }
         let stretches = match query.option(GAPS.name) {
-            Some(time) => between_long_gaps(busy, span, units::parse_duration(time)?),
+            Some(time) => between_long_gaps(busy, span, Ticks(units::parse_duration(time)?)),
             None => vec![span],
         };
         let total: i128 = stretches.iter().map(|stretch| i128::from(stretch.len())).sum();
@@ -41,7 +42,7 @@ impl TimeBuckets {
         for stretch in stretches {
             let length = i128::from(stretch.len());
             let count = (i128::from(wanted) * length / total.max(1)).max(least).min(length);
-            edges.extend((0..count).map(|bucket| stretch.start + (length * bucket / count) as i64));
+            edges.extend((0..count).map(|bucket| stretch.start + Ticks((length * bucket / count) as i64)));
             edges.push(stretch.end);
         }
         Ok(Self { edges })
@@ -65,16 +66,16 @@ impl TimeBuckets {
     }
 
     /// The bucket of a time within [`whole`](Self::whole). Its end belongs to the last.
-    pub(super) fn at(&self, time: i64) -> usize {
+    pub(super) fn at(&self, time: Ticks) -> usize {
         self.edges[..self.len()].partition_point(|&start| start <= time).saturating_sub(1)
     }
 }
 
 /// What is left of `span` without the idle gaps that are longer than `long`. The first or last part can be an instant.
-fn between_long_gaps(busy: &Spans, span: Span, long: i64) -> Vec<Span> {
+fn between_long_gaps(busy: &Spans, span: Span, long: Ticks) -> Vec<Span> {
     let mut stretches = Vec::new();
     let mut start = span.start;
-    for gap in busy.gaps().map(|gap| gap.within(span)).filter(|gap| gap.len() > long.max(0)) {
+    for gap in busy.gaps().map(|gap| gap.within(span)).filter(|gap| gap.len() > long.max(Ticks::ZERO)) {
         stretches.push(Span { start, end: gap.start });
         start = gap.end;
     }
@@ -87,8 +88,9 @@ mod tests {
     use super::*;
 
     fn edges(start: i64, end: i64, query: &Query) -> Vec<i64> {
-        let busy = [(0, 10), (12, 20), (1000, 1020)].into_iter().map(|(start, end)| Span { start, end }).collect();
-        TimeBuckets::new(&busy, Span { start, end }, query).unwrap().edges
+        let span = |(start, end)| Span { start: Ticks(start), end: Ticks(end) };
+        let busy = [(0, 10), (12, 20), (1000, 1020)].into_iter().map(span).collect();
+        TimeBuckets::new(&busy, span((start, end)), query).unwrap().edges.iter().map(|edge| edge.0).collect()
     }
 
     #[test]

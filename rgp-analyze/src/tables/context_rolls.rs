@@ -46,7 +46,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         let draw = state.draw(number);
         let cause = draw.roll_cause;
         ContextRoll {
-            event: number,
+            event: number.get(),
             redundant: cause.and_then(|cause| cause.is_redundant()),
             state: cause.map(|cause| list(cause.written)),
             changed: cause.and_then(|cause| cause.changed()).map(&mut list),

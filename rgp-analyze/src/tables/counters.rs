@@ -14,8 +14,11 @@ use crate::counters::groups::{Group, Grouper, RegionSpan};
 use crate::counters::samples::Sums;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind};
+use crate::ids::EventNumber;
 use crate::query::{Query, TableOption, Takes};
+use crate::selection::Selection;
 use crate::span::Span;
+use crate::time::Ticks;
 use crate::units;
 
 table! {
@@ -93,6 +96,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         groups.iter().map(|group| sums.over(&group.stretches)).collect()
     });
     let grid = Grid {
+        selection: &selection,
         groups: if counters.is_empty() { &[] } else { &groups },
         counters: &counters,
         values: values.collect(),
@@ -127,11 +131,11 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 
 fn region_spans(context: &Context, query: &Query) -> Result<impl Iterator<Item = RegionSpan>, Error> {
     let table = regions::build(context, &query.filters())?;
-    let regions = context.hide_cycles(table).rows::<Region>()?;
+    let regions = table.rows::<Region>()?;
     Ok(regions.into_iter().filter_map(|region| {
         Some(RegionSpan {
-            span: Span { start: region.start_ns?, end: region.end_ns? },
-            attributed_ns: region.attributed_ns?,
+            span: Span { start: Ticks(region.start_ns?), end: Ticks(region.end_ns?) },
+            attributed: Ticks(region.attributed_ns?),
             is_doubtful: region.approximate || !region.complete,
             path: region.region,
         })
@@ -187,6 +191,7 @@ const ALONE: f64 = 0.99;
 const PER_COUNTER: [&str; 5] = ["counter", "unit", "value", "bytes_per_second", "peak_share"];
 
 struct Grid<'a> {
+    selection: &'a Selection<'a>,
     groups: &'a [Group],
     counters: &'a [file::Counter],
     /// By counter, then group.
@@ -205,7 +210,8 @@ impl Grid<'_> {
             self.counters.iter().zip(described).zip(&self.values).map(move |((counter, described), values)| {
                 let (name, unit, is_video_memory) = described;
                 let bytes = values[index].zip(bytes_per_unit(counter)).map(|(value, bytes)| value * bytes);
-                let seconds = group.duration_ns.filter(|&ns| ns > 0).map(|ns| ns as f64 / 1e9);
+                // These lengths come from timestamps, so they are nanoseconds even where the waves have no clock.
+                let seconds = group.duration.filter(|&time| time > Ticks::ZERO).map(|time| time.as_f64() / 1e9);
                 let bytes_per_second = bytes.zip(seconds).map(|(bytes, seconds)| bytes / seconds);
                 let peak = self.peak_bandwidth.filter(|_| *is_video_memory);
                 Counter {
@@ -213,7 +219,7 @@ impl Grid<'_> {
                     bytes_per_second,
                     peak_share: bytes_per_second.zip(peak).map(|(rate, peak)| rate / peak as f64),
                     approximate: Some(group.is_approximate || is_mean(counter)),
-                    ..row(group, name, unit)
+                    ..row(self.selection, group, name, unit)
                 }
             })
         });
@@ -223,7 +229,7 @@ impl Grid<'_> {
     /// The counters' columns follow `duration_ns`, where `counter` would be.
     fn wide(&self) -> Table {
         let nameless = Arc::from("");
-        let fixed = Counter::arrays(self.groups.iter().map(|group| row(group, &nameless, &nameless)));
+        let fixed = Counter::arrays(self.groups.iter().map(|group| row(self.selection, group, &nameless, &nameless)));
         let mut names: HashSet<_> = Counter::COLUMNS.iter().map(|column| column.name().to_owned()).collect();
         names.insert("capture".into());
         let (mut columns, mut arrays) = (Vec::new(), Vec::new());
@@ -241,12 +247,12 @@ impl Grid<'_> {
 }
 
 /// A row without a value.
-fn row(group: &Group, counter: &Arc<str>, unit: &Arc<str>) -> Counter {
+fn row(selection: &Selection, group: &Group, counter: &Arc<str>, unit: &Arc<str>) -> Counter {
     Counter {
-        event: group.event,
+        event: group.event.map(EventNumber::get),
         region: group.region.clone(),
-        time_ns: group.end_ns,
-        duration_ns: group.duration_ns,
+        time_ns: selection.ns(group.end),
+        duration_ns: selection.ns(group.duration),
         counter: counter.clone(),
         unit: unit.clone(),
         value: None,

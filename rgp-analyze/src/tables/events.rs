@@ -12,12 +12,12 @@ use rgp_format::sqtt::graphics::{CullMode, DepthOrder, Topology};
 use super::notes;
 use crate::columns::{Hash, Table, table};
 use crate::context::Context;
-use crate::decode::commands::Work;
+use crate::decode::commands::WorkCommand;
 use crate::error::Error;
+use crate::ids::EventNumber;
 use crate::query::Query;
-use crate::timeline::data::Timeline;
-use crate::timeline::event;
-use crate::timeline::event::{Detail, EventKind};
+use crate::selection::Selection;
+use crate::timeline::event::{EventDetail, EventKind, TimelineEvent};
 use crate::units::ratio;
 
 /// Declares a table with the columns of `events` and more, and `extend`, which makes its row from an [`Event`].
@@ -165,7 +165,8 @@ event_table! {
         vertices: Option<u64>,
         /// Instances.
         instances: Option<u64>,
-        /// Context registers were written since the draw before, so it took another bank of them; null for the first, and before gfx10.
+        /// Context registers were written since the draw before, so it took another bank of them. Null
+        /// for the first, and before gfx10.
         context_roll: Option<bool>,
         /// The hardware draws that it issued: more than 1 for a multi-draw, and 0 if it was skipped.
         hardware_draws: Option<u64>,
@@ -188,53 +189,56 @@ event_table! {
 
 /// Makes the rows of `events`.
 struct EventRows<'a> {
-    timeline: &'a Timeline,
+    selection: &'a Selection<'a>,
     measurements: &'a [Measurement],
     profiled_mean_waves: Option<Vec<Option<f64>>>,
     queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
 }
 
 impl<'a> EventRows<'a> {
-    fn new(context: &'a Context) -> Result<Self, Error> {
+    fn new(context: &'a Context, selection: &'a Selection) -> Result<Self, Error> {
         Ok(Self {
-            timeline: context.timeline()?,
+            selection,
             measurements: &context.profile()?.measurements,
-            profiled_mean_waves: context.timeline()?.profiled_mean_waves(),
+            profiled_mean_waves: selection.timeline.profiled_mean_waves(),
             queue_names: Default::default(),
         })
     }
 
-    fn row(&self, number: u32, event: &event::Event) -> Event {
-        let measured = if let Detail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
-        let has_end = !matches!(event.detail, Detail::Barrier(barrier) if barrier.end.is_none());
-        let (traced, activity) = (measured.is_none(), event.activity);
+    fn row(&self, number: EventNumber, event: &TimelineEvent) -> Event {
+        let selection = self.selection;
+        let measured = if let EventDetail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
+        let has_end = !matches!(event.detail, EventDetail::Barrier(barrier) if barrier.end.is_none());
+        let traced = measured.is_none();
+        let activity = event.activity;
         let mean_waves = match &self.profiled_mean_waves {
-            Some(by_event) => by_event[number as usize],
-            None => ratio(activity.wave_ns, event.span.len()).filter(|_| event.work().is_some()),
+            Some(by_event) => by_event[number],
+            None if event.work().is_some() => ratio(activity.wave_time, event.span.len()),
+            None => None,
         };
         Event {
-            event: number,
+            event: number.get(),
             kind: event.kind,
             call: event.call.clone(),
             queue: event
                 .queue
                 .map(|queue| self.queue_names[queue.index()].get_or_init(|| queue.to_string().into()).clone()),
-            region: self.timeline.region_path(event),
+            region: selection.timeline.region_path(event),
             pipeline: event.pipeline.map(Hash),
-            start_ns: Some(event.span.start),
-            end_ns: has_end.then_some(event.span.end),
-            duration_ns: has_end.then_some(event.span.len()),
-            work_ns: traced.then_some(activity.work_ns),
-            attributed_ns: Some(activity.attributed_ns),
+            start_ns: selection.ns(event.span.start),
+            end_ns: selection.ns(has_end.then_some(event.span.end)),
+            duration_ns: selection.ns(has_end.then_some(event.span.len())),
+            work_ns: selection.ns(traced.then_some(activity.work)),
+            attributed_ns: selection.ns(activity.attributed),
             waves: traced.then(|| event.waves()),
             threads: measured.map_or(Some(event.threads()), |row| row.threads),
             mean_waves,
             peak_waves: traced.then_some(activity.peak.into()),
-            occupancy: self.timeline.occupancy(mean_waves),
-            issue_ns: traced.then_some(event.issued),
-            shader_clock_hz: clock_hz(event.clocked),
+            occupancy: selection.timeline.occupancy(mean_waves),
+            issue_ns: selection.ns(traced.then_some(event.issued)),
+            shader_clock_hz: event.clocked.hz(),
             label: event.label.clone(),
-            parent: event.parent,
+            parent: event.parent.map(EventNumber::get),
             approximate: event.is_approximate,
             complete: event.is_complete,
             count: measured.map(|row| row.count),
@@ -244,22 +248,19 @@ impl<'a> EventRows<'a> {
     }
 }
 
-/// The rate of so many cycles in so many nanoseconds. Over less than 100 ns, rounding would be most of it.
-pub(super) fn clock_hz((cycles, ns): (u64, u64)) -> Option<u64> {
-    ratio(cycles, ns).filter(|_| ns >= 100).map(|ghz| (ghz * 1e9).round() as u64)
-}
-
 pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
-    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let selection = context.select(query)?;
+    let event_rows = EventRows::new(context, &selection)?;
     Ok(notes::table_of(&selection, selection.events().map(|(number, event)| event_rows.row(number, event)), "events"))
 }
 
 pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
-    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let selection = context.select(query)?;
+    let event_rows = EventRows::new(context, &selection)?;
     let mut names = super::shaders::Names::new(selection.timeline);
     let durations = selection.timeline.durations_in_cycles();
     let api = context.profile()?.api.as_ref().map(|info| info.api);
-    let row = |(number, event): (u32, &event::Event)| {
+    let row = |(number, event): (EventNumber, &TimelineEvent)| {
         let profiled = selection.timeline.profiled(event);
         let launch = selection.timeline.launch(event, Stage::Cs);
         let work = event.work();
@@ -288,7 +289,7 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
             waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
             occupancy_limit: launch.limit.map(|limit| limit.share),
             limiter: launch.limit.map(|limit| limit.limiter),
-            duration_cycles: event.work().map(|_| durations[number as usize]),
+            duration_cycles: event.work().map(|_| durations[number].0),
             dispatch_id: profiled.and_then(|profiled| profiled.id),
             profiler_ns: profiled.and_then(|profiled| profiled.duration_ns),
             rays_x,
@@ -302,15 +303,16 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
 }
 
 /// The size of a call that traces rays. RADV's marker counts its threads, which are its rays; AMD's counts workgroups.
-fn rays(work: &Work, api: Option<Api>) -> Option<[u32; 3]> {
+fn rays(work: &WorkCommand, api: Option<Api>) -> Option<[u32; 3]> {
     let marker = work.marker.filter(|marker| marker.call.traces_rays(api) && !work.shares_marker)?;
     if work.dispatch?.flags.marker_counts_threads() { marker.groups } else { None }
 }
 
 pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {
-    let (selection, event_rows) = (context.select(query)?, EventRows::new(context)?);
+    let selection = context.select(query)?;
+    let event_rows = EventRows::new(context, &selection)?;
     let graphics = context.graphics()?;
-    let row = |(number, event): (u32, &event::Event)| {
+    let row = |(number, event): (EventNumber, &TimelineEvent)| {
         let state = graphics.draw(number);
         let draw = event.work().and_then(|work| work.draw);
         let counted = draw.filter(|_| event.call_kind != CallKind::Mesh);

@@ -7,6 +7,7 @@ use crate::code::function::{Functions, InstructionId};
 use crate::columns::Table;
 use crate::context::Context;
 use crate::error::Error;
+use crate::ids::EventNumber;
 use crate::query::{Query, TableOption, Takes};
 use crate::selection::Selection;
 use crate::timing::cache::timing;
@@ -36,7 +37,10 @@ impl<'a> SelectedListings<'a> {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Listing> {
-        self.timing.listings.iter().filter(|listing| listing.key.event.is_none_or(|event| self.selection.keeps(event)))
+        self.timing
+            .listings
+            .iter()
+            .filter(|listing| listing.key.event.is_none_or(|event| self.selection.keeps(EventNumber::new(event))))
     }
 
     /// Those that have whole waves.

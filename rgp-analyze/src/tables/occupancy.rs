@@ -8,6 +8,7 @@ use super::notes;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind};
+use crate::ids::EventNumber;
 use crate::query::{Query, TableOption, Takes};
 use crate::selection::Selection;
 use crate::span::Span;
@@ -45,7 +46,7 @@ pub(super) const OPTIONS: &[TableOption] = &[
 const MAX_ROWS: usize = 20_000_000;
 
 /// A stage, and by event also the event.
-type SeriesKey = (Option<u32>, Option<Stage>);
+type SeriesKey = (Option<EventNumber>, Option<Stage>);
 
 /// The waves of one [`SeriesKey`], over the buckets in which they can run.
 struct WaveSeries {
@@ -103,19 +104,20 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             let Some(mean_waves) = ratio(wave_time, span.len()) else { continue };
             if mean_waves > 0.0 || !by_event {
                 let occupancy = timeline.occupancy(Some(mean_waves));
-                rows.push(Occupancy {
-                    start_ns: Some(span.start),
-                    end_ns: Some(span.end),
+                let row = Occupancy {
+                    start_ns: selection.ns(span.start),
+                    end_ns: selection.ns(span.end),
                     stage,
                     mean_waves,
                     occupancy,
-                    event,
-                });
+                    event: event.map(EventNumber::get),
+                };
+                rows.push((bucket, row));
             }
         }
     }
-    rows.sort_by_key(|row| row.start_ns);
-    let table = notes::table_of(&selection, rows, "waves");
+    rows.sort_by_key(|&(bucket, _)| bucket);
+    let table = notes::table_of(&selection, rows.into_iter().map(|(_, row)| row), "waves");
     Ok(if by_event { table } else { table.without(&["event"]) })
 }
 
@@ -125,13 +127,13 @@ fn plan(selection: &Selection, buckets: &TimeBuckets, by_event: bool) -> SeriesP
     for recording in &selection.timeline.recordings {
         let mut by_cohort = Vec::new();
         for (cohort, &owner) in recording.trace.cohorts.iter().zip(&recording.owners) {
-            let event = if by_event { selection.timeline.events.get(owner as usize) } else { None };
-            let extent = event.map_or(whole, |event| event.span);
+            let event = if by_event { owner } else { None };
+            let extent = event.map_or(whole, |event| selection.timeline.events[event].span);
             if !selection.keeps(owner) || !extent.touches(whole) {
                 by_cohort.push(None);
                 continue;
             }
-            let key = (event.map(|_| owner), cohort.launcher.stage());
+            let key = (event, cohort.launcher.stage());
             let index = *plan.by_key.entry(key).or_insert(plan.series.len());
             if index == plan.series.len() {
                 let extent = extent.within(whole);
@@ -152,7 +154,7 @@ fn add_edges(recording: &Recording, by_cohort: &[Option<usize>], buckets: &TimeB
     let mut span = buckets.span(bucket);
     recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
         let Some(index) = by_cohort[edge.cohort()] else { return };
-        let time = clock.ns(cycles).clamp(whole.start, whole.end);
+        let time = clock.time(cycles).clamp(whole.start, whole.end);
         if time >= span.end {
             bucket = buckets.at(time);
             span = buckets.span(bucket);
@@ -161,6 +163,6 @@ fn add_edges(recording: &Recording, by_cohort: &[Option<usize>], buckets: &TimeB
         let series = &mut all[index];
         let change = &mut series.changes[bucket - series.buckets.start];
         change.waves += step;
-        change.missed = change.missed.wrapping_add(step * (time - span.start));
+        change.missed = change.missed.wrapping_add(step * (time - span.start).0);
     });
 }

@@ -10,8 +10,9 @@ use crate::graphics::pass_costs::{PassBound, PassCost};
 use crate::graphics::passes::DrawRun;
 use crate::graphics::state::GraphicsState;
 use crate::query::Query;
+use crate::selection::Selection;
 use crate::span::Span;
-use crate::timeline::data::Timeline;
+use crate::time::Ticks;
 use crate::units::ratio;
 
 table! {
@@ -77,22 +78,23 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let state = context.graphics()?;
     let passes = (0..).zip(&state.passes).zip(context.pass_costs()?);
     let kept = passes.filter(|((_, run), _)| run.events.iter().any(|&event| selection.keeps(event)));
-    let rows = kept.map(|((number, run), cost)| row(selection.timeline, state, number, run, cost));
+    let rows = kept.map(|((number, run), cost)| row(&selection, state, number, run, cost));
     Ok(graphics_notes::say_what_lacks_a_pass(&selection, state, Table::from_rows(rows), "passes"))
 }
 
-fn row(timeline: &Timeline, state: &GraphicsState, number: u32, run: &DrawRun, cost: &PassCost) -> RenderPass {
+fn row(selection: &Selection, state: &GraphicsState, number: u32, run: &DrawRun, cost: &PassCost) -> RenderPass {
+    let timeline = selection.timeline;
     let target = |number: u32| &state.targets()[number as usize];
     let width = run.targets().map(|number| u64::from(target(number).width)).min();
     let height = run.targets().map(|number| u64::from(target(number).height)).min();
     let draws = || run.draws(timeline);
     let pixel_threads: u64 = draws().filter_map(|draw| draw.stage(Stage::Ps)).map(|stage| stage.threads).sum();
-    let wave_ns = draws().map(|draw| draw.activity.wave_ns).fold(0, i64::saturating_add);
+    let wave_time = draws().map(|draw| draw.activity.wave_time).fold(Ticks::ZERO, Ticks::saturating_add);
     let first_event = run.events[0];
-    let span = run.worked(timeline).unwrap_or(Span::instant(timeline.events[first_event as usize].issued));
+    let span = run.worked(timeline).unwrap_or(Span::instant(timeline.events[first_event].issued));
     RenderPass {
         pass: number,
-        region: run.region(timeline).map(|region| timeline.regions[region as usize].path.clone()),
+        region: run.region(timeline).map(|region| timeline.regions[region].path.clone()),
         width,
         height,
         samples: run.samples.map(u64::from),
@@ -102,18 +104,18 @@ fn row(timeline: &Timeline, state: &GraphicsState, number: u32, run: &DrawRun, c
         draws: run.events.len() as u64,
         pixel_threads,
         overdraw: width.zip(height).and_then(|(width, height)| ratio(pixel_threads, width * height)),
-        start_ns: Some(span.start),
-        end_ns: Some(span.end),
-        duration_ns: Some(span.len()),
-        attributed_ns: Some(run.attributed_ns(timeline)),
+        start_ns: selection.ns(span.start),
+        end_ns: selection.ns(span.end),
+        duration_ns: selection.ns(span.len()),
+        attributed_ns: selection.ns(run.attributed(timeline)),
         geometry_share: cost.geometry_share,
         pixel_share: cost.pixel_share,
         bound: cost.bound,
-        occupancy: timeline.occupancy(ratio(wave_ns, span.len())),
+        occupancy: timeline.occupancy(ratio(wave_time, span.len())),
         context_rolls: draws().filter(|draw| draw.context_roll() == Some(true)).count() as u64,
         targets: with_commas(run.targets()),
-        first_event,
-        last_event: run.events[run.events.len() - 1],
+        first_event: first_event.get(),
+        last_event: run.events[run.events.len() - 1].get(),
         approximate: draws().any(|draw| draw.is_approximate),
         complete: !run.is_cut && draws().all(|draw| draw.is_complete),
     }

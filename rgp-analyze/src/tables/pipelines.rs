@@ -11,8 +11,10 @@ use crate::columns::{Hash, Table, table};
 use crate::context::Context;
 use crate::error::Error;
 use crate::query::Query;
+use crate::selection::Selection;
+use crate::time::Ticks;
 use crate::timeline::data::Timeline;
-use crate::timeline::event::{Detail, Event};
+use crate::timeline::event::{EventDetail, TimelineEvent};
 
 table! {
     /// Each pipeline or kernel that ran, costliest first. A row with no pipeline and no name has all other work, so that
@@ -64,7 +66,7 @@ struct PipelineKey<'a> {
 }
 
 impl<'a> PipelineKey<'a> {
-    fn of(event: &Event, timeline: &'a Timeline) -> Self {
+    fn of(event: &TimelineEvent, timeline: &'a Timeline) -> Self {
         let code = &timeline.code;
         let shader = timeline.locate(event, Stage::Cs).map(|location| location.shader);
         let kernel = shader.filter(|&shader| code.objects[code.shaders[shader].object].abi == Some(Abi::Hsa));
@@ -76,8 +78,8 @@ impl<'a> PipelineKey<'a> {
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let timeline = selection.timeline;
-    let mut groups: BTreeMap<PipelineKey, Vec<&Event>> = BTreeMap::new();
-    for (_, event) in selection.events().filter(|(_, event)| !matches!(event.detail, Detail::Barrier(_))) {
+    let mut groups: BTreeMap<PipelineKey, Vec<&TimelineEvent>> = BTreeMap::new();
+    for (_, event) in selection.events().filter(|(_, event)| !matches!(event.detail, EventDetail::Barrier(_))) {
         groups.entry(PipelineKey::of(event, timeline)).or_default().push(event);
     }
     let other_work = PipelineKey::default();
@@ -87,51 +89,50 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     }
     let mut rows = Vec::with_capacity(groups.len());
     for (key, events) in groups {
-        let mut row = timing(key.pipeline, &events, timeline);
+        let mut row = timing(key.pipeline, &events, &selection);
+        let mut attributed: Ticks = events.iter().map(|event| event.activity.attributed).sum();
         if key != other_work {
             add_resources(&mut row, &events, timeline);
             row.name = row.name.or(key.profiled_name.map(Arc::from));
         } else if has_strays {
             row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
-            row.attributed_ns = row.attributed_ns.map(|ns| ns + timeline.stray_activity.attributed_ns);
+            attributed += timeline.stray_activity.attributed;
         }
-        rows.push(row);
+        rows.push((attributed, Pipeline { attributed_ns: selection.ns(attributed), ..row }));
     }
-    rows.sort_by_key(|row| std::cmp::Reverse(row.attributed_ns));
-    Ok(notes::table_of(&selection, rows, "draws or dispatches"))
+    rows.sort_by_key(|&(attributed, _)| std::cmp::Reverse(attributed));
+    Ok(notes::table_of(&selection, rows.into_iter().map(|(_, row)| row), "draws or dispatches"))
 }
 
-fn timing(pipeline: Option<u64>, events: &[&Event], timeline: &Timeline) -> Pipeline {
+fn timing(pipeline: Option<u64>, events: &[&TimelineEvent], selection: &Selection) -> Pipeline {
     let mut durations: Vec<_> = events.iter().map(|event| event.span.len()).collect();
     durations.sort_unstable();
     let count = durations.len();
-    let costliest = events.iter().rev().max_by_key(|event| event.activity.attributed_ns);
+    let median = durations.get(count / 2).map(|upper| Ticks(upper.0.midpoint(durations[(count - 1) / 2].0)));
+    let total: i128 = durations.iter().copied().map(i128::from).sum();
+    let mean = total.checked_div(count as i128).map(|mean| Ticks(mean as i64));
+    let costliest = events.iter().rev().max_by_key(|event| event.activity.attributed);
     Pipeline {
         pipeline: pipeline.map(Hash),
         name: None,
         events: count as u64,
         waves: events.iter().map(|event| event.work().map(|_| event.waves())).sum(),
-        attributed_ns: Some(events.iter().map(|event| event.activity.attributed_ns).sum()),
-        min_ns: durations.first().copied(),
-        median_ns: durations.get(count / 2).map(|upper| upper.midpoint(durations[(count - 1) / 2])),
-        mean_ns: durations
-            .iter()
-            .map(|&ns| i128::from(ns))
-            .sum::<i128>()
-            .checked_div(count as i128)
-            .map(|mean| mean as i64),
-        max_ns: durations.last().copied(),
+        attributed_ns: None,
+        min_ns: selection.ns(durations.first().copied()),
+        median_ns: selection.ns(median),
+        mean_ns: selection.ns(mean),
+        max_ns: selection.ns(durations.last().copied()),
         stages: None,
         vgprs: None,
         lds_bytes: None,
         scratch_bytes: None,
         occupancy_limit: None,
         limiter: None,
-        region: costliest.and_then(|event| timeline.region_path(event)),
+        region: costliest.and_then(|event| selection.timeline.region_path(event)),
     }
 }
 
-fn add_resources(row: &mut Pipeline, events: &[&Event], timeline: &Timeline) {
+fn add_resources(row: &mut Pipeline, events: &[&TimelineEvent], timeline: &Timeline) {
     let mut stages = BTreeSet::new();
     let mut last_stage = None;
     for (event, run) in events.iter().flat_map(|event| event.stages.iter().map(move |run| (event, run))) {

@@ -4,10 +4,11 @@ use super::notes;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
+use crate::ids::{EventNumber, RegionId};
 use crate::query::Query;
 use crate::selection::Selection;
 use crate::span::Span;
-use crate::timeline::data::Timeline;
+use crate::time::Ticks;
 use crate::timeline::event::EventKind;
 use crate::units::ratio;
 
@@ -53,32 +54,34 @@ table! {
 
 /// The sums over the events of a region.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Contents {
+struct RegionSums {
     dispatches: u64,
     draws: u64,
     barriers: u64,
     waves: u64,
-    attributed_ns: i64,
-    wave_ns: i64,
+    attributed: Ticks,
+    wave_time: Ticks,
     /// When its waves ran.
-    pub(crate) span: Option<Span>,
-    events: Option<(u32, u32)>,
+    span: Option<Span>,
+    first_event: Option<EventNumber>,
+    last_event: Option<EventNumber>,
     is_approximate: bool,
     is_damaged: bool,
     is_selected: bool,
 }
 
-impl Contents {
+impl RegionSums {
     fn add(&mut self, more: Self) {
         *self = Self {
             dispatches: self.dispatches + more.dispatches,
             draws: self.draws + more.draws,
             barriers: self.barriers + more.barriers,
             waves: self.waves + more.waves,
-            attributed_ns: self.attributed_ns + more.attributed_ns,
-            wave_ns: self.wave_ns.saturating_add(more.wave_ns),
+            attributed: self.attributed + more.attributed,
+            wave_time: self.wave_time.saturating_add(more.wave_time),
             span: self.span.into_iter().chain(more.span).reduce(Span::hull),
-            events: self.events.into_iter().chain(more.events).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
+            first_event: self.first_event.into_iter().chain(more.first_event).min(),
+            last_event: self.last_event.max(more.last_event),
             is_approximate: self.is_approximate || more.is_approximate,
             is_damaged: self.is_damaged || more.is_damaged,
             is_selected: self.is_selected || more.is_selected,
@@ -86,42 +89,42 @@ impl Contents {
     }
 }
 
-impl Selection<'_> {
-    /// The regions that the filters keep, by number, with all that is in them.
-    pub(crate) fn regions(&self) -> impl Iterator<Item = (usize, Contents)> {
-        let contents = contents(self.timeline, |number| self.keeps(number)).into_iter().enumerate();
-        contents.filter(|&(number, contents)| {
-            let is_empty_but_kept = contents.events.is_none() && !self.names_one_event();
-            let pushed = Span::instant(self.timeline.regions[number].pushed);
-            self.keeps_region(Some(number as u32))
-                && (contents.is_selected || is_empty_but_kept && self.window.touches(pushed))
-        })
-    }
+/// The regions that the filters keep, with all that is in them.
+fn kept_regions(selection: &Selection) -> impl Iterator<Item = (RegionId, RegionSums)> {
+    let all = (0..).map(RegionId::new).zip(contents(selection));
+    all.filter(|&(region, contents)| {
+        let pushed = Span::instant(selection.timeline.regions[region].pushed);
+        let is_empty_but_kept =
+            contents.first_event.is_none() && !selection.names_one_event() && selection.window.touches(pushed);
+        selection.keeps_region(Some(region)) && (contents.is_selected || is_empty_but_kept)
+    })
 }
 
-fn contents(timeline: &Timeline, is_selected: impl Fn(u32) -> bool) -> Vec<Contents> {
-    let mut contents = vec![Contents::default(); timeline.regions.len()];
+fn contents(selection: &Selection) -> Vec<RegionSums> {
+    let timeline = selection.timeline;
+    let mut contents = vec![RegionSums::default(); timeline.regions.len()];
     for (number, event) in timeline.numbered_events() {
         let Some(region) = event.region else { continue };
         let count = |kind| u64::from(event.kind == Some(kind));
-        contents[region as usize].add(Contents {
+        contents[region].add(RegionSums {
             dispatches: count(EventKind::Dispatch),
             draws: count(EventKind::Draw),
             barriers: count(EventKind::Barrier),
             waves: event.waves(),
-            attributed_ns: event.activity.attributed_ns,
-            wave_ns: event.activity.wave_ns,
+            attributed: event.activity.attributed,
+            wave_time: event.activity.wave_time,
             span: event.worked(),
-            events: Some((number, number)),
+            first_event: Some(number),
+            last_event: Some(number),
             is_approximate: event.is_approximate,
             is_damaged: !event.is_complete,
-            is_selected: is_selected(number),
+            is_selected: selection.keeps(number),
         });
     }
-    for (number, region) in timeline.regions.iter().enumerate().rev() {
+    for (number, region) in RegionId::enumerate(&timeline.regions).rev() {
         if let Some(parent) = region.parent {
             let inner = contents[number];
-            contents[parent as usize].add(inner);
+            contents[parent].add(inner);
         }
     }
     contents
@@ -129,7 +132,7 @@ fn contents(timeline: &Timeline, is_selected: impl Fn(u32) -> bool) -> Vec<Conte
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let rows = selection.regions().map(|(number, contents)| {
+    let rows = kept_regions(&selection).map(|(number, contents)| {
         let region = &selection.timeline.regions[number];
         let span = contents.span.unwrap_or(Span::instant(region.pushed));
         Region {
@@ -139,15 +142,15 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             dispatches: contents.dispatches,
             draws: contents.draws,
             waves: contents.waves,
-            start_ns: Some(span.start),
-            end_ns: Some(span.end),
-            duration_ns: Some(span.len()),
-            attributed_ns: Some(contents.attributed_ns),
+            start_ns: selection.ns(span.start),
+            end_ns: selection.ns(span.end),
+            duration_ns: selection.ns(span.len()),
+            attributed_ns: selection.ns(contents.attributed),
             barriers: contents.barriers,
-            occupancy: selection.timeline.occupancy(ratio(contents.wave_ns, span.len())),
+            occupancy: selection.timeline.occupancy(ratio(contents.wave_time, span.len())),
             queue: region.queue.to_string().into(),
-            first_event: contents.events.map(|(first, _)| first),
-            last_event: contents.events.map(|(_, last)| last),
+            first_event: contents.first_event.map(EventNumber::get),
+            last_event: contents.last_event.map(EventNumber::get),
             approximate: contents.is_approximate,
             complete: !contents.is_damaged,
         }

@@ -8,11 +8,13 @@ use rgp_format::sqtt::TokenKind;
 use super::notes;
 use crate::columns::{Row, Table, table};
 use crate::context::Context;
+use crate::decode::edges::SlotChange;
 use crate::error::{Error, ErrorKind};
+use crate::ids::EventNumber;
 use crate::query::Query;
 use crate::selection::Selection;
 use crate::span::Span;
-use crate::timeline::data::NO_EVENT;
+use crate::time::Cycles;
 use crate::timeline::recording::Recording;
 use crate::timing::second_pass::SecondPass;
 use crate::timing::sinks::listing::MAX_ROWS;
@@ -74,21 +76,22 @@ fn values<'a>(
     let mut cohorts = HashMap::new();
     pass.tokens(recording).filter_map(move |token| {
         let TokenKind::ShaderData { place, value, .. } = token.kind else { return None };
-        while let Some((_, edge)) = edges.next_if(|&(cycles, _)| cycles < token.cycles) {
-            cohorts.insert(edge.place(), (edge.change() != crate::decode::edges::Change::CUT).then_some(edge.cohort()));
+        while let Some((_, edge)) = edges.next_if(|&(cycles, _)| cycles < Cycles(token.cycles)) {
+            cohorts.insert(edge.place(), (edge.change() != SlotChange::CUT).then_some(edge.cohort()));
         }
-        let (cohort, time) = (cohorts.get(&place).copied().flatten(), recording.clock.ns(token.cycles));
-        let event = cohort.map_or(NO_EVENT, |cohort| recording.owners[cohort]);
-        let is_kept = selection.keeps(event) && selection.window.touches(Span { start: time, end: time });
+        let cohort = cohorts.get(&place).copied().flatten();
+        let time = recording.clock.time(Cycles(token.cycles));
+        let event = cohort.and_then(|cohort| recording.owners[cohort]);
+        let is_kept = selection.keeps(event) && selection.window.touches(Span::instant(time));
         is_kept.then(|| ShaderData {
-            event: (event != NO_EVENT).then_some(event),
+            event: event.map(EventNumber::get),
             stage: cohort.and_then(|cohort| recording.trace.cohorts[cohort].launcher.stage()),
             engine: recording.engine,
             array: place.array(),
             unit: place.unit(),
             simd: place.simd(),
             slot: place.slot(),
-            time_ns: Some(time),
+            time_ns: selection.ns(time),
             time_cycles: token.cycles,
             value: value.into(),
         })

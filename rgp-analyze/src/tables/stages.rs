@@ -9,7 +9,8 @@ use crate::context::Context;
 use crate::decode::commands::stage_index;
 use crate::error::Error;
 use crate::query::Query;
-use crate::timeline::data::{NO_EVENT, Timeline};
+use crate::time::Ticks;
+use crate::timeline::data::Timeline;
 use crate::units::ratio;
 
 table! {
@@ -57,22 +58,23 @@ table! {
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let selection = context.select(query)?;
+    let selection = &context.select(query)?;
     let timeline = selection.timeline;
     let lifetimes = &lifetimes(timeline);
     let rows = selection.events().flat_map(|(number, event)| {
         event.stages.iter().map(move |run| {
             let launch = timeline.launch(event, run.stage);
+            let lifetime = lifetimes[number][stage_index(run.stage)];
             EventStage {
-                event: number,
+                event: number.get(),
                 stage: run.stage,
                 shader: launch.location.map(|location| location.shader as u32),
-                start_ns: Some(run.span.start),
-                end_ns: Some(run.span.end),
-                duration_ns: Some(run.span.len()),
+                start_ns: selection.ns(run.span.start),
+                end_ns: selection.ns(run.span.end),
+                duration_ns: selection.ns(run.span.len()),
                 waves: run.waves,
                 threads: run.threads,
-                mean_wave_ns: ratio(lifetimes[number as usize][stage_index(run.stage)], run.waves),
+                mean_wave_ns: selection.ns(lifetime).and_then(|ns| ratio(ns, run.waves)),
                 region: timeline.region_path(event),
                 code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
                 wave_size: run.wave_size.into(),
@@ -86,21 +88,23 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             }
         })
     });
-    Ok(notes::table_of(&selection, rows, "events with waves"))
+    Ok(notes::table_of(selection, rows, "events with waves"))
 }
 
 /// The sum of the waves' lifetimes, by event and stage: all their ends, less all their starts.
-fn lifetimes(timeline: &Timeline) -> Vec<[i64; Stage::ALL.len()]> {
-    let mut sums = vec![[0i64; _]; timeline.events.len()];
+fn lifetimes(timeline: &Timeline) -> Vec<[Ticks; Stage::ALL.len()]> {
+    let mut sums = vec![[Ticks::ZERO; _]; timeline.events.len()];
     for recording in &timeline.recordings {
-        let (mut by_cohort, mut clock) = (vec![0i64; recording.owners.len()], recording.clock.reader());
+        let mut by_cohort = vec![Ticks::ZERO; recording.owners.len()];
+        let mut clock = recording.clock.reader();
         recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+            let sign = if edge.change().rises() { -1 } else { 1 };
             let sum = &mut by_cohort[edge.cohort()];
-            *sum = sum.wrapping_add(clock.ns(cycles) * if edge.change().rises() { -1 } else { 1 });
+            *sum = Ticks(sum.0.wrapping_add(sign * clock.time(cycles).0));
         });
         for ((cohort, &owner), lifetime) in recording.trace.cohorts.iter().zip(&recording.owners).zip(by_cohort) {
-            if let Some(stage) = cohort.launcher.stage().filter(|_| owner != NO_EVENT) {
-                let sum = &mut sums[owner as usize][stage_index(stage)];
+            if let (Some(event), Some(stage)) = (owner, cohort.launcher.stage()) {
+                let sum = &mut sums[event][stage_index(stage)];
                 *sum = sum.saturating_add(lifetime);
             }
         }

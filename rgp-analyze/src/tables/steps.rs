@@ -12,6 +12,7 @@ use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
+use crate::time::Cycles;
 use crate::timing::execution::Execution;
 use crate::timing::life::{StateCause, WaveState};
 use crate::timing::sinks::listing::TimingDetail;
@@ -146,6 +147,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         }
     }
     let labels = &labeller.finish();
+    let selection = &selection;
     let rows = chosen.iter().zip(recorded).flat_map(|(wave, steps)| {
         let stage = &plan.stages[wave.id.stage as usize];
         let shader = stage.entry.map_or(0, |entry| entry.shader as u32);
@@ -164,7 +166,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
                 offset: row.offset,
                 text: label.text.clone(),
                 category: row.instruction.category,
-                time_ns: Some(clock.ns(step.execution.issue())),
+                time_ns: selection.ns(clock.time(Cycles(step.execution.issue()))),
                 time_cycles: step.execution.issue(),
                 latency_cycles: step.execution.latency(),
                 stall_cycles: step.execution.stall.into(),

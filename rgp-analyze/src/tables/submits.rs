@@ -52,8 +52,18 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let clock_sync = &selection.timeline.clock_sync;
     let named: Option<Spans> =
         selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
-    let placed = |ticks: Option<u64>| clock_sync.gpu_ns(ticks?).filter(|_| clock_sync.has_gpu_times);
-    let rows = context.profile()?.queue_events.iter().filter_map(|event| {
+    let is_kept = |span: Span| {
+        clock_sync.has_gpu_times
+            && selection.window.touches(span)
+            && named.as_ref().is_none_or(|events| events.touches(span))
+    };
+    let placed = |timestamp: Option<u64>| if clock_sync.has_gpu_times { clock_sync.gpu_time(timestamp?) } else { None };
+    let mut rows = Vec::new();
+    for event in &context.profile()?.queue_events {
+        let span = clock_sync.queue_span(event);
+        if selection.is_filtered() && !span.is_some_and(is_kept) {
+            continue;
+        }
         let kind = match event.kind {
             QueueEventKind::Submit => Some(SubmitKind::Submit),
             QueueEventKind::Signal => Some(SubmitKind::Signal),
@@ -61,19 +71,17 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             QueueEventKind::Present => Some(SubmitKind::Present),
             _ => None,
         };
-        let (span, is_submit) = (clock_sync.queue_span(event), kind == Some(SubmitKind::Submit));
-        let is_kept =
-            |span: Span| selection.window.touches(span) && named.as_ref().is_none_or(|events| events.touches(span));
-        (!selection.is_filtered() || clock_sync.has_gpu_times && span.is_some_and(is_kept)).then(|| Submit {
+        let is_submit = kind == Some(SubmitKind::Submit);
+        rows.push(Submit {
             kind,
             queue: event.queue.as_deref().map(Arc::from),
             frame: event.frame,
-            cpu_ns: event.cpu_time.and_then(|ticks| clock_sync.cpu_ns(ticks)),
-            start_ns: placed(event.gpu_start),
-            end_ns: placed(event.gpu_end),
-            duration_ns: span.filter(|_| is_submit).map(Span::len),
+            cpu_ns: selection.ns(event.cpu_time.and_then(|timestamp| clock_sync.cpu_time(timestamp))),
+            start_ns: selection.ns(placed(event.gpu_start)),
+            end_ns: selection.ns(placed(event.gpu_end)),
+            duration_ns: if is_submit { selection.ns(span.map(Span::len)) } else { None },
             position: is_submit.then_some(event.position.into()),
-        })
-    });
+        });
+    }
     Ok(notes::table_of(&selection, rows, "queue events"))
 }

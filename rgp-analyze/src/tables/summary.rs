@@ -2,15 +2,16 @@ use std::sync::Arc;
 
 use rgp_format::container::Container;
 
-use super::events::clock_hz;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
 use crate::query::Query;
 use crate::span::{Span, Spans};
+use crate::time::Ticks;
 use crate::timeline::data::Timeline;
-use crate::timeline::event::EventKind;
+use crate::timeline::event::{ClockedTime, EventKind};
 use crate::timeline::submits::Bound;
+use crate::timeline::sweep::Activity;
 use crate::units::ratio;
 
 table! {
@@ -76,25 +77,25 @@ table! {
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let (selection, profile) = (context.select(query)?, context.profile()?);
-    let (timeline, is_whole) = (selection.timeline, !selection.is_filtered());
+    let selection = context.select(query)?;
+    let profile = context.profile()?;
+    let timeline = selection.timeline;
+    let is_whole = !selection.is_filtered();
     let events = || selection.events().map(|(_, event)| event);
     let count = |kind| events().filter(|event| event.kind == Some(kind)).count() as u64;
     let has_waves = profile.container != Container::IntelMeasure;
     let was_measured = !has_waves || !timeline.recordings.is_empty();
-    let (stray_waves, strays) =
-        if is_whole { (timeline.stray_waves, timeline.stray_activity) } else { Default::default() };
+    let stray_waves = if is_whole { timeline.stray_waves } else { 0 };
+    let strays = if is_whole { timeline.stray_activity } else { Activity::default() };
 
     let span =
         if is_whole { timeline.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
-    let busy_ns = events().map(|event| event.activity.attributed_ns).sum::<i64>() + strays.attributed_ns;
-    let wave_ns = events().map(|event| i128::from(event.activity.wave_ns)).sum::<i128>() + i128::from(strays.wave_ns);
-    let idle_ns = span.filter(|_| is_whole).map(|span| span.len() - busy_ns);
-    let (in_barriers, between_submits) =
-        if idle_ns.is_some() && has_waves { divide_idle_time(timeline) } else { (None, None) };
-    let clocked = events().fold((0u64, 0u64), |sum, event| {
-        (sum.0.saturating_add(event.clocked.0), sum.1.saturating_add(event.clocked.1))
-    });
+    let busy = events().map(|event| event.activity.attributed).sum::<Ticks>() + strays.attributed;
+    let wave_time =
+        events().map(|event| i128::from(event.activity.wave_time)).sum::<i128>() + i128::from(strays.wave_time);
+    let idle = if is_whole { span.map(|span| span.len() - busy) } else { None };
+    let causes = if has_waves { idle.map(|idle| IdleCauses::of(timeline, idle)) } else { None };
+    let clocked = events().map(|event| event.clocked).fold(ClockedTime::default(), ClockedTime::plus);
     let row = Summary {
         container: profile.container.name().into(),
         producer: profile.producer.map(|producer| producer.name().into()),
@@ -112,19 +113,19 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         draws: count(EventKind::Draw),
         barriers: has_waves.then(|| count(EventKind::Barrier)),
         waves: has_waves.then(|| events().map(|event| event.waves()).sum::<u64>() + stray_waves),
-        span_ns: span.map(Span::len),
-        busy_ns: was_measured.then_some(busy_ns),
-        idle_ns,
-        idle_barrier_ns: in_barriers,
-        idle_submit_ns: between_submits,
-        idle_other_ns: idle_ns.zip(in_barriers).map(|(idle, barriers)| idle - barriers - between_submits.unwrap_or(0)),
-        frame_ns: timeline.queues.frame_ns,
+        span_ns: selection.ns(span.map(Span::len)),
+        busy_ns: selection.ns(was_measured.then_some(busy)),
+        idle_ns: selection.ns(idle),
+        idle_barrier_ns: selection.ns(causes.map(|causes| causes.in_barriers)),
+        idle_submit_ns: selection.ns(causes.and_then(|causes| causes.between_submits)),
+        idle_other_ns: selection.ns(causes.map(|causes| causes.other)),
+        frame_ns: selection.ns(timeline.queues.frame_time),
         gpu_idle: timeline.queues.gpu_idle,
         bound: timeline.queues.bound,
         submits: timeline.queues.traced_submits,
-        shader_clock_hz: clock_hz(clocked),
+        shader_clock_hz: clocked.hz(),
         wave_slots: timeline.wave_slots,
-        occupancy: timeline.occupancy(ratio(wave_ns, busy_ns)),
+        occupancy: timeline.occupancy(ratio(wave_time, busy)),
         driver: profile.driver.as_deref().map(Arc::from),
         cpu_origin: timeline.clock_sync.cpu_origin_ns(),
         approximate: events().any(|event| event.is_approximate),
@@ -138,15 +139,29 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     })
 }
 
-/// The idle time inside barriers, and that between submissions. Time that is both counts as the latter: a barrier
-/// cannot be blamed while no command buffer runs.
-fn divide_idle_time(timeline: &Timeline) -> (Option<i64>, Option<i64>) {
-    let idle_within = |spans: &Spans| timeline.busy.gaps().map(|gap| spans.covers(gap)).sum::<i64>();
-    let running =
-        Some(&timeline.queues.running).filter(|running| timeline.clock_sync.has_gpu_times && running.hull().is_some());
-    let gaps: Spans = running.into_iter().flat_map(Spans::gaps).collect();
-    let barriers =
-        timeline.events.iter().filter(|event| event.kind == Some(EventKind::Barrier)).map(|event| event.span);
-    let between_submits = idle_within(&gaps);
-    (Some(idle_within(&barriers.chain(gaps.iter()).collect()) - between_submits), running.map(|_| between_submits))
+/// Time that is both inside a barrier and between submissions counts as the latter: a barrier cannot be blamed while no
+/// command buffer runs.
+#[derive(Clone, Copy)]
+struct IdleCauses {
+    in_barriers: Ticks,
+    /// `None` without the submissions' timestamps.
+    between_submits: Option<Ticks>,
+    other: Ticks,
+}
+
+impl IdleCauses {
+    fn of(timeline: &Timeline, idle: Ticks) -> Self {
+        let idle_within = |spans: &Spans| timeline.busy.gaps().map(|gap| spans.covers(gap)).sum::<Ticks>();
+        let running = &timeline.queues.running;
+        let has_submits = timeline.clock_sync.has_gpu_times && running.hull().is_some();
+        let gaps: Spans = if has_submits { running.gaps().collect() } else { Spans::default() };
+        let barriers = timeline.events.iter().filter(|event| event.kind == Some(EventKind::Barrier));
+        let between_submits = idle_within(&gaps);
+        let explained = idle_within(&barriers.map(|event| event.span).chain(gaps.iter()).collect());
+        Self {
+            in_barriers: explained - between_submits,
+            between_submits: has_submits.then_some(between_submits),
+            other: idle - explained,
+        }
+    }
 }

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::named_enum::named_enum;
 use crate::query::Query;
+use crate::time::Ticks;
 
 named_enum! {
     /// What a target holds.
@@ -59,7 +60,7 @@ table! {
 struct TargetUse {
     passes: Vec<u32>,
     draws: u64,
-    attributed_ns: i64,
+    attributed: Ticks,
     is_selected: bool,
 }
 
@@ -69,7 +70,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let state = context.graphics()?;
     let mut uses = vec![TargetUse::default(); state.targets().len()];
     for (pass, run) in (0..).zip(&state.passes) {
-        let attributed_ns = run.attributed_ns(timeline);
+        let attributed = run.attributed(timeline);
         let is_selected = run.events.iter().any(|&event| selection.keeps(event));
         for target in run.targets() {
             let used = &mut uses[target as usize];
@@ -77,7 +78,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             if used.passes.last() != Some(&pass) {
                 used.passes.push(pass);
                 used.draws += run.events.len() as u64;
-                used.attributed_ns += attributed_ns;
+                used.attributed += attributed;
                 used.is_selected |= is_selected;
             }
         }
@@ -100,11 +101,11 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             compressed: target.compressed,
             passes: used.passes.len() as u64,
             draws: used.draws,
-            attributed_ns: Some(used.attributed_ns),
+            attributed_ns: selection.ns(used.attributed),
             mip_level: target.mip_level.into(),
             address: target.address_low,
             first_pass,
-            region: region.map(|region| timeline.regions[region as usize].path.clone()),
+            region: region.map(|region| timeline.regions[region].path.clone()),
         }
     });
     Ok(graphics_notes::say_what_lacks_a_pass(&selection, state, Table::from_rows(rows), "targets"))

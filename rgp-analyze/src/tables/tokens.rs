@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
 use crate::span::{Span, Spans};
+use crate::time::Cycles;
 
 table! {
     /// The raw tokens of one engine, in order, for people who study the hardware.
@@ -64,19 +65,22 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         let tokens = Tokens::new(&profile.streams[recording.stream].bytes[first / 2..trace.end / 2], profile.gfx)
             .map_while(Result::ok);
         // The clock is known to be sound only up to the last token that the timeline read; a little may follow it.
-        let is_timed = recording.clock.reaches(trace.end_cycles.saturating_mul(2).saturating_add(1 << 20));
+        let horizon = trace.end_cycles.saturating_add(trace.end_cycles).saturating_add(Cycles(1 << 20));
+        let horizon = if recording.clock.reaches(horizon) { horizon } else { trace.end_cycles };
         tokens.map(move |token| {
-            let is_near = token.cycles <= trace.end_cycles
-                || is_timed && token.cycles - trace.end_cycles <= trace.end_cycles + (1 << 20);
-            (first as u64, token, is_near.then(|| clock.ns(token.cycles)))
+            let cycles = Cycles(token.cycles);
+            (first as u64, token, (cycles <= horizon).then(|| clock.time(cycles)))
         })
     });
     let tokens =
-        tokens.filter(|(_, _, ns)| !selection.is_filtered() || ns.is_some_and(|ns| is_kept(Span::instant(ns))));
+        tokens.filter(|(_, _, time)| !selection.is_filtered() || time.is_some_and(|time| is_kept(Span::instant(time))));
     let mut names = Names::default();
     let running = tokens.take_while(|_| !context.monitor().is_interrupted()).take(MAX_ROWS + 1);
-    let table =
-        notes::table_of(&selection, running.map(|(first, token, ns)| row(first, token, ns, &mut names)), "tokens");
+    let table = notes::table_of(
+        &selection,
+        running.map(|(first, token, time)| row(first, token, selection.ns(time), &mut names)),
+        "tokens",
+    );
     context.check_interrupt()?;
     if table.len() > MAX_ROWS {
         return Err(context

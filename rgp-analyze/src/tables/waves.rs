@@ -4,12 +4,14 @@ use rgp_format::sqtt::Place;
 use super::notes;
 use crate::columns::{Row, Table, table};
 use crate::context::Context;
-use crate::decode::edges::Change;
+use crate::decode::edges::SlotChange;
 use crate::error::Error;
+use crate::ids::EventNumber;
 use crate::parallel;
 use crate::query::Query;
+use crate::selection::Selection;
 use crate::span::Span;
-use crate::timeline::data::NO_EVENT;
+use crate::time::{Cycles, Ticks};
 use crate::timeline::recording::Recording;
 
 table! {
@@ -50,41 +52,50 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     recordings.sort_by_key(|recording| recording.engine);
     let is_large = recordings.iter().map(|recording| recording.trace.edges.len()).sum::<usize>() > 100_000;
     let batches = parallel::map(recordings, is_large, |recording| {
-        let kept: Vec<_> = recording.owners.iter().map(|&owner| selection.keeps(owner)).collect();
-        let span =
-            |wave: &Wave| Span { start: wave.start_ns.unwrap_or(0), end: wave.end_ns.unwrap_or(Span::ALWAYS.end) };
-        match selection.is_filtered() {
-            _ if context.monitor().is_interrupted() => Wave::arrays(std::iter::empty()),
-            true => Wave::arrays(waves(recording, &kept).filter(|wave| selection.window.touches(span(wave)))),
-            false => Wave::arrays(waves(recording, &kept)),
+        if context.monitor().is_interrupted() {
+            return Wave::arrays(std::iter::empty());
         }
+        let kept: Vec<_> = recording.owners.iter().map(|&owner| selection.keeps(owner)).collect();
+        let waves = waves(recording, &kept, &selection);
+        if !selection.is_filtered() {
+            return Wave::arrays(waves);
+        }
+        // Without a clock there are no times, and no window either.
+        let span = |wave: &Wave| Span {
+            start: wave.start_ns.map_or(Ticks::ZERO, Ticks),
+            end: wave.end_ns.map_or(Span::ALWAYS.end, Ticks),
+        };
+        Wave::arrays(waves.filter(|wave| selection.window.touches(span(wave))))
     });
     context.check_interrupt()?;
     Ok(notes::say_why_empty(&selection, Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches), "waves"))
 }
 
 /// The waves of the cohorts that are `kept`, in order of their starts.
-fn waves(recording: &Recording, kept: &[bool]) -> impl Iterator<Item = Wave> {
-    const UNKNOWN: u64 = u64::MAX;
+fn waves(recording: &Recording, kept: &[bool], selection: &Selection) -> impl Iterator<Item = Wave> {
+    const UNKNOWN: Cycles = Cycles::MAX;
     let edges = || recording.trace.edges.iter_from(0).filter(|(_, edge)| kept[edge.cohort()]);
     // For each slot, the wave that holds it; a restored wave has no row of its own.
-    let (mut ends, mut holders) = (Vec::new(), vec![usize::MAX; Place::COUNT]);
+    let mut holders = vec![usize::MAX; Place::COUNT];
+    let mut ends = Vec::new();
     edges().for_each(|(cycles, edge)| {
         let holder = std::mem::replace(&mut holders[edge.place().index()], usize::MAX);
         if edge.change().new_wave().is_some() {
             holders[edge.place().index()] = ends.len();
             ends.push(UNKNOWN);
-        } else if let Some(end) = ends.get_mut(holder).filter(|_| edge.change() == Change::END) {
+        } else if let Some(end) = ends.get_mut(holder).filter(|_| edge.change() == SlotChange::END) {
             *end = cycles;
         }
     });
     let mut starts = edges().filter_map(|(cycles, edge)| Some((cycles, edge, edge.change().new_wave()?)));
-    let (mut start_clock, mut end_clock) = (recording.clock.reader(), recording.clock.reader());
+    let mut start_clock = recording.clock.reader();
+    let mut end_clock = recording.clock.reader();
     ends.into_iter().map(move |end| {
         let (start, edge, (wave_size, lanes)) = starts.next().expect("`ends` has an entry for each start");
-        let (place, end) = (edge.place(), (end != UNKNOWN).then_some(end));
+        let place = edge.place();
+        let end = (end != UNKNOWN).then_some(end);
         Wave {
-            event: Some(recording.owners[edge.cohort()]).filter(|&owner| owner != NO_EVENT),
+            event: recording.owners[edge.cohort()].map(EventNumber::get),
             engine: recording.engine.min(u8::MAX.into()) as u8,
             array: place.array(),
             unit: place.unit(),
@@ -93,10 +104,10 @@ fn waves(recording: &Recording, kept: &[bool]) -> impl Iterator<Item = Wave> {
             stage: recording.trace.cohorts[edge.cohort()].launcher.stage(),
             wave_size,
             lanes,
-            start_ns: Some(start_clock.ns(start)),
-            end_ns: end.map(|end| end_clock.ns(end)),
-            start_cycles: start,
-            end_cycles: end,
+            start_ns: selection.ns(start_clock.time(start)),
+            end_ns: selection.ns(end.map(|end| end_clock.time(end))),
+            start_cycles: start.0,
+            end_cycles: end.map(|end| end.0),
         }
     })
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rgp_format::container::Profile;
 
-use super::clock::{Clock, MAX_NS};
+use super::clock::{EngineClock, MAX_TICKS};
 use super::recording::Recording;
-use crate::decode::clock_samples::ticks_between;
 use crate::decode::trace::Trace;
 use crate::diagnostics::Diagnostics;
+use crate::time::{Cycles, TickUnit, Ticks};
 use crate::units;
 
 const USUAL_TIMESTAMP_HZ: u64 = 100_000_000;
@@ -18,97 +18,117 @@ const PLAUSIBLE_SHADER_HZ: std::ops::Range<u64> = 100_000_000..10_000_000_000;
 /// How the other clocks of a capture relate to its time line.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ClockSync {
-    /// Whether the rate of the shader clock is known at all. If not, "nanoseconds" are cycles, and are never shown.
-    pub(crate) is_timed: bool,
-    /// Whether [`gpu_ns`](Self::gpu_ns) gives times on the time line. Its differences hold either way.
+    pub(crate) unit: TickUnit,
+    /// Whether [`gpu_time`](Self::gpu_time) gives times on the time line. Its differences hold either way.
     pub(crate) has_gpu_times: bool,
-    ns_per_tick: Option<f64>,
-    /// A GPU timestamp, and its time.
-    anchor: (u64, i64),
-    /// A CPU timestamp, its time, and the length of a CPU tick.
-    cpu: Option<(u64, i64, f64)>,
+    gpu: Option<TimestampScale>,
+    cpu: Option<TimestampScale>,
+}
+
+/// Places the timestamps of a clock that runs at a constant rate.
+#[derive(Clone, Copy, Debug)]
+struct TimestampScale {
+    /// One timestamp, and its time.
+    timestamp: u64,
+    time: Ticks,
+    ns_per_period: f64,
+}
+
+impl TimestampScale {
+    /// `None` past the limit on times.
+    fn time_of(self, timestamp: u64) -> Option<Ticks> {
+        let since = (timestamp.wrapping_sub(self.timestamp) as i64 as f64 * self.ns_per_period).round();
+        (since.abs() < MAX_TICKS as f64).then(|| self.time + Ticks(since as i64))
+    }
 }
 
 impl ClockSync {
-    /// The time of a GPU timestamp.
-    pub(crate) fn gpu_ns(&self, ticks: u64) -> Option<i64> {
-        scale(ticks, self.anchor, self.ns_per_tick?)
+    pub(crate) fn gpu_time(&self, timestamp: u64) -> Option<Ticks> {
+        self.gpu?.time_of(timestamp)
     }
 
-    /// The time of a CPU timestamp.
-    pub(crate) fn cpu_ns(&self, ticks: u64) -> Option<i64> {
-        let (anchor, ns, ns_per_tick) = self.cpu?;
-        scale(ticks, (anchor, ns), ns_per_tick)
+    pub(crate) fn cpu_time(&self, timestamp: u64) -> Option<Ticks> {
+        self.cpu?.time_of(timestamp)
     }
 
-    /// What the CPU's clock read at a time, in its ticks.
-    pub(crate) fn cpu_ticks(&self, ns: i64) -> Option<u64> {
-        let (anchor, anchor_ns, ns_per_tick) = self.cpu?;
-        anchor.checked_add_signed(((ns - anchor_ns) as f64 / ns_per_tick) as i64)
+    /// What the CPU's clock read at a time.
+    pub(crate) fn cpu_timestamp(&self, time: Ticks) -> Option<u64> {
+        let cpu = self.cpu?;
+        cpu.timestamp.checked_add_signed(((time - cpu.time).as_f64() / cpu.ns_per_period) as i64)
     }
 
     /// What the CPU's clock read at time 0, in nanoseconds.
     pub(crate) fn cpu_origin_ns(&self) -> Option<i64> {
-        let (anchor, anchor_ns, ns_per_tick) = self.cpu?;
-        let whole = i128::from(anchor) * (ns_per_tick * 1e9).round() as i64 as i128 / 1_000_000_000;
-        (whole - i128::from(anchor_ns)).try_into().ok()
+        let cpu = self.cpu?;
+        let ns_per_billion_periods = i128::from((cpu.ns_per_period * 1e9).round() as i64);
+        let timestamp_ns = i128::from(cpu.timestamp) * ns_per_billion_periods / 1_000_000_000;
+        (timestamp_ns - i128::from(cpu.time)).try_into().ok()
+    }
+
+    /// Ties in the CPU's clock by the calibration nearest to the trace.
+    fn cpu_scale(&self, profile: &Profile) -> Option<TimestampScale> {
+        if !self.has_gpu_times {
+            return None;
+        }
+        let ns_per_period = 1e9 / profile.cpu.as_ref()?.timestamp_hz? as f64;
+        let scales = profile.calibrations.iter().filter_map(|calibration| {
+            let time = self.gpu_time(calibration.gpu_time)?;
+            Some(TimestampScale { timestamp: calibration.cpu_time, time, ns_per_period })
+        });
+        scales.min_by_key(|scale| scale.time.0.abs())
     }
 }
 
-fn scale(ticks: u64, (anchor, anchor_ns): (u64, i64), ns_per_tick: f64) -> Option<i64> {
-    let since = (ticks.wrapping_sub(anchor) as i64 as f64 * ns_per_tick).round();
-    (since.abs() < MAX_NS as f64).then(|| anchor_ns + since as i64)
-}
-
-/// A trace that has no clock yet.
+/// A trace that is not on the time line yet.
 pub(super) struct Unplaced {
-    pub(super) stream: usize,
-    pub(super) engine: u32,
-    pub(super) part: (u32, usize),
-    pub(super) trace: Trace,
+    stream: usize,
+    engine: u32,
+    part: (u32, usize),
+    trace: Trace,
+    clock: Option<EngineClock>,
+    is_measured: bool,
 }
 
-/// Gives each trace its clock. `traces` are in order of part.
+impl Unplaced {
+    pub(super) fn new(stream: usize, engine: u32, part: (u32, usize), trace: Trace) -> Self {
+        Self { stream, engine, part, trace, clock: None, is_measured: false }
+    }
+
+    fn usable_clock(&self) -> Option<&EngineClock> {
+        self.clock.as_ref().filter(|clock| clock.reaches(self.trace.end_cycles))
+    }
+
+    fn into_recording(self) -> Option<Recording> {
+        let clock = self.usable_clock()?.clone();
+        let Self { stream, engine, part, trace, is_measured, .. } = self;
+        Some(Recording { stream, engine, part, trace, clock, is_measured, owners: Vec::new(), first_event: None })
+    }
+}
+
+/// Gives each trace its clock, and puts them in order of part and engine.
 pub(super) fn place(
     mut traces: Vec<Unplaced>,
     profile: &Profile,
     diagnostics: &mut Diagnostics,
 ) -> (Vec<Recording>, ClockSync) {
-    let stated_hz = profile
-        .gpu
-        .as_ref()
-        .and_then(|gpu| gpu.timestamp_hz)
-        .or(traces.iter().find_map(|one| one.trace.log.realtime_hz));
-    let ns_per_tick = 1e9 / stated_hz.unwrap_or(USUAL_TIMESTAMP_HZ) as f64;
-    let first_gpu_time = profile.queue_events.iter().filter_map(|event| event.gpu_start).min();
-    let known_time = profile.calibrations.first().map(|calibration| calibration.gpu_time).or(first_gpu_time);
-    let (mut clocks, anchor) = sampled_clocks(&mut traces, known_time, ns_per_tick);
+    traces.sort_by_key(|one| (one.part, one.engine));
+    let traced_hz = traces.iter().find_map(|one| one.trace.log.realtime_hz);
+    let stated_hz = profile.gpu.as_ref().and_then(|gpu| gpu.timestamp_hz).or(traced_hz);
+    let ns_per_period = 1e9 / stated_hz.unwrap_or(USUAL_TIMESTAMP_HZ) as f64;
+    let first_queue_time = profile.queue_events.iter().filter_map(|event| event.gpu_start).min();
+    let known_time = profile.calibrations.first().map(|calibration| calibration.gpu_time).or(first_queue_time);
+    let anchor = give_sampled_clocks(&mut traces, known_time, ns_per_period);
     if anchor.is_some() && stated_hz.is_none() {
-        diagnostics.info(
-            "assumed_timestamp_rate",
-            None,
-            1,
-            "The file does not state the rate of its realtime samples; 100 MHz is assumed.",
-        );
+        let message = "The file does not state the rate of its realtime samples; 100 MHz is assumed.";
+        diagnostics.info("assumed_timestamp_rate", None, 1, message);
     }
-    let is_measured: Vec<_> = clocks.iter().map(Option::is_some).collect();
-    let is_timed = fill_in_clocks(&traces, &mut clocks, profile, diagnostics);
+    let unit = give_other_clocks(&mut traces, profile, diagnostics);
 
     let mut recordings = Vec::new();
-    for ((Unplaced { stream, engine, part, trace }, clock), is_measured) in
-        traces.into_iter().zip(clocks).zip(is_measured)
-    {
-        match clock.filter(|clock| clock.reaches(trace.end_cycles)) {
-            Some(clock) => recordings.push(Recording {
-                stream,
-                engine,
-                part,
-                trace,
-                clock,
-                is_measured,
-                owners: Vec::new(),
-                events: 0..0,
-            }),
+    for trace in traces {
+        let engine = trace.engine;
+        match trace.into_recording() {
+            Some(recording) => recordings.push(recording),
             None => {
                 let message = "A trace's times lie more than three days from the others or from each other, which is the limit. \
                                It is taken for damaged and left out; capture again.";
@@ -116,87 +136,87 @@ pub(super) fn place(
             }
         }
     }
-    let zero = recordings.iter().map(|recording| recording.clock.ns(0)).min().unwrap_or(0);
-    recordings.iter_mut().for_each(|recording| recording.clock.delay(-zero));
+    let earliest = recordings.iter().map(|recording| recording.clock.time(Cycles::ZERO)).min();
+    let anchor_time = Ticks::ZERO - earliest.unwrap_or_default();
+    for recording in &mut recordings {
+        recording.clock.delay(anchor_time);
+    }
 
-    let mut clock_sync = ClockSync {
-        is_timed,
-        has_gpu_times: anchor.is_some() || recordings.is_empty(),
-        ns_per_tick: (stated_hz.is_some() || anchor.is_some()).then_some(ns_per_tick),
-        anchor: (anchor.or(first_gpu_time).or(known_time).unwrap_or(0), -zero),
-        cpu: None,
-    };
-    let calibration =
-        profile.calibrations.iter().filter_map(|one| Some((one.cpu_time, clock_sync.gpu_ns(one.gpu_time)?)));
-    let nearest = calibration.min_by_key(|(_, ns)| ns.abs()).filter(|_| clock_sync.has_gpu_times);
-    let cpu_hz = profile.cpu.as_ref().and_then(|cpu| cpu.timestamp_hz);
-    clock_sync.cpu = nearest.zip(cpu_hz).map(|((ticks, ns), hz)| (ticks, ns, 1e9 / hz as f64));
+    let timestamp = anchor.or(first_queue_time).or(known_time).unwrap_or(0);
+    let has_rate = stated_hz.is_some() || anchor.is_some();
+    let gpu = has_rate.then_some(TimestampScale { timestamp, time: anchor_time, ns_per_period });
+    let mut clock_sync = ClockSync { unit, has_gpu_times: anchor.is_some() || recordings.is_empty(), gpu, cpu: None };
+    clock_sync.cpu = clock_sync.cpu_scale(profile);
     (recordings, clock_sync)
 }
 
-/// The clocks of the traces that have samples, and the GPU timestamp of their time 0.
-fn sampled_clocks(
-    traces: &mut [Unplaced],
-    mut near: Option<u64>,
-    ns_per_tick: f64,
-) -> (Vec<Option<Clock>>, Option<u64>) {
+/// Gives a clock to each trace that has samples. Returns the GPU timestamp of their time 0.
+fn give_sampled_clocks(traces: &mut [Unplaced], known_time: Option<u64>, ns_per_period: f64) -> Option<u64> {
     // Samples are cut to as few as 36 bits. The first is widened by a timestamp of the container, the rest by each other.
-    let widen = |one: &Unplaced| {
-        let (reading, width) = Some(one.trace.samples.first).filter(|_| one.trace.samples.list.len() >= 2)?;
-        let from = near.unwrap_or(reading);
-        Some(*near.insert(from.wrapping_add_signed(ticks_between(from, reading, width))))
-    };
-    let firsts: Vec<_> = traces.iter().map(widen).collect();
+    let mut near = known_time;
+    let mut sampled = Vec::new();
+    for one in traces.iter_mut().filter(|one| one.trace.samples.list.len() >= 2) {
+        let reading = one.trace.samples.first;
+        let from = near.unwrap_or(reading.value);
+        let first = from.wrapping_add_signed(reading.periods_since(from));
+        near = Some(first);
+        sampled.push((first, one));
+    }
     // The median, so that one damaged trace does not put the others out of reach.
-    let mut sorted: Vec<_> = firsts.iter().flatten().copied().collect();
-    sorted.sort_unstable();
-    let anchor = sorted.get(sorted.len() / 2).copied();
-    let clock = |(one, first): (&mut Unplaced, Option<u64>)| {
-        let origin = scale(first?, (anchor?, 0), ns_per_tick).unwrap_or(MAX_NS);
-        Clock::sampled(Arc::new(std::mem::take(&mut one.trace.samples)), ns_per_tick, origin)
-    };
-    (traces.iter_mut().zip(firsts).map(clock).collect(), anchor)
+    sampled.sort_by_key(|&(first, _)| first);
+    let anchor = sampled.get(sampled.len() / 2)?.0;
+
+    let scale = TimestampScale { timestamp: anchor, time: Ticks::ZERO, ns_per_period };
+    for (first, one) in sampled {
+        let origin = scale.time_of(first).unwrap_or(Ticks(MAX_TICKS));
+        let samples = std::mem::take(&mut one.trace.samples);
+        one.clock = EngineClock::sampled(Arc::new(samples), ns_per_period, origin);
+        one.is_measured = true;
+    }
+    Some(anchor)
 }
 
-/// Gives a clock to each trace without samples. Returns whether their rate is known.
-fn fill_in_clocks(
-    traces: &[Unplaced],
-    clocks: &mut [Option<Clock>],
-    profile: &Profile,
-    diagnostics: &mut Diagnostics,
-) -> bool {
-    let usable =
-        |(one, clock): (&Unplaced, &Option<Clock>)| clock.clone().filter(|clock| clock.reaches(one.trace.end_cycles));
-    let measured_hz = traces.iter().zip(&*clocks).find_map(usable).map(|clock| clock.mean_hz() as u64);
-    let stated = profile.gpu.iter().flat_map(|gpu| [gpu.shader_clock_hz, gpu.max_shader_clock_hz]);
-    let hz = measured_hz.into_iter().chain(stated.flatten()).find(|hz| PLAUSIBLE_SHADER_HZ.contains(hz));
-    let (mut is_timed, mut end, mut first) = (true, None, 0);
-    for part in traces.chunk_by(|a, b| a.part == b.part) {
-        let clocks = &mut clocks[first..first + part.len()];
-        first += part.len();
-        let sampled = part.iter().zip(&*clocks).find_map(|pair| Some((pair.0, usable(pair)?)));
-        let (leader, clock) =
-            sampled.clone().unwrap_or_else(|| (&part[0], Clock::steady(hz.unwrap_or(1_000_000_000), end.unwrap_or(0))));
-        if sampled.is_none() {
-            is_timed &= hz.is_some();
-            report_steady_clock(hz, end.is_some(), diagnostics);
-        }
-        for (one, own) in part.iter().zip(clocks.iter_mut()).filter(|(_, own)| own.is_none()) {
-            let shared = shared_instant(&leader.trace, &one.trace).unwrap_or_default();
-            *own = Some(clock.lent(shared.0, shared.1));
+/// Gives a clock to each trace without samples: another engine's, or a steady one. Returns what a tick then is.
+fn give_other_clocks(traces: &mut [Unplaced], profile: &Profile, diagnostics: &mut Diagnostics) -> TickUnit {
+    let measured_hz = traces.iter().find_map(Unplaced::usable_clock).map(|clock| clock.mean_hz() as u64);
+    let stated_hz = profile.gpu.iter().flat_map(|gpu| [gpu.shader_clock_hz, gpu.max_shader_clock_hz]).flatten();
+    let hz = measured_hz.into_iter().chain(stated_hz).find(|hz| PLAUSIBLE_SHADER_HZ.contains(hz));
+
+    let mut unit = TickUnit::Nanosecond;
+    let mut end_so_far: Option<Ticks> = None;
+    for part in traces.chunk_by_mut(|a, b| a.part == b.part) {
+        let sampled = part.iter().position(|one| one.usable_clock().is_some());
+        let leader = sampled.unwrap_or(0);
+        let clock = match part[leader].usable_clock() {
+            Some(clock) => clock.clone(),
+            None => {
+                if hz.is_none() {
+                    unit = TickUnit::ShaderCycle;
+                }
+                report_steady_clock(hz, end_so_far.is_some(), diagnostics);
+                EngineClock::steady(hz, end_so_far.unwrap_or_default())
+            }
+        };
+        for index in 0..part.len() {
+            if part[index].clock.is_some() {
+                continue;
+            }
+            let (leaders, own) = shared_instant(&part[leader].trace, &part[index].trace).unwrap_or_default();
+            let one = &mut part[index];
+            one.clock = Some(clock.lent(leaders, own));
             if sampled.is_some() && one.trace.edges.len() > 0 {
                 let message = "The engine has no realtime samples, so its times are approximate: they use another engine's clock.";
                 diagnostics.info("borrowed_clock", Some(one.engine), 1, message);
             }
         }
-        let ends = part.iter().zip(&*clocks).filter_map(|pair| Some(usable(pair)?.ns(pair.0.trace.end_cycles) + 1));
-        end = ends.chain(end).max();
+        let ends = part.iter().filter_map(|one| Some(one.usable_clock()?.time(one.trace.end_cycles) + Ticks::ONE));
+        end_so_far = end_so_far.max(ends.max());
     }
-    is_timed
+    unit
 }
 
 /// When both engines saw the same token, in the cycles of each.
-fn shared_instant(a: &Trace, b: &Trace) -> Option<(u64, u64)> {
+fn shared_instant(a: &Trace, b: &Trace) -> Option<(Cycles, Cycles)> {
     let first_command = |trace: &Trace| trace.log.commands.first().map(|command| command.issued);
     a.log.first_initiator.zip(b.log.first_initiator).or(first_command(a).zip(first_command(b)))
 }

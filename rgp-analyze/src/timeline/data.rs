@@ -9,16 +9,14 @@ use rgp_format::container::Container;
 use rgp_format::occupancy::Hardware;
 
 use super::clock_sync::ClockSync;
-use super::event::{Event, Region};
+use super::event::{LabelRegion, TimelineEvent};
 use super::profiled::ProfiledPart;
 use super::recording::Recording;
 use super::submits::Queues;
 use super::sweep::Activity;
 use crate::diagnostics::Diagnostics;
+use crate::ids::EventNumber;
 use crate::span::Spans;
-
-/// The owner of waves that belong to no event.
-pub(crate) const NO_EVENT: u32 = u32::MAX;
 
 pub(crate) struct Timeline {
     pub(crate) container: Container,
@@ -27,9 +25,9 @@ pub(crate) struct Timeline {
     /// By part, then engine.
     pub(crate) recordings: Vec<Recording>,
     /// In command order.
-    pub(crate) events: Vec<Event>,
+    pub(crate) events: Vec<TimelineEvent>,
     /// In order of their pushes, so each comes after its parent.
-    pub(crate) regions: Vec<Region>,
+    pub(crate) regions: Vec<LabelRegion>,
     /// When any wave ran.
     pub(crate) busy: Spans,
     /// The waves of no event.
@@ -50,12 +48,12 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// The events that a capture has, with their numbers.
-    pub(crate) fn numbered_events(&self) -> impl Iterator<Item = (u32, &Event)> + Clone {
-        self.events.iter().enumerate().map(|(number, event)| (number as u32, event))
+    pub(crate) fn numbered_events(&self) -> impl Iterator<Item = (EventNumber, &TimelineEvent)> + Clone {
+        EventNumber::enumerate(&self.events)
     }
 
-    pub(crate) fn region_path(&self, event: &Event) -> Option<Arc<str>> {
-        event.region.map(|region| self.regions[region as usize].path.clone())
+    pub(crate) fn region_path(&self, event: &TimelineEvent) -> Option<Arc<str>> {
+        event.region.map(|region| self.regions[region].path.clone())
     }
 
     pub(crate) fn occupancy(&self, mean_waves: Option<f64>) -> Option<f64> {

@@ -7,9 +7,12 @@ use rgp_format::marker::CallKind;
 use rgp_format::sqtt::Queue;
 
 use super::sweep::Activity;
-use crate::decode::commands::{Barrier, Work};
+use crate::decode::commands::{BarrierCommand, WorkCommand};
+use crate::ids::{EventNumber, RegionId, ShaderId};
 use crate::named_enum::named_enum;
 use crate::span::Span;
+use crate::time::{Cycles, Ticks};
+use crate::units::ratio;
 
 named_enum! {
     /// What an event is.
@@ -25,39 +28,62 @@ named_enum! {
 
 /// A draw, dispatch or barrier.
 #[derive(Clone, Debug)]
-pub(crate) struct Event {
+pub(crate) struct TimelineEvent {
     pub(crate) kind: Option<EventKind>,
     pub(crate) call: Option<Arc<str>>,
     pub(crate) call_kind: CallKind,
     pub(crate) queue: Option<Queue>,
     /// Its innermost region.
-    pub(crate) region: Option<u32>,
+    pub(crate) region: Option<RegionId>,
     pub(crate) label: Option<Arc<str>>,
-    pub(crate) parent: Option<u32>,
+    pub(crate) parent: Option<EventNumber>,
     pub(crate) pipeline: Option<u64>,
     /// The shader of its first stage, if the waves reach that through a prolog whose code is not in the capture.
-    pub(crate) vertex_shader: Option<usize>,
+    pub(crate) vertex_shader: Option<ShaderId>,
     /// Which trace of a rocprofv3 folder it is from.
     pub(crate) part: u32,
-    pub(crate) issued: i64,
+    pub(crate) issued: Ticks,
     /// Its waves, its markers if it is a barrier, or the instant of its issue.
     pub(crate) span: Span,
     /// In order of stage.
     pub(crate) stages: Vec<StageRun>,
     pub(crate) activity: Activity,
-    /// Stretches in which its waves ran on engines with realtime samples, in cycles and in nanoseconds.
-    pub(crate) clocked: (u64, u64),
+    pub(crate) clocked: ClockedTime,
     pub(crate) is_approximate: bool,
     pub(crate) is_complete: bool,
-    pub(crate) detail: Detail,
+    pub(crate) detail: EventDetail,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Detail {
-    Work(Work),
-    Barrier(Barrier),
+pub(crate) enum EventDetail {
+    Work(WorkCommand),
+    Barrier(BarrierCommand),
     /// A row of an `INTEL_MEASURE` log, which has no waves.
     Measured(usize),
+}
+
+/// Stretches in which waves ran on engines with realtime samples, which give the rate of the shader clock.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ClockedTime {
+    pub(super) cycles: Cycles,
+    /// On such an engine a tick is a nanosecond.
+    pub(super) time: Ticks,
+}
+
+impl ClockedTime {
+    /// Over less than this, rounding would be most of the rate.
+    const MIN_TIME: Ticks = Ticks(100);
+
+    pub(crate) fn plus(self, more: Self) -> Self {
+        Self { cycles: self.cycles.saturating_add(more.cycles), time: self.time.saturating_add(more.time) }
+    }
+
+    pub(crate) fn hz(self) -> Option<u64> {
+        if self.time < Self::MIN_TIME {
+            return None;
+        }
+        ratio(self.cycles, self.time).map(|ghz| (ghz * 1e9).round() as u64)
+    }
 }
 
 /// The waves of one stage of an event.
@@ -72,18 +98,18 @@ pub(crate) struct StageRun {
 
 /// A label, from its push to its pop.
 #[derive(Clone, Debug)]
-pub(crate) struct Region {
+pub(crate) struct LabelRegion {
     pub(crate) path: Arc<str>,
     pub(crate) name: Arc<str>,
-    pub(crate) parent: Option<u32>,
+    pub(crate) parent: Option<RegionId>,
     pub(crate) depth: u32,
     pub(crate) queue: Queue,
-    pub(crate) pushed: i64,
+    pub(crate) pushed: Ticks,
 }
 
-impl Event {
+impl TimelineEvent {
     /// An event with no waves yet.
-    pub(super) fn new(span: Span, detail: Detail) -> Self {
+    pub(super) fn new(span: Span, detail: EventDetail) -> Self {
         Self {
             kind: None,
             call: None,
@@ -99,15 +125,15 @@ impl Event {
             span,
             stages: Vec::new(),
             activity: Activity::default(),
-            clocked: (0, 0),
+            clocked: ClockedTime::default(),
             is_approximate: false,
             is_complete: true,
             detail,
         }
     }
 
-    pub(crate) fn work(&self) -> Option<&Work> {
-        let Detail::Work(work) = &self.detail else { return None };
+    pub(crate) fn work(&self) -> Option<&WorkCommand> {
+        let EventDetail::Work(work) = &self.detail else { return None };
         Some(work)
     }
 
@@ -130,25 +156,19 @@ impl Event {
 
     /// When the GPU worked on it; `None` for barriers and for events without waves.
     pub(crate) fn worked(&self) -> Option<Span> {
-        (!self.stages.is_empty() || matches!(self.detail, Detail::Measured(_))).then_some(self.span)
+        (!self.stages.is_empty() || matches!(self.detail, EventDetail::Measured(_))).then_some(self.span)
     }
 
     pub(super) fn add(&mut self, more: StageRun) {
         self.span = if self.stages.is_empty() { more.span } else { self.span.hull(more.span) };
-        match self.stages.binary_search_by_key(&more.stage, |run| run.stage) {
-            Ok(at) => {
-                let run = &mut self.stages[at];
-                *run = StageRun {
-                    span: run.span.hull(more.span),
-                    waves: run.waves + more.waves,
-                    threads: run.threads + more.threads,
-                    ..*run
-                };
-            }
-            Err(at) => {
-                self.stages.reserve_exact(1);
-                self.stages.insert(at, more);
-            }
+        if let Some(run) = self.stages.iter_mut().find(|run| run.stage == more.stage) {
+            run.span = run.span.hull(more.span);
+            run.waves += more.waves;
+            run.threads += more.threads;
+            return;
         }
+        // Most events have one or two stages, and there can be millions of events.
+        self.stages.reserve_exact(1);
+        self.stages.insert(self.stages.partition_point(|run| run.stage < more.stage), more);
     }
 }

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use rgp_format::container::{MeasuredWork, Measurement};
 
-use super::clock::MAX_NS;
-use super::event::{Detail, Event, EventKind};
+use super::clock::MAX_TICKS;
+use super::event::{EventDetail, EventKind, TimelineEvent};
 use crate::span::Span;
+use crate::time::Ticks;
 
 /// The error is a limit passed.
-pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<Event>, String> {
+pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<TimelineEvent>, String> {
     let mut calls: HashMap<&str, Arc<str>> = HashMap::new();
     let mut events = Vec::with_capacity(measurements.len());
     for (index, row) in measurements.iter().enumerate() {
-        if !(-MAX_NS..MAX_NS).contains(&row.start_ns) || !(0..MAX_NS).contains(&row.duration_ns) {
+        if !(-MAX_TICKS..MAX_TICKS).contains(&row.start_ns) || !(0..MAX_TICKS).contains(&row.duration_ns) {
             return Err(format!("row {} lies more than three days from the first; measure a shorter run", index + 1));
         }
         let kind = match row.work {
@@ -22,9 +23,14 @@ pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<Event>, String>
             Some(MeasuredWork::Draw) => Some(EventKind::Draw),
             _ => None,
         };
-        let span = Span { start: row.start_ns, end: row.start_ns + row.duration_ns };
+        let span = Span { start: Ticks(row.start_ns), end: Ticks(row.start_ns + row.duration_ns) };
         let call = Some(calls.entry(&row.call).or_insert_with(|| row.call.as_str().into()).clone());
-        events.push(Event { kind, call, pipeline: row.pipeline, ..Event::new(span, Detail::Measured(index)) });
+        events.push(TimelineEvent {
+            kind,
+            call,
+            pipeline: row.pipeline,
+            ..TimelineEvent::new(span, EventDetail::Measured(index))
+        });
     }
     Ok(events)
 }

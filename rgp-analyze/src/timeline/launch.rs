@@ -1,5 +1,7 @@
 //! What a stage of an event ran: its shader, its resources, and the occupancy that they allow.
 
+use std::collections::HashMap;
+
 use rgp_format::Stage;
 use rgp_format::code::{Location, Resources, Shader};
 use rgp_format::container::{Container, LoaderEvent, Profile};
@@ -7,7 +9,7 @@ use rgp_format::occupancy::Limit;
 use rgp_format::sqtt::Program;
 
 use super::data::Timeline;
-use super::event::Event;
+use super::event::TimelineEvent;
 use super::recording::Recording;
 use crate::decode::commands::stage_index;
 
@@ -20,7 +22,7 @@ pub(crate) struct Launch<'a> {
     pub(crate) limit: Option<Limit>,
 }
 
-impl Event {
+impl TimelineEvent {
     /// The stage's registers as of the event's initiator.
     pub(crate) fn program(&self, stage: Stage) -> Option<Program> {
         self.work()?.programs.as_ref()?[stage_index(stage)]
@@ -29,8 +31,9 @@ impl Event {
 
 impl Timeline {
     /// The shader that `stage` of `event` ran, by its entry address.
-    pub(crate) fn locate(&self, event: &Event, stage: Stage) -> Option<Location> {
-        let (program, time) = (event.program(stage)?, self.load_time(event));
+    pub(crate) fn locate(&self, event: &TimelineEvent, stage: Stage) -> Option<Location> {
+        let program = event.program(stage)?;
+        let time = self.load_time(event);
         match program.address_high {
             Some(high) => self.code.find(u64::from(high) << 40 | program.address_low, time),
             None => self.code.find_low(program.address_low, time),
@@ -38,18 +41,19 @@ impl Timeline {
     }
 
     /// The time of an event on the clock of the loader events, which decides between loads at one address.
-    pub(crate) fn load_time(&self, event: &Event) -> Option<u64> {
+    pub(crate) fn load_time(&self, event: &TimelineEvent) -> Option<u64> {
         if self.container == Container::Att {
             Some(u64::from(event.part) + 1)
         } else {
-            self.clock_sync.cpu_ticks(event.issued)
+            self.clock_sync.cpu_timestamp(event.issued)
         }
     }
 
-    pub(crate) fn launch(&self, event: &Event, stage: Stage) -> Launch<'_> {
+    pub(crate) fn launch(&self, event: &TimelineEvent, stage: Stage) -> Launch<'_> {
         let is_first_stage = event.stages.first().is_some_and(|run| run.stage == stage);
         let behind_prolog = if is_first_stage { event.vertex_shader } else { None };
-        let location = behind_prolog.map(Location::entry_of).or_else(|| self.locate(event, stage));
+        let location =
+            behind_prolog.map(|shader| Location::entry_of(shader.index())).or_else(|| self.locate(event, stage));
         let shader = location.map(|location| &self.code.shaders[location.shader]);
         let dispatch = event.work().and_then(|work| work.dispatch).filter(|_| stage == Stage::Cs);
         let wave_size =
@@ -85,13 +89,19 @@ impl Timeline {
 
 /// The loads that rocprofv3 writes into its traces, each dated by the first trace that has it.
 pub(super) fn traced_loads(recordings: &[Recording], profile: &Profile) -> Vec<LoaderEvent> {
-    let mut known = std::collections::HashMap::new();
-    let dated = recordings.iter().filter(|_| profile.container == Container::Att).flat_map(|recording| {
-        recording.trace.log.loads.iter().map(|&(mut load)| {
-            load.cpu_time = u64::from(recording.part.0) + 1;
-            load
-        })
-    });
-    // A code object that is unloaded during a trace may have run in it.
-    dated.filter(|load| !load.unload && known.insert(load.address, load.hash) != Some(load.hash)).collect()
+    if profile.container != Container::Att {
+        return Vec::new();
+    }
+    let mut hash_at = HashMap::new();
+    let mut loads = Vec::new();
+    for recording in recordings {
+        // A code object that is unloaded during a trace may have run in it.
+        for mut load in recording.trace.log.loads.iter().copied().filter(|load| !load.unload) {
+            if hash_at.insert(load.address, load.hash) != Some(load.hash) {
+                load.cpu_time = u64::from(recording.part.0) + 1;
+                loads.push(load);
+            }
+        }
+    }
+    loads
 }

@@ -12,8 +12,9 @@ use rgp_format::container::{Api, Profile};
 use rgp_format::marker::{Call, CallKind};
 
 use super::data::Timeline;
-use super::event::{Event, EventKind};
-use crate::decode::commands::{MarkerDialect, Work};
+use super::event::{EventKind, TimelineEvent};
+use crate::decode::commands::{MarkerDialect, WorkCommand};
+use crate::ids::ShaderId;
 
 /// RADV gives this hash to every pipeline that is linked from libraries without optimising, so it names none.
 pub(crate) const NO_HASH: u64 = 0;
@@ -57,12 +58,12 @@ pub(super) fn identify(timeline: &mut Timeline, profile: &Profile) {
 }
 
 /// AMD's drivers bind a task shader's pipeline on the graphics queue alone.
-fn inherit_for_task_shaders(events: &mut [Event]) {
+fn inherit_for_task_shaders(events: &mut [TimelineEvent]) {
     for index in 0..events.len() {
         let event = &events[index];
         let is_task = event.kind == Some(EventKind::Dispatch) && event.call_kind == CallKind::Mesh;
         if is_task && let Some(parent) = event.parent {
-            events[index].pipeline = events[parent as usize].pipeline.or(event.pipeline);
+            events[index].pipeline = events[parent].pipeline.or(event.pipeline);
         }
     }
 }
@@ -74,7 +75,7 @@ struct PipelineFinder {
     /// Each pipeline with the low bits of its shaders' addresses.
     addresses: HashSet<(u64, u64)>,
     /// A loaded shader for each stage of each pipeline.
-    shaders: HashMap<(u64, Stage), usize>,
+    shaders: HashMap<(u64, Stage), ShaderId>,
     /// The pipelines that the program bound.
     bound: HashSet<u64>,
     /// The pipelines whose draws have been seen to start in their own vertex shader.
@@ -91,10 +92,10 @@ impl PipelineFinder {
             bound: HashSet::new(),
             without_prolog: HashSet::new(),
         };
-        for (index, shader) in timeline.code.shaders.iter().enumerate() {
+        for (id, shader) in ShaderId::enumerate(&timeline.code.shaders) {
             if let (Some(pipeline), Some(address)) = (shader.pipeline, shader.address) {
                 finder.addresses.insert((pipeline, address & LOW_ADDRESS));
-                finder.shaders.entry((pipeline, shader.stage)).or_insert(index);
+                finder.shaders.entry((pipeline, shader.stage)).or_insert(id);
             }
         }
         finder.bound.extend(timeline.events.iter().filter_map(|event| event.work()?.bound));
@@ -103,7 +104,7 @@ impl PipelineFinder {
 
     /// RADV sets no type for multi-draws and `vkCmdDispatchBase`, which leaves that of its own work, or early in a
     /// command buffer that of `vkCmdDraw` (`radv_sqtt_layer.c`).
-    fn lacks_type(&self, work: &Work) -> bool {
+    fn lacks_type(&self, work: &WorkCommand) -> bool {
         if !self.dialect.is_mesa || self.dialect.api != Some(Api::Vulkan) {
             return false;
         }
@@ -115,13 +116,13 @@ impl PipelineFinder {
     }
 
     /// The calls that have no type have no markers around them either, and run what the program bound.
-    fn is_drivers_own(&self, timeline: &Timeline, event: &Event, work: &Work) -> bool {
+    fn is_drivers_own(&self, timeline: &Timeline, event: &TimelineEvent, work: &WorkCommand) -> bool {
         work.is_inside_call
             || timeline.region_path(event).is_some_and(|path| path.contains(BUILD_LABEL))
             || self.pipeline(timeline, event, work.bound).is_some_and(|pipeline| !self.bound.contains(&pipeline))
     }
 
-    fn pipeline(&self, timeline: &Timeline, event: &Event, bound: Option<u64>) -> Option<u64> {
+    fn pipeline(&self, timeline: &Timeline, event: &TimelineEvent, bound: Option<u64>) -> Option<u64> {
         let Some(shader) = shader_with_pipeline(timeline, event) else {
             return bound.filter(|&bound| !self.is_stale(bound, event));
         };
@@ -133,7 +134,7 @@ impl PipelineFinder {
     }
 
     /// Whether the registers show that the event ran other code than the bound pipeline's, as with shader objects.
-    fn is_stale(&self, bound: u64, event: &Event) -> bool {
+    fn is_stale(&self, bound: u64, event: &TimelineEvent) -> bool {
         // `None` if the register is not in the trace, or the pipeline has no such shader in the capture.
         let points_into_pipeline = |stage| {
             let address = event.program(stage)?.address_low;
@@ -156,7 +157,12 @@ impl PipelineFinder {
 
     /// With dynamic vertex input, RADV points the first stage at a prolog that it does not store. The shader is then
     /// the one stored with the draw's pixel shader, or else the pipeline's.
-    fn shader_behind_prolog(&mut self, timeline: &Timeline, event: &Event, pipeline: Option<u64>) -> Option<usize> {
+    fn shader_behind_prolog(
+        &mut self,
+        timeline: &Timeline,
+        event: &TimelineEvent,
+        pipeline: Option<u64>,
+    ) -> Option<ShaderId> {
         let stage = event.stages.first()?.stage;
         if !self.dialect.is_mesa || matches!(stage, Stage::Ps | Stage::Cs) || event.program(stage).is_none() {
             return None;
@@ -172,7 +178,7 @@ impl PipelineFinder {
             Some(pixel_shader) if event.stage(Stage::Ps).is_some() || pixel_shader.pipeline == Some(pipeline?) => {
                 let first = shaders.partition_point(|shader| shader.object < pixel_shader.object);
                 let mut stored = shaders[first..].iter().take_while(|shader| shader.object == pixel_shader.object);
-                first + stored.position(|shader| shader.stage == stage)?
+                ShaderId::from_index(first + stored.position(|shader| shader.stage == stage)?)
             }
             _ => *self.shaders.get(&(named?, stage))?,
         };
@@ -181,7 +187,7 @@ impl PipelineFinder {
 }
 
 /// A shader that the event ran and whose pipeline is known.
-fn shader_with_pipeline<'a>(timeline: &'a Timeline, event: &Event) -> Option<&'a Shader> {
+fn shader_with_pipeline<'a>(timeline: &'a Timeline, event: &TimelineEvent) -> Option<&'a Shader> {
     let is_draw = event.work()?.draw.is_some();
     let stages: &[_] = if is_draw { &[Stage::Ps, Stage::Gs, Stage::Vs, Stage::Hs] } else { &[Stage::Cs] };
     // The registers of a stage that a draw does not use are left over from another pipeline.

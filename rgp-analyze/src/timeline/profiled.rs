@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use rgp_format::container::{Container, Profile, ProfiledDispatch};
 
-use super::data::{NO_EVENT, Timeline};
-use super::event::{Event, EventKind};
+use super::data::Timeline;
+use super::event::{EventKind, TimelineEvent};
+use crate::time::Cycles;
+use crate::units::ratio;
 
 /// A CU before gfx10, and a WGP since, has four.
 const SIMDS_PER_UNIT: u64 = 4;
@@ -18,7 +20,7 @@ pub(crate) struct ProfiledPart {
 }
 
 /// By part. `None` where the trace has several dispatches, and so the profiler's account could be of any.
-pub(super) fn profiled_parts(profile: &Profile, events: &[Event]) -> Vec<Option<ProfiledPart>> {
+pub(super) fn profiled_parts(profile: &Profile, events: &[TimelineEvent]) -> Vec<Option<ProfiledPart>> {
     let mut dispatches = vec![0_usize; profile.dispatches.len()];
     let mut with_waves = dispatches.clone();
     for event in events.iter().filter(|event| event.kind == Some(EventKind::Dispatch)) {
@@ -37,7 +39,7 @@ pub(super) fn profiled_parts(profile: &Profile, events: &[Event]) -> Vec<Option<
 
 impl Timeline {
     /// What the profiler says of an event.
-    pub(crate) fn profiled(&self, event: &Event) -> Option<&ProfiledDispatch> {
+    pub(crate) fn profiled(&self, event: &TimelineEvent) -> Option<&ProfiledDispatch> {
         let part = self.profiled_parts.get(event.part as usize)?.as_ref()?;
         let is_meant =
             event.kind == Some(EventKind::Dispatch) && !(part.has_idle_dispatches && event.stages.is_empty());
@@ -45,24 +47,24 @@ impl Timeline {
     }
 
     /// The name of a dispatch's kernel where its code is missing: the profiler's, or else the label before it.
-    pub(crate) fn name_without_code<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
+    pub(crate) fn name_without_code<'a>(&'a self, event: &'a TimelineEvent) -> Option<&'a str> {
         self.profiled(event).and_then(|dispatch| dispatch.name.as_deref()).or(event.label.as_deref())
     }
 
     /// For each event, the most clocks that any engine counted from its first wave's start to its last one's end.
-    pub(crate) fn durations_in_cycles(&self) -> Vec<u64> {
-        let mut longest = vec![0; self.events.len()];
+    pub(crate) fn durations_in_cycles(&self) -> Vec<Cycles> {
+        let mut longest = vec![Cycles::ZERO; self.events.len()];
         let mut extents = Vec::new();
         for recording in &self.recordings {
             let cohorts = recording.trace.cohorts.iter().zip(&recording.owners);
             extents.clear();
-            extents.extend(cohorts.filter(|&(_, &owner)| owner != NO_EVENT).map(|(cohort, &owner)| (owner, cohort)));
+            extents.extend(cohorts.filter_map(|(cohort, &owner)| Some((owner?, cohort))));
             extents.sort_by_key(|&(owner, _)| owner);
             for of_event in extents.chunk_by(|a, b| a.0 == b.0) {
-                let start = of_event.iter().map(|(_, cohort)| cohort.first_start).min().unwrap_or(0);
-                let end = of_event.iter().map(|(_, cohort)| cohort.last_end).max().unwrap_or(0);
-                let duration = &mut longest[of_event[0].0 as usize];
-                *duration = end.saturating_sub(start).max(*duration);
+                let start = of_event.iter().map(|(_, cohort)| cohort.first_start).min().unwrap_or_default();
+                let end = of_event.iter().map(|(_, cohort)| cohort.last_end).max().unwrap_or_default();
+                let duration = &mut longest[of_event[0].0];
+                *duration = (end - start).max(*duration);
             }
         }
         longest
@@ -77,12 +79,12 @@ impl Timeline {
         let mut lives = vec![0_i128; self.events.len()];
         for recording in &self.recordings {
             recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-                if let Some(sum) = lives.get_mut(recording.owners[edge.cohort()] as usize) {
-                    *sum += if edge.change().rises() { -i128::from(cycles) } else { i128::from(cycles) };
+                if let Some(event) = recording.owners[edge.cohort()] {
+                    lives[event] += if edge.change().rises() { -i128::from(cycles) } else { i128::from(cycles) };
                 }
             });
         }
-        let mean = |(lives, duration): (i128, u64)| (duration > 0).then(|| lives as f64 / duration as f64);
+        let mean = |(lives, duration): (i128, Cycles)| ratio(lives, duration);
         Some(lives.into_iter().zip(self.durations_in_cycles()).map(mean).collect())
     }
 

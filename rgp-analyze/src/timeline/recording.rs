@@ -1,12 +1,12 @@
 //! One engine's trace on the time line.
 
-use std::ops::Range;
-
 use rgp_format::sqtt::Place;
 
-use super::clock::Clock;
+use super::clock::EngineClock;
 use crate::decode::trace::Trace;
+use crate::ids::EventNumber;
 use crate::span::Span;
+use crate::time::{Cycles, Ticks};
 
 /// A trace with its place in the capture.
 pub(crate) struct Recording {
@@ -16,42 +16,56 @@ pub(crate) struct Recording {
     /// The stream's part, and its number among the traces joined in that stream. Traces of one part saw the same commands.
     pub(crate) part: (u32, usize),
     pub(crate) trace: Trace,
-    pub(crate) clock: Clock,
+    pub(crate) clock: EngineClock,
     /// The clock comes from the trace's own realtime samples.
     pub(crate) is_measured: bool,
-    /// The event of each cohort, or [`NO_EVENT`].
-    pub(crate) owners: Vec<u32>,
-    /// The events that were made from its commands. Only one recording of each part has any.
-    pub(crate) events: Range<u32>,
+    /// The event of each cohort, if it has one.
+    pub(crate) owners: Vec<Option<EventNumber>>,
+    /// The event of its first command, if the part's events were made from its commands.
+    pub(crate) first_event: Option<EventNumber>,
 }
 
 impl Recording {
-    /// From the trace's start to its last token.
-    pub(super) fn span(&self) -> Span {
-        Span { start: self.clock.ns(0), end: self.clock.ns(self.trace.end_cycles) }
+    /// The events that were made from its commands. Only one recording of each part has any.
+    pub(crate) fn events(&self) -> impl Iterator<Item = EventNumber> {
+        (0..self.trace.log.commands.len() as u32).map_while(|command| Some(self.first_event?.plus(command)))
     }
 
-    pub(crate) fn edge_ns(&self, index: usize) -> Option<i64> {
-        self.trace.edges.cycles_at(index).map(|cycles| self.clock.ns(cycles))
+    /// From the trace's start to its last token.
+    pub(super) fn span(&self) -> Span {
+        Span { start: self.clock.time(Cycles::ZERO), end: self.clock.time(self.trace.end_cycles) }
+    }
+
+    pub(crate) fn edge_time(&self, index: usize) -> Option<Ticks> {
+        self.trace.edges.cycles_at(index).map(|cycles| self.clock.time(cycles))
     }
 
     /// How many edges come before a time.
-    pub(crate) fn edges_before(&self, time: i64) -> usize {
-        let (mut low, mut high) = (0, self.trace.edges.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if self.edge_ns(middle) < Some(time) { (middle + 1, high) } else { (low, middle) };
+    pub(crate) fn edges_before(&self, time: Ticks) -> usize {
+        let mut candidates = 0..self.trace.edges.len();
+        while !candidates.is_empty() {
+            let middle = candidates.start.midpoint(candidates.end);
+            if self.edge_time(middle) < Some(time) {
+                candidates.start = middle + 1;
+            } else {
+                candidates.end = middle;
+            }
         }
-        low
+        candidates.start
     }
 
     /// Each stretch in which a wave held a slot, with its event, in order of their ends.
-    pub(super) fn stretches(&self) -> impl Iterator<Item = (Span, u32)> {
-        let (mut starts, mut clock) = (vec![0; Place::COUNT], self.clock.reader());
+    pub(super) fn stretches(&self) -> impl Iterator<Item = (Span, Option<EventNumber>)> {
+        let mut starts = vec![Ticks::ZERO; Place::COUNT];
+        let mut clock = self.clock.reader();
         self.trace.edges.iter_from(0).filter_map(move |(cycles, edge)| {
-            let (time, start) = (clock.ns(cycles), &mut starts[edge.place().index()]);
-            let span = Span { start: std::mem::replace(start, time), end: time };
-            (!edge.change().rises()).then(|| (span, self.owners[edge.cohort()]))
+            let time = clock.time(cycles);
+            let start = &mut starts[edge.place().index()];
+            if edge.change().rises() {
+                *start = time;
+                return None;
+            }
+            Some((Span { start: *start, end: time }, self.owners[edge.cohort()]))
         })
     }
 }

@@ -8,6 +8,8 @@ use super::clock_sync::ClockSync;
 use super::recording::Recording;
 use crate::named_enum::named_enum;
 use crate::span::{Span, Spans};
+use crate::time::Ticks;
+use crate::units::ratio;
 
 named_enum! {
     /// What limits the frame rate.
@@ -28,7 +30,7 @@ pub(crate) struct Queues {
     pub(crate) running: Spans,
     /// The command buffers submitted for the traced time; `None` if the driver recorded no queue events.
     pub(crate) traced_submits: Option<u64>,
-    pub(crate) frame_ns: Option<i64>,
+    pub(crate) frame_time: Option<Ticks>,
     pub(crate) gpu_idle: Option<f64>,
     pub(crate) bound: Option<Bound>,
 }
@@ -36,44 +38,43 @@ pub(crate) struct Queues {
 impl ClockSync {
     /// From the start of a queue event to its end; an instant for those that only have a time.
     pub(crate) fn queue_span(&self, event: &QueueEvent) -> Option<Span> {
-        let start = self.gpu_ns(event.gpu_start?)?;
-        let end = if event.kind == QueueEventKind::Submit { self.gpu_ns(event.gpu_end?)? } else { start };
+        let start = self.gpu_time(event.gpu_start?)?;
+        let end = if event.kind == QueueEventKind::Submit { self.gpu_time(event.gpu_end?)? } else { start };
         (start <= end).then_some(Span { start, end })
     }
 }
 
 impl Queues {
     pub(super) fn new(profile: &Profile, clock_sync: &ClockSync, recordings: &[Recording]) -> Self {
-        let spans = |kind| {
-            profile
-                .queue_events
-                .iter()
-                .filter(move |event| event.kind == kind)
-                .filter_map(|event| clock_sync.queue_span(event))
+        let spans = |kind| -> Vec<Span> {
+            let events = profile.queue_events.iter().filter(|event| event.kind == kind);
+            events.filter_map(|event| clock_sync.queue_span(event)).collect()
         };
-        let running: Spans = spans(QueueEventKind::Submit).collect();
-        let presents = spans(QueueEventKind::Present).reduce(Span::hull);
-        let frames = spans(QueueEventKind::Present).count().saturating_sub(1) as i64;
-        let window =
-            if frames > 0 { presents } else { running.hull().map(|submits| submits.hull(presents.unwrap_or(submits))) };
-        let gpu_idle = window.filter(|window| window.len() > 0 && running.hull().is_some());
-        let gpu_idle = gpu_idle.map(|window| 1.0 - running.covers(window) as f64 / window.len() as f64);
+        let running: Spans = spans(QueueEventKind::Submit).into_iter().collect();
+        let presents = spans(QueueEventKind::Present);
+        let frames = presents.len().saturating_sub(1) as i64;
+        let presented = presents.into_iter().reduce(Span::hull);
+
+        let gpu_idle = running.hull().and_then(|submitted| {
+            let window = match presented {
+                Some(presented) if frames > 0 => presented,
+                Some(presented) => submitted.hull(presented),
+                None => submitted,
+            };
+            Some(1.0 - ratio(running.covers(window), window.len())?)
+        });
         // With one present the frame's start is unknown. What is seen of it can show idling, but cannot rule it out.
-        let bound = match gpu_idle.filter(|_| presents.is_some()) {
-            Some(idle) if idle > CPU_BOUND_IDLE => Some(Bound::Cpu),
+        let bound = match gpu_idle {
+            Some(idle) if presented.is_some() && idle > CPU_BOUND_IDLE => Some(Bound::Cpu),
             Some(_) if frames > 0 => Some(Bound::Gpu),
             _ => None,
         };
-        let measured_frames = profile.measurements.chunk_by(|a, b| a.frame == b.frame).map(|frame| frame[0].start_ns);
-        let frame_ns =
-            presents.and_then(|presents| presents.len().checked_div(frames)).or_else(|| mean_step(measured_frames));
-        Self {
-            running,
-            traced_submits: count_traced_submits(profile, clock_sync, recordings),
-            frame_ns,
-            gpu_idle,
-            bound,
-        }
+        let frame_time = match presented {
+            Some(presented) if frames > 0 => Some(Ticks(presented.len().0 / frames)),
+            _ => mean_logged_frame(profile),
+        };
+        let traced_submits = count_traced_submits(profile, clock_sync, recordings);
+        Self { running, traced_submits, frame_time, gpu_idle, bound }
     }
 }
 
@@ -96,8 +97,10 @@ fn count_traced_submits(profile: &Profile, clock_sync: &ClockSync, recordings: &
     Some(submits.clone().filter(|&submit| counts(submit)).count() as u64)
 }
 
-fn mean_step(mut starts: impl Iterator<Item = i64>) -> Option<i64> {
-    let first = starts.next()?;
-    let (index, last) = starts.enumerate().last()?;
-    Some(((last - first) as f64 / (index + 1) as f64).round() as i64)
+/// The mean time from one frame's first row to the next's, in an `INTEL_MEASURE` log.
+fn mean_logged_frame(profile: &Profile) -> Option<Ticks> {
+    let frames = profile.measurements.chunk_by(|a, b| a.frame == b.frame);
+    let starts: Vec<_> = frames.map(|frame| frame[0].start_ns).collect();
+    let mean = ratio(starts.last()? - starts.first()?, starts.len() as u64 - 1)?;
+    Some(Ticks(mean.round() as i64))
 }

@@ -8,15 +8,16 @@ use std::collections::BTreeSet;
 use rgp_format::container::{Producer, Profile};
 use rgp_format::sqtt::Queue;
 
-use super::checks::{SUBMIT_SLACK_NS, expected_threads};
+use super::checks::{SUBMIT_SLACK, expected_threads};
 use super::damage::Evidence;
-use super::data::NO_EVENT;
-use super::event::Event;
+use super::event::TimelineEvent;
 use super::recording::Recording;
-use crate::decode::commands::Work;
-use crate::decode::launchers::{Progress, Standing};
+use crate::decode::commands::WorkCommand;
+use crate::decode::launchers::{CountState, LauncherProgress};
 use crate::decode::trace::Trace;
 use crate::diagnostics::Diagnostics;
+use crate::ids::{CommandId, EventNumber};
+use crate::time::Ticks;
 
 const PAGE_BYTES: usize = 4096;
 const MIB: usize = 1 << 20;
@@ -27,14 +28,14 @@ const BLOCK_BYTES: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct OtherEngines {
     any_stopped: bool,
-    last_wave_end: Option<i64>,
+    last_wave_end: Option<Ticks>,
 }
 
 impl OtherEngines {
-    pub(super) fn of(part: &[Recording], events: &[Event]) -> Self {
+    pub(super) fn of(part: &[Recording], events: &[TimelineEvent]) -> Self {
         Self {
             any_stopped: part.iter().any(|recording| recording.trace.counts.stopped_from.is_some()),
-            last_wave_end: events.iter().filter_map(Event::worked).map(|span| span.end).max(),
+            last_wave_end: events.iter().filter_map(TimelineEvent::worked).map(|span| span.end).max(),
         }
     }
 }
@@ -47,26 +48,26 @@ fn is_waited_for(trace: &Trace, queue: Queue) -> bool {
 /// Whether a launcher had not passed every marker event when the trace ended.
 fn has_unpassed_slots(trace: &Trace) -> bool {
     let counts = &trace.counts;
-    let is_behind = |progress: &Progress| {
-        progress.reports_events && progress.standing == Standing::Counted && progress.marks < counts.issued.marks
+    let is_behind = |progress: &LauncherProgress| {
+        progress.reports_events && progress.count_state == CountState::Counted && progress.marks < counts.issued.marks
     };
     !counts.miscounted && counts.launchers.iter().any(|(_, progress)| is_behind(progress))
 }
 
 /// The queue and owner of each cohort that had a wave running at the end.
-fn running_at_end(recording: &Recording) -> impl Iterator<Item = (Queue, u32)> {
+fn running_at_end(recording: &Recording) -> impl Iterator<Item = (Queue, EventNumber)> {
     let trace = &recording.trace;
     let cohorts = trace.cohorts.iter().zip(&recording.owners);
     cohorts
-        .filter(|&(cohort, &owner)| cohort.cut && cohort.last_end == trace.end_cycles && owner != NO_EVENT)
-        .map(|(cohort, &owner)| (cohort.launcher.queue(), owner))
+        .filter(|(cohort, _)| cohort.cut && cohort.last_end == trace.end_cycles)
+        .filter_map(|(cohort, &owner)| Some((cohort.launcher.queue(), owner?)))
 }
 
 /// Whether the trace stops before the work does. It reports that.
 pub(super) fn ends_early(
     recording: &Recording,
-    pairs: &[Option<u32>],
-    events: &[Event],
+    pairs: &[Option<CommandId>],
+    events: &[TimelineEvent],
     others: OtherEngines,
     evidence: &Evidence,
     diagnostics: &mut Diagnostics,
@@ -90,7 +91,7 @@ pub(super) fn ends_early(
     if !leaves_work && !is_full {
         if running_at_end(recording).next().is_none() {
             let message = "Waves of no event were still running when the trace stopped.";
-            diagnostics.info("waves_outlived_trace", engine, trace.tally.outlived, message);
+            diagnostics.info("waves_outlived_trace", engine, trace.incidents.outlived, message);
         }
         return false;
     }
@@ -111,16 +112,17 @@ pub(super) fn ends_early(
 }
 
 /// Whether work that the trace should have was running, queued, or seen by other engines only.
-fn leaves_work_undone(recording: &Recording, pairs: &[Option<u32>], events: &[Event]) -> bool {
+fn leaves_work_undone(recording: &Recording, pairs: &[Option<CommandId>], events: &[TimelineEvent]) -> bool {
     let trace = &recording.trace;
-    let seen = pairs.iter().flatten().max().map_or(0, |&event| event as usize + 1);
-    let is_due = |event: &Event| {
-        event.work().is_some_and(Work::is_initiated) && event.queue.is_some_and(|queue| is_waited_for(trace, queue))
+    let seen = pairs.iter().flatten().max().map_or(0, |event| event.index() + 1);
+    let is_due = |event: &TimelineEvent| {
+        event.work().is_some_and(WorkCommand::is_initiated)
+            && event.queue.is_some_and(|queue| is_waited_for(trace, queue))
     };
     let lost_at_end = trace.losses.last().is_some_and(|loss| loss.to > trace.end_cycles);
     let misses_commands = !lost_at_end && events[seen..].iter().any(is_due);
     let has_queued_draws = is_waited_for(trace, Queue::GRAPHICS) && has_unpassed_slots(trace);
-    let has_running_waves = trace.tally.outlived > 0
+    let has_running_waves = trace.incidents.outlived > 0
         && trace.counts.stopped_from.is_none_or(|stopper| running_at_end(recording).any(|(queue, _)| queue == stopper));
     misses_commands || has_queued_draws || has_running_waves
 }
@@ -128,7 +130,7 @@ fn leaves_work_undone(recording: &Recording, pairs: &[Option<u32>], events: &[Ev
 /// Whether a trace that shows no stop, and leaves nothing running, ended with its buffer. Only RDF states a buffer's
 /// size, and the lack of a stop proves nothing alone: the last tokens are not always written out.
 fn filled_while_idle(recording: &Recording, others: OtherEngines, evidence: &Evidence) -> bool {
-    let is_after_end = |time: i64| recording.is_measured && time > recording.span().end + SUBMIT_SLACK_NS;
+    let is_after_end = |time: Ticks| recording.is_measured && time > recording.span().end + SUBMIT_SLACK;
     let queue_ran_on = evidence.submits.is_some_and(|submits| is_after_end(submits.end));
     let others_ran_on = others.any_stopped && others.last_wave_end.is_some_and(is_after_end);
     recording.trace.log.ends_inside_buffer
@@ -154,39 +156,45 @@ fn is_as_long_as_a_buffer(recording: &Recording, profile: &Profile) -> bool {
 /// Marks and reports the events that other queues had not finished at the stop. `events` are numbered from `first`.
 pub(super) fn mark_work_cut_by_stop(
     part: &[Recording],
-    pairs: &[Vec<Option<u32>>],
-    events: &mut [Event],
-    first: u32,
+    pairs: &[Vec<Option<CommandId>>],
+    events: &mut [TimelineEvent],
+    first: EventNumber,
     evidence: &Evidence,
     diagnostics: &mut Diagnostics,
 ) {
     let mut cut = BTreeSet::new();
     for (recording, pairs) in part.iter().zip(pairs) {
         let Some(stopper) = recording.trace.counts.stopped_from else { continue };
-        let mut unfinished: Vec<_> = running_at_end(recording).map(|(_, owner)| owner - first).collect();
+        let mut unfinished: Vec<_> =
+            running_at_end(recording).map(|(_, owner)| CommandId::new(owner.get() - first.get())).collect();
         unfinished.extend(not_launched(&recording.trace, pairs, events, evidence.has_all_engines(part)));
         unfinished.extend(not_seen(&recording.trace, pairs, events));
-        cut.extend(unfinished.into_iter().filter(|&event| events[event as usize].queue != Some(stopper)));
+        cut.extend(unfinished.into_iter().filter(|&event| events[event].queue != Some(stopper)));
     }
     for &event in &cut {
-        events[event as usize].is_complete = false;
+        events[event].is_complete = false;
     }
     if let Some(event) = cut.first() {
         let message = format!(
             "Another queue was still at work when the trace stopped, first on event {}. Drivers do not wait for that. \
              Those events are marked incomplete, and their times end with the trace; the rest holds.",
-            first + event
+            first.plus(event.get())
         );
         diagnostics.warning("running_at_stop", None, cut.len() as u64, message);
     }
 }
 
 /// The events that had waves left to launch on this engine.
-fn not_launched(trace: &Trace, pairs: &[Option<u32>], events: &[Event], has_all_engines: bool) -> Vec<u32> {
+fn not_launched(
+    trace: &Trace,
+    pairs: &[Option<CommandId>],
+    events: &[TimelineEvent],
+    has_all_engines: bool,
+) -> Vec<CommandId> {
     let mut found = Vec::new();
     for unfinished in &trace.log.unfinished {
-        let Some(number) = pairs[unfinished.command as usize] else { continue };
-        let event = &events[number as usize];
+        let Some(number) = pairs[unfinished.command] else { continue };
+        let event = &events[number];
         let is_short = match expected_threads(event) {
             Some(expected) if has_all_engines => event.threads() < expected,
             _ => unfinished.awaits_marker_event || event.stages.is_empty(),
@@ -207,14 +215,14 @@ fn not_launched(trace: &Trace, pairs: &[Option<u32>], events: &[Event], has_all_
 }
 
 /// The work that each queue issued after this engine had stopped. Engines do not stop at quite the same time.
-fn not_seen(trace: &Trace, pairs: &[Option<u32>], events: &[Event]) -> Vec<u32> {
+fn not_seen(trace: &Trace, pairs: &[Option<CommandId>], events: &[TimelineEvent]) -> Vec<CommandId> {
     let mut last_seen = [None; Queue::COUNT];
     for (command, &event) in trace.log.commands.iter().zip(pairs) {
         let last = &mut last_seen[command.queue.index()];
         *last = event.or(*last);
     }
-    let is_unseen = |&(number, event): &(u32, &Event)| {
+    let is_unseen = |&(number, event): &(CommandId, &TimelineEvent)| {
         event.work().is_some() && event.queue.is_some_and(|queue| Some(number) > last_seen[queue.index()])
     };
-    (0..).zip(events).filter(is_unseen).map(|(number, _)| number).collect()
+    CommandId::enumerate(events).filter(is_unseen).map(|(number, _)| number).collect()
 }

@@ -9,7 +9,9 @@ use rgp_format::container::Profile;
 use rgp_format::sqtt::Place;
 
 use super::sink::WaveId;
-use crate::timeline::data::{NO_EVENT, Timeline};
+use crate::ids::EventNumber;
+use crate::time::Ticks;
+use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
 /// The traced waves of one stage of an event.
@@ -77,7 +79,7 @@ impl TimingPlan {
     pub(crate) fn new(
         timeline: &Timeline,
         profile: &Profile,
-        keeps: impl Fn(u32) -> bool,
+        keeps: impl Fn(EventNumber) -> bool,
         can_seek: impl Fn(&Recording) -> bool,
     ) -> Self {
         let mut plan = Self { stages: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
@@ -88,13 +90,14 @@ impl TimingPlan {
             let traced = TracedSimds::of(recording, profile);
             let mut stage_of_cohort = Vec::with_capacity(trace.cohorts.len());
             for (cohort, &event) in trace.cohorts.iter().zip(&recording.owners) {
-                let stage = cohort.launcher.stage().filter(|_| event != NO_EVENT && keeps(event));
-                let number = |stage| *numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage));
+                let stage = event.filter(|&event| keeps(event)).zip(cohort.launcher.stage());
+                let number =
+                    |(event, stage)| *numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage));
                 stage_of_cohort.push(stage.map(number));
             }
             let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
             let mut starts = Vec::new();
-            let mut time = i64::MIN;
+            let mut time = Ticks::MIN;
             for (number, checkpoint) in checkpoints.iter().enumerate() {
                 let end = checkpoints.get(number + 1).map_or(trace.edges.len(), |next| next.edge);
                 let first = starts.len();
@@ -106,10 +109,10 @@ impl TimingPlan {
                             plan.stages[stage as usize].starts += 1;
                         }
                         let is_restore = edge.change().new_wave().is_none();
-                        starts.push(SlotStart { cycles, stage, place: edge.place(), is_restore });
+                        starts.push(SlotStart { cycles: cycles.0, stage, place: edge.place(), is_restore });
                     }
                 });
-                time = time.max(recording.clock.ns(checkpoint.cycles));
+                time = time.max(recording.clock.time(checkpoint.cycles));
                 let segment = PlanSegment { recording: index, checkpoint: number, starts: first..starts.len() };
                 dated.push(((recording.part, time), segment));
             }
@@ -135,10 +138,10 @@ impl TimingPlan {
         }
     }
 
-    fn add(&mut self, timeline: &Timeline, number: u32, stage: Stage) -> u32 {
-        let event = &timeline.events[number as usize];
+    fn add(&mut self, timeline: &Timeline, number: EventNumber, stage: Stage) -> u32 {
+        let event = &timeline.events[number];
         self.stages.push(TracedStage {
-            event: number,
+            event: number.get(),
             stage,
             wave_size: event.stage(stage).map_or(64, |run| run.wave_size),
             entry: timeline.locate(event, stage),

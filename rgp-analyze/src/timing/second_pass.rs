@@ -15,6 +15,7 @@ use super::sink::Sink;
 use super::slots::WaveSlots;
 use crate::code::function::Functions;
 use crate::error::{Error, ErrorKind};
+use crate::ids::EventNumber;
 use crate::monitor::Monitor;
 use crate::parallel;
 use crate::timeline::data::Timeline;
@@ -61,7 +62,7 @@ impl<'a> SecondPass<'a> {
         Error::new(kind, self.name, message)
     }
 
-    pub(crate) fn plan(self, keeps: impl Fn(u32) -> bool) -> TimingPlan {
+    pub(crate) fn plan(self, keeps: impl Fn(EventNumber) -> bool) -> TimingPlan {
         TimingPlan::new(self.timeline, self.profile, keeps, |recording| self.scanner(recording).is_some())
     }
 
@@ -188,7 +189,7 @@ impl RecordingReader<'_> {
         let checkpoints = &self.recording.trace.checkpoints;
         if self.cursor.is_none() {
             let checkpoint = checkpoints[segment.checkpoint];
-            self.cursor = Some(Cursor { position: checkpoint.position, cycles: checkpoint.cycles });
+            self.cursor = Some(Cursor { position: checkpoint.position, cycles: checkpoint.cycles.0 });
             self.slots.starts.start = segment.starts.start;
         }
         self.slots.starts.end = segment.starts.end;

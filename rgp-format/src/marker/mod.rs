@@ -86,3 +86,10 @@ pub struct EventMarker {
     /// The workgroups of a direct dispatch.
     pub groups: Option<[u32; 3]>,
 }
+
+impl EventMarker {
+    /// What tells it from other markers, in any engine's trace and on either queue of a task shader.
+    pub const fn identity(self) -> (Call, u32, u32) {
+        (self.call, self.buffer, self.index)
+    }
+}

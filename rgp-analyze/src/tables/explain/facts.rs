@@ -13,7 +13,7 @@ use crate::tables::counters::Counter;
 use crate::tables::events::{Dispatch, Event};
 use crate::tables::summary::Summary;
 use crate::tables::{counters, events, summary};
-use crate::units;
+use crate::time::{TickUnit, Ticks};
 
 /// Counters describe an event only if most of what ran in its samples was its own.
 const MIN_OWN_SHARE: f64 = 0.75;
@@ -36,7 +36,7 @@ pub(super) struct Facts<'a> {
     counters: Vec<Counter>,
     /// The costliest first.
     pub(super) shaders: Vec<ShaderUse>,
-    is_timed: bool,
+    unit: TickUnit,
 }
 
 /// A table with its times even if the capture has no clock. They are then shader clocks, which rank findings as well.
@@ -46,7 +46,7 @@ pub(super) fn read<R: Row>(
     build: fn(&Context, &Query) -> Result<Table, Error>,
 ) -> Result<Rows<R>, Error> {
     context.check_interrupt()?;
-    build(context, query).map(Rows::trusting)
+    build(context, &query.in_ticks()).map(Rows::trusting)
 }
 
 impl<'a> Facts<'a> {
@@ -65,7 +65,7 @@ impl<'a> Facts<'a> {
             dispatches: read(context, query, events::dispatches)?.to_vec(),
             counters: counters.filter(is_telling).collect(),
             shaders: Vec::new(),
-            is_timed: context.timeline()?.clock_sync.is_timed,
+            unit: context.timeline()?.clock_sync.unit,
         };
         facts.shaders = shader::gather(&facts)?;
         Ok(facts)
@@ -135,8 +135,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn time(&self, ns: f64) -> String {
-        let ns = ns.round() as i64;
-        if self.is_timed { units::duration(ns) } else { format!("{} clocks", units::count(ns)) }
+        self.unit.describe(Ticks(ns.round() as i64))
     }
 }
 

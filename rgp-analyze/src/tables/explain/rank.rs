@@ -11,6 +11,7 @@ use crate::columns::Table;
 use crate::context::Context;
 use crate::error::Error;
 use crate::query::Query;
+use crate::time::Ticks;
 use crate::units;
 
 type Find = fn(&Facts) -> Found;
@@ -66,7 +67,14 @@ pub(crate) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 
     let kept = found.iter().filter(|finding| finding.at_stake_ns.is_none()).count() + MAX_FINDINGS;
     let left_out = found.len().saturating_sub(kept) as u64;
-    let mut table = Table::from_rows((1..).zip(found).take(kept).map(|(rank, found)| Finding { rank, ..found }));
+    // The findings were ranked in ticks.
+    let selection = context.select(query)?;
+    let row = |(rank, found): (u32, Finding)| Finding {
+        rank,
+        at_stake_ns: selection.ns(found.at_stake_ns.map(Ticks)),
+        ..found
+    };
+    let mut table = Table::from_rows((1..).zip(found).take(kept).map(row));
     if left_out > 0 {
         let findings = units::counted(left_out, "lesser finding");
         table = table.with_note(format!("{findings} left out; filter by region to see more"));

@@ -1,26 +1,59 @@
 //! Orders the edges of one window by counting sort, which has no branch to mispredict.
 
-/// An edge as its time within the window, whether a wave starts, and its event. Ends come before starts of the same time.
+use crate::ids::EventNumber;
+use crate::time::Ticks;
+
+/// What a key carries for an edge's cohort.
+pub(super) trait CohortTag: Copy {
+    fn to_bits(self) -> u32;
+    fn from_bits(bits: u32) -> Self;
+}
+
+impl CohortTag for u32 {
+    #[inline(always)]
+    fn to_bits(self) -> u32 {
+        self
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u32) -> Self {
+        bits
+    }
+}
+
+impl CohortTag for Option<EventNumber> {
+    #[inline(always)]
+    fn to_bits(self) -> u32 {
+        EventNumber::pack(self)
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u32) -> Self {
+        EventNumber::unpack(bits)
+    }
+}
+
+/// An edge as its time within the window, whether a wave starts, and its tag. Ends come before starts of the same time.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(u64);
+pub(super) struct EdgeKey(u64);
 
 const DIGIT_BITS: u32 = 13;
 
 /// Counts are 16 bits wide, so that four can be summed at once.
 const MAX_KEYS: usize = u16::MAX as usize;
 
-impl Key {
+impl EdgeKey {
     /// Times must be below this.
-    pub(super) const MAX_NS: i64 = 1 << 19;
+    pub(super) const MAX_TIME: Ticks = Ticks(1 << 19);
 
     #[inline(always)]
-    pub(super) fn new(time: u64, rises: bool, event: u32) -> Self {
-        Self((2 * time + u64::from(rises)) << 32 | u64::from(event))
+    pub(super) fn new(time: Ticks, rises: bool, tag: impl CohortTag) -> Self {
+        Self((2 * time.0 as u64 + u64::from(rises)) << 32 | u64::from(tag.to_bits()))
     }
 
     #[inline(always)]
-    pub(super) fn time(self) -> i64 {
-        (self.0 >> 33) as i64
+    pub(super) fn time(self) -> Ticks {
+        Ticks((self.0 >> 33) as i64)
     }
 
     #[inline(always)]
@@ -29,8 +62,8 @@ impl Key {
     }
 
     #[inline(always)]
-    pub(super) fn event(self) -> u32 {
-        self.0 as u32
+    pub(super) fn tag<T: CohortTag>(self) -> T {
+        T::from_bits(self.0 as u32)
     }
 
     #[inline(always)]
@@ -39,29 +72,29 @@ impl Key {
     }
 }
 
-pub(super) struct Keys {
+pub(super) struct EdgeKeys {
     /// Only the first `len` are valid.
-    keys: Vec<Key>,
+    keys: Vec<EdgeKey>,
     len: usize,
     greatest: usize,
-    spare: Vec<Key>,
+    spare: Vec<EdgeKey>,
     /// Each key's place among those with its digit.
     places: Vec<u16>,
     counts: Box<[u16; 1 << DIGIT_BITS]>,
 }
 
-impl Default for Keys {
+impl Default for EdgeKeys {
     fn default() -> Self {
         Self { keys: Vec::new(), len: 0, greatest: 0, spare: Vec::new(), places: Vec::new(), counts: Box::new([0; _]) }
     }
 }
 
-impl Keys {
+impl EdgeKeys {
     /// Room for at least one more key.
     #[inline(always)]
-    pub(super) fn room(&mut self) -> &mut [Key] {
+    pub(super) fn room(&mut self) -> &mut [EdgeKey] {
         if self.len == self.keys.len() {
-            self.keys.resize(2 * self.len + 256, Key::default());
+            self.keys.resize(2 * self.len + 256, EdgeKey::default());
         }
         &mut self.keys[self.len..]
     }
@@ -74,10 +107,11 @@ impl Keys {
     }
 
     pub(super) fn clear(&mut self) {
-        (self.len, self.greatest) = (0, 0);
+        self.len = 0;
+        self.greatest = 0;
     }
 
-    pub(super) fn unsorted(&self) -> &[Key] {
+    pub(super) fn unsorted(&self) -> &[EdgeKey] {
         &self.keys[..self.len]
     }
 
@@ -86,23 +120,27 @@ impl Keys {
         self.greatest / 2 + 1
     }
 
-    /// Their event, if they all have the same.
-    pub(super) fn only_event(&self) -> Option<u32> {
-        let event = self.unsorted().first()?.event();
-        let agree = |keys: &[Key]| keys.iter().fold(0, |differences, key| differences | key.event() ^ event) == 0;
-        self.unsorted().chunks(256).all(agree).then_some(event)
+    /// Their tag, if they all have the same.
+    pub(super) fn only_tag<T: CohortTag>(&self) -> Option<T> {
+        let tag: u32 = self.unsorted().first()?.tag();
+        // Within a chunk there is no branch, so that it is vector work.
+        let agree =
+            |keys: &[EdgeKey]| keys.iter().fold(0, |differences, key| differences | key.tag::<u32>() ^ tag) == 0;
+        self.unsorted().chunks(256).all(agree).then(|| T::from_bits(tag))
     }
 
-    /// The events of one time come in any order.
-    pub(super) fn sorted(&mut self) -> &[Key] {
-        let (len, ranks) = (self.len, self.greatest + 1);
-        self.spare.resize(self.keys.len(), Key::default());
-        let (keys, spare) = (&mut self.keys[..len], &mut self.spare[..len]);
+    /// The tags of one time come in any order.
+    pub(super) fn sorted(&mut self) -> &[EdgeKey] {
+        let len = self.len;
+        let ranks = self.greatest + 1;
+        self.spare.resize(self.keys.len(), EdgeKey::default());
+        let keys = &mut self.keys[..len];
+        let spare = &mut self.spare[..len];
         if !(32..=MAX_KEYS).contains(&len) {
             keys.sort_unstable();
             return keys;
         }
-        // A counter costs about a twelfth of what a key does, so one pass wins unless the keys lie thin.
+        // A counter costs about a twelfth of what a key does, so one pass wins unless the keys are sparse.
         if ranks <= (12 * len).min(1 << DIGIT_BITS) {
             distribute(keys, spare, &mut self.counts, &mut self.places, ranks, |key| key.rank());
             return spare;
@@ -121,12 +159,12 @@ impl Keys {
 /// Copies `from` to `to` in stable order of `digit`, which is below `digits`.
 #[inline(never)]
 fn distribute(
-    from: &[Key],
-    to: &mut [Key],
+    from: &[EdgeKey],
+    to: &mut [EdgeKey],
     counts: &mut [u16; 1 << DIGIT_BITS],
     places: &mut Vec<u16>,
     digits: usize,
-    digit: impl Fn(Key) -> usize,
+    digit: impl Fn(EdgeKey) -> usize,
 ) {
     let digit = |key| digit(key) % (1 << DIGIT_BITS);
 
@@ -159,10 +197,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_come_out_in_order_however_thick_they_lie() {
-        let (mut keys, mut random) = (Keys::default(), fastrand::Rng::with_seed(1));
-        for (count, span) in [(1, 1), (31, 9), (999, 1), (999, 4096), (999, 4097), (40, Key::MAX_NS), (70_000, 50)] {
-            let mut all: Vec<_> = (0..count).map(|_| Key::new(random.u64(..span as u64), random.bool(), 7)).collect();
+    fn keys_come_out_in_order_however_dense_they_are() {
+        let (mut keys, mut random) = (EdgeKeys::default(), fastrand::Rng::with_seed(1));
+        for (count, span) in
+            [(1, 1), (31, 9), (999, 1), (999, 4096), (999, 4097), (40, EdgeKey::MAX_TIME.0), (70_000, 50)]
+        {
+            let mut all: Vec<_> =
+                (0..count).map(|_| EdgeKey::new(Ticks(random.i64(0..span)), random.bool(), 7u32)).collect();
             keys.clear();
             for &key in &all {
                 keys.room()[0] = key;

@@ -7,8 +7,8 @@
 mod activity;
 mod keys;
 mod levels;
-mod tally;
+mod sums;
 mod windows;
 
-pub(crate) use activity::{Activity, sweep, sweep_plainly};
+pub(crate) use activity::{Activity, Swept, sweep, sweep_plainly};
 pub(crate) use windows::for_each_edge;

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use rgp_format::container::Container;
 
 use crate::diagnostics::{Diagnostics, Severity};
+use crate::ids::EventNumber;
 use crate::selection::Selection;
 use crate::timing::path::WalkOutcome;
 use crate::timing::plan::TracedStage;
@@ -180,7 +181,7 @@ pub(crate) fn diagnose(stages: &[(TracedStage, Coverage)], diagnostics: &mut Dia
 
 /// What the tables lack of the selected events, and why.
 pub(crate) fn notes(stages: &[(TracedStage, Coverage)], selection: &Selection) -> Vec<String> {
-    let stages: Vec<_> = stages.iter().filter(|(stage, _)| selection.keeps(stage.event)).collect();
+    let stages: Vec<_> = stages.iter().filter(|(stage, _)| selection.keeps(EventNumber::new(stage.event))).collect();
     if !has_tokens(&stages) && stages.iter().any(|(stage, _)| stage.starts > 0) && !selection.is_filtered() {
         let note = if selection.timeline.container == Container::Att { NO_TOKENS_IN_PROFILE } else { TRACING_OFF };
         return vec![note.into()];
@@ -190,7 +191,7 @@ pub(crate) fn notes(stages: &[(TracedStage, Coverage)], selection: &Selection) -
 
 /// How many of the selected events' waves have instructions and yet are left out of the tables that need whole waves.
 pub(crate) fn note_of_partial_waves(stages: &[(TracedStage, Coverage)], selection: &Selection) -> Option<String> {
-    let stages: Vec<_> = stages.iter().filter(|(stage, _)| selection.keeps(stage.event)).collect();
+    let stages: Vec<_> = stages.iter().filter(|(stage, _)| selection.keeps(EventNumber::new(stage.event))).collect();
     let text = "could not be followed through the code from start to end. This table leaves such waves out whole";
     describe(&stages, |_, coverage| coverage.timed.saturating_sub(coverage.whole), "traced wave", text)
         .map(|(_, note)| note)

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::code::function::{Functions, InstructionId};
 use crate::error::Error;
+use crate::time::Cycles;
 use crate::timing::execution::Execution;
 use crate::timing::life::{LifePiece, PieceSink, WaveLife};
 use crate::timing::path::{WalkOutcome, WavePath};
@@ -45,7 +46,7 @@ pub(crate) fn timed_waves(pass: SecondPass, plan: &TimingPlan) -> Result<Vec<Tim
     waves.retain(|(wave, outcome)| outcome.placed > 0 && !coverages[wave.stage as usize].ran_other_code());
     waves.sort_by_cached_key(|&(wave, _)| {
         let stage = &plan.stages[wave.stage as usize];
-        let time = pass.timeline.recordings[wave.recording].clock.ns(plan.start(wave).cycles);
+        let time = pass.timeline.recordings[wave.recording].clock.time(Cycles(plan.start(wave).cycles));
         (stage.event, stage.stage, time, wave.recording, wave.start)
     });
     Ok((0..).zip(waves).map(|(number, (id, outcome))| TimedWave { id, number, outcome }).collect())

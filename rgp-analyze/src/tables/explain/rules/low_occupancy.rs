@@ -10,6 +10,7 @@ use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::{ShaderUse, each_shader, wave_ns};
 use crate::tables::stages::EventStage;
+use crate::time::Ticks;
 use crate::units::{bytes, percent};
 
 /// Above half of the slots, more waves seldom pay for the registers that they take away.
@@ -45,9 +46,9 @@ fn reached(facts: &Facts, shader: &ShaderUse) -> Option<f64> {
         // Without the GPU's size, waves that had to take turns show where the limit lies.
         None => facts.event(row.event)?.peak_waves.filter(|&peak| row.waves >= 2 * peak)? as f64,
     };
-    let span = |row: &EventStage| Some(Span { start: row.start_ns?, end: row.end_ns? });
+    let span = |row: &EventStage| Some(Span { start: Ticks(row.start_ns?), end: Ticks(row.end_ns?) });
     let running: Spans = shader.runs.iter().filter_map(|run| span(&run.row)).collect();
-    let mean_waves = shader.runs.iter().map(|run| wave_ns(&run.row)).sum::<f64>() / running.len() as f64;
+    let mean_waves = shader.runs.iter().map(|run| wave_ns(&run.row)).sum::<f64>() / running.len().as_f64();
     Some(mean_waves / allowed).filter(|&reached| reached > BINDING[0]).map(|reached| reached.min(1.0))
 }
 

@@ -10,9 +10,12 @@ use rgp_format::sqtt::{Queue, Registers};
 use rgp_format::{Gfx, Stage};
 
 use super::commands::{
-    Barrier, BarrierEnd, Body, Command, Label, Log, MAX_LABEL_DEPTH, MarkerDialect, Programs, UnfinishedWork, Work,
+    BarrierCommand, BarrierEnd, CommandBody, CommandList, MAX_LABEL_DEPTH, MarkerDialect, Programs, PushedLabel,
+    QueueCommand, UnfinishedWork, WorkCommand,
 };
 use super::open_barriers::OpenBarriers;
+use crate::ids::{CommandId, LabelId};
+use crate::time::Cycles;
 
 /// The hash that AMD's drivers bind for their internal pipelines.
 const INTERNAL_PIPELINE: u64 = u64::MAX;
@@ -32,7 +35,7 @@ struct BoundPipelines {
 /// A command that has a marker and no initiator yet.
 #[derive(Clone, Copy)]
 struct Announced {
-    command: u32,
+    command: CommandId,
     /// As of its marker: ROCm CLR ends the command buffer before the launch.
     bound: BoundPipelines,
 }
@@ -42,12 +45,12 @@ struct OpenBuffer {
     has_work: bool,
 }
 
-pub(super) struct QueueState {
+pub(super) struct QueueTracker {
     queue: Queue,
     dialect: MarkerDialect,
     pub(super) assembler: Assembler,
     /// The time of the first word of the marker being assembled.
-    pub(super) marker_began: u64,
+    pub(super) marker_began: Cycles,
     pub(super) registers: Registers,
     /// The context bank of the last draw, and whether context state has been written since.
     pub(super) context: Option<u8>,
@@ -56,7 +59,7 @@ pub(super) struct QueueState {
     pub(super) marks: u32,
     /// The registers at the last initiator. Successive commands mostly share them.
     programs: Option<Arc<Programs>>,
-    labels: Vec<u32>,
+    labels: Vec<LabelId>,
     /// The one-shot labels for the next event.
     names: Vec<String>,
     bound: BoundPipelines,
@@ -70,19 +73,19 @@ pub(super) struct QueueState {
     /// launcher, which may lag behind the markers.
     announced: VecDeque<Announced>,
     /// The command of the last initiator, as long as more initiators can continue it.
-    initiated: Option<u32>,
+    initiated: Option<CommandId>,
     /// The command of the last initiator, until a marker event follows it.
-    launching: Option<u32>,
+    launching: Option<CommandId>,
 }
 
-impl QueueState {
+impl QueueTracker {
     #[cold]
     pub(super) fn new(queue: Queue, gfx: Gfx, dialect: MarkerDialect) -> Box<Self> {
         Box::new(Self {
             queue,
             dialect,
             assembler: Assembler::default(),
-            marker_began: 0,
+            marker_began: Cycles::ZERO,
             registers: Registers::new(gfx),
             context: None,
             has_context_writes: false,
@@ -117,7 +120,7 @@ impl QueueState {
     }
 
     /// Notes what the end of the trace leaves open.
-    pub(super) fn finish(&self, log: &mut Log) {
+    pub(super) fn finish(&self, log: &mut CommandList) {
         log.lost_marker_words += self.assembler.lost_words();
         log.ends_inside_buffer |= self.buffers.iter().any(|buffer| buffer.has_work);
         let commands = self.launching.into_iter().chain(self.announced.iter().map(|work| work.command));
@@ -125,7 +128,7 @@ impl QueueState {
         log.unfinished.extend(commands.map(|command| UnfinishedWork { command, awaits_marker_event }));
     }
 
-    pub(super) fn take_marker(&mut self, log: &mut Log, marker: Marker, now: u64) {
+    pub(super) fn take_marker(&mut self, log: &mut CommandList, marker: Marker, now: Cycles) {
         match marker {
             Marker::Event(marker) => self.announce(log, marker, now),
             Marker::BufferStart(id) => {
@@ -168,10 +171,10 @@ impl QueueState {
         }
     }
 
-    fn announce(&mut self, log: &mut Log, marker: EventMarker, now: u64) {
+    fn announce(&mut self, log: &mut CommandList, marker: EventMarker, now: Cycles) {
         self.barriers.work_begins(log, Some(marker.call), now);
         let is_inside_call = self.call_depth > 0 || self.barriers.innermost().is_some();
-        let work = Work { marker: Some(marker), is_inside_call, slot: self.marks, ..Work::default() };
+        let work = WorkCommand { marker: Some(marker), is_inside_call, slot: self.marks, ..WorkCommand::default() };
         let command = self.add_work(log, self.marker_began, work);
         if !self.queue.is_compute() {
             self.announced.clear();
@@ -191,16 +194,16 @@ impl QueueState {
         }
     }
 
-    fn start_barrier(&mut self, log: &mut Log, reason: BarrierReason, now: u64) {
-        let barrier = Barrier { reason, transitions: Transitions::default(), end: None };
-        let command = self.add(log, self.marker_began, None, Body::Barrier(barrier));
+    fn start_barrier(&mut self, log: &mut CommandList, reason: BarrierReason, now: Cycles) {
+        let barrier = BarrierCommand { reason, transitions: Transitions::default(), end: None };
+        let command = self.add(log, self.marker_began, None, CommandBody::Barrier(barrier));
         self.barriers.start(command, self.call_depth, now);
         if !self.queue.is_compute() {
             self.initiated = None;
         }
     }
 
-    fn push_label(&mut self, log: &mut Log, name: String) {
+    fn push_label(&mut self, log: &mut CommandList, name: String) {
         if self.labels.len() == MAX_LABEL_DEPTH {
             let message = format!("labels nest deeper than {MAX_LABEL_DEPTH}; end each label that the program begins");
             log.past_limit = Some(message);
@@ -208,8 +211,8 @@ impl QueueState {
         }
         self.barriers.program_went_on();
         let parent = self.labels.last().copied();
-        self.labels.push(log.labels.len() as u32);
-        log.labels.push(Label {
+        self.labels.push(LabelId::next_in(&log.labels));
+        log.labels.push(PushedLabel {
             name: name.into(),
             parent,
             queue: self.queue,
@@ -218,10 +221,10 @@ impl QueueState {
         });
     }
 
-    fn pop_label(&mut self, log: &mut Log) {
+    fn pop_label(&mut self, log: &mut CommandList) {
         self.barriers.program_went_on();
         match self.labels.pop() {
-            Some(label) => log.labels[label as usize].popped = true,
+            Some(label) => log.labels[label].popped = true,
             None => log.stray_pops += 1,
         }
     }
@@ -237,24 +240,32 @@ impl QueueState {
         }
     }
 
-    fn add_work(&mut self, log: &mut Log, issued: u64, work: Work) -> u32 {
+    fn add_work(&mut self, log: &mut CommandList, issued: Cycles, work: WorkCommand) -> CommandId {
         let name = (!self.names.is_empty()).then(|| self.names.join(", ").into());
         self.names.clear();
         if let Some(buffer) = self.buffers.last_mut() {
             buffer.has_work = true;
         }
-        self.add(log, issued, name, Body::Work(work))
+        self.add(log, issued, name, CommandBody::Work(work))
     }
 
-    fn add(&self, log: &mut Log, issued: u64, name: Option<Arc<str>>, body: Body) -> u32 {
+    fn add(&self, log: &mut CommandList, issued: Cycles, name: Option<Arc<str>>, body: CommandBody) -> CommandId {
+        let id = CommandId::next_in(&log.commands);
         let label = self.labels.last().copied();
-        log.commands.push(Command { queue: self.queue, issued, label, name, parent: self.barriers.innermost(), body });
-        log.commands.len() as u32 - 1
+        log.commands.push(QueueCommand {
+            queue: self.queue,
+            issued,
+            label,
+            name,
+            parent: self.barriers.innermost(),
+            body,
+        });
+        id
     }
 
     /// The event that drivers send behind each draw and dispatch. If nothing was initiated since the last one, the
     /// oldest marker's work was empty or skipped.
-    pub(super) fn marker_event(&mut self, log: &Log) {
+    pub(super) fn marker_event(&mut self, log: &CommandList) {
         let followed_work = self.launching.take().is_some();
         if !followed_work && let Some(oldest) = self.announced.front() {
             let groups = log.work(oldest.command).and_then(|work| work.marker?.groups);
@@ -269,7 +280,7 @@ impl QueueState {
     }
 
     /// The command that an initiator belongs to.
-    pub(super) fn initiate(&mut self, log: &mut Log, kind: InitiatorKind, now: u64) -> u32 {
+    pub(super) fn initiate(&mut self, log: &mut CommandList, kind: InitiatorKind, now: Cycles) -> CommandId {
         log.first_initiator.get_or_insert(now);
         let programs = self.programs(kind);
         let Announced { command, bound } = match (self.announced.pop_front(), self.initiated) {
@@ -290,7 +301,7 @@ impl QueueState {
     }
 
     /// Whether an initiator is a further one of `work`, with no marker event in between to divide their waves.
-    fn is_part_of(&self, work: &Work, kind: InitiatorKind, programs: &Arc<Programs>) -> bool {
+    fn is_part_of(&self, work: &WorkCommand, kind: InitiatorKind, programs: &Arc<Programs>) -> bool {
         if work.slot != self.marks {
             return false;
         }
@@ -303,8 +314,8 @@ impl QueueState {
     }
 
     /// Adds work that has no marker. It is a later draw of a multi-draw, the task shaders of one, or unnamed.
-    fn add_unmarked(&mut self, log: &mut Log, kind: InitiatorKind, now: u64) -> u32 {
-        let continues = |work: &Work| match (work.marker, kind) {
+    fn add_unmarked(&mut self, log: &mut CommandList, kind: InitiatorKind, now: Cycles) -> CommandId {
+        let continues = |work: &WorkCommand| match (work.marker, kind) {
             (None, _) => false,
             (Some(_), InitiatorKind::Draw) => work.draw.is_some(),
             (Some(marker), InitiatorKind::Dispatch) => {
@@ -313,12 +324,16 @@ impl QueueState {
         };
         let Some(last) = self.initiated.filter(|&last| log.work(last).is_some_and(continues)) else {
             self.barriers.work_begins(log, None, now);
-            return self.add_work(log, now, Work::default());
+            return self.add_work(log, now, WorkCommand::default());
         };
-        let Work { marker, is_inside_call, shares_marker, .. } = *log.work_mut(last);
-        let parent = if shares_marker { log.commands[last as usize].parent } else { Some(last) };
-        let command = self.add_work(log, now, Work { marker, is_inside_call, shares_marker: true, ..Work::default() });
-        log.commands[command as usize].parent = parent;
+        let WorkCommand { marker, is_inside_call, shares_marker, .. } = *log.work_mut(last);
+        let parent = if shares_marker { log.commands[last].parent } else { Some(last) };
+        let command = self.add_work(
+            log,
+            now,
+            WorkCommand { marker, is_inside_call, shares_marker: true, ..WorkCommand::default() },
+        );
+        log.commands[command].parent = parent;
         command
     }
 
