@@ -133,6 +133,11 @@ impl Query {
         self.options.get(name).map(String::as_str)
     }
 
+    /// The options that are set, with their values.
+    pub(crate) fn options(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// Only the filters, to ask of another table.
     pub(crate) fn filters(&self) -> Self {
         Self { options: Default::default(), ..self.clone() }

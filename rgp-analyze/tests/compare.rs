@@ -285,7 +285,7 @@ fn a_subfolder_of_submissions_is_one_run() {
     assert_eq!(changed(&compare(&base, &new, &Options::default()).unwrap(), Level::Region), ["Light slower"]);
 
     let mistaken = runs(folder.path().join("base/run-0")).unwrap();
-    assert!(compare(&mistaken, &new, &Options::default()).unwrap().warnings()[0].contains("put them in a subfolder"));
+    assert!(compare(&mistaken, &new, &Options::default()).unwrap_err().message().contains("put them in a subfolder"));
 }
 
 #[test]
@@ -314,7 +314,7 @@ fn a_trend_finds_what_lasts_and_follows_a_changed_pipeline() {
     let rows: Vec<_> = rows.map(|row| format!("{} {} {}", row.capture, row.key, row.verdict)).collect();
     assert_eq!(rows, ["run-6 Light slower", "run-6 light slower", "run-10 Blur removed", "run-10 blur removed"]);
     assert!(trend.rows().first().unwrap().cause.unwrap().contains("VGPRs 24 → 104"));
-    assert!(trend.notes()[0].starts_with("in the last run, run-14"));
+    assert!(trend.notes()[0].starts_with("at run-14, "));
     assert_eq!(trend.series().iter().filter(|point| &*point.key == "light").count(), 15);
 }
 

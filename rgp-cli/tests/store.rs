@@ -77,6 +77,9 @@ fn a_store_is_checked_as_its_captures_are() {
     let direct = rgp(&folder, "check after -b budget.toml -f json", 1);
     fs::remove_dir_all(folder.path().join("after")).unwrap();
     assert_eq!(rgp(&folder, "check store#commit=b -b budget.toml -f json", 1), direct);
+    let (rows, _) = rgp(&folder, "dispatches store#commit=b --region Lighting --columns commit,vgprs -f csv", 0);
+    assert_eq!(rows, "commit,vgprs\nb,104\nb,104\n");
+    assert!(rgp(&folder, "waves store", 2).1.contains("a store has no table `waves`"));
     rgp(&folder, "check store#commit=a -b budget.toml", 0);
     rgp(&folder, "check store#commit=c -b budget.toml", 2);
 }
@@ -92,5 +95,6 @@ fn ingest_accounts_for_every_file() {
     assert!(errors.contains("run-1.rgp: it is empty") && errors.contains("1 capture stored as incomplete"), "{errors}");
     rgp(&folder, "ingest after/run-2.rgp -o other --strict", 3);
     rgp(&folder, "check other -b budget.toml", 3);
+    assert!(rgp(&folder, "events other --strict", 3).1.contains("work is missing from 1 of its captures"));
     assert!(rgp(&folder, "ingest before -o store -t a=1 -t a=2", 2).1.contains("given twice"));
 }

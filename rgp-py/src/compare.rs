@@ -1,9 +1,10 @@
 //! Comparisons and trends.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use rgp_analyze::compare::{self, Options};
+use rgp_analyze::compare::{self, HistoryOrder, Options, SuiteComparison};
 use rgp_analyze::{Error, Monitor, units};
 
 use crate::error::{Failure, exception, failure};
@@ -11,41 +12,47 @@ use crate::store::{Run, unwrap};
 use crate::table::Table;
 use crate::work;
 
-/// The threshold and the least time that matters, as the command takes them.
-type Limits = (Option<String>, Option<String>);
+/// What counts as a change, as the command takes it.
+#[derive(FromPyObject)]
+pub(crate) struct ChangeCriteria {
+    threshold: Option<String>,
+    min_ns: Option<String>,
+    by: Vec<String>,
+    by_size: bool,
+}
 
 fn judge<T: Send>(
     py: Python<'_>,
-    (threshold, min_ns): Limits,
-    job: impl FnOnce(&Options) -> Result<T, Error> + Send,
+    criteria: ChangeCriteria,
+    job: impl FnOnce(Options) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     let monitor = Arc::<Monitor>::default();
-    let mut options = Options::default().monitor(monitor.clone());
-    if let Some(threshold) = threshold {
+    let mut options = Options::default().monitor(monitor.clone()).by_tags(criteria.by).by_size(criteria.by_size);
+    if let Some(threshold) = criteria.threshold {
         options = options.threshold(Options::parse_threshold(&threshold).map_err(exception)?);
     }
-    if let Some(min_ns) = min_ns {
+    if let Some(min_ns) = criteria.min_ns {
         options = options.min_ns(units::parse_duration(&min_ns).map_err(exception)?);
     }
-    work::watched(py, || job(&options), |_| Ok(()), || monitor.interrupt())?.map_err(exception)
+    work::watched(py, || job(options), |_| Ok(()), || monitor.interrupt())?.map_err(exception)
 }
 
-#[pyclass(frozen, module = "rgpy._native")]
-pub(crate) struct Comparison(compare::Comparison);
+#[pyclass(frozen, name = "Comparison", module = "rgpy._native")]
+pub(crate) struct NativeComparison(SuiteComparison);
 
 #[pymethods]
-impl Comparison {
+impl NativeComparison {
     #[new]
-    fn new(py: Python<'_>, base: Vec<Run>, new: Vec<Run>, limits: Limits) -> PyResult<Self> {
-        judge(py, limits, |options| compare::compare(&unwrap(base), &unwrap(new), options)).map(Self)
+    fn new(py: Python<'_>, base: Vec<Run>, new: Vec<Run>, criteria: ChangeCriteria) -> PyResult<Self> {
+        judge(py, criteria, |options| compare::compare_suites(&unwrap(base), &unwrap(new), &options)).map(Self)
     }
 
     fn rows(&self) -> Table {
-        Table(self.0.rows().clone().into_table())
+        Table(self.0.rows())
     }
 
     fn counters(&self) -> Table {
-        Table(self.0.counters().clone().into_table())
+        Table(self.0.table(|comparison| comparison.counters().clone().into_table()))
     }
 
     fn has_regression(&self) -> bool {
@@ -60,7 +67,61 @@ impl Comparison {
         self.0.needs_more_runs()
     }
 
-    fn headline(&self) -> &str {
+    fn lacks_benchmark(&self) -> bool {
+        self.0.lacks_benchmark()
+    }
+
+    fn headline(&self) -> String {
+        self.0.headline()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.0.notes()
+    }
+
+    fn markdown(&self) -> String {
+        rgp_report::suite_markdown(&self.0)
+    }
+
+    fn page(&self, py: Python<'_>, benchmark: Option<&str>) -> PyResult<String> {
+        py.detach(|| rgp_report::comparison_page(&self.0.benchmark(benchmark)?.comparison)).map_err(exception)
+    }
+}
+
+#[pyclass(frozen, name = "Trend", module = "rgpy._native")]
+pub(crate) struct NativeTrend(compare::Trend);
+
+#[pymethods]
+impl NativeTrend {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        history: Vec<Run>,
+        criteria: ChangeCriteria,
+        order: Option<&str>,
+        repository: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        let order = HistoryOrder::parse(order, repository.as_deref()).map_err(exception)?;
+        judge(py, criteria, |options| compare::trend(&unwrap(history), &options.order(order))).map(Self)
+    }
+
+    fn rows(&self) -> Table {
+        Table(self.0.rows().clone().into_table())
+    }
+
+    fn series(&self) -> Table {
+        Table(self.0.series().into_table())
+    }
+
+    fn skipped(&self, py: Python<'_>) -> Vec<Failure> {
+        self.0.skipped().iter().map(|error| failure(py, error.subject().to_owned(), error.clone())).collect()
+    }
+
+    fn headline(&self) -> String {
         self.0.headline()
     }
 
@@ -73,22 +134,6 @@ impl Comparison {
     }
 
     fn markdown(&self) -> String {
-        rgp_report::comparison_markdown(&self.0)
+        rgp_report::trend_markdown(&self.0)
     }
-
-    fn page(&self, py: Python<'_>) -> PyResult<String> {
-        py.detach(|| rgp_report::comparison_page(&self.0)).map_err(exception)
-    }
-}
-
-/// The lasting changes, the series, the runs left out, the warnings and the notes.
-type Trend = (Table, Table, Vec<Failure>, Vec<String>, Vec<String>);
-
-#[pyfunction]
-pub(crate) fn trend(py: Python<'_>, history: Vec<Run>, limits: Limits) -> PyResult<Trend> {
-    let trend = judge(py, limits, |options| compare::trend(&unwrap(history), options))?;
-    let skipped = trend.skipped().iter().map(|error| failure(py, error.subject().to_owned(), error.clone())).collect();
-    let rows = Table(trend.rows().clone().into_table());
-    let series = Table(trend.series().into_table());
-    Ok((rows, series, skipped, trend.warnings().to_vec(), trend.notes().to_vec()))
 }

@@ -53,9 +53,9 @@ mod _native {
     #[pymodule_export]
     use super::capture::PyCapture;
     #[pymodule_export]
-    use super::compare::{Comparison, trend};
+    use super::compare::{NativeComparison, NativeTrend};
     #[pymodule_export]
-    use super::store::{Run, ingest, is_store, read_store, runs};
+    use super::store::{Run, ingest, is_store, read_store, require_complete_store, runs};
     #[pymodule_export]
     use super::table::{Export, Table, tables};
     #[pymodule_export]

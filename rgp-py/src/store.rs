@@ -1,11 +1,13 @@
 //! Runs and stores.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use pyo3::prelude::*;
+use rgp_analyze::Query;
 use rgp_analyze::store::{self, Ingest, Tags};
 
 use crate::error::{Failure, exception, failure};
@@ -22,16 +24,25 @@ impl Run {
     fn path(&self) -> Option<OsString> {
         self.0.path().map(Into::into)
     }
+
+    #[getter]
+    fn tags(&self) -> Tags {
+        self.0.tags().clone()
+    }
 }
 
 pub(crate) fn unwrap(runs: Vec<Run>) -> Vec<store::Run> {
     runs.into_iter().map(|run| run.0).collect()
 }
 
-/// The runs that a path stands for.
+/// The runs that a path stands for, with tags from their paths if there is a pattern for that.
 #[pyfunction]
-pub(crate) fn runs(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Run>> {
-    Ok(py.detach(|| store::runs(path)).map_err(exception)?.into_iter().map(Run).collect())
+pub(crate) fn runs(py: Python<'_>, path: PathBuf, tags_from_path: Option<&str>) -> PyResult<Vec<Run>> {
+    let runs = py.detach(|| match tags_from_path {
+        Some(pattern) => store::runs_with_tags(path, pattern),
+        None => store::runs(path),
+    });
+    Ok(runs.map_err(exception)?.into_iter().map(Run).collect())
 }
 
 #[pyfunction]
@@ -40,8 +51,22 @@ pub(crate) fn is_store(path: PathBuf) -> bool {
 }
 
 #[pyfunction]
-pub(crate) fn read_store(py: Python<'_>, path: PathBuf, table: &str) -> PyResult<Table> {
-    py.detach(|| store::read(path, table)).map(Table).map_err(exception)
+pub(crate) fn read_store(
+    py: Python<'_>,
+    path: PathBuf,
+    table: &str,
+    options: BTreeMap<String, String>,
+) -> PyResult<Table> {
+    let mut query = Query::default();
+    for (option, value) in options {
+        query = query.set(&option, value).map_err(exception)?;
+    }
+    py.detach(|| store::read_with(path, table, &query)).map(Table).map_err(exception)
+}
+
+#[pyfunction]
+pub(crate) fn require_complete_store(py: Python<'_>, path: PathBuf) -> PyResult<()> {
+    py.detach(|| store::require_complete(path)).map_err(exception)
 }
 
 #[derive(FromPyObject)]
@@ -51,12 +76,12 @@ pub(crate) struct Destination {
     instructions: bool,
 }
 
-/// Stores the run at each path. `share` has the job and the first run's place in it, if others do the rest. Gives the
+/// Stores the run at each path, with its own tags. `share` has the job and the first run's place in it, if others do the rest. Gives the
 /// captures stored, skipped, incomplete and retagged, and the failures.
 #[pyfunction]
 pub(crate) fn ingest(
     py: Python<'_>,
-    paths: Vec<PathBuf>,
+    paths: Vec<(PathBuf, Tags)>,
     to: Destination,
     share: Option<(String, u64)>,
     progress: Py<PyAny>,
@@ -68,7 +93,7 @@ pub(crate) fn ingest(
     if let Some((job, first)) = share {
         ingest = ingest.share(&job, first);
     }
-    let runs: Vec<_> = paths.into_iter().map(store::Run::at).collect();
+    let runs: Vec<_> = paths.into_iter().map(|(path, tags)| store::Run::at(path).with_tags(tags)).collect();
     let done = AtomicUsize::new(0);
     let stopped = AtomicBool::new(false);
     let advance = |share: f64| {

@@ -1,4 +1,6 @@
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib.pyplot as plt
 import pytest
@@ -96,9 +98,37 @@ def test_a_store_stands_in_for_its_captures(builds, tmp_path):
     assert set(rgpy.read(f"{store}#build=2*", "summary")["build"]) == {"2"}
     assert len(rgpy.read([base, store], "summary")) == 18
     assert_frame_equal(rgpy.compare(f"{store}#build=1", f"{store}#build=2"), rgpy.compare(base, new))
-    assert_frame_equal(rgpy.trend(store), rgpy.trend(builds))
-    with pytest.raises(rgpy.UsageError, match="no options"):
-        rgpy.read(store, "events", event=1)
+    changes = rgpy.trend(store)
+    assert set(changes["tags", "build"].rows()) == {("build=2", "2")}
+    assert_frame_equal(changes.drop("tags", "build"), rgpy.trend(builds).drop("tags"))
+    direct, stored = (rgpy.read(source, "stages", region="Post") for source in (builds, store))
+    assert_frame_equal(stored.select(direct.columns), direct)
+    with pytest.raises(rgpy.UsageError, match="name the captures"):
+        rgpy.read(store, "counters", by="event")
+
+
+def test_a_suite_is_compared_and_followed_by_benchmark(builds, tmp_path):
+    night = tmp_path / "nights"
+    for build in range(1, 9):
+        for benchmark, source in ("steady", builds[0]), ("changed", builds[build > 4]):
+            (night / str(build) / benchmark).mkdir(parents=True)
+            for run in range(1, 5):
+                shutil.copy(source / f"run-{(run + build) % 6 + 1}.rgp", night / f"{build}/{benchmark}/run-{run}.rgp")
+    found = rgpy.Comparison(night / "4", night / "5")
+    assert found.headline == "Regression in 1 of 2 benchmarks."
+    assert set(found.rows.filter(verdict="slower")["benchmark"]) == {"changed"}
+    assert found.report(benchmark="steady").html != found.report().html
+
+    with ThreadPoolExecutor(2) as pool:
+        assert rgpy.ingest(night, tmp_path / "store", tags_from_path="{build}/{benchmark}", executor=pool).stored == 64
+    trend = rgpy.Trend(tmp_path / "store")
+    assert set(trend.rows["benchmark", "build"].rows()) == {("changed", "5")}
+    assert "`build=5`" in trend.markdown()
+    ax = trend.plot()
+    assert {"changed: whole capture", "steady: whole capture"} <= {text.get_text() for text in ax.get_legend().texts}
+    assert ax.xaxis.get_major_formatter()(4, 0) == "5"
+    assert len(trend.plot("Lighting", benchmark="steady").lines) == 1
+    plt.close("all")
 
 
 def test_ingest_goes_on_past_bad_files_and_marks_incomplete_ones(builds, junk, cut, tmp_path):

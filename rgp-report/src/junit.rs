@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
-use rgp_analyze::compare::{Change, Comparison, Level, Verdict};
+use rgp_analyze::compare::{Change, Level, SuiteComparison, Verdict};
 use rgp_analyze::units;
 
 use crate::plain_text::printable;
@@ -19,18 +19,36 @@ struct TestCase {
 }
 
 /// Writes a comparison as JUnit XML. The first test is the job's own result, which `fails` gives; then each region and
-/// pipeline is a test. Events are left out unless slower: their numbers shift from build to build, and CI systems
+/// pipeline of each benchmark is a test. Events are left out unless slower: their numbers shift from build to build, and CI systems
 /// follow a test by its name.
-pub fn write_comparison_junit(comparison: &Comparison, fails: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_suite_junit(suite: &SuiteComparison, fails: bool, out: &mut dyn Write) -> io::Result<()> {
     let overall = TestCase {
         class: "rgp.compare".into(),
         name: "no regression".into(),
         ns: 0,
         mark: fails.then_some("failure"),
-        message: comparison.headline().into(),
+        message: suite.headline(),
     };
-    let rows = comparison.rows().iter().filter(|row| row.level != Level::Event || row.verdict == Verdict::Slower);
-    let cases: Vec<_> = [overall].into_iter().chain(rows.map(case)).collect();
+    let mut cases = vec![overall];
+    for benchmark in suite.unmatched() {
+        let class = format!("rgp.{}.capture", benchmark.name);
+        cases.push(TestCase {
+            class,
+            name: "capture".into(),
+            ns: 0,
+            mark: Some("skipped"),
+            message: benchmark.message(),
+        });
+    }
+    for benchmark in suite.benchmarks() {
+        let prefix = benchmark.name.as_ref().map_or("rgp".into(), |name| format!("rgp.{name}"));
+        let rows = benchmark.comparison.rows().iter();
+        cases.extend(
+            rows.filter(|row| row.level != Level::Event || row.verdict == Verdict::Slower)
+                .map(|row| case(&prefix, row)),
+        );
+    }
+    let warnings: Vec<_> = suite.warnings().iter().map(|warning| text(warning)).collect();
     let count = |mark| cases.iter().filter(|case| case.mark == Some(mark)).count().to_string();
     let tests = cases.len().to_string();
     let failures = count("failure");
@@ -46,7 +64,7 @@ pub fn write_comparison_junit(comparison: &Comparison, fails: bool, out: &mut dy
             for case in &cases {
                 write_case(case, xml)?;
             }
-            let warnings: Vec<_> = comparison.warnings().iter().map(|warning| text(warning)).collect();
+
             xml.create_element("system-err").write_text_content(BytesText::new(&warnings.join("\n"))).map(drop)
         })?;
         Ok(())
@@ -55,12 +73,12 @@ pub fn write_comparison_junit(comparison: &Comparison, fails: bool, out: &mut dy
     out.flush()
 }
 
-fn case(row: Change) -> TestCase {
+fn case(prefix: &str, row: Change) -> TestCase {
     let time = |ns: Option<i64>| ns.map_or("none".into(), units::duration);
     let change = row.change.map(|change| format!(" ({:+.1} %)", change * 100.0)).unwrap_or_default();
     let cause = row.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     TestCase {
-        class: format!("rgp.{}", row.level),
+        class: format!("{prefix}.{}", row.level),
         name: row.key.to_string(),
         ns: row.new_ns.unwrap_or(0),
         mark: match row.verdict {
@@ -76,7 +94,8 @@ fn write_case(case: &TestCase, xml: &mut Writer<impl Write>) -> io::Result<()> {
     let name = text(&case.name);
     let seconds = format!("{:.9}", case.ns as f64 / 1e9);
     let message = text(&case.message);
-    let attributes = [("classname", &*case.class), ("name", &name), ("time", &seconds)];
+    let class = text(&case.class);
+    let attributes = [("classname", &*class), ("name", &name), ("time", &seconds)];
     xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| {
         let element = xml.create_element(case.mark.unwrap_or("system-out"));
         element

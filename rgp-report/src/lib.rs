@@ -28,8 +28,8 @@ mod times;
 mod titles;
 
 pub use crate::folded::folded_stacks;
-pub use crate::junit::write_comparison_junit;
-pub use crate::markdown::comparison_markdown;
+pub use crate::junit::write_suite_junit;
+pub use crate::markdown::{comparison_markdown, suite_markdown, trend_markdown};
 pub use crate::page::{comparison_page, page};
 pub use crate::perfetto::{PerfettoError, PerfettoOptions, write_perfetto};
 pub use crate::plain_text::printable;

@@ -53,7 +53,7 @@ pub(super) fn change_row(
         cause: cause.to_column(),
         lost_ns: times.lost_ns() as i64,
         cycles_change: times.cycles_change(),
-        rank_p_value: test.map(|test| test.rank_p),
+        rank_p_value: test.and_then(|test| test.rank_p),
         runs_needed,
         base_runs: times.base.map_or(0, |base| base.runs as u64),
         new_runs: times.new.map_or(0, |new| new.runs as u64),

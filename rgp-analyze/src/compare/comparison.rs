@@ -11,7 +11,8 @@ use crate::compare::pairing::Pairing;
 use crate::compare::repeats::Repeats;
 use crate::compare::rows::{Change, CounterChange, Level, Verdict};
 use crate::compare::shader_diff::{ShaderPair, shader_pairs};
-use crate::error::{Error, ErrorKind};
+use crate::compare::warnings::different_work;
+use crate::error::Error;
 use crate::store::Run;
 
 /// What [`compare`] found.
@@ -22,6 +23,8 @@ pub struct Comparison {
     new_run: Run,
     threshold: f64,
     min_ns: i64,
+    /// The runs of a side are not all alike.
+    pub(super) has_different_work: bool,
     pub(super) shader_pairs: Vec<ShaderPair>,
 }
 
@@ -35,15 +38,8 @@ pub struct ExplainedChange {
     pub cause: Cause,
 }
 
-/// Compares the runs of two builds.
-///
-/// Fails with [`ErrorKind::Incomplete`] if a run lost work, which would look like a gain, and with
-/// [`ErrorKind::Unsupported`] if nothing was measured in one.
-pub fn compare(base: &[Run], new: &[Run], options: &Options) -> Result<Comparison, Error> {
-    options.check()?;
-    if base.is_empty() || new.is_empty() {
-        return Err(Error::new(ErrorKind::Usage, "compare", "a side has no runs; give at least one capture on each"));
-    }
+/// Compares the runs of two builds of one benchmark. Each side has at least one.
+pub(super) fn compare_repeats(base: &[Run], new: &[Run], options: &Options) -> Result<Comparison, Error> {
     options.monitor.begin((base.len() + new.len()) as u64);
     let mut labels = LabelMatcher::default();
     let base_repeats = Repeats::read(base, &mut labels, options)?;
@@ -55,6 +51,7 @@ pub fn compare(base: &[Run], new: &[Run], options: &Options) -> Result<Compariso
         new_run: new[new_repeats.median_run()].clone(),
         threshold: options.threshold,
         min_ns: options.min_ns,
+        has_different_work: [&base_repeats, &new_repeats].into_iter().any(|side| different_work(side, "").is_some()),
         shader_pairs: shader_pairs(&pairing),
     })
 }

@@ -126,7 +126,7 @@ fn urgency_of(judgement: &Judgement, options: &Options) -> Urgency {
         Verdict::Slower => Urgency::Slower,
         Verdict::Faster | Verdict::Added | Verdict::Removed => Urgency::Proven,
         Verdict::Unsure if times.is_large(options) && !times.is_by_clock(options) => Urgency::Unproven,
-        Verdict::Unsure | Verdict::Same => Urgency::Still,
+        Verdict::Unsure | Verdict::Same | Verdict::Pending => Urgency::Still,
     }
 }
 

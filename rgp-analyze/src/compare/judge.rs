@@ -2,6 +2,7 @@
 
 use crate::compare::options::Options;
 use crate::compare::pairing::{Pairing, RowSubject};
+use crate::compare::prediction::{is_against_history, test_against_history};
 use crate::compare::quantities::GpuTime;
 use crate::compare::rows::Verdict;
 use crate::compare::statistics::{ALPHA, LogTimes, TestResult, median, runs_needed, slow_runs, test_all};
@@ -116,9 +117,15 @@ fn judge_level(
     if changes.iter().all(|change| change.clocks().is_none()) {
         in_cycles.fill_with(|| None);
     }
-    let family = (levels * in_ns.iter().flatten().count().max(1)) as f64;
-    let tests = test_all(&in_ns, family).into_iter().zip(test_all(&in_cycles, family));
+    let family = (options.benchmarks * levels * in_ns.iter().flatten().count().max(1)) as f64;
     let runs = [pairing.base.runs(), pairing.new.runs()];
+    let tests = if is_against_history(runs[0], runs[1]) {
+        let at_base_clock = |row: usize, time: &GpuTime| Some(time.cycles / changes[row].clocks()?.0);
+        let in_cycles = test_against_history(pairing, subjects, family, at_base_clock);
+        test_against_history(pairing, subjects, family, |_, time| Some(time.ns)).into_iter().zip(in_cycles)
+    } else {
+        test_all(&in_ns, family).into_iter().zip(test_all(&in_cycles, family))
+    };
     let mut judgements = Vec::new();
     for (times, (test, cycles_test)) in changes.into_iter().zip(tests) {
         let cycles_test = if times.clocks().is_some() { cycles_test } else { None };

@@ -28,6 +28,7 @@ mod judge;
 mod label_matching;
 mod options;
 mod pairing;
+mod prediction;
 mod quantities;
 mod repeats;
 mod rows;
@@ -36,11 +37,15 @@ mod shader_diff;
 #[cfg(test)]
 mod simulation;
 mod statistics;
+mod suite;
 mod trend;
 mod warnings;
 
-pub use comparison::{Comparison, ExplainedChange, compare};
+pub use comparison::{Comparison, ExplainedChange};
 pub use difference::Cause;
 pub use options::Options;
-pub use rows::{Change, CounterChange, LastingChange, Level, ListingLine, SeriesPoint, Verdict};
+pub use rows::{Change, CounterChange, Level, ListingLine, Verdict};
+pub use suite::comparison::{ComparedBenchmark, SuiteComparison, UnmatchedBenchmark, compare, compare_suites};
 pub use trend::find::{Trend, trend};
+pub use trend::order::HistoryOrder;
+pub use trend::rows::{LastingChange, SeriesPoint};

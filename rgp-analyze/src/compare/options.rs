@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::compare::trend::order::HistoryOrder;
 use crate::error::{Error, ErrorKind};
 use crate::monitor::Monitor;
 use crate::units;
@@ -17,12 +18,25 @@ pub struct Options {
     pub(super) threshold: f64,
     pub(super) min_ns: i64,
     pub(super) monitor: Arc<Monitor>,
+    pub(super) by_tags: Vec<String>,
+    pub(super) by_size: bool,
+    pub(super) order: HistoryOrder,
+    /// The benchmarks that share the chance of a false alarm.
+    pub(super) benchmarks: usize,
 }
 
 impl Default for Options {
     /// A threshold of 2 %, and 100 ns: a trace's realtime samples step by 40 ns.
     fn default() -> Self {
-        Self { threshold: 0.02, min_ns: 100, monitor: Arc::default() }
+        Self {
+            threshold: 0.02,
+            min_ns: 100,
+            monitor: Arc::default(),
+            by_tags: Vec::new(),
+            by_size: false,
+            order: HistoryOrder::Automatic,
+            benchmarks: 1,
+        }
     }
 }
 
@@ -35,6 +49,21 @@ impl Options {
     /// Sets the least time lost or gained that matters.
     pub fn min_ns(self, min_ns: i64) -> Self {
         Self { min_ns, ..self }
+    }
+
+    /// Tells benchmarks apart by these tags, and not by the tag `benchmark`.
+    pub fn by_tags(self, tags: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { by_tags: tags.into_iter().map(|tag| tag.as_ref().trim().to_lowercase()).collect(), ..self }
+    }
+
+    /// Gives a kernel a row for each size that it is launched with.
+    pub fn by_size(self, by_size: bool) -> Self {
+        Self { by_size, ..self }
+    }
+
+    /// Sets how [`trend`](super::trend) puts the runs in order.
+    pub fn order(self, order: HistoryOrder) -> Self {
+        Self { order, ..self }
     }
 
     /// Lets another thread watch or interrupt the reading of the runs.

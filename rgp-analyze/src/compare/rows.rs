@@ -34,6 +34,8 @@ named_enum! {
         Added = "added",
         /// Only the base has it.
         Removed = "removed",
+        /// Only in `trend`: the last builds differ, and that has not lasted yet.
+        Pending = "pending",
     }
 }
 
@@ -66,7 +68,7 @@ table! {
         lost_ns: i64 [Ns],
         /// The change counted in shader clocks, which a lower clock alone does not raise.
         cycles_change: Option<f64> [Change],
-        /// The two-sided Mann-Whitney test of this row alone.
+        /// The two-sided Mann-Whitney test of this row alone; null for one run against a history.
         rank_p_value: Option<f64>,
         /// If `unsure`, about how many runs a side would settle it.
         runs_needed: Option<u64>,
@@ -144,50 +146,6 @@ table! {
         change: Option<f64> [Change],
         /// Its samples were few, or a fifth of what they saw was other work.
         approximate: bool,
-    }
-}
-
-table! {
-    /// Each lasting change in a history, in its order and then by time lost.
-    LastingChange in "trend" {
-        /// `capture`, `region` or `pipeline`.
-        level: Level,
-        /// As in `compare`. A pipeline whose hash changed goes by its last.
-        key: Arc<str>,
-        /// The first run that shows it.
-        capture: Arc<str>,
-        /// The median of its `attributed_ns` from the change before up to this one.
-        base_ns: Option<i64> [Ns],
-        /// The median from this change up to the next.
-        new_ns: Option<i64> [Ns],
-        /// `new_ns / base_ns - 1`.
-        change: Option<f64> [Change],
-        /// `slower`, `faster`, `added` or `removed`; `same` if only the clock changed.
-        verdict: Verdict,
-        /// What differs, weightiest first.
-        cause: Option<String>,
-        /// `new_ns - base_ns`, with 0 for a side that lacks it.
-        lost_ns: i64 [Ns],
-        /// The place of `capture` in the history, from 0.
-        run: u32,
-        /// It tells something that no other highlighted row does.
-        highlight: bool,
-    }
-}
-
-table! {
-    /// The time of the whole capture and of each region and pipeline in each run of a history. By key, then in order.
-    SeriesPoint in "series" {
-        /// The run.
-        capture: Arc<str>,
-        /// `capture`, `region` or `pipeline`.
-        level: Level,
-        /// As in `trend`.
-        key: Arc<str>,
-        /// Its `attributed_ns`. A run that lacks the work has no row.
-        ns: i64 [Ns],
-        /// The place of `capture` in the history, from 0.
-        run: u32,
     }
 }
 

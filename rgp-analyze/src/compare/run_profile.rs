@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rgp_format::Stage;
 
-use crate::batch;
 use crate::columns::Hash;
 use crate::compare::label_matching::{LabelMatcher, LabelPush, RegionId};
 use crate::compare::options::Options;
@@ -16,6 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::store::{AnalysisVersion, Run, Snapshot};
 use crate::tables::{Barrier, Counter, Diagnostic, Dispatch, Draw, Event, EventStage, Mix, Region, Shader};
 use crate::timeline::event::EventKind;
+use crate::{batch, units};
 
 /// The shader of one stage of an event.
 #[derive(Clone, Debug)]
@@ -100,6 +100,21 @@ pub(super) struct RunProfile {
     pub(super) versions: BTreeSet<AnalysisVersion>,
 }
 
+/// The tables that a profile is made from.
+const COMPARED_TABLES: &[&str] = &[
+    "events",
+    "dispatches",
+    "draws",
+    "stages",
+    "barriers",
+    "regions",
+    "shaders",
+    "diagnostics",
+    "counters",
+    "region_counters",
+    "mix",
+];
+
 /// Runs read at a time: enough to keep the cores busy, and few enough for memory not to follow the history.
 const RUNS_AT_A_TIME: usize = 32;
 
@@ -113,7 +128,7 @@ pub(super) fn read_each(
         if options.monitor.is_interrupted() {
             return Err(Error::new(ErrorKind::Interrupted, run.name(), "interrupted"));
         }
-        let profile = RunProfile::read(run);
+        let profile = RunProfile::read(run, options);
         options.monitor.advance(1);
         profile
     };
@@ -132,12 +147,12 @@ pub(super) fn digest(value: impl std::hash::Hash) -> u64 {
 }
 
 impl RunProfile {
-    pub(super) fn read(run: &Run) -> Result<Self, Error> {
-        let snapshots = run.load()?;
+    pub(super) fn read(run: &Run, options: &Options) -> Result<Self, Error> {
+        let snapshots = run.load_only(COMPARED_TABLES)?;
         let mut profile = Self { name: run.name().into(), ..Self::default() };
         for (part, snapshot) in snapshots.iter().enumerate() {
             snapshot.require_complete()?;
-            profile.add(snapshot, (snapshots.len() > 1).then_some(part))?;
+            profile.add(snapshot, (snapshots.len() > 1).then_some(part), options)?;
         }
         if profile.busy.ns <= 0.0 {
             let message = "no work was measured in it, so it cannot be compared; see `rgp summary`, and capture a frame \
@@ -161,7 +176,7 @@ impl RunProfile {
         regions
     }
 
-    fn add(&mut self, snapshot: &Snapshot, part: Option<usize>) -> Result<(), Error> {
+    fn add(&mut self, snapshot: &Snapshot, part: Option<usize>, options: &Options) -> Result<(), Error> {
         let summary = snapshot.summary();
         if summary.busy_ns.is_none() && summary.waves > Some(0) {
             let message =
@@ -190,14 +205,18 @@ impl RunProfile {
         for table in ["counters", "region_counters"].into_iter().filter_map(|name| snapshot.table(name)) {
             self.counts.extend(table.clone().rows::<Counter>()?.iter().filter(|row| row.value.is_some()));
         }
-        let (events, costs) = read_events(snapshot, part)?;
+        let (events, costs) = read_events(snapshot, part, options)?;
         self.events.extend(events);
         self.costs.extend(costs);
         Ok(())
     }
 }
 
-fn read_events(snapshot: &Snapshot, part: Option<usize>) -> Result<(Vec<ComparedEvent>, Vec<EventCost>), Error> {
+fn read_events(
+    snapshot: &Snapshot,
+    part: Option<usize>,
+    options: &Options,
+) -> Result<(Vec<ComparedEvent>, Vec<EventCost>), Error> {
     let dispatches: HashMap<_, _> = snapshot.rows::<Dispatch>()?.iter().map(|row| (row.event, row)).collect();
     let barriers: HashMap<_, _> = snapshot.rows::<Barrier>()?.iter().map(|row| (row.event, row)).collect();
     let draws = snapshot.rows::<Draw>()?;
@@ -225,8 +244,7 @@ fn read_events(snapshot: &Snapshot, part: Option<usize>) -> Result<(Vec<Compared
             path: event.region,
             region: None,
             pipeline: event.pipeline,
-            // Graphics compilers give every entry point of a stage the same name.
-            name: dispatch.and_then(|row| row.name.clone()).filter(|name| !rgp_format::code::is_generic_name(name)),
+            name: dispatch.and_then(|row| kernel_name(row, options)),
             code: if hashes.is_empty() { digest((event.pipeline, &actions)) } else { digest(hashes) },
             size: digest((grid, draws.get(&event.event), event.count, threads)),
             workgroup_size: dispatch.and_then(|row| row.workgroup_size),
@@ -238,6 +256,19 @@ fn read_events(snapshot: &Snapshot, part: Option<usize>) -> Result<(Vec<Compared
         (compared, cost)
     };
     Ok(snapshot.rows::<Event>()?.iter().map(convert).unzip())
+}
+
+/// Such as `gemm`, or by size `gemm [64×64×1]`.
+fn kernel_name(dispatch: &Dispatch, options: &Options) -> Option<Arc<str>> {
+    let name = dispatch.name.clone().filter(|name| !rgp_format::code::is_generic_name(name));
+    if !options.by_size {
+        return name;
+    }
+    let size = match (dispatch.groups_x, dispatch.groups_y, dispatch.groups_z) {
+        (Some(x), Some(y), Some(z)) => format!("{x}×{y}×{z}"),
+        _ => dispatch.threads.map(|threads| units::counted(threads, "thread")).unwrap_or("unknown size".into()),
+    };
+    Some(name.map_or(format!("[{size}]"), |name| format!("{name} [{size}]")).into())
 }
 
 fn barrier_actions(barrier: &Barrier) -> BarrierActions {

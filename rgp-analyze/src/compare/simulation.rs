@@ -16,6 +16,7 @@ use crate::compare::rows::{Level, Verdict};
 use crate::compare::run_profile::{ComparedEvent, RunProfile};
 use crate::compare::trend::change_points::find_change_points;
 use crate::compare::trend::history::History;
+use crate::compare::trend::pending::find_pending;
 
 const REGIONS: usize = 200;
 
@@ -134,12 +135,63 @@ fn trend_rates(trials: u64, noise: NoiseModel) -> [f64; 3] {
                 history.add(run, frame.run(if run >= 19 { slowdown } else { 0.0 }));
             }
             let (tracks, _) = history.finish();
-            let turns = find_change_points(&tracks, &runs, &Options::default()).turns;
-            turns.iter().map(|turn| (tracks[turn.track].key.clone(), turn.run)).collect::<Vec<_>>()
+            let points = find_change_points(&tracks, &runs, &Options::default());
+            points.iter().map(|point| (tracks[point.series].key.clone(), point.place)).collect::<Vec<_>>()
         });
         let is_within = |reach| stepped.iter().any(|(key, run)| &**key == "0" && run.abs_diff(19) <= reach);
         [!steady.is_empty(), is_within(2), is_within(0)].map(f64::from)
     })
+}
+
+/// One new run against a history: any `slower` or `faster` with no change; a region that is 2.5 times as slow called so;
+/// and a `pending` row with no change.
+fn history_rates(trials: u64, nights: usize, noise: NoiseModel) -> [f64; 3] {
+    rates(trials, |seed| {
+        let mut frame = SimulatedFrame::new(seed, noise);
+        let mut labels = LabelMatcher::default();
+        let base = frame.side(nights, 0.0, &mut labels);
+        let tonights = [0.0, 1.5].map(|slowdown| frame.side(1, slowdown, &mut labels));
+        let [same, slower] = tonights
+            .each_ref()
+            .map(|new| ComparisonFindings::of(&Pairing::new(&base, new, &labels), &Options::default()));
+        let is_alarm = same.rows.iter().any(|row| !matches!(row.verdict, Verdict::Same | Verdict::Unsure));
+        let is_found =
+            slower.rows.iter().any(|row| (row.level, &*row.key, row.verdict) == (Level::Region, "0", Verdict::Slower));
+
+        let mut history = History::default();
+        let runs: Vec<_> = (0..=nights).collect();
+        for &run in &runs {
+            history.add(run, frame.run(0.0));
+        }
+        let pending = find_pending(&history.finish().0, &runs, &[], &Options::default());
+        [is_alarm, is_found, pending.iter().any(|change| !change.may_be_disturbance)].map(f64::from)
+    })
+}
+
+#[test]
+fn one_run_against_a_history_raises_few_alarms() {
+    let [alarms, found, pending] = history_rates(20, 10, REALISTIC);
+    assert!(alarms <= 0.05 && found >= 0.8 && pending <= 0.1, "{alarms} {found} {pending}");
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn history_error_rates() {
+    let trials = std::env::var("TRIALS").map_or(200, |trials| trials.parse().unwrap());
+    let cases = [
+        ("Realistic", 10, REALISTIC),
+        ("2 %, and 1 run in 8 is slow", 10, NoiseModel { slow_runs: 0.125, ..PLAIN }),
+        ("2 %, and 1 run in 8 is slow", 8, NoiseModel { slow_runs: 0.125, ..PLAIN }),
+        ("2 %, and 1 time in 20 is a spike", 10, NoiseModel { spikes: 0.05, ..PLAIN }),
+        ("Realistic, with 2 % shared", 10, NoiseModel { shared: 0.02, ..REALISTIC }),
+        ("Realistic, with regions from 0.7 to 5 %", 10, NoiseModel { unevenness: 0.5, ..REALISTIC }),
+        ("Realistic, and 1 region in 20 has two states", 10, NoiseModel { two_states: 0.05, ..REALISTIC }),
+    ];
+    for (name, nights, noise) in cases {
+        let cells: String =
+            history_rates(trials, nights, noise).iter().map(|rate| format!(" {:.1} % |", 100.0 * rate)).collect();
+        println!("| {name} | {nights} |{cells}");
+    }
 }
 
 #[test]

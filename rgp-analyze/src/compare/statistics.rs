@@ -51,7 +51,7 @@ pub(super) fn critical(chance: f64, freedom: f64) -> f64 {
     -student(freedom).inverse_cdf(chance / 2.0)
 }
 
-fn student(freedom: f64) -> StudentsT {
+pub(super) fn student(freedom: f64) -> StudentsT {
     StudentsT::new(0.0, 1.0, freedom.max(1.0)).expect("the freedom is positive")
 }
 
@@ -125,7 +125,8 @@ pub(super) struct TestResult {
     pub(super) interval: (f64, f64),
     /// Corrected, and never below `rank_p`.
     pub(super) p: f64,
-    pub(super) rank_p: f64,
+    /// `None` for one run against a history.
+    pub(super) rank_p: Option<f64>,
     /// The relative noise of one run.
     pub(super) deviation: f64,
     /// The new build's times, outliers aside, are the greater.
@@ -202,7 +203,7 @@ impl RowFit {
         TestResult {
             interval: ((shift - reach).exp_m1(), (shift + reach).exp_m1()),
             p: (t_p * family).clamp(rank_p, 1.0),
-            rank_p,
+            rank_p: Some(rank_p),
             deviation: variance.sqrt(),
             has_risen: shift > 0.0,
             has_enough_runs: ranks.tail(0, sample.sides[0].len(), sample.sides[1].len()) <= ALPHA,

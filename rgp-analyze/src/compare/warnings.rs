@@ -55,7 +55,7 @@ impl RunConditions {
     }
 }
 
-fn different_work(side: &Repeats, whose: &str) -> Option<String> {
+pub(super) fn different_work(side: &Repeats, whose: &str) -> Option<String> {
     // For each run, the time of the work that it alone has, lacks or does otherwise.
     let mut odd_ns = vec![0.0; side.runs()];
     let mut usual_ns = 0.0;

@@ -34,7 +34,7 @@ pub(crate) fn no_captures(folder: &Path) -> Error {
         return why.into();
     }
     let message = if folder.join(STORE_MARKER).exists() {
-        "it is a store, which holds tables and no captures; compare, check, trend, polars and DuckDB read it"
+        "it is a store, which holds tables and no captures; the table commands, compare, check and trend read it"
     } else {
         "the folder holds no captures; name .rgp files, or a folder that has some"
     };

@@ -1,6 +1,6 @@
 //! The table `captures`, which says what a part holds, and the columns that every table of a store begins with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -8,13 +8,16 @@ use arrow_array::types::{Int64Type, UInt32Type};
 use arrow_array::{Array, ArrayRef, DictionaryArray, Int64Array, RecordBatch, StringArray, UInt32Array};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
+use arrow_select::take::take;
 
-use crate::columns::{Cell, Row, Table, table};
+use crate::columns::{Cell, Hash, Row, Table, table};
 use crate::error::Error;
 use crate::store::file;
 use crate::store::folder::{PartNumber, StoreFolder, damaged};
 use crate::store::identity::StoredId;
-use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::shader_rows::{ShaderRows, parse_hash};
+use crate::store::snapshot::Snapshot;
+use crate::store::stored_tables::{STORED_TABLES, StoredOnce, TABLES};
 use crate::store::tags::Tags;
 use crate::tables::Summary;
 
@@ -63,6 +66,8 @@ mod row {
             position: Option<u64>,
             /// The version of rgp that made its tables; null for 0.1.0.
             rgp_version: Option<Arc<str>>,
+            /// When it was taken, as the capture states it, in the time zone of its machine.
+            capture_date: Option<String>,
         }
     }
 }
@@ -73,22 +78,39 @@ pub(super) struct NewCapture {
     pub id: StoredId,
     pub run: Arc<str>,
     pub entry: CatalogueRow,
+    pub tags: Tags,
     pub snapshot: Snapshot,
+    pub shader_rows: Vec<ShaderRows>,
+}
+
+impl NewCapture {
+    fn table(&self, name: &str) -> Option<&Table> {
+        self.snapshot.table(name).or_else(|| Some(&self.shaders_in(name)?.rows))
+    }
+
+    fn shaders_in(&self, table: &str) -> Option<&ShaderRows> {
+        self.shader_rows.iter().find(|rows| rows.table == table)
+    }
 }
 
 /// The tables of a store, with the catalogue last.
 pub(super) fn all_tables() -> impl Iterator<Item = &'static str> {
-    TABLES.iter().copied().chain([CATALOGUE])
+    STORED_TABLES.iter().map(|table| table.name).chain([CATALOGUE])
 }
 
 fn count_column(table: &str) -> String {
     format!("{table}_rows")
 }
 
+fn shaders_column(table: &str) -> String {
+    format!("{table}_shaders")
+}
+
 /// Whether a tag cannot have this name: `captures` and `summary` have every tag under its own.
 pub(super) fn is_reserved_column(name: &str) -> bool {
     let is_declared = Summary::COLUMNS.iter().chain(CatalogueRow::COLUMNS).any(|column| column.name() == name);
-    is_declared || is_key(name) || name.ends_with("_rows") || name.starts_with(RENAMED_TAG)
+    let lists_shaders = STORED_TABLES.iter().any(|table| shaders_column(table.name) == name);
+    is_declared || lists_shaders || is_key(name) || name.ends_with("_rows") || name.starts_with(RENAMED_TAG)
 }
 
 fn is_key(name: &str) -> bool {
@@ -127,12 +149,12 @@ fn is_tag(field: &Field) -> bool {
 }
 
 /// The rows of all arrivals in one table, behind the keys and tags. `None` if they lack the table.
-pub(super) fn gather(table: &str, captures: &[NewCapture], tags: &Tags) -> Result<Option<RecordBatch>, ArrowError> {
-    let rows_in = |capture: &NewCapture, table| capture.snapshot.table(table).map(Table::len);
+pub(super) fn gather(table: &str, captures: &[NewCapture]) -> Result<Option<RecordBatch>, ArrowError> {
+    let rows_in = |capture: &NewCapture, table| capture.table(table).map(Table::len);
     let whole = if table == CATALOGUE {
         Some(Table::from_rows(captures.iter().map(|capture| capture.entry.clone())))
     } else {
-        Table::concat(&captures.iter().filter_map(|capture| capture.snapshot.table(table).cloned()).collect::<Vec<_>>())
+        Table::concat(&captures.iter().filter_map(|capture| capture.table(table).cloned()).collect::<Vec<_>>())
     };
     let Some(whole) = whole else { return Ok(None) };
     let whole = concat_batches(whole.schema(), whole.batches())?;
@@ -156,25 +178,65 @@ pub(super) fn gather(table: &str, captures: &[NewCapture], tags: &Tags) -> Resul
         fields.push(Arc::new(described(name, &array, description)));
         arrays.push(array);
     }
-    let zeros = UInt32Array::from_value(0, owners.len());
-    for (name, value) in tags {
-        let array: ArrayRef =
-            Arc::new(DictionaryArray::new(zeros.clone(), Arc::new(StringArray::from_iter_values([value]))));
+    for name in captures.iter().flat_map(|capture| capture.tags.keys()).collect::<BTreeSet<_>>() {
+        let values = Option::<Arc<str>>::array(
+            captures.iter().map(|capture| capture.tags.get(name).map(|value| value.as_str().into())),
+        );
+        let array = take(&values, &owners, None)?;
         fields.push(Arc::new(tag_field(&tag_column(name, whole.schema_ref()), &array)));
         arrays.push(array);
     }
     fields.extend(whole.schema_ref().fields().iter().cloned());
     arrays.extend(whole.columns().iter().cloned());
     if table == CATALOGUE {
-        for &counted in TABLES {
-            let array =
-                Option::<u64>::array(captures.iter().map(|capture| rows_in(capture, counted).map(|rows| rows as u64)));
+        for stored in STORED_TABLES {
+            let counts = captures.iter().map(|capture| rows_in(capture, stored.name).map(|rows| rows as u64));
+            let array = Option::<u64>::array(counts);
             let description = "Its rows in that table; null if the table was not made.";
-            fields.push(Arc::new(described(&count_column(counted), &array, description)));
+            fields.push(Arc::new(described(&count_column(stored.name), &array, description)));
             arrays.push(array);
+            if stored.once != StoredOnce::PerCapture {
+                let list =
+                    |rows: &ShaderRows| rows.code_hashes.iter().map(Hash::to_string).collect::<Vec<_>>().join(" ");
+                let array =
+                    Option::<String>::array(captures.iter().map(|capture| capture.shaders_in(stored.name).map(list)));
+                let description = "The `code_hash` of each shader whose rows in that table came with it.";
+                fields.push(Arc::new(described(&shaders_column(stored.name), &array, description)));
+                arrays.push(array);
+            }
         }
     }
     RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map(Some)
+}
+
+/// The tags of each row of a catalogue.
+pub(super) fn row_tags(batch: &RecordBatch) -> Vec<Tags> {
+    let mut rows = vec![Tags::new(); batch.num_rows()];
+    for field in batch.schema_ref().fields().iter().filter(|field| is_tag(field)) {
+        for (tags, value) in rows.iter_mut().zip(names(batch, field.name())) {
+            if let Some(value) = value {
+                tags.insert(field.name().clone(), value.into());
+            }
+        }
+    }
+    rows
+}
+
+/// The shaders whose rows in `table` came with the capture in a row of a catalogue.
+pub(super) fn shaders_of(batch: &RecordBatch, table: &str, row: usize) -> Vec<Hash> {
+    let lists = batch.column_by_name(&shaders_column(table)).and_then(|column| column.as_string_opt::<i32>());
+    let list = lists.filter(|lists| lists.is_valid(row)).map_or("", |lists| lists.value(row));
+    list.split(' ').filter_map(parse_hash).collect()
+}
+
+/// The rows that the captures of a catalogue have in `table`.
+pub(super) fn total_rows(batch: &RecordBatch, table: &str) -> usize {
+    let counts = row_counts(batch, table).into_iter().flatten().flatten();
+    counts.fold(0, |total, count| total.saturating_add(count.try_into().unwrap_or(0)))
+}
+
+fn row_counts<'a>(batch: &'a RecordBatch, table: &str) -> Option<&'a Int64Array> {
+    batch.column_by_name(&count_column(table))?.as_primitive_opt::<Int64Type>()
 }
 
 /// The values of a key or a tag, which are null if the batch lacks it.
@@ -209,26 +271,39 @@ pub(super) struct StoredCapture {
     pub tags: Tags,
     pub entry: CatalogueRow,
     pub part: PartNumber,
-    /// Its first row and number of rows in the part's file of each of [`TABLES`], if that table was made.
+    /// Its first row and number of rows in the part's file of each of [`STORED_TABLES`], if that table was made.
     pub rows: Vec<Option<(usize, usize)>>,
+    /// The shaders whose rows came with it, each with the index of their table.
+    pub shaders: Vec<(usize, Hash)>,
 }
 
-/// The captures of a part, and the rows that its file of each of [`TABLES`] must have.
+impl StoredCapture {
+    /// Its rows in the table at this index of [`all_tables`].
+    pub(super) fn rows_in(&self, table: usize) -> usize {
+        match self.rows.get(table) {
+            Some(rows) => rows.map_or(0, |(_, count)| count),
+            None => 1,
+        }
+    }
+}
+
+/// The captures of a part, and the rows that its file of each of [`STORED_TABLES`] must have.
 pub(super) fn list(folder: &StoreFolder, part: PartNumber) -> Result<(Vec<StoredCapture>, Vec<usize>), Error> {
     let path = folder.file(CATALOGUE, part);
     let batch = file::read(&path)?;
     let entries = to_table(CATALOGUE, &batch, KeyColumns::Without).rows::<CatalogueRow>();
     let entries = entries.map_err(|error| damaged(&path, error.message()))?;
-    let tags = batch.schema_ref().fields().iter().filter(|field| is_tag(field));
-    let tags: Vec<_> = tags.map(|field| (field.name(), names(&batch, field.name()))).collect();
-    let counts = |table: &&str| batch.column_by_name(&count_column(table))?.as_primitive_opt::<Int64Type>();
-    let counts: Vec<Option<&Int64Array>> = TABLES.iter().map(counts).collect();
+    let counts: Vec<_> = STORED_TABLES.iter().map(|table| row_counts(&batch, table.name)).collect();
     let capture_names = names(&batch, "capture");
     let run_names = names(&batch, "run");
-    let mut totals = vec![0usize; TABLES.len()];
+    let mut totals = vec![0usize; STORED_TABLES.len()];
     let mut captures = Vec::new();
-    for (row, entry) in entries.into_iter().enumerate() {
-        let mut rows = Vec::with_capacity(TABLES.len());
+    for (row, (entry, tags)) in entries.into_iter().zip(row_tags(&batch)).enumerate() {
+        let mut shaders = Vec::new();
+        for (index, table) in STORED_TABLES.iter().enumerate().skip(TABLES.len()) {
+            shaders.extend(shaders_of(&batch, table.name, row).into_iter().map(|hash| (index, hash)));
+        }
+        let mut rows = Vec::with_capacity(STORED_TABLES.len());
         for (counts, total) in counts.iter().zip(&mut totals) {
             let count =
                 counts.filter(|counts| counts.is_valid(row)).and_then(|counts| usize::try_from(counts.value(row)).ok());
@@ -238,7 +313,8 @@ pub(super) fn list(folder: &StoreFolder, part: PartNumber) -> Result<(Vec<Stored
         captures.push(StoredCapture {
             capture: capture_names[row].unwrap_or(&entry.path).into(),
             run: run_names[row].unwrap_or(&entry.run_path).into(),
-            tags: tags.iter().filter_map(|(name, values)| Some((name.to_string(), values[row]?.into()))).collect(),
+            tags,
+            shaders,
             rows,
             entry,
             part,

@@ -69,6 +69,12 @@ pub(super) fn schema(path: &Path) -> Result<SchemaRef, Error> {
     Ok(open(path)?.schema().clone())
 }
 
+/// The columns and the number of rows.
+pub(super) fn outline(path: &Path) -> Result<(SchemaRef, usize), Error> {
+    let builder = open(path)?;
+    Ok((builder.schema().clone(), builder.metadata().file_metadata().num_rows() as usize))
+}
+
 pub(super) fn read(path: &Path) -> Result<RecordBatch, Error> {
     let builder = open(path)?;
     let schema = builder.schema().clone();

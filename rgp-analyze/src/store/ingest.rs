@@ -15,7 +15,9 @@ use crate::store::identity::{FileStamp, StoredId};
 use crate::store::reader::is_store;
 use crate::store::run::{Run, files_of};
 use crate::store::selector::Selector;
-use crate::store::snapshot::{Snapshot, TABLES};
+use crate::store::shader_rows::KnownShaders;
+use crate::store::snapshot::Snapshot;
+use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::tags::{Tags, check_tags};
 use crate::store::writer::StoreWriter;
 use crate::{batch, parallel};
@@ -77,18 +79,23 @@ pub struct Ingest {
 impl Ingest {
     /// For the store at this path.
     pub fn new(store: impl AsRef<Path>) -> Self {
-        Self { store: store.as_ref().into(), tags: Tags::new(), tables: TABLES.to_vec(), share: None }
+        Self {
+            store: store.as_ref().into(),
+            tags: Tags::new(),
+            tables: STORED_TABLES.iter().map(|table| table.name).collect(),
+            share: None,
+        }
     }
 
-    /// Gives every row these tags as columns. Their names are of lower-case letters, digits and `_`.
+    /// Gives every row these tags as columns, beside a run's own. Their names are of lower-case letters, digits and `_`.
     pub fn tags(self, tags: Tags) -> Self {
         Self { tags, ..self }
     }
 
-    /// Leaves out what takes instruction timing: the table `mix`, and all `diagnostics` but the captures' warnings.
-    pub fn without_instructions(mut self) -> Self {
-        self.tables.retain(|table| !["mix", "diagnostics"].contains(table));
-        self
+    /// Leaves out what takes instruction timing: tables such as `mix`, and all `diagnostics` but the captures' warnings.
+    pub fn without_instructions(self) -> Self {
+        let untimed = STORED_TABLES.iter().filter(|table| !table.needs_instructions);
+        Self { tables: untimed.map(|table| table.name).collect(), ..self }
     }
 
     /// Says that the runs are those from number `first` on of a list that several writers share. The store then gives
@@ -106,7 +113,7 @@ impl Ingest {
         // A folder that cannot be listed fails again as a run, and is then reported with the rest.
         let mut runs = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
-            let found = if is_store(path) { None } else { crate::store::run::runs(path).ok() };
+            let found = if is_store(path) { None } else { crate::store::listing::runs(path).ok() };
             runs.extend(found.unwrap_or_else(|| vec![Run::at(path)]));
         }
         self.runs(&runs, progress)
@@ -118,6 +125,16 @@ impl Ingest {
     /// and the error is [`ErrorKind::Interrupted`].
     pub fn runs(&self, runs: &[Run], mut progress: impl FnMut(f64) -> ControlFlow<()>) -> Result<Ingested, Error> {
         check_tags(&self.tags)?;
+        for run in runs.iter().filter(|run| run.path().is_some() && !run.tags().is_empty()) {
+            check_tags(&self.tags_of(run))?;
+            if let Some((tag, _)) =
+                run.tags().iter().find(|(tag, own)| self.tags.get(*tag).is_some_and(|given| given != *own))
+            {
+                let message =
+                    format!("it is given, and {} has another value in its path; keep one of them", run.name());
+                return Err(Error::new(ErrorKind::Usage, &format!("tag `{tag}`"), message));
+            }
+        }
         let store = self.store.to_string_lossy();
         if Selector::parse(&self.store).is_some_and(|selector| !selector.is_whole()) {
             return Err(Error::new(ErrorKind::Usage, &store, "# chooses among stored runs; give new tags as tags"));
@@ -140,13 +157,19 @@ impl Ingest {
                 return Err(Error::new(ErrorKind::Interrupted, &store, "interrupted; ingest again to store the rest"));
             }
         }
-        job.commit().map(|()| job.result)
+        job.commit()?;
+        Ok(job.result)
+    }
+
+    fn tags_of(&self, run: &Run) -> Tags {
+        self.tags.clone().into_iter().chain(run.tags().clone()).collect()
     }
 }
 
 /// A run whose files are known.
 struct RunFiles {
     name: Arc<str>,
+    tags: Tags,
     position: u64,
     place: PathBuf,
     files: Vec<(PathBuf, FileStamp)>,
@@ -208,10 +231,10 @@ impl IngestJob<'_> {
             })?;
             let (files, loss) = files_of(path)?;
             // A file that is not there fails when it is read.
-            let files = files.into_iter().map(|file| (FileStamp::of(&file).unwrap_or_default(), file));
-            let files = files.map(|(stamp, file)| (file, stamp)).collect();
+            let files =
+                files.into_iter().map(|file| (file.clone(), FileStamp::of(&file).unwrap_or_default())).collect();
             let place = identity::place(path).map_err(failed("read", path))?;
-            Ok(RunFiles { name: run.name().into(), position, place, files, loss })
+            Ok(RunFiles { name: run.name().into(), tags: self.options.tags_of(run), position, place, files, loss })
         };
         let listed = list().map_err(|error| self.result.failed.push(error)).ok()?;
         for &(_, stamp) in &listed.files {
@@ -242,7 +265,7 @@ impl IngestJob<'_> {
         let mut contents = contents.into_iter();
         for run in runs {
             let contents: Vec<_> = contents.by_ref().take(run.files.len()).collect();
-            let run_id = StoredId::of_run(&run.place, &contents, run.loss.is_some(), &self.options.tags);
+            let run_id = StoredId::of_run(&run.place, &contents, run.loss.is_some(), &run.tags);
             for index in (0..contents.len()).filter(|&index| contents[index].is_some()) {
                 let id = run_id.of_file(index as u64);
                 if self.writer.has(id) || self.pending.contains_key(&id) || tasks.contains_key(&id) {
@@ -272,16 +295,21 @@ impl IngestJob<'_> {
             let mut failed = Vec::new();
             let mut captures = Vec::new();
             for task in *tasks {
-                match task.read(self.options) {
+                match task.read(self.options, &self.writer.shaders) {
                     Ok(capture) => captures.push(capture),
                     Err(error) => failed.push(error),
                 }
             }
             let ids: Vec<_> = captures.iter().map(|capture| (capture.id, capture.entry.complete)).collect();
-            (self.writer.gather(&captures, &self.options.tags), ids, failed)
+            (self.writer.gather(&captures), ids, failed)
         };
-        let groups: Vec<_> = round.chunks(round.len().div_ceil(GROUPS * parallel::threads(true))).collect();
-        for (rows, ids, failed) in batch::map(&groups, read) {
+        // A job's first capture goes ahead, so that the shaders' rows are its own and not those of the quickest thread.
+        let is_first = self.pending.is_empty() && self.result.stored == 0;
+        let (first, rest) = round.split_at(if is_first { 1 } else { 0 });
+        let mut results = vec![read(&first)];
+        let groups: Vec<_> = rest.chunks(round.len().div_ceil(GROUPS * parallel::threads(true))).collect();
+        results.extend(batch::map(&groups, read));
+        for (rows, ids, failed) in results {
             self.writer.add(rows?);
             self.pending.extend(ids);
             self.result.failed.extend(failed);
@@ -309,8 +337,9 @@ impl IngestJob<'_> {
 }
 
 impl PendingFile<'_> {
-    fn read(&self, options: &Ingest) -> Result<NewCapture, Error> {
-        let (run, (path, stamp)) = (self.run, &self.run.files[self.index]);
+    fn read(&self, options: &Ingest, known_shaders: &KnownShaders) -> Result<NewCapture, Error> {
+        let run = self.run;
+        let (path, stamp) = &run.files[self.index];
         let capture = Capture::open(path)?;
         let snapshot = Snapshot::with_only(&capture, &options.tables)?.having_lost(run.loss.as_deref())?;
         // Otherwise the tables might not be those of the bytes that were hashed.
@@ -330,7 +359,22 @@ impl PendingFile<'_> {
             job: options.share.as_ref().map(|(job, _)| job.clone()),
             position: options.share.as_ref().map(|(_, first)| first.saturating_add(run.position)),
             rgp_version: snapshot.version().0.clone(),
+            capture_date: snapshot.origin.date.clone(),
         };
-        Ok(NewCapture { id: self.run_id.of_file(entry.file), run: run.name.clone(), entry, snapshot })
+        // An incomplete capture may be replaced, and its costs are not a whole run's.
+        let mut shader_rows = Vec::new();
+        for table in
+            STORED_TABLES[TABLES.len()..].iter().filter(|table| entry.complete && options.tables.contains(&table.name))
+        {
+            shader_rows.extend(known_shaders.new_rows(table, &capture, &snapshot, &run.tags)?);
+        }
+        Ok(NewCapture {
+            id: self.run_id.of_file(entry.file),
+            run: run.name.clone(),
+            tags: run.tags.clone(),
+            entry,
+            snapshot,
+            shader_rows,
+        })
     }
 }

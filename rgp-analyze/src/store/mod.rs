@@ -13,22 +13,36 @@
 //! ```
 
 mod catalogue;
+mod disk;
 mod file;
 mod folder;
 mod identity;
 mod ingest;
+mod listing;
+mod path_tags;
+mod query;
 mod reader;
 mod run;
+mod run_names;
 mod selector;
+mod shader_rows;
 mod snapshot;
+mod stored_tables;
+mod tag_order;
 mod tags;
 mod version;
 mod writer;
 
 pub use ingest::{Ingest, Ingested, ingest};
-pub use reader::{is_store, read};
-pub use run::{Run, runs};
-pub use snapshot::{Snapshot, TABLES};
+pub use listing::runs;
+pub use path_tags::runs_with_tags;
+pub use query::{read, read_with, require_complete};
+pub use reader::is_store;
+pub use run::Run;
+pub(crate) use run_names::{capture_stem, is_repeat_name};
+pub use snapshot::Snapshot;
+pub use stored_tables::TABLES;
+pub(crate) use tag_order::{ORDERED_VALUES, order_keys};
 
 pub use tags::Tags;
 pub use version::AnalysisVersion;

@@ -1,17 +1,17 @@
-//! Runs, and finding them.
+//! One run of a workload.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rgp_format::container::Source;
-
 use crate::batch;
 use crate::capture::Capture;
+use crate::columns::{Hash, Table};
 use crate::error::{Error, ErrorKind};
-use crate::source::{listing, run_folder};
-use crate::store::reader::{StoredRun, stored_runs};
-use crate::store::selector::Selector;
-use crate::store::snapshot::{Snapshot, TABLES};
+use crate::source::listing::{captures_in, is_folder_of_captures};
+use crate::source::run_folder::{loss_around, loss_in};
+use crate::store::reader::StoredRun;
+use crate::store::snapshot::Snapshot;
+use crate::store::stored_tables::TABLES;
 use crate::store::tags::Tags;
 
 /// One run of a workload: one capture, or one for each of its submissions. Nothing is read until [`load`](Self::load).
@@ -27,49 +27,6 @@ enum RunOrigin {
     Path(PathBuf),
     Memory(Box<Snapshot>),
     Store(Arc<StoredRun>),
-}
-
-/// The runs that a path stands for, never none.
-///
-/// - A capture, a folder that rocprofv3 wrote, or one `run-N` folder of `rgp capture` is one run.
-/// - In any other folder each entry is a run: a file, or a subfolder whose files are the submissions of one run.
-///   Numbers in their names are in order.
-/// - A store gives its runs in the order in which they were ingested. `STORE#commit=abc,machine=rig*` gives those with
-///   these tags.
-pub fn runs(path: impl AsRef<Path>) -> Result<Vec<Run>, Error> {
-    let path = path.as_ref();
-    if let Some(selector) = Selector::parse(path) {
-        return Ok(stored_runs(&selector)?.into_iter().map(Run::stored).collect());
-    }
-    if !listing::is_folder_of_captures(path) {
-        return Ok(runs_of_entry(path.into()));
-    }
-    let mut entries = listing::entries(path)?;
-    if is_one_run(path, &entries) {
-        return Ok(vec![Run::at(path)]);
-    }
-    let is_empty = |entry: &Path| listing::captures_in(entry).is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    entries.retain(|entry| !is_empty(entry));
-    if entries.is_empty() {
-        return Err(listing::no_captures(path));
-    }
-    Ok(entries.into_iter().flat_map(runs_of_entry).collect())
-}
-
-/// One run, except that a profiler's folder has one for each GPU.
-fn runs_of_entry(path: PathBuf) -> Vec<Run> {
-    Source::profiler_captures(&path).unwrap_or(vec![path]).into_iter().map(Run::at).collect()
-}
-
-/// Whether `rgp capture` wrote this folder for one run.
-fn is_one_run(folder: &Path, entries: &[PathBuf]) -> bool {
-    let is_numbered = |path: &Path, prefix: &str| {
-        let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(prefix));
-        rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
-    };
-    run_folder::is_marked(folder)
-        || folder.canonicalize().is_ok_and(|folder| is_numbered(&folder, "run-"))
-            && entries.iter().all(|entry| is_numbered(entry, "capture-"))
 }
 
 impl Run {
@@ -89,7 +46,12 @@ impl Run {
         Snapshot::with_only(capture, wanted).map(Self::from)
     }
 
-    fn stored(stored: StoredRun) -> Self {
+    /// Gives it these tags in place of its own. They can tell benchmarks and builds apart, and are stored with it.
+    pub fn with_tags(self, tags: Tags) -> Self {
+        Self { tags, ..self }
+    }
+
+    pub(super) fn stored(stored: StoredRun) -> Self {
         Self { name: stored.name().into(), tags: stored.tags().clone(), origin: RunOrigin::Store(Arc::new(stored)) }
     }
 
@@ -104,9 +66,31 @@ impl Run {
         &self.name
     }
 
-    /// The tags that it was ingested with; none outside a store.
+    /// The tags that it was ingested with, or was given.
     pub fn tags(&self) -> &Tags {
         &self.tags
+    }
+
+    /// When it was taken, as its first capture states it: `2026-03-01 02:30:00`.
+    pub(crate) fn capture_date(&self) -> Result<String, Error> {
+        let date = match &self.origin {
+            RunOrigin::Memory(snapshot) => snapshot.origin.date.clone(),
+            RunOrigin::Store(stored) => stored.capture_date().map(String::from),
+            RunOrigin::Path(path) => {
+                let (files, _) = files_of(path)?;
+                Capture::open(&files[0])?.profile()?.date.map(|date| date.to_string())
+            }
+        };
+        let message = "it states no date, or rgp 0.1.0 stored it without; order the runs by a tag, or as given";
+        date.ok_or_else(|| Error::new(ErrorKind::Usage, &self.name, message))
+    }
+
+    /// What its store has of one shader in `code` or `instructions`. `None` outside a store, or if that lacks the rows.
+    pub fn stored_shader_rows(&self, table: &str, code_hash: Hash) -> Result<Option<Table>, Error> {
+        match &self.origin {
+            RunOrigin::Store(stored) => stored.shader_rows(table, code_hash),
+            RunOrigin::Path(_) | RunOrigin::Memory(_) => Ok(None),
+        }
     }
 
     /// The tables of each of its captures, in order, and at least one. All captures of a folder that holds
@@ -139,7 +123,7 @@ impl From<Snapshot> for Run {
 /// The captures of the run at `path`, and what it is known to have lost.
 pub(super) fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
     // A profiler's folder with several GPUs is no run of submissions. Opening it says how to name one GPU.
-    let files = if listing::is_folder_of_captures(path) { listing::captures_in(path)? } else { vec![path.into()] };
-    let loss = files.iter().find_map(|file| run_folder::loss_around(file));
-    Ok((files, loss.or_else(|| run_folder::loss_in(path))))
+    let files = if is_folder_of_captures(path) { captures_in(path)? } else { vec![path.into()] };
+    let loss = files.iter().find_map(|file| loss_around(file));
+    Ok((files, loss.or_else(|| loss_in(path))))
 }

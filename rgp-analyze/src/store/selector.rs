@@ -1,12 +1,14 @@
-//! `STORE#commit=abc,machine=rig*`: a store, and which of its runs.
+//! `STORE#commit=abc,machine=rig*,date>=2026-03-01`: a store, and which of its runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use wildmatch::WildMatch;
 
 use crate::error::{Error, ErrorKind};
 use crate::store::folder::StoreFolder;
+use crate::store::tag_order::{ORDERED_VALUES, order_keys};
 use crate::store::tags::Tags;
 
 /// Chooses by the run's name, as if that were a tag.
@@ -20,6 +22,30 @@ pub(super) struct Selector {
     name: String,
     /// The text after the `#`.
     choice: Option<String>,
+}
+
+/// One condition, such as `date>=2026-03-01`.
+struct TagCondition {
+    tag: String,
+    /// `=`, `<`, `<=`, `>` or `>=`.
+    sign: &'static str,
+    value: String,
+}
+
+impl TagCondition {
+    fn parse(text: &str) -> Option<Self> {
+        let (tag, rest) = text.split_at(text.find(['<', '>', '='])?);
+        let sign = ["<=", ">=", "<", ">", "="].into_iter().find(|sign| rest.starts_with(sign))?;
+        Some(Self { tag: tag.trim().to_lowercase(), sign, value: rest[sign.len()..].into() })
+    }
+
+    fn allows(&self, side: Ordering) -> bool {
+        match side {
+            Ordering::Less => self.sign.contains('<'),
+            Ordering::Equal => self.sign.contains('='),
+            Ordering::Greater => self.sign.contains('>'),
+        }
+    }
 }
 
 impl Selector {
@@ -40,35 +66,30 @@ impl Selector {
 
     /// Whether each run, given by its name and tags, is chosen. It is an error if none is.
     pub(super) fn choose(&self, runs: &[(&str, &Tags)]) -> Result<Vec<bool>, Error> {
-        let names: BTreeSet<_> =
-            runs.iter().flat_map(|(_, tags)| tags.keys().map(String::as_str)).chain([RUN]).collect();
-        let mut chosen = vec![true; runs.len()];
-        for (tag, patterns) in self.patterns()? {
-            if !names.contains(tag.as_str()) {
-                let known = Vec::from_iter(names).join(", ");
-                return Err(self.error(ErrorKind::Usage, format!("the store has no tag `{tag}`; choose from {known}")));
-            }
-            let values =
-                runs.iter().map(|&(name, tags)| if tag == RUN { name } else { tags.get(&tag).map_or("", |own| own) });
-            let values: Vec<_> = values.collect();
-            let mut matches = vec![false; runs.len()];
-            for pattern in patterns {
-                let wild = WildMatch::new(&pattern);
-                let own: Vec<_> = values.iter().map(|value| wild.matches(value)).collect();
-                if !own.contains(&true) {
-                    let message = format!("no run has the {tag} `{pattern}`; the latest have {}", latest(&values));
-                    return Err(self.error(ErrorKind::NotFound, message));
-                }
-                for (any, own) in matches.iter_mut().zip(own) {
-                    *any |= own;
-                }
-            }
-            for (all, own) in chosen.iter_mut().zip(matches) {
-                *all &= own;
-            }
-        }
         if runs.is_empty() {
             return Err(self.error(ErrorKind::NotFound, "the store is empty; `rgp ingest` fills it"));
+        }
+        let (patterns, ranges): (Vec<_>, Vec<_>) = self.conditions()?.into_iter().partition(|one| one.sign == "=");
+        let mut chosen = vec![true; runs.len()];
+        for tag in patterns.iter().map(|pattern| &pattern.tag).collect::<BTreeSet<_>>() {
+            let values = self.values(runs, tag)?;
+            let mut wanted = Vec::new();
+            for pattern in patterns.iter().filter(|pattern| pattern.tag == *tag) {
+                let wild = WildMatch::new(&pattern.value);
+                if !values.iter().any(|value| wild.matches(value)) {
+                    let message =
+                        format!("no run has the {tag} `{}`; the latest have {}", pattern.value, latest(&values));
+                    return Err(self.error(ErrorKind::NotFound, message));
+                }
+                wanted.push(wild);
+            }
+            for (is_chosen, value) in chosen.iter_mut().zip(values) {
+                *is_chosen &= wanted.iter().any(|wild| wild.matches(value));
+            }
+        }
+        // Ranges come last, so that a pattern can leave out the runs whose values have no order.
+        for range in &ranges {
+            self.keep_in_range(range, &self.values(runs, &range.tag)?, &mut chosen)?;
         }
         if !chosen.contains(&true) {
             return Err(self.error(ErrorKind::NotFound, "no run has all these tags at once; name fewer"));
@@ -76,28 +97,66 @@ impl Selector {
         Ok(chosen)
     }
 
-    /// The patterns for each tag, of which any may match. A comma that no `name=` follows is part of a pattern.
-    fn patterns(&self) -> Result<BTreeMap<String, Vec<String>>, Error> {
-        let mut terms: Vec<(String, String)> = Vec::new();
-        for piece in self.choice.iter().flat_map(|choice| choice.split(',')) {
-            match (piece.split_once('='), terms.last_mut()) {
-                (Some((tag, pattern)), _) => terms.push((tag.trim().to_lowercase(), pattern.into())),
-                (None, Some((_, pattern))) => pattern.extend([",", piece]),
-                (None, None) => return Err(self.error(ErrorKind::Usage, "after the #, write tags as in commit=abc")),
+    fn keep_in_range(&self, range: &TagCondition, values: &[&str], chosen: &mut [bool]) -> Result<(), Error> {
+        let TagCondition { tag, sign, value: bound } = range;
+        let mut is_met = false;
+        for (is_chosen, value) in chosen.iter_mut().zip(values).filter(|(is_chosen, _)| **is_chosen) {
+            if value.is_empty() {
+                *is_chosen = false;
+                continue;
             }
+            let keys = order_keys(&[bound, value]).map_err(|cause| {
+                let message = format!("the tag `{tag}` cannot be ordered: {cause}; a range takes {ORDERED_VALUES}");
+                self.error(ErrorKind::Usage, message)
+            })?;
+            *is_chosen = range.allows(keys[1].against(&keys[0]));
+            is_met |= *is_chosen;
         }
-        let mut patterns = BTreeMap::<_, Vec<_>>::new();
-        for (tag, pattern) in terms {
-            // Most likely a variable that is not set, which must not choose some other runs.
-            if pattern.is_empty() {
-                return Err(self.error(ErrorKind::Usage, format!("`{tag}` has no value; give one")));
-            }
-            patterns.entry(tag).or_default().push(pattern);
+        if !is_met {
+            let message = format!("no run that is chosen has {tag}{sign}{bound}; the latest have {}", latest(values));
+            return Err(self.error(ErrorKind::NotFound, message));
         }
-        Ok(patterns)
+        Ok(())
     }
 
-    fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+    /// A tag's value in each run, empty where it has none.
+    fn values<'a>(&self, runs: &[(&'a str, &'a Tags)], tag: &str) -> Result<Vec<&'a str>, Error> {
+        if tag == RUN {
+            return Ok(runs.iter().map(|(name, _)| *name).collect());
+        }
+        if !runs.iter().any(|(_, tags)| tags.contains_key(tag)) {
+            let known: BTreeSet<_> =
+                runs.iter().flat_map(|(_, tags)| tags.keys().map(String::as_str)).chain([RUN]).collect();
+            let known = Vec::from_iter(known).join(", ");
+            return Err(self.error(ErrorKind::Usage, format!("the store has no tag `{tag}`; choose from {known}")));
+        }
+        Ok(runs.iter().map(|(_, tags)| tags.get(tag).map_or("", String::as_str)).collect())
+    }
+
+    /// A comma that no condition follows is part of a value.
+    fn conditions(&self) -> Result<Vec<TagCondition>, Error> {
+        let mut conditions: Vec<TagCondition> = Vec::new();
+        for piece in self.choice.iter().flat_map(|choice| choice.split(',')) {
+            if let Some(condition) = TagCondition::parse(piece) {
+                conditions.push(condition);
+            } else if let Some(last) = conditions.last_mut() {
+                last.value.extend([",", piece]);
+            } else {
+                // A shell takes an unquoted `>` for itself.
+                return Err(self.error(
+                    ErrorKind::Usage,
+                    "after the #, write tags as in commit=abc, and quote a range as in 'STORE#build>=12'",
+                ));
+            }
+        }
+        // Most likely a variable that is not set, which must not choose some other runs.
+        if let Some(empty) = conditions.iter().find(|condition| condition.value.is_empty()) {
+            return Err(self.error(ErrorKind::Usage, format!("`{}` has no value; give one", empty.tag)));
+        }
+        Ok(conditions)
+    }
+
+    pub(super) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::new(kind, &self.name, message)
     }
 }

@@ -6,34 +6,24 @@ use crate::capture::Capture;
 use crate::columns::{Row, Rows, Table};
 use crate::diagnostics::Severity;
 use crate::error::{Error, ErrorKind};
-use crate::query::Query;
+use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::version::AnalysisVersion;
 use crate::tables::{Diagnostic, Summary};
 
-/// The tables of a [`Snapshot`] and of a store. `counters` is that table by capture, and `region_counters` by region.
-pub const TABLES: &[&str] = &[
-    "summary",
-    "events",
-    "dispatches",
-    "draws",
-    "stages",
-    "barriers",
-    "regions",
-    "pipelines",
-    "shaders",
-    "submits",
-    "diagnostics",
-    "counters",
-    "region_counters",
-    "mix",
-];
+/// Where a snapshot comes from.
+#[derive(Clone, Debug)]
+pub(super) struct SnapshotOrigin {
+    pub(super) name: String,
+    pub(super) path: Option<PathBuf>,
+    pub(super) version: AnalysisVersion,
+    /// As the capture states it, such as `2026-03-01 02:30:00`.
+    pub(super) date: Option<String>,
+}
 
 /// The small tables of one capture, which are all that comparing and checking need. Cloning it copies no rows.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    name: String,
-    path: Option<PathBuf>,
-    version: AnalysisVersion,
+    pub(super) origin: SnapshotOrigin,
     summary: Summary,
     tables: Vec<(&'static str, Table)>,
 }
@@ -50,30 +40,21 @@ impl Snapshot {
         if !wanted.contains(&Diagnostic::TABLE) {
             made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
         }
-        // From the last, so that `diagnostics` finds the instructions timed for `mix` and need not time them again.
-        for &name in TABLES.iter().rev().filter(|&name| *name == Summary::TABLE || wanted.contains(name)) {
-            let (table, query) = match name {
-                "counters" => ("counters", Query::default().set("by", "capture")?),
-                "region_counters" => ("counters", Query::default().set("by", "region")?),
-                _ => (name, Query::default()),
-            };
-            made.push((name, capture.table(table, &query)?));
+        for table in &STORED_TABLES[..TABLES.len()] {
+            if table.name == Summary::TABLE || wanted.contains(&table.name) {
+                made.push((table.name, table.make(capture)?));
+            }
         }
-        made.reverse();
         let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());
-        Self::new(capture.name(), path, AnalysisVersion::current(), made)
+        let date = capture.profile()?.date.map(|date| date.to_string());
+        Self::new(SnapshotOrigin { name: capture.name().into(), path, version: AnalysisVersion::current(), date }, made)
     }
 
-    pub(super) fn new(
-        name: &str,
-        path: Option<PathBuf>,
-        version: AnalysisVersion,
-        tables: Vec<(&'static str, Table)>,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(origin: SnapshotOrigin, tables: Vec<(&'static str, Table)>) -> Result<Self, Error> {
         let summary = tables.iter().find(|(name, _)| *name == Summary::TABLE).map(|(_, table)| table.clone().rows());
         let summary = summary.transpose()?.and_then(|rows| rows.first());
-        let summary = summary.ok_or_else(|| Error::new(ErrorKind::Damaged, name, "it has no summary"))?;
-        Ok(Self { name: name.into(), path, version, summary, tables })
+        let summary = summary.ok_or_else(|| Error::new(ErrorKind::Damaged, &origin.name, "it has no summary"))?;
+        Ok(Self { origin, summary, tables })
     }
 
     /// Marks it as incomplete if the run around it lost work.
@@ -100,17 +81,17 @@ impl Snapshot {
 
     /// The path that the capture was opened by, or the name that it was given.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.origin.name
     }
 
     /// Where the capture itself is, if it is still there and unchanged.
     pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+        self.origin.path.as_deref()
     }
 
     /// The version of rgp that made its tables.
     pub fn version(&self) -> &AnalysisVersion {
-        &self.version
+        &self.origin.version
     }
 
     /// The one row of `summary`.
@@ -126,7 +107,7 @@ impl Snapshot {
     /// The table of `R`, such as [`Dispatch`](crate::tables::Dispatch). One that it lacks has no rows.
     pub fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
         let table = self.table(R::TABLE).cloned().unwrap_or_else(|| Table::from_rows::<R>([]));
-        table.rows().map_err(|error| Error::new(ErrorKind::Damaged, &self.name, error.message()))
+        table.rows().map_err(|error| Error::new(ErrorKind::Damaged, &self.origin.name, error.message()))
     }
 
     /// Fails with [`ErrorKind::Incomplete`] if work is missing from the capture, or from the run that it is part of.
@@ -135,6 +116,6 @@ impl Snapshot {
             return Ok(());
         }
         let cause = self.rows::<Diagnostic>()?.first().map(|gravest| gravest.message).unwrap_or_default();
-        Err(Error::new(ErrorKind::Incomplete, &self.name, format!("the capture is incomplete. {cause}")))
+        Err(Error::new(ErrorKind::Incomplete, &self.origin.name, format!("the capture is incomplete. {cause}")))
     }
 }

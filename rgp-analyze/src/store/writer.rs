@@ -1,12 +1,11 @@
-//! Adding parts to a store, safely beside other writers and against being killed.
+//! Adding captures to a store, safely beside other writers and against being killed.
 //!
-//! All changes are made under one lock, which the system frees if its holder dies. Every file is written aside and then
-//! renamed. A part's catalogue comes last, so files of the part after the last catalogue are what a dead writer left:
-//! whoever takes the lock next removes them.
+//! Captures make a new part, or are merged into the last one if both are small. Either way each table's file is put in
+//! place whole, with the new rows at its end, and the catalogue's comes last. So no row ever moves or is there twice,
+//! and rows that the catalogue does not count are what a dead writer left: whoever takes the lock next removes them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
 use std::path::Path;
 
 use arrow_array::{BooleanArray, RecordBatch};
@@ -16,16 +15,40 @@ use arrow_select::filter::filter_record_batch;
 use crate::error::{Error, ErrorKind};
 use crate::parallel;
 use crate::store::catalogue::{CATALOGUE, NewCapture, all_tables};
+use crate::store::disk::StoreLock;
 use crate::store::folder::{PartNumber, StoreFolder, damaged, failed};
 use crate::store::identity::StoredId;
-use crate::store::tags::Tags;
+use crate::store::shader_rows::KnownShaders;
+use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::{catalogue, file};
+
+/// A part's files have about 10 KB each of columns and descriptions, which this many captures share well enough. Merging
+/// writes the part again, so more would make a small ingest slow.
+const MAX_MERGED_CAPTURES: usize = 250;
+const MAX_MERGED_ROWS: usize = 50_000;
+
+/// How much a part holds.
+#[derive(Clone, Copy, Debug, Default)]
+struct PartSize {
+    captures: usize,
+    /// Of all tables.
+    rows: usize,
+}
+
+impl PartSize {
+    fn can_merge_with(self, other: Self) -> bool {
+        self.captures + other.captures <= MAX_MERGED_CAPTURES && self.rows + other.rows <= MAX_MERGED_ROWS
+    }
+}
 
 pub(super) struct StoreWriter {
     folder: StoreFolder,
     /// What the store held when the lock was last taken.
     stored: BTreeSet<StoredId>,
+    pub(super) shaders: KnownShaders,
+    /// 0 if there is none.
     last_part: PartNumber,
+    last_size: PartSize,
     /// The columns that its tables had then.
     schemas: BTreeMap<&'static str, SchemaRef>,
     /// The rows of the next part.
@@ -46,7 +69,9 @@ impl StoreWriter {
         let mut writer = Self {
             folder: StoreFolder::create(path)?,
             stored: BTreeSet::new(),
+            shaders: KnownShaders::default(),
             last_part: 0,
+            last_size: PartSize::default(),
             schemas: BTreeMap::new(),
             pending: BTreeMap::new(),
         };
@@ -63,17 +88,13 @@ impl StoreWriter {
     }
 
     /// The rows of some captures, by table, for [`add`](Self::add).
-    pub(super) fn gather(
-        &self,
-        captures: &[NewCapture],
-        tags: &Tags,
-    ) -> Result<Vec<(&'static str, RecordBatch)>, Error> {
+    pub(super) fn gather(&self, captures: &[NewCapture]) -> Result<Vec<(&'static str, RecordBatch)>, Error> {
         let mut rows = Vec::new();
         if captures.is_empty() {
             return Ok(rows);
         }
         for table in all_tables() {
-            let batch = catalogue::gather(table, captures, tags).map_err(|cause| self.unfit(table, cause))?;
+            let batch = catalogue::gather(table, captures).map_err(|cause| self.unfit(table, cause))?;
             rows.extend(batch.map(|batch| (table, batch)));
         }
         Ok(rows)
@@ -91,36 +112,76 @@ impl StoreWriter {
         self.pending.values().flatten().map(RecordBatch::get_array_memory_size).sum()
     }
 
-    /// Stores the next part, less what another writer has stored meanwhile, and gives the captures that are left.
+    /// Stores the pending rows, less what another writer has stored meanwhile, and gives the captures that are left.
     pub(super) fn commit(&mut self) -> Result<BTreeSet<StoredId>, Error> {
         if self.pending.is_empty() {
             return Ok(BTreeSet::new());
         }
-        // Writers encode side by side. Only a clash, or a change of columns, is worked off under the lock.
-        let mut files = self.encode(true)?;
+        // Writers encode side by side. Only a merge, a clash or a change of columns is worked off under the lock.
+        let encoded = if self.merges() { None } else { Some(self.encode(true)?) };
         let expected = self.schemas.clone();
-        let _lock = self.lock()?;
-        if self.drop_stored()? || self.schemas != expected {
-            // The threads of the pool could be waiting for this very lock.
-            files = self.encode(false)?;
-        }
+        let lock = self.lock()?;
+        let has_dropped = self.drop_stored()?;
         let ids: BTreeSet<_> = self.pending[CATALOGUE].iter().flat_map(catalogue::ids).flatten().collect();
-        self.pending.clear();
         if ids.is_empty() {
+            self.pending.clear();
             return Ok(ids);
         }
+        let merges = self.merges();
+        if merges {
+            self.prepend_last_part()?;
+        }
+        let files = match encoded {
+            Some(files) if !merges && !has_dropped && self.schemas == expected => files,
+            // The threads of the pool could be waiting for this very lock.
+            _ => self.encode(false)?,
+        };
+        let part = if merges { self.last_part } else { self.last_part + 1 };
         for EncodedTable { table, schema, bytes } in files {
             if self.schemas.get(table).is_some_and(|old| old.fields().len() != schema.fields().len()) {
-                self.widen(table, &schema)?;
+                self.widen(&lock, table, &schema)?;
             }
             if let Some(bytes) = bytes {
-                self.put(&self.folder.file(table, self.last_part + 1), &bytes)?;
+                lock.put(&self.folder.file(table, part), &bytes)?;
             }
             self.schemas.insert(table, schema);
         }
-        self.last_part += 1;
+        self.last_part = part;
+        self.last_size = self.pending_size();
+        self.pending.clear();
         self.stored.extend(&ids);
         Ok(ids)
+    }
+
+    fn pending_size(&self) -> PartSize {
+        PartSize {
+            captures: self.pending[CATALOGUE].iter().map(RecordBatch::num_rows).sum(),
+            rows: self.pending.values().flatten().map(RecordBatch::num_rows).sum(),
+        }
+    }
+
+    fn merges(&self) -> bool {
+        self.last_part > 0 && self.last_size.can_merge_with(self.pending_size())
+    }
+
+    /// Puts the last part's rows before the pending ones, in each table that gets any.
+    fn prepend_last_part(&mut self) -> Result<(), Error> {
+        for (table, batches) in std::mem::take(&mut self.pending) {
+            let path = self.folder.file(table, self.last_part);
+            let mut all = Vec::new();
+            if path.exists() && batches.iter().any(|batch| batch.num_rows() > 0) {
+                all.push(self.read_beside(table, &path, &file::union(batches.iter().map(RecordBatch::schema_ref)))?);
+            }
+            all.extend(batches);
+            self.pending.insert(table, all);
+        }
+        Ok(())
+    }
+
+    /// A stored file, with its tags out of the way of the columns that `newer` has.
+    fn read_beside(&self, table: &str, path: &Path, newer: &SchemaRef) -> Result<RecordBatch, Error> {
+        let old = file::read(path)?;
+        file::renamed(&old, catalogue::rename_tags(old.schema_ref(), newer)).map_err(|cause| self.unfit(table, cause))
     }
 
     fn encode(&self, on_all_threads: bool) -> Result<Vec<EncodedTable>, Error> {
@@ -158,14 +219,8 @@ impl StoreWriter {
 
     /// Waits for the store, undoes what a killed writer left, and catches up with the other writers.
     fn lock(&mut self) -> Result<StoreLock, Error> {
-        let path = self.folder.path().join(".lock");
-        let lock = StoreLock::take(&path).map_err(failed("lock", &path))?;
-        for part in self.folder.parts(CATALOGUE)? {
-            if part > self.last_part {
-                self.stored.extend(catalogue::ids(&file::read(&self.folder.file(CATALOGUE, part))?).flatten());
-                self.last_part = part;
-            }
-        }
+        let lock = StoreLock::take(self.folder.path())?;
+        let last_catalogue = self.catch_up()?;
         let listed = all_tables().map(|table| Ok((table, self.folder.parts(table)?)));
         let listed: Vec<_> = listed.collect::<Result<_, Error>>()?;
         let unfinished = self.last_part + 1;
@@ -173,79 +228,85 @@ impl StoreWriter {
             return Err(damaged(&self.folder.file(CATALOGUE, unfinished), "the file is missing"));
         }
         self.schemas.clear();
+        self.last_size = PartSize { captures: last_catalogue.as_ref().map_or(0, RecordBatch::num_rows), rows: 0 };
         for (table, mut parts) in listed {
             if parts.pop_if(|last| *last == unfinished).is_some() {
                 let path = self.folder.file(table, unfinished);
                 fs::remove_file(&path).map_err(failed("remove", &path))?;
             }
-            let (Some(&first), Some(&last)) = (parts.first(), parts.last()) else { continue };
-            let schema = file::schema(&self.folder.file(table, last))?;
-            if first != last && file::schema(&self.folder.file(table, first))?.fields().len() < schema.fields().len() {
-                self.widen(table, &schema)?;
+            let counted = match &last_catalogue {
+                Some(batch) if table == CATALOGUE => batch.num_rows(),
+                Some(batch) => catalogue::total_rows(batch, table),
+                None => 0,
+            };
+            self.last_size.rows = self.last_size.rows.saturating_add(counted);
+            if let Some(schema) = self.tidy(&lock, table, &parts, counted)? {
+                self.schemas.insert(table, schema);
             }
-            self.schemas.insert(table, schema);
         }
         Ok(lock)
     }
 
-    /// Gives every file of a table these columns, since polars and DuckDB expect the same in all. The newest goes first:
-    /// if this is cut short, the next writer finds the oldest narrower, and goes on.
-    fn widen(&self, table: &str, schema: &SchemaRef) -> Result<(), Error> {
-        for part in self.folder.parts(table)?.into_iter().rev() {
-            let path = self.folder.file(table, part);
-            let old = file::read(&path)?;
-            let old = file::renamed(&old, catalogue::rename_tags(old.schema_ref(), schema));
-            let old = old.map_err(|cause| self.unfit(table, cause))?;
-            let wider = file::union([schema, old.schema_ref()]);
-            if old.num_columns() < wider.fields().len() {
-                self.put(&path, &file::encode(&wider, &[old]).map_err(|cause| self.unfit(table, cause))?)?;
+    /// Learns what the parts hold that are new or may have grown, and gives the last one's catalogue.
+    fn catch_up(&mut self) -> Result<Option<RecordBatch>, Error> {
+        let mut last = None;
+        let known = self.last_part;
+        for part in self.folder.parts(CATALOGUE)?.into_iter().filter(|&part| part >= known) {
+            let batch = file::read(&self.folder.file(CATALOGUE, part))?;
+            self.stored.extend(catalogue::ids(&batch).flatten());
+            for (row, tags) in catalogue::row_tags(&batch).iter().enumerate() {
+                for table in &STORED_TABLES[TABLES.len()..] {
+                    self.shaders.insert(table, tags, catalogue::shaders_of(&batch, table.name, row));
+                }
             }
+            self.last_part = part;
+            last = Some(batch);
         }
-        Ok(())
+        Ok(last)
     }
 
-    /// Writes a file whole or not at all, and through to the disk, so that the order of files outlasts a power cut.
-    fn put(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        let draft = self.folder.path().join(".draft");
-        let folder = path.parent().unwrap_or(path);
-        let write = || {
-            let mut file = File::create(&draft)?;
-            file.write_all(bytes)?;
-            file.sync_all()?;
-            drop(file);
-            fs::create_dir_all(folder)?;
-            fs::rename(&draft, path)
-        };
-        write().map_err(failed("write", path))?;
-        // Not every system can open or sync a folder.
-        File::open(folder).and_then(|folder| folder.sync_all()).ok();
+    /// Cuts a table's file in the last part to the rows that are `counted`, and ends a widening that was cut short. Gives
+    /// the table's columns, if it has a file.
+    fn tidy(
+        &self,
+        lock: &StoreLock,
+        table: &str,
+        parts: &[PartNumber],
+        counted: usize,
+    ) -> Result<Option<SchemaRef>, Error> {
+        let path = self.folder.file(table, self.last_part);
+        let newest = parts.last().map(|&part| file::outline(&self.folder.file(table, part))).transpose()?;
+        let rows = newest.as_ref().filter(|_| parts.last() == Some(&self.last_part)).map_or(0, |(_, rows)| *rows);
+        if rows < counted {
+            return Err(damaged(&path, format!("the file has {rows} rows, and should have {counted}")));
+        }
+        let Some((schema, _)) = newest else { return Ok(None) };
+        if rows > counted {
+            let kept = file::read(&path)?.slice(0, counted);
+            lock.put(&path, &file::encode(&schema, &[kept]).map_err(|cause| self.unfit(table, cause))?)?;
+        }
+        if parts.len() > 1 && file::schema(&self.folder.file(table, parts[0]))?.fields().len() < schema.fields().len() {
+            self.widen(lock, table, &schema)?;
+        }
+        Ok(Some(schema))
+    }
+
+    /// Gives every file of a table these columns, since polars and DuckDB expect the same in all. The newest goes first:
+    /// if this is cut short, the next writer finds the oldest narrower, and goes on.
+    fn widen(&self, lock: &StoreLock, table: &str, schema: &SchemaRef) -> Result<(), Error> {
+        for part in self.folder.parts(table)?.into_iter().rev() {
+            let path = self.folder.file(table, part);
+            let old = self.read_beside(table, &path, schema)?;
+            let wider = file::union([schema, old.schema_ref()]);
+            if old.num_columns() < wider.fields().len() {
+                lock.put(&path, &file::encode(&wider, &[old]).map_err(|cause| self.unfit(table, cause))?)?;
+            }
+        }
         Ok(())
     }
 
     fn unfit(&self, table: &str, cause: impl std::fmt::Display) -> Error {
         let message = format!("the rows do not fit the store's table `{table}` ({cause}); ingest into a new store");
         Error::new(ErrorKind::Unsupported, &self.folder.path().to_string_lossy(), message)
-    }
-}
-
-struct StoreLock(File);
-
-impl StoreLock {
-    fn take(path: &Path) -> io::Result<Self> {
-        let file = File::options().create(true).append(true).open(path)?;
-        // A signal that the program handles ends the wait.
-        while let Err(cause) = file.lock() {
-            if cause.kind() != io::ErrorKind::Interrupted {
-                return Err(cause);
-            }
-        }
-        Ok(Self(file))
-    }
-}
-
-impl Drop for StoreLock {
-    /// Closing the file would not free it while a child that was forked meanwhile lives.
-    fn drop(&mut self) {
-        self.0.unlock().ok();
     }
 }

@@ -27,7 +27,7 @@ fn format_1() -> PathBuf {
     release().join("store")
 }
 
-const CAPTURES: usize = 9;
+pub(crate) const CAPTURES: usize = 9;
 
 #[test]
 fn every_value_that_the_release_stored_is_read() {
@@ -100,7 +100,7 @@ fn a_tag_may_have_the_name_of_a_column() {
     assert_ne!(first("stages", "stage"), "stage\nnightly\n");
 }
 
-fn copy_of_format_1() -> Sandbox {
+pub(crate) fn copy_of_format_1() -> Sandbox {
     let sandbox = Sandbox::new();
     let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     for file in list(format_1()).flat_map(|entry| if entry.is_dir() { list(entry).collect() } else { vec![entry] }) {

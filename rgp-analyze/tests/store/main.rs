@@ -2,6 +2,7 @@
 
 mod format;
 mod ingest;
+mod reading;
 mod runs;
 mod writers;
 

@@ -36,9 +36,11 @@ fn a_killed_writer_loses_and_doubles_nothing() {
     let moments = ["summary", "events", "shaders", "summary", "pipelines"];
     for (stored, table) in moments.into_iter().enumerate() {
         let name = format!("t{stored}");
-        let (capture, mut child) = (sandbox.capture(&name, stored), spawn(&sandbox, &name));
-        let sign = store.join(format!("{table}/{:08}.parquet", stored + 1));
-        while !sign.exists() && child.try_wait().unwrap().is_none() {
+        let capture = sandbox.capture(&name, stored);
+        let mut child = spawn(&sandbox, &name);
+        let last_change = || fs::metadata(store.join(table)).and_then(|folder| folder.modified()).ok();
+        let before = last_change();
+        while last_change() == before && child.try_wait().unwrap().is_none() {
             thread::yield_now();
         }
         child.kill().unwrap();
@@ -58,14 +60,59 @@ fn a_killed_writer_loses_and_doubles_nothing() {
 
 #[test]
 fn a_widening_that_was_cut_short_is_finished() {
-    let sandbox = Sandbox::new();
+    // The store of the first release has several parts.
+    let sandbox = crate::format::copy_of_format_1();
     ingest_with_own_tag(&sandbox.capture("a", 0));
     let oldest = sandbox.path("store/events/00000001.parquet");
     let narrow = fs::read(&oldest).unwrap();
     ingest_with_own_tag(&sandbox.capture("b", 1));
     fs::write(&oldest, narrow).unwrap();
     ingest_with_own_tag(&sandbox.path("a"));
-    assert_is_sound(&sandbox.path("store"), 2);
+    assert_is_sound(&sandbox.path("store"), crate::format::CAPTURES + 2);
+}
+
+fn bytes_in(store: &Path) -> u64 {
+    let tables = fs::read_dir(store).unwrap().filter_map(|entry| fs::read_dir(entry.unwrap().path()).ok());
+    tables.flatten().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+}
+
+#[test]
+fn a_store_filled_one_capture_at_a_time_is_as_small_as_one_filled_at_once() {
+    let sandbox = Sandbox::new();
+    for index in 0..8 {
+        sandbox.capture(&format!("in/{index}.rgp"), index);
+        sandbox.ingest(&format!("in/{index}.rgp"), &[]);
+    }
+    store::ingest(&[sandbox.path("in")], sandbox.path("batch"), &tags(&[])).unwrap();
+    assert_is_sound(&sandbox.path("store"), 8);
+    assert!(bytes_in(&sandbox.path("store")) * 100 <= bytes_in(&sandbox.path("batch")) * 101);
+    for table in TABLES {
+        let [single, batch] =
+            ["store", "batch"].map(|name| crate::csv(&store::read(sandbox.path(name), table).unwrap()));
+        assert_eq!(single, batch, "{table}");
+    }
+}
+
+#[test]
+fn a_merge_that_was_cut_short_is_not_read_and_is_undone() {
+    let sandbox = Sandbox::new();
+    let names = ["a", "b", "c"];
+    for (index, name) in names.iter().enumerate() {
+        sandbox.capture(name, index);
+    }
+    sandbox.ingest("a", &[]);
+    let opened_before = sandbox.runs("store");
+    let events = crate::csv(&store::read(sandbox.path("store"), "events").unwrap());
+    let catalogue = sandbox.path("store/captures/00000001.parquet");
+    let before = fs::read(&catalogue).unwrap();
+    sandbox.ingest("b", &[]);
+    assert!(opened_before[0].load().is_ok());
+    fs::write(&catalogue, before).unwrap();
+    assert_eq!(crate::csv(&store::read(sandbox.path("store"), "events").unwrap()), events);
+
+    assert_eq!([sandbox.ingest("c", &[]), sandbox.ingest("b", &[])], [(1, 0, 0); 2]);
+    assert_eq!(sandbox.names("store"), ["a", "c", "b"]);
+    assert_is_sound(&sandbox.path("store"), 3);
 }
 
 #[test]

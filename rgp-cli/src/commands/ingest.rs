@@ -8,6 +8,7 @@ use clap::ValueHint;
 use rgp_analyze::store::{Ingest, Ingested, Tags};
 use rgp_analyze::units::{count, counted};
 
+use super::compare::runs::PathTags;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{input, output, terminal};
 
@@ -18,6 +19,7 @@ Captures that the store has already are skipped, so after any interruption run t
 
 Examples:
   rgp ingest runs/ --output store --tag commit=3f2a91c --tag machine=rig-1
+  rgp ingest nightly/ --output store --tags-from-path '{commit}/{benchmark}'
   rgp compare 'store#commit=8be02d4' 'store#commit=3f2a91c'")]
 pub(crate) struct IngestArgs {
     /// Captures, or folders in which each file or subfolder is one run
@@ -29,7 +31,9 @@ pub(crate) struct IngestArgs {
     /// A column for every row of these captures, such as commit=3f2a91c; may be given again
     #[arg(long, short, value_name = "NAME=VALUE", value_parser = parse_tag)]
     tag: Vec<(String, String)>,
-    /// Leave out the instruction mix, which takes most of the time where instructions were traced
+    #[command(flatten)]
+    path_tags: PathTags,
+    /// Leave out the tables of instruction timing, which take most of the time where instructions were traced
     #[arg(long)]
     no_instructions: bool,
     /// Exit with 3 if work is missing from a capture that is added
@@ -58,7 +62,10 @@ pub(crate) fn run(args: IngestArgs) -> Outcome {
         ControlFlow::Continue(())
     };
     let progress = || f64::from_bits(done.load(Ordering::Relaxed));
-    let ingested = input::with_progress(&store, progress, || ingest.paths(&args.files, report))?;
+    let ingested = input::with_progress(&store, progress, || match args.path_tags.tags_from_path {
+        Some(_) => ingest.runs(&args.path_tags.find_runs(&args.files)?, report),
+        None => ingest.paths(&args.files, report),
+    })?;
 
     let failures = ingested.failed.iter().map(|error| Failure::new(error.to_string()).report());
     let mut status = failures.max().unwrap_or(Status::Done);

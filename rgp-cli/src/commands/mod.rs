@@ -10,6 +10,7 @@ mod ingest;
 mod maintainer_report;
 mod reference;
 mod report;
+mod stored_table;
 mod table;
 mod trend;
 mod watch;

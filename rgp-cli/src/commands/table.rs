@@ -16,7 +16,7 @@ use crate::{input, views};
 
 #[derive(Debug, clap::Args)]
 struct TableArgs {
-    /// Captures, compressed or not; folders of them; rocprofv3's output; or - for standard input
+    /// Captures, compressed or not; folders of them; rocprofv3's output; stores; or - for standard input
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
     /// Exit with 3 if work is missing from a capture
@@ -84,6 +84,9 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
         if let Some(value) = matches.get_one::<String>(option.name) {
             query = query.set(option.name, value)?;
         }
+    }
+    if args.files.iter().any(rgp_analyze::store::is_store) {
+        return super::stored_table::run(info.name, &query, &args.files, args.strict, &args.output);
     }
     let files = input::expand(&args.files)?;
     if info.name == "diagnostics" && matches.get_flag("report") {

@@ -6,7 +6,7 @@ from itertools import groupby
 import polars as pl
 
 from . import _native
-from ._errors import Error, IncompleteError, UsageError, warn_of
+from ._errors import Error, IncompleteError, warn_of
 from ._frames import log_notes, to_frame, to_options
 from ._spread import Executor, OnError, Paths, Progress, Task, expand, keeps_going, report, spread
 
@@ -48,17 +48,15 @@ class _Request:
         return part
 
     def _read_store(self, name: str, path: str) -> _Part:
-        if self.options:
-            raise UsageError(f"{name}: a store's tables take no options; filter the frame, or read the captures")
         try:
-            table, catalogue = (_native.read_store(path, table) for table in (self.table, "captures"))
+            table = _native.read_store(path, self.table, self.options)
         except Error as error:
             return _Part(failures=[(name, error)])
-        incomplete = to_frame(catalogue)["complete"].to_list().count(False)
-        message = f"{name}: work is missing from {incomplete} of its captures; see its table `diagnostics`"
-        if incomplete and self.strict:
-            return _Part(failures=[(name, IncompleteError(message))])
-        return _Part([table], table.notes, [(True, message)] if incomplete else [])
+        try:
+            _native.require_complete_store(path)
+        except IncompleteError as error:
+            return _Part(failures=[(name, error)]) if self.strict else _Part([table], table.notes, [(True, str(error))])
+        return _Part([table], table.notes)
 
 
 def read(

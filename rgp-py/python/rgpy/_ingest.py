@@ -9,7 +9,8 @@ from ._errors import Error, IncompleteWarning, warn
 from ._spread import Executor, OnError, Paths, Progress, StrPath, Task, expand, keeps_going, report, spread
 
 # Each task writes files of its own into the store, so these tasks are fewer and larger than those of reading.
-_WANTED_TASKS, _MOST_RUNS_IN_TASK = 32, 1000
+_WANTED_TASKS = 32
+_MAX_RUNS_IN_TASK = 1000
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ class _Destination:
     store: str
     tags: dict[str, str]
     instructions: bool
+    # The tags of each run that has some from its path.
+    path_tags: dict[str, dict[str, str]]
 
     def __call__(self, task: Task, progress: Progress) -> tuple[list[int], list[tuple[str, Error]]]:
-        return _native.ingest([path for _, path in task.files()], self, task.share, progress)
+        runs = [(path, self.path_tags.get(name, {})) for name, path in task.files()]
+        return _native.ingest(runs, self, task.share, progress)
 
 
 def ingest(
@@ -46,6 +50,7 @@ def ingest(
     store: StrPath,
     *,
     tags: Mapping[str, object] | None = None,
+    tags_from_path: str | None = None,
     instructions: bool = True,
     on_error: OnError = "skip",
     progress: bool | None = None,
@@ -59,6 +64,7 @@ def ingest(
         paths: A capture, a folder of runs or a glob, or several of these.
         store: The store's folder. It is made if it is absent or empty.
         tags: Such as `{"commit": "3f2a91c"}`. They become columns, and `"STORE#commit=3f2a91c"` chooses by them.
+        tags_from_path: Takes further tags from the names inside each folder, as in `"{commit}/{benchmark}"`.
         instructions: Also store what takes instruction timing, which is slower.
         on_error: As in `read`, but the other captures are stored in any case.
         progress: As in `read`.
@@ -66,9 +72,15 @@ def ingest(
     """
     keeps_going(on_error)
     texts = {name: str(value) for name, value in (tags or {}).items()}
-    destination = _Destination(os.path.abspath(os.path.expanduser(store)), texts, instructions)
-    runs = [run for path in expand(paths) for run in _runs_in(path)]
-    parts = list(spread(destination, runs, executor, progress, _WANTED_TASKS, _MOST_RUNS_IN_TASK))
+    if tags_from_path is None:
+        path_tags = {}
+        runs = [run for path in expand(paths) for run in _runs_in(path)]
+    else:
+        found = [(run.path or path, run.tags) for path in expand(paths) for run in _native.runs(path, tags_from_path)]
+        path_tags = dict(found)
+        runs = [path for path, _ in found]
+    destination = _Destination(os.path.abspath(os.path.expanduser(store)), texts, instructions, path_tags)
+    parts = list(spread(destination, runs, executor, progress, _WANTED_TASKS, _MAX_RUNS_IN_TASK))
     stored, skipped, incomplete, retagged = map(sum, zip(*(counts for counts, _ in parts), strict=True))
     failures = [failure for _, failures in parts for failure in failures]
     report(failures, on_error)
@@ -80,6 +92,6 @@ def ingest(
 def _runs_in(path: str) -> list[str]:
     """What is no folder of runs fails again when it is ingested, and is then reported with the rest."""
     try:
-        return [run.path for run in _native.runs(path) if run.path] or [path]
+        return [run.path for run in _native.runs(path, None) if run.path] or [path]
     except Error:
         return [path]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
@@ -21,20 +22,31 @@ if TYPE_CHECKING:
 Runs: TypeAlias = StrPath | Capture | Iterable[StrPath | Capture]
 
 
-def _runs(sources: Runs) -> list[_native.Run]:
+def _runs(sources: Runs, tags_from_path: str | None = None) -> list[_native.Run]:
     runs = []
     for source in [sources] if isinstance(sources, str | os.PathLike | Capture) else sources:
         if isinstance(source, Capture):
             runs.append(source._native.run())
         else:
-            runs += [run for path in expand(source) for run in _native.runs(path)]
+            runs += [run for path in expand(source) for run in _native.runs(path, tags_from_path)]
     if not runs:
         raise UsageError("no runs were given; name captures, a folder, a glob or a store")
     return runs
 
 
-def _text(value: object) -> str | None:
-    return None if value is None else str(value)
+@dataclass(frozen=True)
+class _Criteria:
+    threshold: str | None
+    min_ns: str | None
+    by: list[str]
+    by_size: bool
+
+
+def _criteria(threshold: object, min_ns: object, by: str | Sequence[str], by_size: bool) -> _Criteria:
+    def text(value: object) -> str | None:
+        return None if value is None else str(value)
+
+    return _Criteria(text(threshold), text(min_ns), by.split(",") if isinstance(by, str) else list(by), by_size)
 
 
 def _doubt(warnings: Iterable[str]) -> None:
@@ -45,11 +57,13 @@ class Comparison:
     """All that `rgp compare` finds. It takes the arguments of `compare`, which gives its `rows` alone.
 
     Attributes:
-        rows: The whole capture, then each region, pipeline and event by time lost.
+        rows: The whole capture, then each region, pipeline and event by time lost. For a suite its first column is
+            `benchmark`.
         counters: Each counter of both builds.
         headline: The answer in a sentence or two.
-        passed: What makes the command exit with 0: neither `has_regression` nor `needs_more_runs`.
+        passed: What makes the command exit with 0: none of the next three.
         has_regression: What makes the command exit with 1.
+        lacks_benchmark: What makes it exit with 3: the new build lacks a benchmark that the base has.
         needs_more_runs: What makes it exit with 4: the runs are too few to prove anything, and the whole or a region
             looks slower.
         may_have_regression: A regression, or something looks like one and the runs are too few or too noisy to tell.
@@ -57,15 +71,25 @@ class Comparison:
     """
 
     def __init__(
-        self, base: Runs, new: Runs, *, threshold: float | str | None = None, min_ns: int | str | None = None
+        self,
+        base: Runs,
+        new: Runs,
+        *,
+        threshold: float | str | None = None,
+        min_ns: int | str | None = None,
+        by: str | Sequence[str] = (),
+        by_size: bool = False,
+        tags_from_path: str | None = None,
     ) -> None:
-        self._native = found = _native.Comparison(_runs(base), _runs(new), (_text(threshold), _text(min_ns)))
+        criteria = _criteria(threshold, min_ns, by, by_size)
+        self._native = found = _native.Comparison(_runs(base, tags_from_path), _runs(new, tags_from_path), criteria)
         self.rows = to_frame(found.rows())
         self.counters = to_frame(found.counters())
         self.has_regression = found.has_regression()
         self.may_have_regression = found.may_have_regression()
         self.needs_more_runs = found.needs_more_runs()
-        self.passed = not self.has_regression and not self.needs_more_runs
+        self.lacks_benchmark = found.lacks_benchmark()
+        self.passed = not (self.has_regression or self.lacks_benchmark or self.needs_more_runs)
         self.headline = found.headline()
         self.notes = found.notes()
         _doubt(found.warnings())
@@ -74,9 +98,12 @@ class Comparison:
         """The headline and the rows that matter, for a pull request."""
         return self._native.markdown()
 
-    def report(self, *, height: int = Report.height) -> Report:
-        """A page with the changes ranked, and the two frames one above the other."""
-        return Report(self._native.page(), height)
+    def report(self, *, benchmark: str | None = None, height: int = Report.height) -> Report:
+        """A page with the changes ranked, and the two frames one above the other.
+
+        Of a suite it shows one `benchmark`, by default the one that lost the most.
+        """
+        return Report(self._native.page(benchmark), height)
 
     def __repr__(self) -> str:
         return f"<rgpy.Comparison: {self.headline}>"
@@ -85,58 +112,120 @@ class Comparison:
 
 
 def compare(
-    base: Runs, new: Runs, *, threshold: float | str | None = None, min_ns: int | str | None = None
+    base: Runs,
+    new: Runs,
+    *,
+    threshold: float | str | None = None,
+    min_ns: int | str | None = None,
+    by: str | Sequence[str] = (),
+    by_size: bool = False,
+    tags_from_path: str | None = None,
 ) -> pl.DataFrame:
     """What got slower or faster, how surely and why: the table of `rgp compare`. `Comparison` has more.
 
     An incomplete capture raises `IncompleteError`, since lost work would look like a gain.
 
     Args:
-        base: The runs of the old build: a capture, open or not, a folder of repeats, a glob, a store or some of it as
-            in `"STORE#commit=3f2a91c"`, or several of these.
+        base: The runs of the old build: a capture, open or not, a folder of repeats or of benchmarks, a glob, a store
+            or some of it as in `"STORE#commit=3f2a91c"`, or several of these.
         new: Those of the new build.
         threshold: The smallest change that matters, such as `0.05` or `"5%"`. By default 2 %.
         min_ns: The least time lost or gained that matters. By default 100 ns.
+        by: The tags that tell benchmarks apart. By default `benchmark`.
+        by_size: Gives a kernel a row for each size that it is launched with.
+        tags_from_path: Takes tags from the names inside each folder, as in `"{commit}/{benchmark}"`.
     """
-    return Comparison(base, new, threshold=threshold, min_ns=min_ns).rows
+    return Comparison(
+        base, new, threshold=threshold, min_ns=min_ns, by=by, by_size=by_size, tags_from_path=tags_from_path
+    ).rows
 
 
 class Trend:
     """All that `rgp trend` finds. It takes the arguments of `trend`, which gives its `rows` alone.
 
     Attributes:
-        rows: Each lasting change, in the order of the history and then by time lost.
-        series: The time of the whole capture and of each region and pipeline, in each run.
-        notes: What is worth knowing, such as a last run that differs but has not lasted yet.
+        rows: Each change, in the order of the history and then by time lost.
+        series: The time of the whole capture and of each region and pipeline, in each build.
+        headline: The answer in a sentence.
+        notes: What is worth knowing, such as the order that was chosen.
     """
 
-    def __init__(self, history: Runs, *, threshold: float | str | None = None, min_ns: int | str | None = None) -> None:
-        rows, series, skipped, warnings, self.notes = _native.trend(_runs(history), (_text(threshold), _text(min_ns)))
-        self.rows, self.series = to_frame(rows), to_frame(series)
-        report(skipped, "skip")
-        _doubt(warnings)
+    def __init__(
+        self,
+        history: Runs,
+        *,
+        order: str | None = None,
+        repository: StrPath | None = None,
+        threshold: float | str | None = None,
+        min_ns: int | str | None = None,
+        by: str | Sequence[str] = (),
+        by_size: bool = False,
+        tags_from_path: str | None = None,
+    ) -> None:
+        criteria = _criteria(threshold, min_ns, by, by_size)
+        repository = None if repository is None else os.path.expanduser(repository)
+        self._native = found = _native.Trend(_runs(history, tags_from_path), criteria, order, repository)
+        self.rows = to_frame(found.rows())
+        self.series = to_frame(found.series())
+        self.headline = found.headline()
+        self.notes = found.notes()
+        report(found.skipped(), "skip")
+        _doubt(found.warnings())
 
-    def plot(self, keys: str | Sequence[str] | None = None, *, ax: Axes | None = None) -> Axes:
-        """Times over the history, with each lasting change marked.
+    def markdown(self) -> str:
+        """The changes that matter, the latest first, for a job's page."""
+        return self._native.markdown()
 
-        `keys` are regions or pipelines of `series`. By default: the whole capture, and those that changed most.
+    def plot(
+        self, keys: str | Sequence[str] | None = None, *, benchmark: str | None = None, ax: Axes | None = None
+    ) -> Axes:
+        """Times over the history, with each change marked.
+
+        `keys` are regions or pipelines of `series`. By default: the whole capture, and those that changed most. Each
+        benchmark has its own lines, unless one `benchmark` is named.
         """
         require_matplotlib()
         from ._plot import _trend
 
-        return _trend.draw(ax, self.series, self.rows, [keys] if isinstance(keys, str) else keys)
+        return _trend.draw(ax, self.series, self.rows, [keys] if isinstance(keys, str) else keys, benchmark)
 
     def __repr__(self) -> str:
-        return f"<rgpy.Trend: {len(self.rows)} lasting changes>"
+        return f"<rgpy.Trend: {self.headline}>"
+
+    _repr_markdown_ = markdown
 
 
-def trend(history: Runs, *, threshold: float | str | None = None, min_ns: int | str | None = None) -> pl.DataFrame:
-    """The run at which each region changed for good: the table of `rgp trend`. `Trend` has the plot.
+def trend(
+    history: Runs,
+    *,
+    order: str | None = None,
+    repository: StrPath | None = None,
+    threshold: float | str | None = None,
+    min_ns: int | str | None = None,
+    by: str | Sequence[str] = (),
+    by_size: bool = False,
+    tags_from_path: str | None = None,
+) -> pl.DataFrame:
+    """The build at which each region changed: the table of `rgp trend`. `Trend` has the plot.
 
-    `history` has the runs from the oldest, in any form that `compare` takes. Incomplete runs are left out with a
-    `SkippedWarning`. The other arguments are those of `compare`.
+    Incomplete runs are left out with a `SkippedWarning`. The arguments not named here are those of `compare`.
+
+    Args:
+        history: The runs, in any form that `compare` takes.
+        order: A tag; `"git"` or `"git:TAG"`, for the history of commits; `"captured"`, for the captures' own dates; or
+            `"given"`. By default git if it knows the tag `commit`, else a tag such as `build` or `date`, else as given.
+        repository: The git repository whose history gives the order. By default that of the working folder.
     """
-    found = Trend(history, threshold=threshold, min_ns=min_ns)
+    found = Trend(
+        history,
+        order=order,
+        repository=repository,
+        threshold=threshold,
+        min_ns=min_ns,
+        by=by,
+        by_size=by_size,
+        tags_from_path=tags_from_path,
+    )
     log_notes(found.notes)
     return found.rows
 

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::compare::judge::{MedianTime, TimeChange};
+use crate::compare::judge::TimeChange;
 use crate::compare::options::Options;
 use crate::compare::rows::Verdict;
 use crate::compare::statistics::{
@@ -19,70 +19,60 @@ pub(super) const LASTING_RUNS: usize = 3;
 /// The other rows of a level count for at most this many degrees of freedom.
 const MAX_POOLED_FREEDOM: usize = 20;
 
-/// A lasting change of one track.
+/// A change of one series.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::compare) struct ChangePoint {
-    pub(in crate::compare) track: usize,
-    /// The first run that shows it.
-    pub(in crate::compare) run: usize,
-    pub(super) shift: TimeChange,
+    pub(in crate::compare) series: usize,
+    /// The place of the first build that shows it.
+    pub(in crate::compare) place: usize,
+    pub(super) times: TimeChange,
     pub(super) verdict: Verdict,
 }
 
-#[derive(Debug, Default)]
-pub(in crate::compare) struct Found {
-    pub(in crate::compare) turns: Vec<ChangePoint>,
-    /// The track that lost the most in the last run without that having lasted yet, and its change.
-    pub(super) pending: Option<(usize, f64)>,
-}
-
-/// `tracks` are by level, and `runs` are those that were read.
-pub(in crate::compare) fn find_change_points(tracks: &[TimeSeries], runs: &[usize], options: &Options) -> Found {
-    let levels: Vec<_> = tracks.chunk_by(|a, b| a.level() == b.level()).collect();
-    let mut found = Found::default();
+/// The lasting changes. `all_series` are by level, and `places` are those of the builds that were read.
+pub(in crate::compare) fn find_change_points(
+    all_series: &[TimeSeries],
+    places: &[usize],
+    options: &Options,
+) -> Vec<ChangePoint> {
+    let levels: Vec<_> = all_series.chunk_by(|a, b| a.level() == b.level()).collect();
+    let odd_runs = odd_runs(&all_series[0]);
+    let mut found = Vec::new();
     let mut number = 0;
-    let mut most_pending_ns = 0.0;
-    let odd_runs = odd_runs(&tracks[0]);
     for level in &levels {
-        let usual =
-            median(level.iter().filter(|track| track.points.len() > LASTING_RUNS).map(|track| deviation(&logs(track))));
-        let mut least_ts = HashMap::new();
-        for track in *level {
-            let values = logs(track);
-            let deviation = deviation(&values).max(usual.unwrap_or(0.0));
+        let long_series = level.iter().filter(|series| series.points.len() > LASTING_RUNS);
+        let usual_deviation = median(long_series.map(|series| deviation(&logs(series)))).unwrap_or(0.0);
+        let mut criticals = HashMap::new();
+        for series in *level {
+            let values = logs(series);
+            let deviation = deviation(&values).max(usual_deviation);
             // Differences of neighbours overlap, so each is worth about half a run.
             let freedom = (values.len() / 2 + (level.len() - 1).min(MAX_POOLED_FREEDOM)) as f64;
-            let tests = levels.len() * level.len() * values.len();
-            let least_t = *least_ts.entry(values.len()).or_insert_with(|| critical(ALPHA / tests as f64, freedom));
-            let kept: Vec<_> = (0..values.len()).filter(|&index| !odd_runs.contains(&track.points[index].0)).collect();
-            let cuts = cuts(&kept.iter().map(|&index| values[index]).collect::<Vec<_>>(), deviation, least_t, options);
-            let cuts: Vec<_> = cuts.into_iter().map(|cut| kept[cut]).collect();
-            let (turns, last) = turns(number, track, &cuts, options);
-            found.turns.extend(turns);
-            found.turns.extend(arrival_and_departure(number, track, &cuts, runs));
-
-            let (run, time) = track.points[track.points.len() - 1];
-            let is_odd =
-                logarithm(time.ns) - logarithm(last.ns) > least_t * deviation && options.matters(last.ns, time.ns);
-            if is_odd && Some(&run) == runs.last() && time.ns - last.ns > most_pending_ns && last.ns > 0.0 {
-                (found.pending, most_pending_ns) = (Some((number, time.ns / last.ns - 1.0)), time.ns - last.ns);
-            }
+            let tests = options.benchmarks * levels.len() * level.len() * values.len();
+            let min_t = *criticals.entry(values.len()).or_insert_with(|| critical(ALPHA / tests as f64, freedom));
+            let kept: Vec<_> = (0..values.len()).filter(|&index| !odd_runs.contains(&series.points[index].0)).collect();
+            let kept_values: Vec<_> = kept.iter().map(|&index| values[index]).collect();
+            let cuts: Vec<_> = cuts(&kept_values, deviation, min_t, options).into_iter().map(|cut| kept[cut]).collect();
+            found.extend(steps(number, series, &cuts, options));
+            found.extend(arrival_and_departure(number, series, &cuts, places));
             number += 1;
         }
     }
     found
 }
 
-fn logs(track: &TimeSeries) -> Vec<f64> {
-    track.points.iter().map(|(_, time)| logarithm(time.ns)).collect()
+fn logs(series: &TimeSeries) -> Vec<f64> {
+    series.points.iter().map(|(_, time)| logarithm(time.ns)).collect()
 }
 
 /// The runs that are odd as a whole. Two of them and a spike nearby would pass for a state in some row of hundreds.
 fn odd_runs(whole: &TimeSeries) -> HashSet<usize> {
     let values = logs(whole);
     let reach = (OUTLIER_DEVIATIONS * deviation(&values)).clamp(0.05, 0.1);
-    let is_odd =
-        |&index: &usize| values.len() >= 2 * LASTING_RUNS && (values[index] - around(&values, index)).abs() > reach;
+    if values.len() < 2 * LASTING_RUNS {
+        return HashSet::new();
+    }
+    let is_odd = |&index: &usize| (values[index] - around(&values, index)).abs() > reach;
     (0..values.len()).filter(is_odd).map(|index| whole.points[index].0).collect()
 }
 
@@ -109,7 +99,7 @@ fn deviation(values: &[f64]) -> f64 {
 }
 
 /// The sums of the first 0, 1, 2... values, with odd ones replaced by the median of those around them.
-fn calm_sums(values: &[f64], reach: f64) -> Vec<f64> {
+fn smoothed_sums(values: &[f64], reach: f64) -> Vec<f64> {
     let mut sums = vec![0.0];
     for (index, &value) in values.iter().enumerate() {
         let around = around(values, index);
@@ -119,42 +109,16 @@ fn calm_sums(values: &[f64], reach: f64) -> Vec<f64> {
 }
 
 /// The indices at which a new state begins, in order.
-fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<usize> {
+fn cuts(values: &[f64], deviation: f64, min_t: f64, options: &Options) -> Vec<usize> {
     let reach = OUTLIER_DEVIATIONS * deviation;
     let mut cuts = Vec::new();
-    let mut left = vec![(0, values.len())];
-    while let Some((start, end)) = left.pop() {
-        if end - start < 2 * LASTING_RUNS {
-            continue;
-        }
-        let sums = calm_sums(&values[start..end], reach);
-        let level = |range: &Range<usize>| (sums[range.end - start] - sums[range.start - start]) / range.len() as f64;
-        let mut best = (least_t, None);
-        // Windows of doubling width find a short state within a long history too.
-        let widths = || (0..).map(|power| LASTING_RUNS << power).take_while(|width| width / 2 < end - start);
-        for (cut, width) in
-            (start + LASTING_RUNS..=end - LASTING_RUNS).flat_map(|cut| widths().map(move |width| (cut, width)))
-        {
-            let before = cut.saturating_sub(width).max(start)..cut;
-            let after = cut..end.min(cut + width);
-            let error = deviation * (1.0 / before.len() as f64 + 1.0 / after.len() as f64).sqrt();
-            let t = (level(&after) - level(&before)).abs() / error;
-            if t > best.0 && options.matters(level(&before).exp(), level(&after).exp()) {
-                best = (t, Some((before, after)));
-            }
-        }
-        if let Some((before, after)) = best.1 {
-            let levels = [&before, &after].map(|range| median(values[range.clone()].iter().copied()).unwrap_or(0.0));
-            // An odd run next to a step pulls the means, so the place is settled on the runs as they were.
-            let misfit = |cut: usize| {
-                let far = |index: usize| (values[index] - levels[usize::from(index >= cut)]).abs().min(reach).powi(2);
-                (before.start..after.end).map(far).sum::<f64>()
-            };
-            let near = (after.start + 1 - LASTING_RUNS).max(start + LASTING_RUNS)
-                ..(after.start + LASTING_RUNS).min(end + 1 - LASTING_RUNS);
-            let cut = near.rev().min_by(|&a, &b| misfit(a).total_cmp(&misfit(b))).unwrap_or(after.start);
+    let mut unsplit = Vec::new();
+    unsplit.push(0..values.len());
+    while let Some(range) = unsplit.pop() {
+        if let Some(cut) = surest_cut(&values[range.clone()], deviation, min_t, options) {
+            let cut = range.start + cut;
             cuts.push(cut);
-            left.extend([(start, cut), (cut, end)]);
+            unsplit.extend([range.start..cut, cut..range.end]);
         }
     }
     cuts.sort_unstable();
@@ -163,34 +127,69 @@ fn cuts(values: &[f64], deviation: f64, least_t: f64, options: &Options) -> Vec<
     states.skip(1).map(|bounds| bounds[0]).collect()
 }
 
-fn middle(track: &TimeSeries, range: Range<usize>) -> Option<MedianTime> {
-    MedianTime::of(&track.points[range].iter().map(|(_, time)| *time).collect::<Vec<_>>())
-}
-
-/// The cuts across which the medians differ by enough, and the middle of the last state.
-fn turns(number: usize, track: &TimeSeries, cuts: &[usize], options: &Options) -> (Vec<ChangePoint>, MedianTime) {
-    let mut turns = Vec::new();
-    let mut start = 0;
-    for (&cut, &end) in cuts.iter().zip(cuts.iter().skip(1).chain([&track.points.len()])) {
-        let shift = TimeChange { base: middle(track, start..cut), new: middle(track, cut..end) };
-        if shift.matters(options) {
-            let verdict = if shift.is_by_clock(options) {
-                Verdict::Same
-            } else if shift.lost_ns() > 0.0 {
-                Verdict::Slower
-            } else {
-                Verdict::Faster
-            };
-            turns.push(ChangePoint { track: number, run: track.points[cut].0, shift, verdict });
-            start = cut;
+/// Where the means of the values on either side differ the most surely, if that is surely enough.
+fn surest_cut(values: &[f64], deviation: f64, min_t: f64, options: &Options) -> Option<usize> {
+    let end = values.len();
+    if end < 2 * LASTING_RUNS {
+        return None;
+    }
+    let reach = OUTLIER_DEVIATIONS * deviation;
+    let sums = smoothed_sums(values, reach);
+    let level = |range: &Range<usize>| (sums[range.end] - sums[range.start]) / range.len() as f64;
+    let mut best_t = min_t;
+    let mut best = None;
+    for cut in LASTING_RUNS..=end - LASTING_RUNS {
+        // Windows of doubling width find a short state within a long history too.
+        for width in (0..).map(|power| LASTING_RUNS << power).take_while(|width| width / 2 < end) {
+            let before = cut.saturating_sub(width)..cut;
+            let after = cut..end.min(cut + width);
+            let error = deviation * (1.0 / before.len() as f64 + 1.0 / after.len() as f64).sqrt();
+            let t = (level(&after) - level(&before)).abs() / error;
+            if t > best_t && options.matters(level(&before).exp(), level(&after).exp()) {
+                best_t = t;
+                best = Some((before, after));
+            }
         }
     }
-    (turns, middle(track, start..track.points.len()).expect("a track has a point"))
+    // An odd run next to a step pulls the means, so the place is settled on the runs as they were.
+    let (before, after) = best?;
+    let old_level = median(values[before.clone()].iter().copied())?;
+    let new_level = median(values[after.clone()].iter().copied())?;
+    let misfit = |cut: usize| {
+        let distance = |index: usize| values[index] - if index < cut { old_level } else { new_level };
+        (before.start..after.end).map(|index| distance(index).abs().min(reach).powi(2)).sum::<f64>()
+    };
+    let near =
+        (after.start + 1 - LASTING_RUNS).max(LASTING_RUNS)..(after.start + LASTING_RUNS).min(end + 1 - LASTING_RUNS);
+    near.rev().min_by(|&a, &b| misfit(a).total_cmp(&misfit(b)))
+}
+
+/// The cuts across which the medians differ by enough.
+fn steps(number: usize, series: &TimeSeries, cuts: &[usize], options: &Options) -> Vec<ChangePoint> {
+    let mut steps = Vec::new();
+    let mut start = 0;
+    for (index, &cut) in cuts.iter().enumerate() {
+        let end = cuts.get(index + 1).copied().unwrap_or(series.points.len());
+        let times = TimeChange { base: series.median_of(start..cut), new: series.median_of(cut..end) };
+        if !times.matters(options) {
+            continue;
+        }
+        let verdict = if times.is_by_clock(options) {
+            Verdict::Same
+        } else if times.lost_ns() > 0.0 {
+            Verdict::Slower
+        } else {
+            Verdict::Faster
+        };
+        steps.push(ChangePoint { series: number, place: series.points[cut].0, times, verdict });
+        start = cut;
+    }
+    steps
 }
 
 /// Where the work came or went for good. Work that comes and goes all along does neither.
-fn arrival_and_departure(number: usize, track: &TimeSeries, cuts: &[usize], runs: &[usize]) -> Vec<ChangePoint> {
-    let places: Vec<_> = track.points.iter().map(|(run, _)| runs.partition_point(|one| one < run)).collect();
+fn arrival_and_departure(number: usize, series: &TimeSeries, cuts: &[usize], runs: &[usize]) -> Vec<ChangePoint> {
+    let places: Vec<_> = series.points.iter().map(|(run, _)| runs.partition_point(|one| one < run)).collect();
     let is_unbroken = |window: &[usize]| window[LASTING_RUNS - 1] - window[0] == LASTING_RUNS - 1;
     let Some(first) = places.windows(LASTING_RUNS).position(is_unbroken) else { return Vec::new() };
     let last = places.windows(LASTING_RUNS).rposition(is_unbroken).unwrap_or(first) + LASTING_RUNS - 1;
@@ -199,16 +198,16 @@ fn arrival_and_departure(number: usize, track: &TimeSeries, cuts: &[usize], runs
     let span = places[last] - places[first] + 1;
     let is_steady = are_few(span - (last - first + 1), span);
     let is_absent = |present: usize, all: usize| is_steady && all >= LASTING_RUNS + present && are_few(present, all);
-    let mut turns = Vec::new();
+    let mut found = Vec::new();
     if is_absent(first, places[first]) {
-        let shift = TimeChange { base: None, new: middle(track, 0..cuts.first().copied().unwrap_or(places.len())) };
-        turns.push(ChangePoint { track: number, run: runs[places[first]], shift, verdict: Verdict::Added });
+        let times = TimeChange { base: None, new: series.median_of(0..cuts.first().copied().unwrap_or(places.len())) };
+        found.push(ChangePoint { series: number, place: runs[places[first]], times, verdict: Verdict::Added });
     }
     if is_absent(places.len() - 1 - last, runs.len() - 1 - places[last]) {
-        let shift = TimeChange { base: middle(track, cuts.last().copied().unwrap_or(0)..places.len()), new: None };
-        turns.push(ChangePoint { track: number, run: runs[places[last] + 1], shift, verdict: Verdict::Removed });
+        let times = TimeChange { base: series.median_of(cuts.last().copied().unwrap_or(0)..places.len()), new: None };
+        found.push(ChangePoint { series: number, place: runs[places[last] + 1], times, verdict: Verdict::Removed });
     }
-    turns
+    found
 }
 
 #[cfg(test)]

@@ -1,21 +1,19 @@
-//! Where in an ordered history each change began.
+//! From runs to the changes in their history.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use crate::columns::Rows;
-use crate::compare::cause::{Movement, find_cause, version_change};
 use crate::compare::difference::Cause;
-use crate::compare::highlight::{Urgency, highlights};
 use crate::compare::options::Options;
-use crate::compare::pairing::{Pairing, RowSubject, Topic};
-use crate::compare::quantities::GpuTime;
-use crate::compare::repeats::Repeats;
-use crate::compare::rows::{LastingChange, Level, SeriesPoint, Verdict};
-use crate::compare::run_profile::read_each;
-use crate::compare::trend::change_points::{ChangePoint, LASTING_RUNS, find_change_points};
-use crate::compare::trend::history::{History, TimeSeries};
-use crate::compare::warnings::VERSION_ADVICE;
+use crate::compare::rows::{Level, Verdict};
+use crate::compare::suite::names::merged_remarks;
+use crate::compare::trend::benchmark::{BenchmarkHistory, read_benchmarks};
+use crate::compare::trend::explain::{BenchmarkChanges, TrendRow, explain_changes};
+use crate::compare::trend::history::TimeSeries;
+use crate::compare::trend::order::{PlacedRun, put_in_order};
+use crate::compare::trend::rows::{BuildName, LastingChange, SeriesPoint, with_tag_columns};
 use crate::error::{Error, ErrorKind};
 use crate::store::Run;
 use crate::units;
@@ -26,15 +24,23 @@ pub struct Trend {
     rows: Rows<LastingChange>,
     /// One for each row.
     causes: Vec<Cause>,
-    names: Vec<std::sync::Arc<str>>,
-    tracks: Vec<TimeSeries>,
+    benchmarks: Vec<BenchmarkSeries>,
+    naming_tags: Vec<String>,
     skipped: Vec<Error>,
     warnings: Vec<String>,
     notes: Vec<String>,
 }
 
-/// Finds the run at which the whole capture, each region and each pipeline changed for good: for three runs or more.
-/// Incomplete runs are [`skipped`](Trend::skipped), since lost work would look like a gain.
+#[derive(Clone, Debug)]
+struct BenchmarkSeries {
+    name: Option<Arc<str>>,
+    builds: BTreeMap<usize, BuildName>,
+    series: Vec<TimeSeries>,
+}
+
+/// Finds the build at which the whole capture, each region and each pipeline changed, in each benchmark apart. A change
+/// is `pending` until it has lasted three builds. Incomplete runs are [`skipped`](Trend::skipped), since lost work
+/// would look like a gain. [`Options::order`] says how the runs are put in order.
 ///
 /// ```
 /// use rgp_analyze::compare::{Options, trend};
@@ -47,131 +53,94 @@ pub struct Trend {
 /// ```
 pub fn trend(runs: &[Run], options: &Options) -> Result<Trend, Error> {
     options.check()?;
+    if runs.is_empty() {
+        return Err(Error::new(ErrorKind::Usage, "trend", "there are no runs; give captures, oldest first"));
+    }
+    let history = put_in_order(runs, &options.order)?;
     options.monitor.begin(runs.len() as u64);
-    let mut history = History::default();
     let mut skipped = Vec::new();
-    let mut sound = Vec::new();
-    read_each(runs, options, |work| {
-        let run = sound.len() + skipped.len();
-        match work {
-            Ok(work) => {
-                history.add(run, work);
-                sound.push(run);
-            }
-            Err(error) if error.kind() == ErrorKind::Incomplete => skipped.push(error),
-            Err(error) => return Err(error),
-        }
-        Ok(())
-    })?;
-    if sound.is_empty() {
-        let none = || Error::new(ErrorKind::Usage, "trend", "there are no runs; give captures, oldest first");
-        return Err(skipped.into_iter().next().unwrap_or_else(none));
+    let mut benchmarks = read_benchmarks(&history.runs, options, &mut skipped)?;
+    if benchmarks.is_empty() {
+        return Err(skipped.remove(0));
     }
-    let mut warnings = history.conditions.warnings("the runs");
-    if sound.len() < 2 * LASTING_RUNS {
-        let runs = units::counted(sound.len() as u64, "run");
-        warnings.push(format!(
-            "a history of {runs} is too short: a change takes {LASTING_RUNS} runs before it and {LASTING_RUNS} from it on"
-        ));
+    let naming_tags = naming_tags(&benchmarks, history.tag.as_deref());
+    let options = Options { benchmarks: benchmarks.len(), ..options.clone() };
+    let mut changes = Vec::new();
+    for benchmark in &mut benchmarks {
+        changes.push(explain_changes(benchmark, &naming_tags, &options)?);
     }
-    let (tracks, mut labels) = history.finish();
-    let found = find_change_points(&tracks, &sound, options);
-
-    let mut by_run: BTreeMap<usize, Vec<ChangePoint>> = BTreeMap::new();
-    for turn in found.turns {
-        by_run.entry(turn.run).or_default().push(turn);
-    }
-    let mut rows = Vec::new();
-    for (run, turns) in by_run {
-        let place = sound.partition_point(|&one| one < run);
-        let windows =
-            [&sound[place.saturating_sub(LASTING_RUNS)..place], &sound[place..sound.len().min(place + LASTING_RUNS)]];
-        let [base, new] = windows.map(|window| window.iter().map(|&run| runs[run].clone()).collect::<Vec<_>>());
-        // A history keeps only times, so the few runs around a change are read again for its cause.
-        let base = Repeats::read(&base, &mut labels, options)?;
-        let new = Repeats::read(&new, &mut labels, options)?;
-        if let Some(change) = version_change(&base, &new) {
-            let name = runs[run].name();
-            warnings.push(format!("the change at {name} falls on another version of rgp, {change}. {VERSION_ADVICE}"));
-        }
-        rows.extend(explain(&Pairing::new(&base, &new, &labels), &turns, &tracks, runs[run].name(), options));
-    }
-    rows.sort_by_key(|(row, _)| (row.run, row.level != Level::Capture, Reverse(row.lost_ns), row.level));
-    let (rows, causes): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-    let rows = rows.into_iter().collect::<Rows<_>>().into_table().empty_because(|| "nothing changed for good".into());
-    let pending = found.pending.map(|(track, change)| {
-        let name = runs[sound[sound.len() - 1]].name();
-        let key = &tracks[track].key;
-        format!(
-            "in the last run, {name}, `{key}` is {:+.0} % off. It counts as a change once it has lasted {LASTING_RUNS} runs",
-            change * 100.0
+    let remarks = |of: fn(&BenchmarkChanges) -> &[String]| {
+        merged_remarks(
+            &benchmarks
+                .iter()
+                .zip(&changes)
+                .map(|(one, changes)| (one.name.as_deref(), of(changes)))
+                .collect::<Vec<_>>(),
         )
+    };
+    let mut warnings = Vec::from_iter(history.warning);
+    warnings.extend(missing_at_end(&benchmarks, &history.runs, &naming_tags));
+    warnings.extend(remarks(|changes| &changes.warnings));
+    let notes = remarks(|changes| &changes.notes).into_iter().chain(history.note).collect();
+
+    let mut found: Vec<_> = changes.into_iter().flat_map(|changes| changes.rows).collect();
+    found.sort_by_key(|TrendRow { row, .. }| {
+        (row.run, row.benchmark.clone(), row.level != Level::Capture, Reverse(row.lost_ns), row.level)
     });
-    let names = runs.iter().map(|run| run.name().into()).collect();
-    Ok(Trend {
-        rows: Rows::trusting(rows),
-        causes,
-        names,
-        tracks,
-        skipped,
-        warnings,
-        notes: pending.into_iter().collect(),
-    })
+    let builds: Vec<_> = found.iter().map(|change| &change.build).collect();
+    let rows = with_tag_columns(found.iter().map(|change| change.row.clone()).collect(), &builds, &naming_tags);
+    let rows = Rows::trusting(rows.into_table().empty_because(|| "nothing changed for good".into()));
+    let causes = found.into_iter().map(|change| change.cause).collect();
+    let series_of = |benchmark: BenchmarkHistory| BenchmarkSeries {
+        name: benchmark.name,
+        builds: benchmark
+            .builds
+            .iter()
+            .map(|(&place, build)| (place, BuildName::of(&build.runs, &naming_tags)))
+            .collect(),
+        series: benchmark.series,
+    };
+    let benchmarks = benchmarks.into_iter().map(series_of).collect();
+    Ok(Trend { rows, causes, benchmarks, naming_tags, skipped, warnings, notes })
 }
 
-/// The rows of the changes that begin at one run.
-fn explain(
-    pairing: &Pairing,
-    turns: &[ChangePoint],
-    tracks: &[TimeSeries],
-    capture: &str,
-    options: &Options,
-) -> Vec<(LastingChange, Cause)> {
-    let subjects: HashMap<&Topic, &RowSubject> =
-        pairing.subjects.iter().map(|subject| (&subject.topic, subject)).collect();
-    let subject =
-        |turn: &ChangePoint| tracks[turn.track].topics.iter().rev().find_map(|topic| subjects.get(topic).copied());
-    let urgency = |turn: &ChangePoint| match turn.verdict {
-        Verdict::Slower => Urgency::Slower,
-        Verdict::Same => Urgency::Still,
-        _ => Urgency::Proven,
-    };
-    let known: Vec<_> = turns.iter().filter_map(|turn| Some((subject(turn)?, urgency(turn)))).collect();
-    let mut shown = highlights(pairing, &known).into_iter();
-    let row = |turn: &ChangePoint| {
-        let track = &tracks[turn.track];
-        let subject = subject(turn);
-        let mut shift = turn.shift;
-        // The cause speaks of the runs that were read for it.
-        let runs = subject
-            .map(|subject| pairing.times(subject).map(|times| times.iter().flatten().count()))
-            .unwrap_or_default();
-        for (middle, runs) in [&mut shift.base, &mut shift.new].into_iter().zip(runs) {
-            middle.iter_mut().for_each(|middle| middle.runs = runs);
+/// The tags that vary within a benchmark, with the one that gave the order first.
+fn naming_tags(benchmarks: &[BenchmarkHistory], order_tag: Option<&str>) -> Vec<String> {
+    let mut varying = BTreeSet::new();
+    for benchmark in benchmarks {
+        let runs: Vec<_> = benchmark.builds.values().flat_map(|build| &build.runs).collect();
+        for pair in runs.windows(2) {
+            let [a, b] = [pair[0].tags(), pair[1].tags()];
+            varying.extend(a.keys().chain(b.keys()).filter(|&tag| a.get(tag) != b.get(tag)));
         }
-        let is_timed = matches!(turn.verdict, Verdict::Slower | Verdict::Faster);
-        let movement = if is_timed { Movement::Proven } else { Movement::Moved };
-        let cause = subject.map(|subject| find_cause(pairing, subject, &shift, movement, options)).unwrap_or_default();
-        let row = LastingChange {
-            level: track.level(),
-            key: track.key.clone(),
-            capture: capture.into(),
-            base_ns: shift.base.map(|base| base.ns as i64),
-            new_ns: shift.new.map(|new| new.ns as i64),
-            change: shift.change(),
-            verdict: turn.verdict,
-            cause: cause.to_column(),
-            lost_ns: shift.lost_ns() as i64,
-            run: turn.run as u32,
-            highlight: subject.and_then(|_| shown.next()).unwrap_or(true),
-        };
-        (row, cause)
-    };
-    turns.iter().map(row).collect()
+    }
+    let mut tags: Vec<_> = varying.into_iter().cloned().collect();
+    tags.sort_by_key(|tag| Some(tag.as_str()) != order_tag);
+    tags
+}
+
+/// A warning for each benchmark that the last build lacks, where tags say what the builds are.
+fn missing_at_end(benchmarks: &[BenchmarkHistory], runs: &[PlacedRun], naming_tags: &[String]) -> Vec<String> {
+    let build_tag = &naming_tags[..naming_tags.len().min(1)];
+    let Some(last) = runs.last().and_then(|last| BuildName::of(&[last.run], build_tag).text) else { return Vec::new() };
+    let mut warnings = Vec::new();
+    for benchmark in benchmarks {
+        let own_last = benchmark.builds.values().next_back().map(|build| BuildName::of(&build.runs, build_tag));
+        if let Some(name) = &benchmark.name
+            && let Some(own_last) = own_last
+            && own_last.text.as_ref() != Some(&last)
+        {
+            warnings.push(format!(
+                "the last build, {last}, lacks the benchmark `{name}`; it last ran at {}",
+                own_last.for_message()
+            ));
+        }
+    }
+    warnings
 }
 
 impl Trend {
-    /// The table `trend`: each lasting change, in the order of the history and then by time lost.
+    /// The table `trend`: each change, in the order of the history and then by time lost.
     pub fn rows(&self) -> &Rows<LastingChange> {
         &self.rows
     }
@@ -183,15 +152,46 @@ impl Trend {
 
     /// The times behind it, for plotting.
     pub fn series(&self) -> Rows<SeriesPoint> {
-        let points = self.tracks.iter().flat_map(|track| track.points.iter().map(move |point| (track, point)));
-        let point = |(track, &(run, time)): (&TimeSeries, &(usize, GpuTime))| SeriesPoint {
-            capture: self.names[run].clone(),
-            level: track.level(),
-            key: track.key.clone(),
-            ns: time.ns as i64,
-            run: run as u32,
+        let mut points = Vec::new();
+        let mut builds = Vec::new();
+        for benchmark in &self.benchmarks {
+            for series in &benchmark.series {
+                for (place, time) in &series.points {
+                    let build = &benchmark.builds[place];
+                    builds.push(build);
+                    points.push(SeriesPoint {
+                        capture: build.first_run.clone(),
+                        level: series.level(),
+                        key: series.key.clone(),
+                        ns: time.ns as i64,
+                        run: *place as u32,
+                        benchmark: benchmark.name.clone(),
+                        tags: build.text.clone(),
+                    });
+                }
+            }
+        }
+        with_tag_columns(points, &builds, &self.naming_tags)
+    }
+
+    /// The answer in a sentence. It has no text of the user's.
+    pub fn headline(&self) -> String {
+        let builds_with = |is_pending: bool| {
+            let rows = self.rows.iter().filter(|row| (row.verdict == Verdict::Pending) == is_pending);
+            rows.map(|row| (row.run, row.benchmark)).collect::<HashSet<_>>().len() as u64
         };
-        points.map(point).collect()
+        let lasting = match builds_with(false) {
+            0 => "Nothing changed for good".into(),
+            count => units::counted(count, "lasting change"),
+        };
+        let scope = match self.benchmarks.len() {
+            1 => String::new(),
+            count => format!(" in {count} benchmarks"),
+        };
+        match builds_with(true) {
+            0 => format!("{lasting}{scope}."),
+            pending => format!("{lasting}{scope}, and {} pending.", units::counted(pending, "change")),
+        }
     }
 
     /// Why each incomplete run was left out.
@@ -204,7 +204,7 @@ impl Trend {
         &self.warnings
     }
 
-    /// What is worth knowing, such as a last run that differs but has not lasted yet.
+    /// What is worth knowing, such as the order that was chosen.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

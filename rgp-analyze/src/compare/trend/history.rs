@@ -1,15 +1,18 @@
 //! The time of each region and pipeline through a history.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::compare::align::{align, successors};
+use crate::compare::judge::MedianTime;
 use crate::compare::label_matching::LabelMatcher;
 use crate::compare::pairing::{Topic, WHOLE_KEY, pipeline_keys};
 use crate::compare::quantities::GpuTime;
 use crate::compare::repeats::RunConditions;
 use crate::compare::rows::Level;
 use crate::compare::run_profile::{ComparedEvent, RunProfile};
+use crate::compare::statistics::median;
 
 /// One row through the history.
 #[derive(Clone, Debug)]
@@ -25,12 +28,28 @@ impl TimeSeries {
     pub(super) fn level(&self) -> Level {
         self.topics[0].level()
     }
+
+    /// Puts each run at its place, with the median of those that share one.
+    pub(super) fn merge_repeats(&mut self, places: &[usize]) {
+        let mut merged = Vec::new();
+        for repeats in self.points.chunk_by(|a, b| places[a.0] == places[b.0]) {
+            let ns = median(repeats.iter().map(|(_, time)| time.ns)).unwrap_or(f64::NAN);
+            let cycles = median(repeats.iter().map(|(_, time)| time.cycles)).unwrap_or(f64::NAN);
+            merged.push((places[repeats[0].0], GpuTime { ns, cycles }));
+        }
+        self.points = merged;
+    }
+
+    /// The medians over some of its points.
+    pub(super) fn median_of(&self, points: Range<usize>) -> Option<MedianTime> {
+        MedianTime::of(&self.points[points].iter().map(|(_, time)| *time).collect::<Vec<_>>())
+    }
 }
 
 #[derive(Debug, Default)]
 pub(in crate::compare) struct History {
     labels: LabelMatcher,
-    tracks: Vec<TimeSeries>,
+    all_series: Vec<TimeSeries>,
     numbers: HashMap<Topic, usize>,
     /// The events of the run before.
     previous: Vec<ComparedEvent>,
@@ -49,20 +68,20 @@ impl History {
                 *times.entry(self.number(topic)).or_default() += cost.time;
             }
         }
-        for (track, time) in times {
-            self.tracks[track].points.push((run, time));
+        for (series, time) in times {
+            self.all_series[series].points.push((run, time));
         }
         self.previous = profile.events;
     }
 
     fn number(&mut self, topic: Topic) -> usize {
         *self.numbers.entry(topic).or_insert_with_key(|topic| {
-            self.tracks.push(TimeSeries { topics: vec![topic.clone()], key: WHOLE_KEY.into(), points: Vec::new() });
-            self.tracks.len() - 1
+            self.all_series.push(TimeSeries { topics: vec![topic.clone()], key: WHOLE_KEY.into(), points: Vec::new() });
+            self.all_series.len() - 1
         })
     }
 
-    /// A pipeline that was never seen carries on the track of the one whose events it took over.
+    /// A pipeline that was never seen carries on the series of the one whose events it took over.
     fn follow_pipelines(&mut self, events: &[ComparedEvent]) {
         if events
             .iter()
@@ -75,31 +94,31 @@ impl History {
         let new: Vec<_> = events.iter().collect();
         for (new, old) in successors(&old, &new, &align(&old, &new)) {
             let successor = Topic::Pipeline(new);
-            let track = self.numbers[&Topic::Pipeline(old)];
+            let series = self.numbers[&Topic::Pipeline(old)];
             self.numbers.entry(successor).or_insert_with_key(|successor| {
-                self.tracks[track].topics.push(successor.clone());
-                track
+                self.all_series[series].topics.push(successor.clone());
+                series
             });
         }
     }
 
-    /// The tracks by level, with their keys.
+    /// The series by level, with their keys.
     pub(in crate::compare) fn finish(mut self) -> (Vec<TimeSeries>, LabelMatcher) {
-        self.tracks.sort_by_key(TimeSeries::level);
-        let last_id = |track: &TimeSeries| match track.topics.last() {
+        self.all_series.sort_by_key(TimeSeries::level);
+        let last_id = |series: &TimeSeries| match series.topics.last() {
             Some(Topic::Pipeline(id)) => Some(id.clone()),
             _ => None,
         };
-        let ids: Vec<_> = self.tracks.iter().filter_map(last_id).collect();
+        let ids: Vec<_> = self.all_series.iter().filter_map(last_id).collect();
         let paths = self.labels.paths();
         let mut keys = pipeline_keys(&ids.iter().collect::<Vec<_>>()).into_iter();
-        for track in &mut self.tracks {
-            match track.topics[0] {
-                Topic::Region(region) => track.key = paths[region].clone(),
-                Topic::Pipeline(_) => track.key = keys.next().unwrap_or_default(),
+        for series in &mut self.all_series {
+            match series.topics[0] {
+                Topic::Region(region) => series.key = paths[region].clone(),
+                Topic::Pipeline(_) => series.key = keys.next().unwrap_or_default(),
                 Topic::Capture | Topic::Event => {}
             }
         }
-        (self.tracks, self.labels)
+        (self.all_series, self.labels)
     }
 }

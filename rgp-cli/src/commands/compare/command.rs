@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
-use rgp_analyze::Table;
-use rgp_analyze::compare::{Comparison, compare};
+
+use rgp_analyze::compare::{Comparison, SuiteComparison, compare_suites};
 
 use super::criteria::Criteria;
-use super::runs::find_runs;
+use super::runs::PathTags;
 use super::{listings, view};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Shape};
@@ -21,16 +21,18 @@ Examples:
   rgp compare a.rgp b.rgp                                       all that is exact, from one capture each
   rgp compare before/ after/ --also pr.md --also junit.xml      in CI
   rgp compare 'store#commit=abc' after/ --threshold 5%          against stored runs
+  rgp compare monday/ tuesday/                                  suites: a folder of repeats for each benchmark
+  rgp compare 'store#date>=2026-03-01' tonight/                 one run against a history of 8 or more
   rgp compare before/ after/ --shader Lighting                  two listings side by side
 
 Exit status:
   0  no regression
   1  a regression
   2  bad usage, or input that cannot be read
-  3  a capture is incomplete
+  3  a capture is incomplete, or the new build lacks a benchmark
   4  the whole or a region looks slower, and the runs are too few to prove it")]
 pub(crate) struct CompareArgs {
-    /// The old build: a capture, a folder of repeats, or a store. A subfolder of captures is one run
+    /// The old build: a capture, a folder of repeats or of benchmarks, or a store. A subfolder of captures is one run
     #[arg(value_hint = ValueHint::AnyPath)]
     base: PathBuf,
     /// The new build, likewise
@@ -38,6 +40,11 @@ pub(crate) struct CompareArgs {
     new: PathBuf,
     #[command(flatten)]
     criteria: Criteria,
+    #[command(flatten)]
+    path_tags: PathTags,
+    /// Exit with 0, not 3, if the new build lacks a benchmark
+    #[arg(long)]
+    allow_missing: bool,
     /// Exit with 1 also if something looks slower but the runs are too few or too noisy to prove it
     #[arg(long)]
     fail_unsure: bool,
@@ -61,6 +68,9 @@ struct CompareOutput {
     /// or a hash; without it, the changed shader that lost the most time
     #[arg(long, value_name = "PATTERN", num_args = 0..=1, default_missing_value = "*", conflicts_with = "counters")]
     shader: Option<String>,
+    /// In a suite, the benchmark of --shader and of the HTML page [default: the one that lost the most]
+    #[arg(long, value_name = "NAME")]
+    benchmark: Option<String>,
     /// The form of the result [default: by the extension of --output, else table]
     #[arg(long, short, value_enum, ignore_case = true)]
     format: Option<CompareFormat>,
@@ -135,24 +145,29 @@ pub(crate) fn run(args: CompareArgs) -> Outcome {
     if !delivery.is_of_times() && !matches!(outputs[0].0, CompareFormat::Rows(_)) {
         return Err(Failure::new("--shader and --counters give tables; use --format table, csv, json or parquet"));
     }
-    let base = find_runs(std::slice::from_ref(&args.base))?;
-    let new = find_runs(std::slice::from_ref(&args.new))?;
-    let comparison = args.criteria.with_progress(base.len() + new.len(), |options| compare(&base, &new, options))?;
+    let base = args.path_tags.find_runs(std::slice::from_ref(&args.base))?;
+    let new = args.path_tags.find_runs(std::slice::from_ref(&args.new))?;
+    let suite = args.criteria.with_progress(base.len() + new.len(), |options| compare_suites(&base, &new, options))?;
+    suite.benchmark(delivery.benchmark.as_deref())?;
     for &(format, path) in &outputs {
-        write(&comparison, &args, format, path)?;
+        write(&suite, &args, format, path)?;
     }
-    comparison.warnings().iter().for_each(|warning| terminal::warning(warning));
-    comparison.notes().iter().for_each(|note| terminal::note(note));
+    for warning in suite.warnings() {
+        terminal::warning(&warning);
+    }
+    for note in suite.notes() {
+        terminal::note(&note);
+    }
     // A job's log should always say why it passed or failed.
-    if output.is_some()
-        || !matches!(outputs[0].0, CompareFormat::TABLE | CompareFormat::Markdown)
-        || !delivery.is_of_times()
-    {
-        terminal::note(comparison.headline());
+    let is_headline_shown = output.is_none() && matches!(outputs[0].0, CompareFormat::TABLE | CompareFormat::Markdown);
+    if !is_headline_shown || !delivery.is_of_times() {
+        terminal::note(&suite.headline());
     }
-    let status = args.status(&comparison);
+    let status = args.status(&suite);
     if status == Status::Unsure {
         terminal::note("it looks slower, so the exit status is 4; take more runs, or pass --allow-unsure");
+    } else if status == Status::Incomplete {
+        terminal::note("a benchmark is missing, so the exit status is 3; if it was retired, pass --allow-missing");
     }
     Ok(status)
 }
@@ -164,10 +179,12 @@ impl CompareOutput {
 }
 
 impl CompareArgs {
-    fn status(&self, comparison: &Comparison) -> Status {
-        if comparison.has_regression() || (self.fail_unsure && comparison.may_have_regression()) {
+    fn status(&self, suite: &SuiteComparison) -> Status {
+        if suite.has_regression() || (self.fail_unsure && suite.may_have_regression()) {
             Status::Found
-        } else if comparison.needs_more_runs() && !self.allow_unsure {
+        } else if suite.lacks_benchmark() && !self.allow_missing {
+            Status::Incomplete
+        } else if suite.needs_more_runs() && !self.allow_unsure {
             Status::Unsure
         } else {
             Status::Done
@@ -176,42 +193,61 @@ impl CompareArgs {
 }
 
 fn write(
-    comparison: &Comparison,
+    suite: &SuiteComparison,
     args: &CompareArgs,
     format: CompareFormat,
     path: Option<&Path>,
 ) -> Result<(), Failure> {
     match format {
-        CompareFormat::Html => output::write_text(path, &rgp_report::comparison_page(comparison)?),
-        CompareFormat::Markdown => output::write_text(path, &rgp_report::comparison_markdown(comparison)),
+        CompareFormat::Html => output::write_text(path, &rgp_report::comparison_page(chosen(suite, &args.delivery)?)?),
+        CompareFormat::Markdown => output::write_text(path, &rgp_report::suite_markdown(suite)),
         CompareFormat::Junit => {
-            let fails = args.status(comparison) != Status::Done;
-            output::write_to(path, |out| rgp_report::write_comparison_junit(comparison, fails, out))
+            let fails = args.status(suite) != Status::Done;
+            output::write_to(path, |out| rgp_report::write_suite_junit(suite, fails, out))
         }
-        CompareFormat::Rows(format) => write_rows(comparison, &args.delivery, format, path),
+        CompareFormat::Rows(format) => write_rows(suite, &args.delivery, format, path),
     }
 }
 
+/// The comparison for an output that holds only one benchmark.
+fn chosen<'a>(suite: &'a SuiteComparison, delivery: &CompareOutput) -> Result<&'a Comparison, Failure> {
+    let benchmark = suite.benchmark(delivery.benchmark.as_deref())?;
+    if let Some(name) = &benchmark.name
+        && delivery.benchmark.is_none()
+    {
+        terminal::note(&format!("pages and listings are of one benchmark, here `{name}`; --benchmark chooses another"));
+    }
+    Ok(&benchmark.comparison)
+}
+
 fn write_rows(
-    comparison: &Comparison,
+    suite: &SuiteComparison,
     delivery: &CompareOutput,
     format: output::Format,
     path: Option<&Path>,
 ) -> Result<(), Failure> {
     let is_view = format == output::Format::Table && delivery.shape.is_whole();
     let screen = Screen::of(path);
-    let listings = delivery.shader.as_ref().map(|pattern| comparison.listings(pattern)).transpose()?;
-    let table: &Table = match &listings {
-        Some(listings) if is_view => {
-            output::write_text(path, &listings::view(listings, screen))?;
-            listings.notes().iter().skip(1).for_each(|note| terminal::note(note));
+    let table = if let Some(pattern) = &delivery.shader {
+        let listings = chosen(suite, delivery)?.listings(pattern)?;
+        if is_view {
+            output::write_text(path, &listings::view(&listings, screen))?;
+            // The first note is the view's title.
+            for note in listings.notes().iter().skip(1) {
+                terminal::note(note);
+            }
             return Ok(());
         }
-        Some(listings) => listings,
-        None if delivery.counters => comparison.counters(),
-        None if is_view => return output::write_text(path, &view::comparison(comparison, delivery.all, screen)),
-        None => comparison.rows(),
+        listings.into_table()
+    } else if delivery.counters {
+        suite.table(|comparison| comparison.counters().clone().into_table())
+    } else if is_view {
+        return output::write_text(path, &view::suite(suite, delivery.all, screen));
+    } else {
+        suite.rows()
     };
-    table.notes().iter().for_each(|note| terminal::note(note));
-    output::write_table(table.clone(), format, &delivery.shape, path)
+    for note in table.notes().iter().collect::<std::collections::BTreeSet<_>>() {
+        terminal::note(note);
+    }
+    output::write_table(table, format, &delivery.shape, path)
 }

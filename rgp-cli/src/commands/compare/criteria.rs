@@ -15,6 +15,12 @@ pub(in crate::commands) struct Criteria {
     /// The least time lost or gained that matters, such as 10us [default: 100ns]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = |text: &str| plain(units::parse_duration(text)))]
     min_time: Option<i64>,
+    /// Tell benchmarks apart by these tags [default: benchmark]
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    by: Vec<String>,
+    /// Give a kernel a row for each size that it is launched with
+    #[arg(long)]
+    by_size: bool,
 }
 
 /// clap names the option and its value by itself.
@@ -26,7 +32,7 @@ impl Criteria {
     /// Runs `work` with these options, and shows how far it is through so many runs.
     pub(in crate::commands) fn with_progress<T>(&self, runs: usize, work: impl FnOnce(&Options) -> T) -> T {
         let monitor = Arc::new(Monitor::default());
-        let mut options = Options::default().monitor(monitor.clone());
+        let mut options = Options::default().monitor(monitor.clone()).by_tags(&self.by).by_size(self.by_size);
         if let Some(threshold) = self.threshold {
             options = options.threshold(threshold);
         }

@@ -1,7 +1,7 @@
 //! Changes for people: a line for each, with its cause below it.
 
 use console::Style;
-use rgp_analyze::compare::{Comparison, ExplainedChange, Verdict};
+use rgp_analyze::compare::{Comparison, ExplainedChange, Level, SuiteComparison, Verdict};
 use rgp_analyze::units;
 
 use crate::terminal::grid::{Strip, or_dash, side_by_side};
@@ -25,18 +25,51 @@ pub(in crate::commands) struct ShownChange {
     pub(in crate::commands) remarks: Vec<String>,
 }
 
-pub(super) fn comparison(comparison: &Comparison, shows_all: bool, screen: Screen) -> String {
-    let rows = if shows_all { comparison.explained_rows().collect() } else { comparison.highlights() };
-    let shown = if shows_all { rows.len() } else { rows.len().min(MAX_ROWS) };
-    let style = if comparison.has_regression() {
+fn headline(suite: &SuiteComparison, screen: Screen) -> String {
+    let style = if suite.has_regression() {
         Style::new().red()
-    } else if comparison.may_have_regression() {
+    } else if suite.may_have_regression() || suite.lacks_benchmark() {
         Style::new().yellow()
     } else {
         Style::new()
     };
+    screen.paint(style.bold(), screen.wrap(&suite.headline(), 0).trim_end())
+}
+
+/// One list, in which each benchmark's whole stands above its changes.
+pub(super) fn suite(suite: &SuiteComparison, shows_all: bool, screen: Screen) -> String {
+    if let Some(only) = suite.only() {
+        return format!("{}\n\n{}", headline(suite, screen), comparison(only, shows_all, screen));
+    }
+    let rows_each = if shows_all { usize::MAX } else { (MAX_ROWS / suite.benchmarks().len()).max(4) };
+    let mut entries = Vec::new();
+    let mut all_rows = 0;
+    for benchmark in suite.benchmarks() {
+        let comparison = &benchmark.comparison;
+        let name = benchmark.name.as_deref().unwrap_or_default();
+        let changes = if shows_all { comparison.explained_rows().collect() } else { comparison.highlights() };
+        all_rows += comparison.rows().len();
+        for change in changes.iter().take(rows_each) {
+            let title = if change.row.level == Level::Capture {
+                name.into()
+            } else {
+                format!("{name}: {}", change.row.title())
+            };
+            entries.push(ShownChange { title, ..entry(change) });
+        }
+    }
+    let mut footer = "Median GPU time over the runs of each benchmark.".to_owned();
+    if entries.len() < all_rows {
+        footer += &format!(" --all shows all {} rows.", units::count(all_rows as u64));
+    }
+    format!("{}\n\n{}\n{}", headline(suite, screen), list(&entries, screen), screen.dim(&screen.wrap(&footer, 0)))
+}
+
+fn comparison(comparison: &Comparison, shows_all: bool, screen: Screen) -> String {
+    let rows = if shows_all { comparison.explained_rows().collect() } else { comparison.highlights() };
+    let shown = if shows_all { rows.len() } else { rows.len().min(MAX_ROWS) };
     let whole = &rows[0].row;
-    let headline = screen.paint(style.bold(), screen.wrap(comparison.headline(), 0).trim_end());
+
     let entries: Vec<_> = rows[..shown].iter().map(entry).collect();
     let mut footer =
         format!("Median GPU time of {} and {} new.", units::counted(whole.base_runs, "base run"), whole.new_runs);
@@ -46,7 +79,7 @@ pub(super) fn comparison(comparison: &Comparison, shows_all: bool, screen: Scree
     if shown < comparison.rows().len() {
         footer += &format!(" --all shows all {} rows.", units::count(comparison.rows().len() as u64));
     }
-    format!("{headline}\n\n{}\n{}", list(&entries, screen), screen.dim(&screen.wrap(&footer, 0)))
+    format!("{}\n{}", list(&entries, screen), screen.dim(&screen.wrap(&footer, 0)))
 }
 
 fn entry(change: &ExplainedChange) -> ShownChange {
@@ -86,7 +119,7 @@ pub(in crate::commands) fn list(entries: &[ShownChange], screen: Screen) -> Stri
             Verdict::Slower => Style::new().red().bold(),
             Verdict::Faster => Style::new().green(),
             Verdict::Added | Verdict::Removed => Style::new().cyan(),
-            Verdict::Unsure => Style::new().yellow(),
+            Verdict::Unsure | Verdict::Pending => Style::new().yellow(),
             _ => Style::new(),
         };
         screen.paint(style, entry.verdict.name())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import cycle
 from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 from matplotlib.axes import Axes
@@ -11,23 +12,36 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from .._errors import UsageError
 from ._style import PALETTE, axes, legend, plain, time_ticks
 
-_MOST_CHANGED = 5
+_MAX_CHANGED = 5
+# What tells one line from another.
+_LINE = ["benchmark", "level", "key"]
 
 
-def draw(ax: Axes | None, series: pl.DataFrame, changes: pl.DataFrame, keys: Sequence[str] | None) -> Axes:
-    lines = _chosen(series, changes, keys)
-    ax, handles = axes(ax, "Attributed time over the history", height=4), []
-    for (level, key), colour in zip(lines, cycle(PALETTE)):
-        points = series.filter(level=level, key=key)
+def draw(
+    ax: Axes | None, series: pl.DataFrame, changes: pl.DataFrame, keys: Sequence[str] | None, benchmark: str | None
+) -> Axes:
+    series, changes = (frame.with_columns(pl.col("benchmark").cast(str).fill_null("")) for frame in (series, changes))
+    if benchmark is not None:
+        if benchmark not in series["benchmark"]:
+            raise UsageError(f"{benchmark}: the history has no such benchmark; `series` lists them")
+        series = series.filter(benchmark=benchmark)
+        changes = changes.filter(benchmark=benchmark)
+    ax = axes(ax, "Attributed time over the history", height=4)
+    handles = []
+    labels = []
+    for (name, level, key), colour in zip(_chosen(series, changes, keys), cycle(PALETTE)):
+        points = series.filter(benchmark=name, level=level, key=key)
         handles += ax.plot(points["run"], points["ns"], ".-", color=colour, linewidth=1)
-        for change in changes.filter(level=level, key=key).iter_rows(named=True):
+        labels.append((f"{name}: " if name else "") + ("whole capture" if level == "capture" else key))
+        for change in changes.filter(benchmark=name, level=level, key=key).iter_rows(named=True):
             place = (change["run"], change["base_ns" if change["new_ns"] is None else "new_ns"])
             ax.plot(*place, "o", markersize=10, markerfacecolor="none", markeredgewidth=1.5, color=colour)
-            text = change["verdict"] if change["change"] is None else f"{change['change']:+.0%}"
-            ax.annotate(text, place, (6, 7), textcoords="offset points", color=colour, size="small", weight="bold")
-    legend(ax, handles, ["whole capture" if level == "capture" else key for level, key in lines])
+            ax.annotate(
+                _mark(change), place, (6, 7), textcoords="offset points", color=colour, size="small", weight="bold"
+            )
+    legend(ax, handles, labels)
 
-    names = {run: "/".join(PurePath(name).parts[-2:]) for run, name in series["run", "capture"].unique().rows()}
+    names = _build_names(series)
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda run, _: plain(names.get(run, ""), 24)))
     ax.tick_params(axis="x", labelrotation=30, labelsize="small")
@@ -39,15 +53,30 @@ def draw(ax: Axes | None, series: pl.DataFrame, changes: pl.DataFrame, keys: Seq
     return ax
 
 
-def _chosen(series: pl.DataFrame, changes: pl.DataFrame, keys: Sequence[str] | None) -> list[tuple[str, str]]:
-    """The level and key of each line."""
-    known = series["level", "key"].unique(maintain_order=True).rows()
+def _mark(change: dict[str, Any]) -> str:
+    if change["change"] is None:
+        return str(change["verdict"])
+    return f"{change['change']:+.0%}" + (", pending" if change["verdict"] == "pending" else "")
+
+
+def _build_names(series: pl.DataFrame) -> dict[int, str]:
+    """Each build by the first tag that names builds, or else by the end of its path."""
+    tags = series.columns[series.columns.index("tags") + 1 :]
+    builds = series.select("run", "capture", tag=pl.col(tags[0] if tags else "tags")).unique().rows()
+    return {run: tag or "/".join(PurePath(path).parts[-2:]) for run, path, tag in builds}
+
+
+def _chosen(series: pl.DataFrame, changes: pl.DataFrame, keys: Sequence[str] | None) -> list[tuple[str, ...]]:
+    """The benchmark, level and key of each line."""
+    known = series.select(_LINE).unique(maintain_order=True).rows()
     if keys is None:
         parts = changes.filter(pl.col("highlight"), pl.col("level") != "capture").sort(-pl.col("lost_ns").abs())
-        changed = parts["level", "key"].unique(maintain_order=True).head(_MOST_CHANGED).rows()
-        return [line for line in known if line[0] == "capture"] + changed
+        changed = parts.select(_LINE).unique(maintain_order=True).head(_MAX_CHANGED).rows()
+        return [line for line in known if line[1] == "capture"] + changed
     # A kernel can have its region's name. The region comes first, and is the one meant.
-    levels = {key: level for level, key in reversed(known)}
+    levels: dict[str, dict[str, str]] = {}
+    for benchmark, level, key in known:
+        levels.setdefault(key, {}).setdefault(benchmark, level)
     if unknown := [key for key in keys if key not in levels]:
         raise UsageError(f"{unknown[0]}: the history has no such region or pipeline; `series` lists its keys")
-    return [(levels[key], key) for key in keys]
+    return [(benchmark, level, key) for key in keys for benchmark, level in levels[key].items()]
