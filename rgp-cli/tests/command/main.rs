@@ -4,6 +4,7 @@ mod corpus;
 mod docs;
 mod inputs;
 mod kernels;
+mod snapshots;
 mod surface;
 mod tables;
 
