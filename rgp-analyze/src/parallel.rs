@@ -20,10 +20,12 @@ fn pool() -> Option<&'static ThreadPool> {
 
 /// The threads that a job may use.
 pub(crate) fn threads(is_large: bool) -> usize {
-    match is_large {
-        false => 1,
-        true if rayon::current_thread_index().is_some() => rayon::current_num_threads(),
-        true => pool().map_or(1, ThreadPool::current_num_threads),
+    if !is_large {
+        1
+    } else if rayon::current_thread_index().is_some() {
+        rayon::current_num_threads()
+    } else {
+        pool().map_or(1, ThreadPool::current_num_threads)
     }
 }
 
@@ -33,15 +35,18 @@ pub(crate) fn map<T: Send, U: Send>(items: Vec<T>, is_large: bool, f: impl Fn(T)
         return items.into_iter().map(f).collect();
     }
     let run = || items.into_par_iter().with_max_len(1).map(&f).collect();
-    match rayon::current_thread_index().is_none().then(pool).flatten() {
+    if rayon::current_thread_index().is_some() {
+        return run();
+    }
+    match pool() {
         Some(pool) => pool.install(run),
         None => run(),
     }
 }
 
-/// Runs `worker` once on each of up to `most` threads.
-pub(crate) fn on_each_thread(most: usize, is_large: bool, worker: impl Fn() + Sync) {
-    map(vec![(); most.min(threads(is_large))], is_large, |()| worker());
+/// Runs `worker` once on each of up to `max_threads` threads.
+pub(crate) fn on_each_thread(max_threads: usize, is_large: bool, worker: impl Fn() + Sync) {
+    map(vec![(); max_threads.min(threads(is_large))], is_large, |()| worker());
 }
 
 /// A poisoned lock is no reason for a second panic: the first one is already on its way to the caller.

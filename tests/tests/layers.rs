@@ -127,7 +127,8 @@ fn every_listed_module_exists() {
 fn a_mod_file_only_lists_its_modules() {
     const ITEMS: [&str; 9] = ["fn", "struct", "enum", "impl", "const", "static", "type", "trait", "macro_rules!"];
     let mut sources = analyze_sources();
-    sources.retain(|(path, code)| path.ends_with("mod.rs") && code.split_whitespace().any(|word| ITEMS.contains(&word)));
+    sources
+        .retain(|(path, code)| path.ends_with("mod.rs") && code.split_whitespace().any(|word| ITEMS.contains(&word)));
     let with_items: Vec<_> = sources.iter().map(|(path, _)| path).collect();
     assert!(with_items.is_empty(), "{with_items:?}");
 }

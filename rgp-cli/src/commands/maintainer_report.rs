@@ -33,7 +33,8 @@ fn describe(capture: &Capture, text: &mut String) -> Result<(), Error> {
     let mut chunks = BTreeMap::new();
     for chunk in capture.chunks()? {
         let (count, bytes) = chunks.entry((chunk.kind, chunk.version, chunk.minor_version)).or_insert((0, 0u64));
-        (*count, *bytes) = (*count + 1, bytes.saturating_add(chunk.size));
+        *count += 1;
+        *bytes = bytes.saturating_add(chunk.size);
     }
     for ((kind, major, minor), (count, bytes)) in chunks {
         line(format!("chunk {kind} version {major}.{}: {count}, {bytes} bytes", minor.unwrap_or(0)));
@@ -84,13 +85,19 @@ fn describe(capture: &Capture, text: &mut String) -> Result<(), Error> {
 }
 
 /// A launcher, and the id of an event.
-type Detail = Option<(usize, Option<u8>)>;
+type TokenOrigin = Option<(usize, Option<u8>)>;
 
 /// Counts by kind. Waves and events go by launcher too, since that is where counting draws can go wrong.
 fn token_counts(stream: &Stream, gfx: Option<rgp_format::Gfx>) -> String {
     let (mut counts, mut ending) = (BTreeMap::new(), String::new());
     for token in Tokens::new(&stream.bytes, gfx) {
-        let Ok(token) = token.map_err(|error| ending = format!(", then {error}")) else { break };
+        let token = match token {
+            Ok(token) => token,
+            Err(error) => {
+                ending = format!(", then {error}");
+                break;
+            }
+        };
         let detail = match token.kind {
             TokenKind::WaveStart(wave) => Some((wave.launcher.index(), None)),
             TokenKind::Event(event) => Some((event.launcher.index(), Some(event.id.0))),
@@ -98,7 +105,7 @@ fn token_counts(stream: &Stream, gfx: Option<rgp_format::Gfx>) -> String {
         };
         *counts.entry((token.kind.name(), detail)).or_insert(0u64) += 1;
     }
-    let describe = |((name, detail), count): ((&str, Detail), u64)| match detail {
+    let describe = |((name, detail), count): ((&str, TokenOrigin), u64)| match detail {
         Some((launcher, Some(id))) => format!("{name} {id:#04x}@{launcher} {count}"),
         Some((launcher, None)) => format!("{name}@{launcher} {count}"),
         None => format!("{name} {count}"),

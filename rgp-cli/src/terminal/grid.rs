@@ -10,7 +10,7 @@ use super::{Screen, fit, printable};
 pub(crate) const USUAL_ROWS: usize = 50;
 const GAP: usize = 2;
 /// Text is cut to this before a column is dropped for its sake.
-const LEAST_TEXT_WIDTH: usize = 24;
+const MIN_TEXT_WIDTH: usize = 24;
 
 /// Columns that stay longest when the screen is narrow, the most wanted first. Others follow in their own order.
 #[rustfmt::skip]
@@ -55,8 +55,8 @@ impl Strip {
         self.cells.iter().chain([&self.heading]).map(|cell| measure_text_width(cell)).max().unwrap_or(0)
     }
 
-    fn least_width(&self) -> usize {
-        if self.is_elastic { self.width().min(LEAST_TEXT_WIDTH) } else { self.width() }
+    fn min_width(&self) -> usize {
+        if self.is_elastic { self.width().min(MIN_TEXT_WIDTH) } else { self.width() }
     }
 }
 
@@ -65,19 +65,29 @@ pub(crate) fn or_dash(text: Option<String>) -> String {
     text.unwrap_or_else(|| "–".into())
 }
 
-/// The strips side by side. The widest text is cut until they fit.
-pub(crate) fn side_by_side(strips: &[Strip], screen: Screen) -> String {
+/// The width of each strip. On a terminal, the widest text is cut until they fit.
+fn fitted_widths(strips: &[Strip], screen: Screen) -> Vec<usize> {
+    const SHORTEST_CUT: usize = 8;
     let mut widths: Vec<_> = strips.iter().map(Strip::width).collect();
-    let total = |widths: &[usize]| widths.iter().sum::<usize>() + GAP * strips.len().saturating_sub(1);
-    let mut most = screen.width;
-    while total(&widths) > screen.width && most > 8 {
-        most -= 1;
-        strips
-            .iter()
-            .zip(&mut widths)
-            .filter(|(strip, _)| strip.is_elastic)
-            .for_each(|(_, width)| *width = most.min(*width));
+    if !screen.cuts_text {
+        return widths;
     }
+    let gaps = GAP * strips.len().saturating_sub(1);
+    let mut cap = screen.width;
+    while widths.iter().sum::<usize>() + gaps > screen.width && cap > SHORTEST_CUT {
+        cap -= 1;
+        for (strip, width) in strips.iter().zip(&mut widths) {
+            if strip.is_elastic {
+                *width = cap.min(*width);
+            }
+        }
+    }
+    widths
+}
+
+/// The strips side by side.
+pub(crate) fn side_by_side(strips: &[Strip], screen: Screen) -> String {
+    let widths = fitted_widths(strips, screen);
     let cell = |strip: &Strip, text: &str, width| if strip.is_elastic { fit(text, width) } else { text.to_owned() };
     let mut grid = comfy_table::Table::new();
     grid.load_style(presets::NOTHING);
@@ -92,36 +102,17 @@ pub(crate) fn side_by_side(strips: &[Strip], screen: Screen) -> String {
     grid.trim_fmt() + "\n"
 }
 
-/// The first `most_rows` of a table, and what was left out. Unless `keeps_columns`, columns that say nothing or do not
+/// The first `max_rows` of a table, and what was left out. Unless `keeps_columns`, columns that say nothing or do not
 /// fit are dropped.
-pub(crate) fn table(table: &Table, screen: Screen, most_rows: usize, keeps_columns: bool) -> String {
+pub(crate) fn table(table: &Table, screen: Screen, max_rows: usize, keeps_columns: bool) -> String {
     if table.is_empty() {
         return String::new();
     }
-    let shown = table.head(most_rows);
+    let shown = table.head(max_rows);
     let columns = table.columns().iter().filter(|column| keeps_columns || says_something(table, column));
     let mut strips: Vec<_> = columns.map(|column| (column.name(), strip(&shown, column))).collect();
-    let mut dropped = Vec::new();
-    if !keeps_columns {
-        let is_flagged = |name: &str| TROUBLE.iter().any(|&(flag, _)| flag == name);
-        let rank = |name: &str| {
-            (
-                !is_flagged(name),
-                SPARE.contains(&name),
-                WANTED.iter().position(|&wanted| wanted == name).unwrap_or(usize::MAX),
-            )
-        };
-        let mut by_rank: Vec<_> = strips.iter().map(|(name, strip)| (*name, strip.least_width() + GAP)).collect();
-        by_rank.sort_by_key(|&(name, _)| rank(name));
-        let mut room = screen.width + GAP;
-        dropped.extend(
-            by_rank
-                .into_iter()
-                .skip_while(|(_, width)| room.checked_sub(*width).map(|left| room = left).is_some())
-                .map(|(name, _)| name),
-        );
-        strips.retain(|(name, _)| !dropped.contains(name));
-    }
+    let dropped = if keeps_columns { Vec::new() } else { columns_without_room(&strips, screen) };
+    strips.retain(|(name, _)| !dropped.contains(name));
     let mut text = side_by_side(&strips.into_iter().map(|(_, strip)| strip).collect::<Vec<_>>(), screen);
     if shown.len() < table.len() {
         let left_out = format!(
@@ -135,6 +126,25 @@ pub(crate) fn table(table: &Table, screen: Screen, most_rows: usize, keeps_colum
         text += &screen.dim(&screen.wrap(&format!("More with --columns: {}", printable(&dropped.join(", "))), 0));
     }
     text
+}
+
+/// The columns that do not fit once the more wanted ones have their room.
+fn columns_without_room<'a>(strips: &[(&'a str, Strip)], screen: Screen) -> Vec<&'a str> {
+    let mut by_rank: Vec<_> = strips.iter().collect();
+    by_rank.sort_by_key(|(name, _)| {
+        let is_flag = TROUBLE.iter().any(|(flag, _)| flag == name);
+        let place = WANTED.iter().position(|wanted| wanted == name).unwrap_or(usize::MAX);
+        (!is_flag, SPARE.contains(name), place)
+    });
+    let mut used = 0;
+    let mut dropped = Vec::new();
+    for (name, strip) in by_rank {
+        used += strip.min_width() + GAP;
+        if used > screen.width + GAP {
+            dropped.push(*name);
+        }
+    }
+    dropped
 }
 
 /// A column of nulls says nothing, and nor does a flag of trouble that is never raised.

@@ -13,6 +13,8 @@ pub(crate) use rgp_report::printable;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Screen {
     pub(crate) width: usize,
+    /// Text is cut only to fit a terminal, or a width that `COLUMNS` gives. A pipe or a file gets all of it.
+    cuts_text: bool,
     has_colour: bool,
 }
 
@@ -21,8 +23,10 @@ impl Screen {
     pub(crate) fn of(output: Option<&Path>) -> Self {
         let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
         let measured = || Term::stdout().size_checked().filter(|_| output.is_none()).map(|(_, columns)| columns.into());
+        let width: Option<usize> = asked.or_else(measured);
         Self {
-            width: asked.or_else(measured).unwrap_or(160).clamp(40, 1000),
+            width: width.unwrap_or(160).clamp(40, 1000),
+            cuts_text: width.is_some(),
             has_colour: output.is_none() && console::colors_enabled(),
         }
     }
@@ -54,7 +58,7 @@ impl Screen {
     }
 }
 
-/// Printable text in at most `width` cells. The middle gives way, since paths and names differ at both ends.
+/// Printable text in at most `width` cells. The middle is left out, since paths and names differ at both ends.
 pub(crate) fn fit(text: &str, width: usize) -> String {
     if console::measure_text_width(text) <= width {
         return text.into();

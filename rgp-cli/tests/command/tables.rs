@@ -149,3 +149,13 @@ fn completions_know_the_tables_and_their_options() {
     let (status, script, _) = rgp(&["completions", "bash"]);
     assert!(status == 0 && script.contains("dispatches") && script.contains("--buckets"));
 }
+
+#[test]
+fn text_is_cut_only_to_fit_a_terminal() {
+    let columns =
+        "event,kind,call,queue,region,pipeline,name,limiter,start_ns,end_ns,duration_ns,work_ns,waves,threads";
+    let args = ["dispatches", "testdata/demo.rgp", "--columns", columns];
+    assert!(rgp(&args).1.contains('…'));
+    let piped = crate::finished(crate::command(&args).env_remove("COLUMNS").output().unwrap()).1;
+    assert!(piped.contains("vkCmdDispatchIndirect") && !piped.contains('…'), "{piped}");
+}
