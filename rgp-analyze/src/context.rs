@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use rgp_format::container::{Profile, Source};
+use rgp_format::diagnostic::DiagnosticCode;
 
 use crate::decode::decoder::Decoder;
 use crate::decode::streams::decode;
@@ -77,7 +78,7 @@ impl Context {
                 let timeline = Timeline::new(profile, decoded, kernel.is_none());
                 let mut timeline = timeline.map_err(|limit| self.error(ErrorKind::Limit, limit))?;
                 if let Some(loss) = &self.input.loss {
-                    timeline.diagnostics.error("incomplete_run", None, 1, loss);
+                    timeline.diagnostics.add(DiagnosticCode::IncompleteRun, None, 1, loss);
                 }
                 Ok(timeline)
             })

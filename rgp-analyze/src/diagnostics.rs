@@ -1,28 +1,16 @@
 //! Counts what was lost, assumed or found wrong.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use rgp_format::container::Problem;
-
-use crate::named_enum::named_enum;
-
-named_enum! {
-    /// How grave a diagnostic is. Graver ones compare greater.
-    Severity {
-        /// Worth knowing; the numbers hold.
-        Info = "info",
-        /// Some numbers are approximate or suspect.
-        Warning = "warning",
-        /// Work is missing, so the capture is incomplete.
-        Error = "error",
-    }
-}
+use rgp_format::diagnostic::{DiagnosticCode, Severity};
 
 /// One kind of problem, on one engine or in the whole capture.
 #[derive(Clone, Debug)]
 pub(crate) struct DiagnosticCount {
     pub(crate) severity: Severity,
-    pub(crate) code: &'static str,
+    pub(crate) code: DiagnosticCode,
     pub(crate) engine: Option<u32>,
     pub(crate) count: u64,
     pub(crate) message: String,
@@ -33,43 +21,33 @@ pub(crate) struct DiagnosticCount {
 pub(crate) struct Diagnostics(BTreeMap<(&'static str, Option<u32>), DiagnosticCount>);
 
 impl Diagnostics {
-    /// Worth knowing; the numbers hold. A `count` of 0 reports nothing, here and below.
-    pub(crate) fn info(&mut self, code: &'static str, engine: Option<u32>, count: u64, message: impl Into<String>) {
-        self.add(Severity::Info, code, engine, count, message);
-    }
-
-    /// Some numbers are approximate or suspect.
-    pub(crate) fn warning(&mut self, code: &'static str, engine: Option<u32>, count: u64, message: impl Into<String>) {
-        self.add(Severity::Warning, code, engine, count, message);
-    }
-
-    /// Work is missing, so the capture is incomplete.
-    pub(crate) fn error(&mut self, code: &'static str, engine: Option<u32>, count: u64, message: impl Into<String>) {
-        self.add(Severity::Error, code, engine, count, message);
+    /// A `count` of 0 reports nothing.
+    pub(crate) fn add(&mut self, code: DiagnosticCode, engine: Option<u32>, count: u64, message: impl Into<String>) {
+        if count > 0 {
+            self.merge(DiagnosticCount { severity: code.severity(), code, engine, count, message: message.into() });
+        }
     }
 
     pub(crate) fn problem(&mut self, problem: &Problem) {
-        let severity = match problem.code {
-            _ if problem.loses_work => Severity::Error,
-            // Profilers list code objects that were loaded but never ran, and do not save them.
-            "unpaired_load" => Severity::Info,
-            _ => Severity::Warning,
-        };
-        self.add(severity, problem.code, problem.engine, 1, &problem.message);
+        self.merge(DiagnosticCount {
+            severity: problem.severity(),
+            code: problem.code,
+            engine: problem.engine,
+            count: 1,
+            message: problem.message.clone(),
+        });
     }
 
-    fn add(
-        &mut self,
-        severity: Severity,
-        code: &'static str,
-        engine: Option<u32>,
-        count: u64,
-        message: impl Into<String>,
-    ) {
-        if count > 0 {
-            let new = || DiagnosticCount { severity, code, engine, count: 0, message: message.into() };
-            let entry = self.0.entry((code, engine)).or_insert_with(new);
-            (entry.count, entry.severity) = (entry.count + count, entry.severity.max(severity));
+    pub(crate) fn merge(&mut self, more: DiagnosticCount) {
+        match self.0.entry((more.code.name(), more.engine)) {
+            Entry::Vacant(entry) => {
+                entry.insert(more);
+            }
+            Entry::Occupied(mut entry) => {
+                let known = entry.get_mut();
+                known.count += more.count;
+                known.severity = known.severity.max(more.severity);
+            }
         }
     }
 

@@ -69,3 +69,4 @@ named_enum!(rgp_format::sqtt::graphics::DepthOrder: rgp_format::sqtt::graphics::
 named_enum!(rgp_format::sqtt::graphics::Topology: rgp_format::sqtt::graphics::Topology::ALL);
 named_enum!(rgp_format::code::pipes::Pipe: rgp_format::code::pipes::Pipe::ALL);
 named_enum!(rgp_format::code::RayFunctionKind: rgp_format::code::RayFunctionKind::ALL);
+named_enum!(rgp_format::diagnostic::Severity: rgp_format::diagnostic::Severity::ALL);

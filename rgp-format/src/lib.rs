@@ -5,6 +5,7 @@
 
 pub mod code;
 pub mod container;
+pub mod diagnostic;
 mod gfx;
 pub mod isa;
 pub mod marker;

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use rgp_format::diagnostic::Severity;
+
 use crate::budget::file::Budget;
 use crate::budget::messages::{did_you_mean, error_at};
 use crate::budget::rule::{BudgetRule, Limit, LimitKind, adds_up, cells, is_inside, texts};
 use crate::capture::Capture;
 use crate::columns::{Row, Rows, Table, Type, Unit, Value, table};
-use crate::diagnostics::Severity;
 use crate::error::Error;
 use crate::named_enum::named_enum;
 use crate::store::{Run, Snapshot};

@@ -5,12 +5,12 @@ use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use rgp_format::Stage;
+use rgp_format::diagnostic::Severity;
 
 use crate::columns::Hash;
 use crate::compare::label_matching::{LabelMatcher, LabelPush, RegionId};
 use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
-use crate::diagnostics::Severity;
 use crate::error::{Error, ErrorKind};
 use crate::store::{AnalysisVersion, Run, Snapshot};
 use crate::tables::{Barrier, Counter, Diagnostic, Dispatch, Draw, Event, EventStage, Mix, Region, Shader};

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use rgp_format::diagnostic::{DiagnosticCode, Severity};
+
 use crate::capture::Capture;
 use crate::columns::{Row, Rows, Table};
-use crate::diagnostics::Severity;
 use crate::error::{Error, ErrorKind};
 use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::version::AnalysisVersion;
@@ -60,7 +61,7 @@ impl Snapshot {
     /// Marks it as incomplete if the run around it lost work.
     pub(super) fn having_lost(mut self, loss: Option<&str>) -> Result<Self, Error> {
         let Some(message) = loss else { return Ok(self) };
-        if self.rows::<Diagnostic>()?.iter().any(|row| &*row.code == "incomplete_run") {
+        if self.rows::<Diagnostic>()?.iter().any(|row| &*row.code == DiagnosticCode::IncompleteRun.name()) {
             return Ok(self);
         }
         let severity = Severity::Error;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rgp_format::container as file;
 use rgp_format::container::{Container, Counters, Producer};
+use rgp_format::diagnostic::DiagnosticCode;
 
 use super::regions::Region;
 use super::{notes, regions};
@@ -157,7 +158,7 @@ fn why_none(context: &Context, is_raw: bool) -> Result<&'static str, Error> {
         "no counters were recorded: tinygrad does not sample them"
     } else if profile.gfx.is_some_and(|gfx| !gfx.properties().is_rdna) {
         "no counters were recorded: they need gfx10 or later"
-    } else if profile.problems.iter().any(|problem| problem.code == "cut_file") {
+    } else if profile.problems.iter().any(|problem| problem.code == DiagnosticCode::CutFile) {
         "the file is cut short, and its counters, if it had any, were at its end"
     } else {
         "no counters were recorded; they must be switched on when capturing"
@@ -173,13 +174,13 @@ pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Resu
             let means = sampled.counters.iter().filter(|counter| is_mean(counter)).count() as u64;
             let message =
                 "The file lacks the components of some rates, so over a range they are approximate: means of samples.";
-            diagnostics.info("rates_without_components", None, means, message);
+            diagnostics.add(DiagnosticCode::RatesWithoutComponents, None, means, message);
             let selection = context.select(&Query::default())?;
             let is_unplaced = Grouper::new(&selection, &sampled.timestamps).placed().is_none();
             let message = "Nothing ties the counters' timestamps to the trace, so they have no time, event or region.";
-            diagnostics.warning("counters_without_time", None, is_unplaced.into(), message);
+            diagnostics.add(DiagnosticCode::CountersWithoutTime, None, is_unplaced.into(), message);
         }
-        Err(error) => diagnostics.warning("unreadable_counters", None, 1, error.to_string()),
+        Err(error) => diagnostics.add(DiagnosticCode::UnreadableCounters, None, 1, error.to_string()),
     }
     Ok(())
 }

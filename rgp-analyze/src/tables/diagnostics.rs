@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
+use rgp_format::diagnostic::Severity;
+
 use super::{counters, instructions};
 use crate::columns::{Table, table};
 use crate::context::Context;
-use crate::diagnostics::{DiagnosticCount, Diagnostics, Severity};
+use crate::diagnostics::{DiagnosticCount, Diagnostics};
 use crate::error::Error;
 use crate::query::Query;
 
@@ -12,7 +14,7 @@ table! {
     Diagnostic in "diagnostics" {
         /// `error`: work is missing. `warning`: some numbers are approximate or suspect. `info`: the numbers hold.
         severity: Severity,
-        /// A stable name for the kind of problem, such as `lost_packets`.
+        /// A stable name for the kind of problem, such as `lost_packets`. `docs/diagnostics.md` lists them.
         code: Arc<str>,
         /// The shader engine; null if it concerns the whole capture.
         engine: Option<u32>,
@@ -38,7 +40,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 fn rows(diagnostics: &Diagnostics) -> Vec<Diagnostic> {
     let row = |DiagnosticCount { severity, code, engine, count, message }| Diagnostic {
         severity,
-        code: code.into(),
+        code: code.name().into(),
         engine,
         count,
         message,

@@ -56,6 +56,7 @@ pub use registry::{TableInfo, all, find};
 pub use rgp_format::Stage;
 pub use rgp_format::code::RayFunctionKind;
 pub use rgp_format::code::pipes::Pipe;
+pub use rgp_format::diagnostic::Severity;
 pub use rgp_format::isa::Category;
 pub use rgp_format::occupancy::Limiter;
 pub use rgp_format::sqtt::graphics::{CullMode, DepthOrder, Topology};
@@ -70,7 +71,6 @@ pub use targets::{RenderTarget, TargetKind};
 pub use tokens::Token;
 pub use waves::Wave;
 
-pub use crate::diagnostics::Severity;
 pub use crate::graphics::pass_costs::PassBound;
 pub use crate::timeline::event::EventKind;
 pub use crate::timeline::submits::Bound;

@@ -5,6 +5,7 @@
 //! on modelled frames, so it checks itself, and is replaced by an approximate rule when a check fails.
 
 use rgp_format::Stage;
+use rgp_format::diagnostic::DiagnosticCode;
 use rgp_format::sqtt::{Launcher, Queue};
 
 use super::recording::Recording;
@@ -58,7 +59,7 @@ pub(super) fn attribute(part: &[Recording], diagnostics: &mut Diagnostics) -> Ve
     let message = "Waves could not be tied to their events by counting, because tokens are missing or a check failed. Each went \
                    to the latest draw or dispatch issued, which is wrong wherever work queues up. The column `approximate` \
                    marks the events; totals for the whole capture still hold.";
-    diagnostics.warning("approximate_attribution", None, approximate_waves, message);
+    diagnostics.add(DiagnosticCode::ApproximateAttribution, None, approximate_waves, message);
     by_engine
 }
 
@@ -180,7 +181,7 @@ impl<'a> CommandSlots<'a> {
         let ahead = counted.filter(|(_, progress)| progress.marks > counts.issued.marks).count() as u64;
         let mismatches = if ahead == 0 && counts.miscounted { 1 } else { ahead };
         let message = "A shader stage reported another number of marker events than the command processor issued, so draws cannot be counted.";
-        diagnostics.warning("marker_count_mismatch", Some(engine), mismatches, message);
+        diagnostics.add(DiagnosticCode::MarkerCountMismatch, Some(engine), mismatches, message);
 
         let mut without_draw = 0;
         let mut disputed = 0;
@@ -201,9 +202,9 @@ impl<'a> CommandSlots<'a> {
         }
         let message =
             "Counting gave graphics waves to a slot in which no draw had been issued, so draws cannot be counted.";
-        diagnostics.warning("waves_without_draw", Some(engine), without_draw, message);
+        diagnostics.add(DiagnosticCode::WavesWithoutDraw, Some(engine), without_draw, message);
         let message = "Counting launches and counting marker events gave compute waves to different dispatches. The launches were followed.";
-        diagnostics.warning("launch_count_mismatch", Some(engine), disputed, message);
+        diagnostics.add(DiagnosticCode::LaunchCountMismatch, Some(engine), disputed, message);
         mismatches + without_draw + disputed == 0
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rgp_format::code::Code;
 use rgp_format::container::{Container, Profile};
+use rgp_format::diagnostic::DiagnosticCode;
 use rgp_format::occupancy::Hardware;
 
 use super::clock_sync::{self, Unplaced};
@@ -51,7 +52,7 @@ impl Timeline {
             let lacks_engine = profile.container != Container::Att && part.len() < engines.len();
             if lacks_engine && !events.is_empty() {
                 let message = "An engine's trace is empty or missing, so its share of the waves is too. Capture again.";
-                diagnostics.error("missing_engine", None, 1, message);
+                diagnostics.add(DiagnosticCode::MissingEngine, None, 1, message);
             }
             if lacks_engine || lost_a_trace {
                 for event in &mut *events {
@@ -110,10 +111,10 @@ impl Timeline {
         let message = format!(
             "Waves belong to no event, as when their work was issued before the trace or by another process. They take {share}."
         );
-        self.diagnostics.warning("waves_without_event", None, self.stray_waves, message);
+        self.diagnostics.add(DiagnosticCode::WavesWithoutEvent, None, self.stray_waves, message);
         if self.recordings.is_empty() && self.container != Container::IntelMeasure && self.diagnostics.is_complete() {
             let message = "The capture has no tokens, so nothing was measured. The driver ran without a GPU, or the trace never started.";
-            self.diagnostics.warning("no_tokens", None, 1, message);
+            self.diagnostics.add(DiagnosticCode::NoTokens, None, 1, message);
         }
     }
 }
@@ -166,7 +167,7 @@ fn gather_traces(
             };
             let message =
                 format!("Decoding stopped because {cause}, and the engine's later waves are missing. {advice}");
-            diagnostics.error("broken_framing", Some(stream.engine), 1, message);
+            diagnostics.add(DiagnosticCode::BrokenFraming, Some(stream.engine), 1, message);
         }
         for (number, trace) in decoded.traces.into_iter().enumerate() {
             traces.push(Unplaced::new(index, stream.engine, (stream.part, number), trace));

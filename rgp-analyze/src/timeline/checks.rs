@@ -1,6 +1,7 @@
 //! Invariants that hold between events, their waves and the queues. A counter that is off by one breaks them quickly.
 
 use rgp_format::Stage;
+use rgp_format::diagnostic::DiagnosticCode;
 use rgp_format::marker::CallKind;
 
 use super::event::TimelineEvent;
@@ -28,14 +29,14 @@ pub(super) fn check_events(events: &mut [TimelineEvent], first: EventNumber, dia
             let message = format!(
                 "A later stage of a draw began before an earlier one, first in event {number}. Waves went to the wrong draws."
             );
-            diagnostics.warning("stages_out_of_order", None, 1, message);
+            diagnostics.add(DiagnosticCode::StagesOutOfOrder, None, 1, message);
         }
         if shades_too_few_vertices(event) {
             event.is_approximate = true;
             let message = format!(
                 "A draw shaded fewer vertices than it has, first in event {number}. Waves may have gone to the wrong draws."
             );
-            diagnostics.warning("vertices_missing", None, 1, message);
+            diagnostics.add(DiagnosticCode::VerticesMissing, None, 1, message);
         }
     }
 }
@@ -53,10 +54,15 @@ fn check_threads(event: &mut TimelineEvent, number: EventNumber, diagnostics: &m
     );
     if found < expected {
         event.is_complete = false;
-        diagnostics.error("threads_missing", None, 1, message + " Waves are missing from the trace; capture again.");
+        diagnostics.add(
+            DiagnosticCode::ThreadsMissing,
+            None,
+            1,
+            message + " Waves are missing from the trace; capture again.",
+        );
     } else {
         event.is_approximate = true;
-        diagnostics.warning("threads_in_excess", None, 1, message + " They have waves of other work.");
+        diagnostics.add(DiagnosticCode::ThreadsInExcess, None, 1, message + " They have waves of other work.");
     }
 }
 
@@ -96,6 +102,6 @@ pub(super) fn check_submits(events: &[TimelineEvent], submits: &Spans, diagnosti
         let outside = events.iter().filter_map(TimelineEvent::worked).filter(|&span| widened.covers(span) < span.len());
         let message = "Events ran outside every submission's timestamps. Either the driver timed only some command buffers, or the \
                        queues' times do not line up with the trace's.";
-        diagnostics.warning("event_outside_submits", None, outside.count() as u64, message);
+        diagnostics.add(DiagnosticCode::EventOutsideSubmits, None, outside.count() as u64, message);
     }
 }

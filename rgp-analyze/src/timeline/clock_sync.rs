@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rgp_format::container::Profile;
+use rgp_format::diagnostic::DiagnosticCode;
 
 use super::clock::{EngineClock, MAX_TICKS};
 use super::recording::Recording;
@@ -120,7 +121,7 @@ pub(super) fn place(
     let anchor = give_sampled_clocks(&mut traces, known_time, ns_per_period);
     if anchor.is_some() && stated_hz.is_none() {
         let message = "The file does not state the rate of its realtime samples; 100 MHz is assumed.";
-        diagnostics.info("assumed_timestamp_rate", None, 1, message);
+        diagnostics.add(DiagnosticCode::AssumedTimestampRate, None, 1, message);
     }
     let unit = give_other_clocks(&mut traces, profile, diagnostics);
 
@@ -132,7 +133,7 @@ pub(super) fn place(
             None => {
                 let message = "A trace's times lie more than three days from the others or from each other, which is the limit. \
                                It is taken for damaged and left out; capture again.";
-                diagnostics.error("impossible_times", Some(engine), 1, message);
+                diagnostics.add(DiagnosticCode::ImpossibleTimes, Some(engine), 1, message);
             }
         }
     }
@@ -206,7 +207,7 @@ fn give_other_clocks(traces: &mut [Unplaced], profile: &Profile, diagnostics: &m
             one.clock = Some(clock.lent(leaders, own));
             if sampled.is_some() && one.trace.edges.len() > 0 {
                 let message = "The engine has no realtime samples, so its times are approximate: they use another engine's clock.";
-                diagnostics.info("borrowed_clock", Some(one.engine), 1, message);
+                diagnostics.add(DiagnosticCode::BorrowedClock, Some(one.engine), 1, message);
             }
         }
         let ends = part.iter().filter_map(|one| Some(one.usable_clock()?.time(one.trace.end_cycles) + Ticks::ONE));
@@ -226,16 +227,16 @@ fn report_steady_clock(hz: Option<u64>, follows_another: bool, diagnostics: &mut
         Some(rate) => {
             let message =
                 format!("The trace has no realtime samples, so times are approximate: they assume a steady {rate}.");
-            diagnostics.warning("steady_clock", None, 1, message);
+            diagnostics.add(DiagnosticCode::SteadyClock, None, 1, message);
         }
         None => {
             let message = "The capture has no realtime samples and states no plausible shader clock, so all times in nanoseconds \
                            are null. Cycles are still in `waves` and `instructions`.";
-            diagnostics.warning("no_clock", None, 1, message);
+            diagnostics.add(DiagnosticCode::NoClock, None, 1, message);
         }
     }
     if follows_another {
         let message = "Nothing says how far apart the traces lie, so they are laid end to end. The idle time between them means nothing.";
-        diagnostics.warning("unknown_gaps", None, 1, message);
+        diagnostics.add(DiagnosticCode::UnknownGaps, None, 1, message);
     }
 }

@@ -1,6 +1,7 @@
 //! What a trace lost, from when, and which events that touches.
 
 use rgp_format::container::Profile;
+use rgp_format::diagnostic::DiagnosticCode;
 use rgp_format::sqtt::Queue;
 
 use super::event::TimelineEvent;
@@ -80,7 +81,7 @@ pub(super) fn assess(
              Capture again with a lighter load or, if instruction timing was on, with that off.",
             evidence.when(time(loss.from))
         );
-        diagnostics.error("lost_packets", engine, trace.incidents.lost_packets, message);
+        diagnostics.add(DiagnosticCode::LostPackets, engine, trace.incidents.lost_packets, message);
     }
     if trace_end::ends_early(recording, pairs, events, others, evidence, diagnostics) {
         let span = Span { start: time(trace.end_cycles), ..Span::ALWAYS };
@@ -137,23 +138,23 @@ fn report_incidents(recording: &Recording, diagnostics: &mut Diagnostics) {
     let incidents = recording.trace.incidents;
     let engine = Some(recording.engine);
     let message = "Waves were in flight when the trace began. They count as busy from then on, for no event and no stage, and are not in `waves`.";
-    diagnostics.warning("waves_before_trace", engine, incidents.older, message);
+    diagnostics.add(DiagnosticCode::WavesBeforeTrace, engine, incidents.older, message);
     let message = "Waves ended whose starts were lost. They are in no table.";
-    diagnostics.info("wave_end_without_start", engine, incidents.unknown_ends, message);
+    diagnostics.add(DiagnosticCode::WaveEndWithoutStart, engine, incidents.unknown_ends, message);
     let message = "Slots were taken again before their waves had ended, so tokens were lost or misread. Capture again.";
-    diagnostics.error("wave_without_end", engine, incidents.lost_ends, message);
+    diagnostics.add(DiagnosticCode::WaveWithoutEnd, engine, incidents.lost_ends, message);
     let message = "Waves were saved for a context switch. The time until they were restored counts as idle, and their ends are null.";
-    diagnostics.warning("context_switch", engine, incidents.saved, message);
+    diagnostics.add(DiagnosticCode::ContextSwitch, engine, incidents.saved, message);
     let message = "The hardware dropped register tokens, so an event's call, label or shader may be missing or stale.";
-    diagnostics.warning("dropped_registers", engine, incidents.dropped_registers, message);
+    diagnostics.add(DiagnosticCode::DroppedRegisters, engine, incidents.dropped_registers, message);
     let message = format!(
         "The trace held up the GPU for {} clocks, because tokens came faster than they could be written. \
          Times are longer than without tracing. If instruction timing was on, turn it off to avoid that.",
         units::count(incidents.stalled_cycles)
     );
-    diagnostics.warning("trace_stalled_gpu", engine, incidents.stalls, message);
-    diagnostics.warning(
-        "power_throttling",
+    diagnostics.add(DiagnosticCode::TraceStalledGpu, engine, incidents.stalls, message);
+    diagnostics.add(
+        DiagnosticCode::PowerThrottling,
         engine,
         incidents.throttles,
         "The GPU throttled itself to limit its current, which slows the work.",

@@ -4,6 +4,7 @@
 //! command is also the place of its event.
 
 use rgp_format::Stage;
+use rgp_format::diagnostic::DiagnosticCode;
 
 use super::attribute::{Attribution, attribute};
 use super::command_matcher::CommandMatcher;
@@ -126,19 +127,19 @@ fn take_kinds_from_waves(events: &mut [TimelineEvent]) {
 fn report_markers(log: &CommandList, diagnostics: &mut Diagnostics) {
     let message =
         "Labels ended that began before the trace, so the region paths before those ends lack their outer parts.";
-    diagnostics.info("label_end_without_begin", None, log.stray_pops, message);
+    diagnostics.add(DiagnosticCode::LabelEndWithoutBegin, None, log.stray_pops, message);
 
     let open_labels = log.labels.iter().filter(|label| !label.popped);
     let message = "Labels were still open when the trace ended. Each holds all later work of its queue.";
-    diagnostics.info("label_without_end", None, open_labels.count() as u64, message);
+    diagnostics.add(DiagnosticCode::LabelWithoutEnd, None, open_labels.count() as u64, message);
 
     let bodies = log.commands.iter().map(|command| &command.body);
     let open_barriers = bodies.filter(|body| matches!(body, CommandBody::Barrier(BarrierCommand { end: None, .. })));
     let message = "The trace does not have the end of a barrier, so its duration is null.";
-    diagnostics.info("barrier_without_end", None, open_barriers.count() as u64, message);
+    diagnostics.add(DiagnosticCode::BarrierWithoutEnd, None, open_barriers.count() as u64, message);
 
     let message = "Markers of a kind with no public layout were passed over.";
-    diagnostics.warning("unknown_markers", None, log.unknown_markers, message);
+    diagnostics.add(DiagnosticCode::UnknownMarkers, None, log.unknown_markers, message);
     let message = "Marker words belonged to no whole marker, so an event's call or a label may be missing.";
-    diagnostics.warning("broken_markers", None, log.lost_marker_words, message);
+    diagnostics.add(DiagnosticCode::BrokenMarkers, None, log.lost_marker_words, message);
 }

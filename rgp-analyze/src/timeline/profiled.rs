@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use rgp_format::container::{Container, Profile, ProfiledDispatch};
+use rgp_format::diagnostic::DiagnosticCode;
 
 use super::data::Timeline;
 use super::event::{EventKind, TimelineEvent};
@@ -115,6 +116,6 @@ impl Timeline {
              others stayed empty. Keep rocprofv3's agent_info.csv beside the traces; `--output-format csv` writes it.",
             units.len()
         );
-        self.diagnostics.info("estimated_wave_slots", None, 1, message);
+        self.diagnostics.add(DiagnosticCode::EstimatedWaveSlots, None, 1, message);
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use rgp_format::container::{Producer, Profile};
+use rgp_format::diagnostic::DiagnosticCode;
 use rgp_format::sqtt::Queue;
 
 use super::checks::{SUBMIT_SLACK, expected_threads};
@@ -81,7 +82,7 @@ pub(super) fn ends_early(
     }
     if trace.is_last && stream.cut {
         let message = format!("The file ends inside this engine's trace, {when}, and its later waves are missing.");
-        diagnostics.error("cut_stream", engine, 1, message);
+        diagnostics.add(DiagnosticCode::CutStream, engine, 1, message);
         return true;
     }
 
@@ -91,22 +92,22 @@ pub(super) fn ends_early(
     if !leaves_work && !is_full {
         if running_at_end(recording).next().is_none() {
             let message = "Waves of no event were still running when the trace stopped.";
-            diagnostics.info("waves_outlived_trace", engine, trace.incidents.outlived, message);
+            diagnostics.add(DiagnosticCode::WavesOutlivedTrace, engine, trace.incidents.outlived, message);
         }
         return false;
     }
     let cause = if leaves_work { "while work was still running or queued" } else { "before the driver stopped it" };
     let message = format!("The trace ends {when}, {cause}, and all later waves are missing.");
     if is_stopped && !stream.full {
-        diagnostics.error(
-            "stopped_early",
+        diagnostics.add(
+            DiagnosticCode::StoppedEarly,
             engine,
             1,
             message + " Let the GPU finish its work before the capture ends.",
         );
     } else {
         let advice = " Its buffer was probably full: enlarge it or, if instruction timing was on, turn that off.";
-        diagnostics.error("full_buffer", engine, 1, message + advice);
+        diagnostics.add(DiagnosticCode::FullBuffer, engine, 1, message + advice);
     }
     true
 }
@@ -180,7 +181,7 @@ pub(super) fn mark_work_cut_by_stop(
              Those events are marked incomplete, and their times end with the trace; the rest holds.",
             first.plus(event.get())
         );
-        diagnostics.warning("running_at_stop", None, cut.len() as u64, message);
+        diagnostics.add(DiagnosticCode::RunningAtStop, None, cut.len() as u64, message);
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rgp_format::diagnostic::DiagnosticCode;
+
 use crate::{assert_is_committed, command, finished, rgp, root};
 
 /// The lines of a page's `sh` blocks that run `rgp`, as their arguments.
@@ -59,4 +61,30 @@ fn commands_in_the_docs_run() {
 #[test]
 fn the_table_reference_is_current() {
     assert_is_committed("docs/tables.md", &rgp(&["reference"]).1);
+}
+
+const ABOUT_DIAGNOSTICS: &str = "\
+# Diagnostics
+
+`rgp diagnostics FILE` counts what a capture lost, what had to be assumed, and the self-checks that failed. Each row's message
+says what to do. If a sound capture fails a check, send us the output of `rgp diagnostics --report FILE`, which has none of your
+code or labels.
+
+| Severity | Meaning |
+|---|---|
+| error | Work is missing. `complete` is false, `--strict` exits with 3, and `compare` and `check` refuse the capture |
+| warning | Some numbers are approximate or suspect |
+| info | The numbers hold |
+";
+
+#[test]
+fn the_list_of_diagnostics_is_current() {
+    let mut page = ABOUT_DIAGNOSTICS.to_owned();
+    for (topic, codes) in DiagnosticCode::BY_TOPIC {
+        page += &format!("\n## {topic}\n\n| Code | Severity | Meaning |\n|---|---|---|\n");
+        for code in *codes {
+            page += &format!("| `{}` | {} | {} |\n", code.name(), code.severity(), code.meaning());
+        }
+    }
+    assert_is_committed("docs/diagnostics.md", &page);
 }

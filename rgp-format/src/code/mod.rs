@@ -36,6 +36,7 @@ pub use self::shader::{Shader, is_generic_name, short_name};
 pub use self::target::Target;
 use crate::Stage;
 use crate::container::{Container, Correlation, LoaderEvent, Problem, Profile, StoredElf};
+use crate::diagnostic::DiagnosticCode;
 
 /// Program addresses have 48 bits. Drivers store them sign-extended.
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -124,7 +125,7 @@ impl Code {
                 "the register file of {name} is not known, so the occupancy that a shader's resources allow is null; \
                  a later version of rgp may know it"
             );
-            code.report("unknown_target", message);
+            code.report(DiagnosticCode::UnknownTarget, message);
         }
         code
     }
@@ -162,18 +163,18 @@ impl Code {
         if let Some((first, cause)) = bad_files.first() {
             let count = bad_files.len();
             let message = format!("{count} of the code objects cannot be read, so their shaders are unknown");
-            code.report("bad_code_object", format!("{message} (object {first}: {cause})"));
+            code.report(DiagnosticCode::BadCodeObject, format!("{message} (object {first}: {cause})"));
         }
         if let Some((first, cause)) = bad_metadata.first() {
             let count = bad_metadata.len();
             let message = format!("the metadata of {count} of the code objects cannot be read");
-            code.report("bad_code_metadata", format!("{message} (object {first}: {cause})"));
+            code.report(DiagnosticCode::BadCodeMetadata, format!("{message} (object {first}: {cause})"));
         }
 
         let (loads, missing) = loads::pair(&mut code.objects, events);
         if missing > 0 {
             let message = format!("{missing} of the loaded code objects cannot be found in the capture");
-            code.report("unpaired_load", format!("{message}; work that ran them has no shader"));
+            code.report(DiagnosticCode::UnpairedLoad, format!("{message}; work that ran them has no shader"));
         }
         code.name_pipelines(correlations, &stages);
         code.place(&loads);
@@ -237,14 +238,14 @@ impl Code {
         let functions = placements(&mut self.functions, loads);
         if shaders.is_none() || functions.is_none() {
             let message = format!("the loader events place more than {MAX_PLACEMENTS} functions");
-            self.report("too_many_loads", format!("{message}, so work is not tied to its shaders"));
+            self.report(DiagnosticCode::TooManyLoads, format!("{message}, so work is not tied to its shaders"));
         }
         self.shader_map = AddressMap::new(shaders.unwrap_or_default());
         self.function_map = AddressMap::new(functions.unwrap_or_default());
     }
 
-    fn report(&mut self, code: &'static str, message: String) {
-        self.problems.push(Problem { code, loses_work: false, engine: None, message });
+    fn report(&mut self, code: DiagnosticCode, message: String) {
+        self.problems.push(Problem::new(code, message));
     }
 
     /// The shader that contains a program address.

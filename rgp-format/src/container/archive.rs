@@ -11,6 +11,7 @@ use super::att::{self, Traces};
 use super::error::Refusal;
 use super::identify::{FileKind, identify};
 use super::{ContainerErrorKind, INCOMPLETE_MARKER, Problem, limits, storage};
+use crate::diagnostic::DiagnosticCode;
 
 /// A recognised file that is not an archive, or a zip archive of rocprofv3's output.
 #[derive(Debug)]
@@ -93,7 +94,7 @@ impl Unpacker<'_> {
         let mut unpacked = self.unpack(bytes, name)?;
         if is_cut {
             let message = format!("the archive is cut short after {len} unpacked bytes; copy it again");
-            unpacked.problems.push(Problem::loss("cut_file", message));
+            unpacked.problems.push(Problem::new(DiagnosticCode::CutFile, message));
         }
         Ok(unpacked)
     }
@@ -146,7 +147,7 @@ impl Unpacker<'_> {
         let marker = format!("{}{INCOMPLETE_MARKER}", &entry.name[..entry.name.rfind('/').map_or(0, |at| at + 1)]);
         if entries.iter().any(|entry| entry.name == marker) {
             let message = format!("the run lost captures, as {marker:?} in the archive explains; take the run again");
-            unpacked.problems.push(Problem::loss("incomplete_run", message));
+            unpacked.problems.push(Problem::new(DiagnosticCode::IncompleteRun, message));
         }
         Ok(unpacked)
     }

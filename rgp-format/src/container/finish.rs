@@ -5,6 +5,7 @@ use super::records::ClockCalibration;
 use super::{Calibration, CpuInfo, GpuInfo, Problem, Producer, Profile, StoredElf, Stream, limits};
 use crate::Gfx;
 use crate::code::target_of;
+use crate::diagnostic::DiagnosticCode;
 
 impl Profile {
     pub(super) fn check_limits(&self) -> Result<(), Refusal> {
@@ -24,12 +25,12 @@ impl Profile {
         expected.retain(|&engine| self.streams.iter().all(|stream| stream.engine != engine));
         if self.streams.is_empty() {
             let message = "the file holds no thread trace, so it shows no work; copy or capture it again";
-            self.problems.push(Problem::loss("missing_stream", message));
+            self.problems.push(Problem::new(DiagnosticCode::MissingStream, message));
         } else {
             self.problems.extend(expected.into_iter().map(|engine| {
                 let message =
                     format!("the trace of shader engine {engine} is not in the file, so its waves are missing");
-                Problem::loss("missing_stream", message).on_engine(engine)
+                Problem::new(DiagnosticCode::MissingStream, message).on_engine(engine)
             }));
         }
         self.settle_gfx(sqtt_version);
@@ -97,7 +98,7 @@ impl Stream {
         );
         self.bytes.clear();
         self.cut = false;
-        Some(Problem::loss("blank_buffer", message).on_engine(self.engine))
+        Some(Problem::new(DiagnosticCode::BlankBuffer, message).on_engine(self.engine))
     }
 }
 

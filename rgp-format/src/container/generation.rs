@@ -3,6 +3,7 @@
 use super::parse::at;
 use super::{Problem, Profile};
 use crate::Gfx;
+use crate::diagnostic::DiagnosticCode;
 use crate::sqtt::header::{looks_like_software_header, token_version};
 
 /// The first eight bytes of a stream that describes itself.
@@ -46,7 +47,7 @@ impl Profile {
         });
         if self.gfx.is_none() && !self.streams.is_empty() {
             let message = "the GPU is not of a generation from gfx8 to gfx12, so its tokens cannot be read";
-            self.problems.push(Problem::loss("unknown_gpu", message));
+            self.problems.push(Problem::new(DiagnosticCode::UnknownGpu, message));
         }
     }
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::{ApiInfo, CpuInfo, Date, GpuInfo, ProfiledDispatch};
 use crate::Gfx;
+use crate::diagnostic::{DiagnosticCode, Severity};
 
 /// The contents of a capture, with the differences between containers taken out.
 #[derive(Clone, Debug, Default)]
@@ -267,8 +268,8 @@ pub struct Measurement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {
-    /// A stable name for its kind, such as `cut_file`.
-    pub code: &'static str,
+    /// Its kind.
+    pub code: DiagnosticCode,
     /// Work is missing because of it.
     pub loses_work: bool,
     /// The engine that it concerns, if only one.
@@ -278,14 +279,18 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// A problem because of which work is missing.
-    pub(super) fn loss(code: &'static str, message: impl Into<String>) -> Self {
-        Self { loses_work: true, ..Self::notice(code, message) }
+    pub(crate) fn new(code: DiagnosticCode, message: impl Into<String>) -> Self {
+        Self { code, loses_work: code.severity() == Severity::Error, engine: None, message: message.into() }
     }
 
-    /// A problem that leaves all the work in place.
-    pub(super) fn notice(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, loses_work: false, engine: None, message: message.into() }
+    /// The mild case of a code that is otherwise an error.
+    pub(super) fn without_loss(code: DiagnosticCode, message: impl Into<String>) -> Self {
+        Self { loses_work: false, ..Self::new(code, message) }
+    }
+
+    /// How grave it is.
+    pub fn severity(&self) -> Severity {
+        if self.loses_work { Severity::Error } else { self.code.severity().min(Severity::Warning) }
     }
 
     pub(super) fn on_engine(self, engine: u32) -> Self {

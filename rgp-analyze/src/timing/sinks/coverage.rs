@@ -3,8 +3,9 @@
 use std::ops::AddAssign;
 
 use rgp_format::container::Container;
+use rgp_format::diagnostic::DiagnosticCode;
 
-use crate::diagnostics::{Diagnostics, Severity};
+use crate::diagnostics::Diagnostics;
 use crate::ids::EventNumber;
 use crate::selection::Selection;
 use crate::timing::path::WalkOutcome;
@@ -60,8 +61,7 @@ impl AddAssign for Coverage {
 
 /// Something that keeps waves, or whole stages of events, out of the tables.
 struct CoverageGap {
-    code: &'static str,
-    severity: Severity,
+    code: DiagnosticCode,
     /// What `count` counts.
     noun: &'static str,
     count: fn(&TracedStage, &Coverage) -> u64,
@@ -71,8 +71,7 @@ struct CoverageGap {
 
 const GAPS: &[CoverageGap] = &[
     CoverageGap {
-        code: "waves_off_code",
-        severity: Severity::Warning,
+        code: DiagnosticCode::WavesOffCode,
         noun: "traced wave",
         count: |_, coverage| coverage.strayed,
         text: "stopped matching the code, and the rest of each is left out of instruction timing; if no wave of a stage \
@@ -81,44 +80,38 @@ const GAPS: &[CoverageGap] = &[
                waves were given to the wrong event: this is the sharpest check of that",
     },
     CoverageGap {
-        code: "waves_left_code",
-        severity: Severity::Warning,
+        code: DiagnosticCode::WavesLeftCode,
         noun: "traced wave",
         count: |_, coverage| coverage.left,
         text: "jumped to code that is not in the capture, or in a way that tokens do not show; what ran there is not timed",
     },
     CoverageGap {
-        code: "timing_without_code",
-        severity: Severity::Warning,
+        code: DiagnosticCode::TimingWithoutCode,
         noun: "shader stage",
         count: |stage, coverage| (stage.entry.is_none() && coverage.with_tokens > 0).into(),
         text: "cannot be timed by instruction, because the code is not in the file. Drivers leave out their own shaders; \
                for rocprofv3, keep the code objects beside the trace",
     },
     CoverageGap {
-        code: "waves_trapped",
-        severity: Severity::Info,
+        code: DiagnosticCode::WavesTrapped,
         noun: "traced wave",
         count: |_, coverage| coverage.trapped,
         text: "entered the trap handler, as for a context switch; the time in it is left out of instruction timing",
     },
     CoverageGap {
-        code: "waves_timed_in_part",
-        severity: Severity::Info,
+        code: DiagnosticCode::WavesTimedInPart,
         noun: "traced wave",
         count: |_, coverage| coverage.cut,
         text: "could be timed only up to a lost packet, a context switch or the end of the trace",
     },
     CoverageGap {
-        code: "no_instruction_tokens",
-        severity: Severity::Info,
+        code: DiagnosticCode::NoInstructionTokens,
         noun: "shader stage",
         count: |stage, coverage| (stage.starts > 0 && coverage.with_tokens == 0).into(),
         text: "ran on the traced SIMD and left no instruction tokens: instruction tracing was off then, or on that engine",
     },
     CoverageGap {
-        code: "no_traced_wave",
-        severity: Severity::Info,
+        code: DiagnosticCode::NoTracedWave,
         noun: "shader stage",
         count: |stage, _| (stage.starts == 0).into(),
         text: "went untimed, because no wave reached the traced SIMD. Only one in each engine is traced, and small work can miss it",
@@ -171,10 +164,8 @@ pub(crate) fn diagnose(stages: &[(TracedStage, Coverage)], diagnostics: &mut Dia
         return;
     }
     for gap in GAPS {
-        match (gap.describe(&stages), gap.severity) {
-            (Some((count, text)), Severity::Info) => diagnostics.info(gap.code, None, count, text + "."),
-            (Some((count, text)), _) => diagnostics.warning(gap.code, None, count, text + "."),
-            (None, _) => {}
+        if let Some((count, text)) = gap.describe(&stages) {
+            diagnostics.add(gap.code, None, count, text + ".");
         }
     }
 }

@@ -23,6 +23,7 @@ use super::generation::StreamHeader;
 use super::identify::FileKind;
 use super::{Container, ContainerErrorKind, GpuInfo, Problem, Producer, Profile, StoredElf, Stream, archive, limits};
 use crate::code::Target;
+use crate::diagnostic::DiagnosticCode;
 
 /// A file in a folder or an archive, with the `key` that opens it there.
 #[derive(Debug)]
@@ -102,7 +103,7 @@ impl Traces {
                 runs.entry((name.prefix, name.gpu)).or_default().push((name, entry));
             } else if has_extension(&entry.name, "att") {
                 let message = format!("{:?} is not named as rocprofv3 names traces and was left out", entry.name);
-                self.0.problems.push(Problem::notice("unreadable_trace", message));
+                self.0.problems.push(Problem::without_loss(DiagnosticCode::UnreadableTrace, message));
             }
         }
         let count = runs.len();
@@ -117,7 +118,7 @@ impl Traces {
                 gpus::GPU_SUFFIX,
                 keys.join(", ")
             );
-            self.0.problems.push(Problem::loss("other_gpu", message));
+            self.0.problems.push(Problem::new(DiagnosticCode::OtherGpu, message));
         }
         run
     }
@@ -153,7 +154,7 @@ impl Traces {
                     return Err(refusal);
                 }
                 let message = format!("{dispatch} lacks this engine's waves: {refusal}");
-                self.0.problems.push(Problem::loss("unreadable_trace", message).on_engine(name.engine));
+                self.0.problems.push(Problem::new(DiagnosticCode::UnreadableTrace, message).on_engine(name.engine));
                 first_refusal.get_or_insert(refusal);
             }
         }
@@ -193,7 +194,7 @@ impl Traces {
                 let message = format!(
                     "in {name:?}, {cause}; what only that file says is null. Use the file as the profiler wrote it"
                 );
-                self.0.problems.push(Problem::notice("unreadable_description", message));
+                self.0.problems.push(Problem::new(DiagnosticCode::UnreadableDescription, message));
                 None
             }
         }
@@ -228,7 +229,7 @@ impl Traces {
         if let Some(blank) = stream.empty_if_blank() {
             self.0.problems.push(blank);
         } else if cut {
-            self.0.problems.push(Problem::loss("cut_file", why_cut(name, len)).on_engine(engine));
+            self.0.problems.push(Problem::new(DiagnosticCode::CutFile, why_cut(name, len)).on_engine(engine));
         }
         self.0.streams.push(stream);
         Ok(())
@@ -240,7 +241,7 @@ impl Traces {
         let prefix = only(names.map(|name| name.prefix))?;
         let message =
             format!("the trace was renamed, so the code objects {prefix}_* beside it are assumed to be its own");
-        self.0.problems.push(Problem::notice("assumed_code_objects", message));
+        self.0.problems.push(Problem::new(DiagnosticCode::AssumedCodeObjects, message));
         Some(prefix)
     }
 
@@ -285,7 +286,7 @@ impl Traces {
             Ok(bytes) => self.0.elves.push(StoredElf { bytes, hash: Some(id.into()) }),
             Err(refusal) => {
                 let message = format!("the kernels of {:?} have no names or code: {refusal}", entry.name);
-                self.0.problems.push(Problem::notice("unreadable_code_object", message));
+                self.0.problems.push(Problem::new(DiagnosticCode::UnreadableCodeObject, message));
             }
         }
     }

@@ -8,6 +8,7 @@ pub(super) use finished::StoredCounter;
 pub(super) use raw::RawCounters;
 
 use super::Problem;
+use crate::diagnostic::DiagnosticCode;
 
 /// Counters that were sampled at the same instants.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +34,7 @@ impl Counters {
     ) -> Option<Self> {
         if !timestamps.is_sorted() {
             let message = "the counters' timestamps go backwards, so their values for events and regions are unsound";
-            problems.push(Problem::notice("counters_out_of_order", message));
+            problems.push(Problem::new(DiagnosticCode::CountersOutOfOrder, message));
         }
         (!timestamps.is_empty() && !counters.is_empty()).then_some(Self {
             timestamps,

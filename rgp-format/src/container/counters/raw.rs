@@ -8,6 +8,7 @@ use super::{Counter, Counters};
 use crate::Gfx;
 use crate::container::records::SpmCounter;
 use crate::container::{GpuInfo, Problem};
+use crate::diagnostic::DiagnosticCode;
 
 /// A weighted sum of events. Those that a generation does not have are left out.
 type Terms = &'static [(f64, CounterEvent)];
@@ -140,7 +141,7 @@ impl RawCounters {
                 "{} raw counter values are the highest that fit, so the true counts may be higher; sample more often",
                 self.saturated
             );
-            Problem::notice("counters_saturated", message)
+            Problem::new(DiagnosticCode::CountersSaturated, message)
         });
         Counters::new(self.timestamps, self.interval_cycles, counters, saturated.into_iter().collect())
     }

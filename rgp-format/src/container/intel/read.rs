@@ -6,6 +6,7 @@ use super::torn::{Surroundings, is_torn_row};
 use super::{decimal_mark, timeline};
 use crate::container::error::Refusal;
 use crate::container::{Container, ContainerErrorKind, Measurement, Problem, Producer, Profile, limits};
+use crate::diagnostic::DiagnosticCode;
 
 /// Mesa's complaints that mean lost rows, and their remedies.
 const WARNINGS: [(&str, &str); 4] = [
@@ -189,11 +190,11 @@ impl LogReader {
         if self.has_hole {
             let message = "the log has a run of NULs, where a second process may have wiped rows; give each process \
                            a file of its own";
-            problems.push(Problem::notice("wiped_rows", message));
+            problems.push(Problem::new(DiagnosticCode::WipedRows, message));
         }
         for ((_, remedy), warned) in WARNINGS.iter().zip(self.warned) {
             if warned {
-                problems.push(Problem::loss("rows_dropped", *remedy));
+                problems.push(Problem::new(DiagnosticCode::RowsDropped, *remedy));
             }
         }
         if let Some(line) = self.first_lost_line {
@@ -205,7 +206,7 @@ impl LogReader {
                 "{rows} on line {line} could not be read, being cut short, torn or edited; let the program exit \
                  cleanly, and give each process a file of its own"
             );
-            problems.push(Problem::loss("cut_row", message));
+            problems.push(Problem::new(DiagnosticCode::CutRow, message));
         }
         problems
     }
@@ -216,7 +217,7 @@ impl LogReader {
         if let Some(line) = self.first_line_without_hash {
             let message =
                 format!("rows have no pipeline where their shader hashes are unreadable, first on line {line}");
-            problems.push(Problem::notice("unreadable_hash", message));
+            problems.push(Problem::new(DiagnosticCode::UnreadableHash, message));
         }
         let merged = self.timings.iter().filter(|row| row.is_merged).count();
         if merged > 0 {
@@ -224,12 +225,12 @@ impl LogReader {
                 "{merged} rows each stand for several intervals and describe only their first command; for a row \
                  per command, remove `interval` and `frame` from INTEL_MEASURE"
             );
-            problems.push(Problem::notice("merged_rows", message));
+            problems.push(Problem::new(DiagnosticCode::MergedRows, message));
         }
         if self.max_places == 0 {
             let message = "every time is in whole microseconds, as a spreadsheet rounds them, so short commands are \
                            inexact; the log as Mesa wrote it has nanoseconds";
-            problems.push(Problem::notice("rounded_times", message));
+            problems.push(Problem::new(DiagnosticCode::RoundedTimes, message));
         }
         problems
     }

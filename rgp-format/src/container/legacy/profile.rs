@@ -14,6 +14,7 @@ use crate::container::{
     Api, ApiInfo, Calibration, CpuInfo, GpuInfo, InstructionTrace, LoaderEvent, Malformed, Problem, Producer, Profile,
     QueueEvent, QueueEventKind, StoredElf, Stream, limits,
 };
+use crate::diagnostic::DiagnosticCode;
 
 /// Every writer puts these last, and they say nothing about the work itself.
 const APPENDICES: [ChunkKind; 5] = [
@@ -91,16 +92,16 @@ fn unreadable_tail(bytes: &[u8], offset: u64) -> Problem {
     let tail = &bytes[offset as usize..];
     let len = tail.len();
     if tail.iter().all(|&byte| byte == 0) {
-        Problem::notice("trailing_bytes", format!("{len} bytes of zeros after the last chunk were ignored"))
+        Problem::new(DiagnosticCode::TrailingBytes, format!("{len} bytes of zeros after the last chunk were ignored"))
     } else if len < super::CHUNK_HEADER_BYTES {
         let message = format!("the file ends inside the chunk header at byte {offset}; copy or capture it again");
-        Problem::loss("cut_file", message)
+        Problem::new(DiagnosticCode::CutFile, message)
     } else {
         let message = format!(
             "the chunk at byte {offset} has an impossible size, so the last {len} bytes cannot be read; \
              copy or capture the file again"
         );
-        Problem::loss("broken_chunk", message)
+        Problem::new(DiagnosticCode::BrokenChunk, message)
     }
 }
 
@@ -126,7 +127,7 @@ impl LegacyProfileBuilder<'_> {
                     "the {name} chunk at byte {offset} has an impossible size and was read by the one in its \
                      contents; the file is damaged, so copy or capture it again"
                 );
-                problems.push(Problem::loss("broken_chunk", message));
+                problems.push(Problem::new(DiagnosticCode::BrokenChunk, message));
             }
             ChunkFraming::Cut => {
                 let message = format!(
@@ -134,7 +135,10 @@ impl LegacyProfileBuilder<'_> {
                      being written, copy or capture it again",
                     self.bytes.len()
                 );
-                problems.push(Problem { loses_work: !is_appendix, ..Problem::notice("cut_file", message) });
+                problems.push(Problem {
+                    loses_work: !is_appendix,
+                    ..Problem::without_loss(DiagnosticCode::CutFile, message)
+                });
             }
         }
         if is_appendix || chunk.kind == ChunkKind::ISA_DATABASE {
@@ -145,7 +149,7 @@ impl LegacyProfileBuilder<'_> {
             Err(_) if chunk.framing == ChunkFraming::Cut => {}
             Err(_) => {
                 let message = format!("the {name} chunk at byte {offset} is malformed and was left out");
-                problems.push(Problem::loss("broken_chunk", message));
+                problems.push(Problem::new(DiagnosticCode::BrokenChunk, message));
             }
         }
         self.profile.check_limits()
@@ -185,7 +189,7 @@ impl LegacyProfileBuilder<'_> {
                             let message = format!(
                                 "the file claims {claimed} code objects but holds {found}; shaders may be missing"
                             );
-                            profile.problems.push(Problem::loss("broken_chunk", message));
+                            profile.problems.push(Problem::new(DiagnosticCode::BrokenChunk, message));
                         }
                     }
                 }
@@ -202,7 +206,7 @@ impl LegacyProfileBuilder<'_> {
         let desc = position.map(|position| self.described.remove(position).1);
         let Some(desc) = desc.filter(|desc| desc.engine < limits::ENGINES) else {
             let message = format!("the token stream at byte {} names no shader engine and was left out", chunk.offset);
-            self.profile.problems.push(Problem::loss("broken_chunk", message));
+            self.profile.problems.push(Problem::new(DiagnosticCode::BrokenChunk, message));
             return;
         };
         self.sqtt_version = Some(desc.sqtt_version);

@@ -15,6 +15,7 @@ use crate::container::{
     Api, ApiInfo, Calibration, Container, ContainerErrorKind, CpuInfo, GpuInfo, InstructionTrace, LoaderEvent, Problem,
     Producer, Profile, QueueEvent, QueueEventKind, StoredElf, Stream, limits,
 };
+use crate::diagnostic::DiagnosticCode;
 
 /// The chunks without which work is missing from a profile.
 const ESSENTIAL: [&str; 2] = ["SqttData", "QueueEvent"];
@@ -152,7 +153,7 @@ struct RdfProfileBuilder {
 impl RdfProfileBuilder {
     fn skip(&mut self, id: &str, offset: u64) {
         let message = format!("the {id} chunk at byte {offset} is cut short or malformed and was left out");
-        self.profile.problems.push(Problem::loss("broken_chunk", message));
+        self.profile.problems.push(Problem::new(DiagnosticCode::BrokenChunk, message));
     }
 
     fn take(&mut self, contents: RdfChunk<'_>, data: &Bytes) {
@@ -201,7 +202,7 @@ impl RdfProfileBuilder {
                 }
                 None => {
                     let message = "the description of the host cannot be read, so CPU times have no unit";
-                    profile.problems.push(Problem::notice("broken_chunk", message));
+                    profile.problems.push(Problem::without_loss(DiagnosticCode::BrokenChunk, message));
                 }
             },
             RdfChunk::TraceConfig(text) => {
@@ -218,11 +219,14 @@ impl RdfProfileBuilder {
         let problems = &mut self.profile.problems;
         let Some(SqttData { header, tokens }) = self.device.own(stream) else {
             let message = "the file also holds a trace of another GPU, which was left out; capture one GPU at a time";
-            problems.push(Problem::loss("other_gpu", message));
+            problems.push(Problem::new(DiagnosticCode::OtherGpu, message));
             return;
         };
         if header.engine >= limits::ENGINES {
-            problems.push(Problem::loss("broken_chunk", "a token stream names no shader engine and was left out"));
+            problems.push(Problem::new(
+                DiagnosticCode::BrokenChunk,
+                "a token stream names no shader engine and was left out",
+            ));
             return;
         }
         self.sqtt_version = Some(header.sqtt_version);
@@ -264,13 +268,13 @@ impl RdfProfileBuilder {
             }
             None => {
                 let message = "the file does not describe the traced GPU, so its name and wave slots are unknown";
-                profile.problems.push(Problem::notice("no_gpu_info", message));
+                profile.problems.push(Problem::new(DiagnosticCode::NoGpuInfo, message));
             }
         }
         if self.single_token {
             let message = "it was captured in the single-token mode, whose markers are not public, so calls, labels \
                            and pipelines may be missing or wrong; turn that mode off in Radeon Developer Panel";
-            profile.problems.push(Problem::notice("single_token_mode", message));
+            profile.problems.push(Problem::new(DiagnosticCode::SingleTokenMode, message));
         }
         profile.finish(Vec::new(), self.sqtt_version);
         profile
@@ -289,7 +293,7 @@ fn trace_error(failure: &TraceFailure<'_>, text: &[u8]) -> Problem {
     let detail = if failure.data_kind == 1 && !text.is_empty() { format!(": {text:?}") } else { String::new() };
     let id = failure.chunk.to_str();
     let message = format!("the driver could not write the {} chunk ({cause}){detail}", id.escape_debug());
-    Problem { loses_work: ESSENTIAL.contains(&&*id), ..Problem::notice("trace_error", message) }
+    Problem { loses_work: ESSENTIAL.contains(&&*id), ..Problem::without_loss(DiagnosticCode::TraceError, message) }
 }
 
 fn api(code: u32) -> Option<Api> {

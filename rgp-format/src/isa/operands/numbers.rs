@@ -174,7 +174,7 @@ fn indexed_operands(value: u32) -> String {
 fn swizzle(value: u32, family: Family) -> String {
     let pattern = match value {
         0 => return String::new(),
-        ..0x8000 => masked_swizzle(field(value, 4, 0), field(value, 9, 5), field(value, 14, 10)),
+        1..0x8000 => masked_swizzle(field(value, 4, 0), field(value, 9, 5), field(value, 14, 10)),
         0x8000..0x8100 => format!("QUAD_PERM,{}", lanes(value, 4, 2)),
         0xE000.. if family >= Family::Gfx9 => format!("FFT,{}", field(value, 4, 0)),
         0xC000.. if family >= Family::Gfx9 => format!("ROTATE,{},{}", field(value, 10, 10), field(value, 9, 5)),

@@ -1,6 +1,7 @@
 //! What a reader must know before believing the findings.
 
-use crate::diagnostics::Severity;
+use rgp_format::diagnostic::{DiagnosticCode, Severity};
+
 use crate::tables::diagnostics;
 use crate::tables::explain::candidate::{Candidate, Found};
 use crate::tables::explain::facts::Facts;
@@ -20,7 +21,7 @@ pub(in crate::tables::explain) fn approximate(facts: &Facts) -> Found {
 fn caveat(facts: &Facts, severity: Severity, title: &str, advice: &str) -> Found {
     let mut warnings = diagnostics::warnings(facts.context)?;
     // Without tokens there are no numbers to doubt.
-    warnings.retain(|warning| warning.severity == severity && &*warning.code != "no_tokens");
+    warnings.retain(|warning| warning.severity == severity && &*warning.code != DiagnosticCode::NoTokens.name());
     let mut sentences: Vec<_> = warnings.iter().take(MAX_MESSAGES).map(|one| sentence(&one.message)).collect();
     if warnings.len() > MAX_MESSAGES {
         sentences.push(format!("And {} more.", warnings.len() - MAX_MESSAGES));
