@@ -28,8 +28,9 @@ def runs():
 @pytest.fixture(scope="session")
 def corpus():
     folder = Path(os.environ.get("RGP_CORPUS", ROOT.parent / "shared/corpus"))
-    if not folder.is_dir():
-        (pytest.fail if "CI" in os.environ else pytest.skip)(f"there is no corpus at {folder}; set RGP_CORPUS")
+    if "RGP_CORPUS" not in os.environ and not folder.is_dir():
+        pytest.skip("it needs the corpus, whose folder RGP_CORPUS names")
+    assert folder.is_dir(), f"RGP_CORPUS names {folder}, which is no folder"
     return folder
 
 

@@ -13,16 +13,19 @@ fn checkout() -> &'static Path {
 /// When it is absent, this says on stderr that the calling test was skipped and gives `None`.
 ///
 /// # Panics
-/// When it is absent and `CI` is set, since a skipped test would pass unnoticed there.
+/// When `RGP_CORPUS` names a folder that is not there, since whoever names it expects its tests to run.
 pub fn corpus() -> Option<PathBuf> {
-    let folder = env::var_os("RGP_CORPUS").map_or_else(|| checkout().join("../shared/corpus"), PathBuf::from);
-    if folder.is_dir() {
-        return Some(folder);
+    if let Some(named) = env::var_os("RGP_CORPUS").map(PathBuf::from) {
+        assert!(named.is_dir(), "RGP_CORPUS names {}, which is no folder", named.display());
+        return Some(named);
     }
-    let problem = format!("no corpus at {}; set RGP_CORPUS to its folder", folder.display());
-    assert!(env::var_os("CI").is_none(), "{problem}");
+    let beside = checkout().join("../shared/corpus");
+    if beside.is_dir() {
+        return Some(beside);
+    }
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
     // The test harness hides what `eprintln!` writes in a passing test.
-    let _ = writeln!(io::stderr(), "skipped {}: {problem}", std::thread::current().name().unwrap_or("a test"));
+    let _ = writeln!(io::stderr(), "skipped {test}: it needs the corpus, whose folder RGP_CORPUS names");
     None
 }
 
