@@ -81,7 +81,7 @@ impl Capture {
     }
 
     /// The code objects and their shaders, numbered as in the tables.
-    pub fn code(&self) -> Result<&Code, Error> {
+    pub fn code_objects(&self) -> Result<&Code, Error> {
         Ok(&self.context.timeline()?.code)
     }
 
@@ -199,6 +199,11 @@ impl Capture {
 
     /// The table `shaders`.
     pub fn shaders(&self) -> Result<Rows<tables::Shader>, Error> {
+        self.rows()
+    }
+
+    /// The table `code`.
+    pub fn code(&self) -> Result<Rows<tables::CodeLine>, Error> {
         self.rows()
     }
 

@@ -1,7 +1,7 @@
 //! A query applied to a time line.
 
 use rgp_format::Stage;
-use rgp_format::code::short_name;
+use rgp_format::code::{Shader, short_name};
 
 use crate::error::{Error, ErrorKind};
 use crate::ids::{EventNumber, RegionId};
@@ -111,15 +111,15 @@ impl<'a> Selection<'a> {
     }
 }
 
+pub(crate) fn has_matching_name(shader: &Shader, pattern: &RegionPattern) -> bool {
+    pattern.matches(shader.name(), &shader.short_name()) || pattern.matches(shader.symbol(), shader.symbol())
+}
+
 /// For each event, whether the name of one of its shaders matches.
 fn match_kernels(timeline: &Timeline, pattern: &RegionPattern) -> Vec<bool> {
     let mut by_shader = vec![None; timeline.code.shaders.len()];
     let mut shader_matches = |number: usize| {
-        let shader = &timeline.code.shaders[number];
-        let matches = || {
-            pattern.matches(shader.name(), &shader.short_name()) || pattern.matches(shader.symbol(), shader.symbol())
-        };
-        *by_shader[number].get_or_insert_with(matches)
+        *by_shader[number].get_or_insert_with(|| has_matching_name(&timeline.code.shaders[number], pattern))
     };
     let event_matches = |event: &TimelineEvent| {
         // A dispatch has its kernel even if it launched no wave.

@@ -71,7 +71,7 @@ impl PyCapture {
     }
 
     fn elf<'py>(&self, py: Python<'py>, object: usize) -> PyResult<Bound<'py, PyBytes>> {
-        let found = self.work(py, rgp_analyze::Capture::code)?.objects.get(object);
+        let found = self.work(py, rgp_analyze::Capture::code_objects)?.objects.get(object);
         self.copy(py, &found.ok_or_else(|| self.lacks(&format!("code object {object}"), "shaders()"))?.elf)
     }
 
@@ -101,7 +101,7 @@ impl PyCapture {
     /// A SIMD's slots, and the waves that a shader would have in it with 1, 2, 3... VGPRs and all else the same.
     fn waves_by_vgprs(&self, py: Python<'_>, shader: usize) -> PyResult<Option<(u32, Vec<u32>)>> {
         let profile = self.work(py, rgp_analyze::Capture::profile)?;
-        let code = self.work(py, rgp_analyze::Capture::code)?;
+        let code = self.work(py, rgp_analyze::Capture::code_objects)?;
         let rows = self.work(py, rgp_analyze::Capture::shaders)?;
         let found = code.shaders.get(shader).zip(rows.iter().nth(shader));
         let (shader, row) = found.ok_or_else(|| self.lacks(&format!("shader {shader}"), "shaders()"))?;

@@ -30,10 +30,14 @@ impl<'a> SourceLocator<'a> {
 
     /// `None` without line tables, and for an instruction that the compiler gave line 0.
     pub(crate) fn place(&mut self, id: InstructionId) -> Option<SourcePlace> {
-        let shader = self.functions.shader(id.function);
+        self.place_at(id.function, self.functions.row(id).offset)
+    }
+
+    pub(crate) fn place_at(&mut self, function: u32, offset: u32) -> Option<SourcePlace> {
+        let shader = self.functions.shader(function);
         let objects = &self.functions.code.objects;
         let lines = self.by_object.entry(shader.object).or_insert_with(|| objects[shader.object].source_lines());
-        let found = lines.at(shader, self.functions.row(id).offset)?;
+        let found = lines.at(shader, offset)?;
         let file = self.paths.get(found.file).cloned().unwrap_or_else(|| {
             let file = Arc::<str>::from(found.file);
             self.paths.insert(file.clone());

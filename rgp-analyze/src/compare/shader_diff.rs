@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::isa::Isa;
 
 use crate::capture::Capture;
 use crate::columns::{Hash, Rows};
@@ -17,6 +16,7 @@ use crate::compare::run_profile::{ComparedEvent, digest};
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, RegionPattern};
 use crate::store::Run;
+use crate::tables::CodeLine;
 use crate::tables::{EventStage, Instruction};
 
 /// A shader of the base and the one that took its place, under one label.
@@ -120,7 +120,7 @@ fn open_shader(run: &Run, code_hash: Hash) -> Result<(Capture, u32), Error> {
         .path()
         .ok_or_else(|| refuse("listings need the capture's file, which is not at hand; compare the files"))?;
     let capture = Capture::open(path)?;
-    if capture.code()?.shaders.get(shader as usize).is_none_or(|shader| shader.code_hash() != code_hash.0) {
+    if capture.code_objects()?.shaders.get(shader as usize).is_none_or(|shader| shader.code_hash() != code_hash.0) {
         return Err(
             capture.error(ErrorKind::Changed, "the file is not the capture that was compared; compare the files")
         );
@@ -142,13 +142,8 @@ fn executed_lines(capture: &Capture, shader: u32) -> Result<Vec<ListedInstructio
 }
 
 fn all_lines(capture: &Capture, shader: u32) -> Result<Vec<ListedInstruction>, Error> {
-    let unknown =
-        || capture.error(ErrorKind::Unsupported, "its GPU's generation is unknown, so its code cannot be listed");
-    let gfx = capture.context().timeline()?.gfx.ok_or_else(unknown)?;
-    let code = capture.code()?;
-    let instructions = Isa::new(gfx, code.target()).instructions(&code.shaders[shader as usize].code);
-    let lines =
-        instructions.map(|(offset, one)| ListedInstruction { offset, text: one.to_string().into(), cost: None });
+    let rows = capture.table("code", &Query::default().set("shader", shader)?)?.rows::<CodeLine>()?;
+    let lines = rows.iter().map(|row| ListedInstruction { offset: row.offset, text: row.text, cost: None });
     Ok(lines.filter(|line| &*line.text != "s_code_end").collect())
 }
 

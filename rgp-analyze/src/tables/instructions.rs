@@ -18,6 +18,8 @@ use crate::diagnostics::Diagnostics;
 use crate::error::Error;
 use crate::parallel;
 use crate::query::Query;
+use crate::selection::Selection;
+use crate::timeline::event::Event;
 use crate::timing::sinks::coverage;
 use crate::timing::sinks::listing::{Listing, TimingDetail};
 use crate::timing::sinks::lives::{Lives, WaitProfile};
@@ -144,7 +146,19 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     });
     context.check_interrupt()?;
     let table = Table::from_arrays(Instruction::TABLE, Instruction::COLUMNS.into(), arrays);
-    Ok(listings.annotate(table, "events with waves"))
+    let table = listings.annotate(table, "events with waves");
+    Ok(point_to_code(table, &listings.selection))
+}
+
+/// Where nothing was timed, the instructions themselves can still be listed.
+fn point_to_code(table: Table, selection: &Selection) -> Table {
+    let timeline = selection.timeline;
+    let has_code = |event: &Event| event.stages.iter().any(|run| timeline.locate(event, run.stage).is_some());
+    if table.is_empty() && selection.events().any(|(_, event)| has_code(event)) {
+        table.with_note("`code` lists the instructions without their times, and takes the same filters")
+    } else {
+        table
+    }
 }
 
 /// An iterator whose length is known beforehand, so that its columns need not grow.

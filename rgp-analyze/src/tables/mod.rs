@@ -3,6 +3,7 @@
 mod barriers;
 mod buckets;
 mod chunks;
+mod code;
 mod context_rolls;
 mod counters;
 pub(crate) mod diagnostics;
@@ -36,6 +37,7 @@ mod waves;
 
 pub use barriers::Barrier;
 pub use chunks::Chunk;
+pub use code::CodeLine;
 pub use context_rolls::ContextRoll;
 pub use counters::Counter;
 pub use diagnostics::Diagnostic;

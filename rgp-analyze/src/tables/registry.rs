@@ -1,9 +1,9 @@
 //! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
 
 use super::{
-    barriers, chunks, context_rolls, counters, diagnostics, events, explain, instructions, kernels, lines, listings,
-    loops, mix, occupancy, passes, pieces, pipelines, pipes, regions, shader_data, shaders, stages, states, steps,
-    submits, summary, targets, tokens, waves,
+    barriers, chunks, code, context_rolls, counters, diagnostics, events, explain, instructions, kernels, lines,
+    listings, loops, mix, occupancy, passes, pieces, pipelines, pipes, regions, shader_data, shaders, stages, states,
+    steps, submits, summary, targets, tokens, waves,
 };
 use crate::columns::{Column, Row, Table};
 use crate::context::Context;
@@ -23,6 +23,7 @@ const TABLES: &[TableInfo] = &[
     TableInfo::of::<regions::Region>(regions::build, &[]),
     TableInfo::of::<pipelines::Pipeline>(pipelines::build, &[]),
     TableInfo::of::<shaders::Shader>(shaders::build, &[]),
+    TableInfo::of::<code::CodeLine>(code::build, code::OPTIONS),
     TableInfo::of::<occupancy::Occupancy>(occupancy::build, occupancy::OPTIONS),
     TableInfo::of::<waves::Wave>(waves::build, &[]),
     TableInfo::of::<submits::Submit>(submits::build, &[]),

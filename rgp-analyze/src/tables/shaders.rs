@@ -57,6 +57,12 @@ table! {
         ray_function: Option<RayFunctionKind>,
         /// A ray tracing function's stack frame, for each thread.
         stack_bytes: Option<u64> [Bytes],
+        /// CDNA's accumulation registers, where the metadata states them. From gfx90a they are part of `vgprs`.
+        agprs: Option<u64>,
+        /// The vector registers that the compiler spilled, where the metadata states it.
+        vgpr_spills: Option<u64>,
+        /// The scalar registers that it spilled, likewise.
+        sgpr_spills: Option<u64>,
     }
 }
 
@@ -116,6 +122,9 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             object: shader.object as u32,
             ray_function: shader.ray_function.map(|function| function.kind),
             stack_bytes: shader.ray_function.and_then(|function| function.stack_bytes).map(u64::from),
+            agprs: shader.resources.agprs.map(u64::from),
+            vgpr_spills: shader.resources.vgpr_spills.map(u64::from),
+            sgpr_spills: shader.resources.sgpr_spills.map(u64::from),
         }
     });
     Ok(notes::table_of(&selection, rows, "code objects"))

@@ -34,7 +34,7 @@ fn hits_are_those_of_the_model_on_every_generation() {
     for gfx in Gfx::ALL {
         let (built, truth) = frame(gfx, 2, 3).run();
         let capture = Capture::from_bytes("built", built.legacy()).unwrap();
-        let (code, isa) = (capture.code().unwrap(), capture.profile().unwrap().gfx.unwrap());
+        let (code, isa) = (capture.code_objects().unwrap(), capture.profile().unwrap().gfx.unwrap());
         let rows = capture.instructions().unwrap();
         let found: BTreeMap<_, _> =
             rows.iter().map(|row| ((row.event.unwrap(), row.stage.name(), row.offset), row.hits)).collect();

@@ -9,7 +9,7 @@ use crate::{output, terminal};
 
 /// Saves each code object as `object-N.elf`, N being the column `object`. Names from the capture never become paths.
 pub(super) fn save(capture: &Capture, folder: &Path) -> Result<(), Failure> {
-    let objects = &capture.code()?.objects;
+    let objects = &capture.code_objects()?.objects;
     let files = || {
         objects.iter().enumerate().map(|(number, object)| (folder.join(format!("object-{number}.elf")), &object.elf))
     };

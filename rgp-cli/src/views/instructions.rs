@@ -63,7 +63,7 @@ fn cycles(rows: &[Instruction]) -> u64 {
 }
 
 fn shader_name(request: &Request, shader: u32) -> Result<String, Error> {
-    Ok(printable(request.capture.code()?.shaders[shader as usize].name()))
+    Ok(printable(request.capture.code_objects()?.shaders[shader as usize].name()))
 }
 
 fn per_wave(total: u64, waves: u64) -> String {

@@ -1,5 +1,6 @@
 //! Tables of one capture that have a better form for people than rows and columns.
 
+mod code;
 mod context_rolls;
 mod diagnostics;
 mod explain;
@@ -29,6 +30,7 @@ pub(crate) fn render(request: &Request) -> Result<Option<String>, Error> {
         "targets" => passes::render_targets(request).map(Some),
         "context_rolls" => context_rolls::render(request).map(Some),
         "diagnostics" => diagnostics::render(request).map(Some),
+        "code" => code::render(request).map(Some),
         "instructions" => instructions::render(request),
         "explain" => explain::render(request),
         _ => Ok(None),

@@ -1,5 +1,6 @@
 //! The `rgp` command, run as its users run it.
 
+mod code;
 mod corpus;
 mod docs;
 mod inputs;

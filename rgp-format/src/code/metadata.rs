@@ -256,11 +256,14 @@ impl<'a> MessageMap<'a> {
         number(x)?.checked_mul(number(y)?)?.checked_mul(number(z)?).filter(|&threads| threads > 0)
     }
 
-    /// The keys that all three ABIs share.
+    /// The keys that mean the same in all three ABIs.
     fn registers(self) -> Resources {
         Resources {
             vgprs: self.number(".vgpr_count"),
             sgprs: self.number(".sgpr_count"),
+            agprs: self.number(".agpr_count"),
+            vgpr_spills: self.number(".vgpr_spill_count"),
+            sgpr_spills: self.number(".sgpr_spill_count"),
             wave_size: self.number(".wavefront_size").filter(|size| matches!(size, 32 | 64)),
             ..Resources::default()
         }

@@ -21,6 +21,12 @@ pub struct Resources {
     pub workgroup_size: Option<u32>,
     /// From gfx10: a workgroup spreads over both compute units of a WGP.
     pub wgp_mode: Option<bool>,
+    /// CDNA's accumulation registers.
+    pub agprs: Option<u32>,
+    /// The vector registers that the compiler spilled.
+    pub vgpr_spills: Option<u32>,
+    /// The scalar registers that it spilled.
+    pub sgpr_spills: Option<u32>,
 }
 
 impl Resources {
@@ -67,6 +73,7 @@ impl Resources {
             wave_size,
             workgroup_size: None,
             wgp_mode: rsrc1.zip(wgp_mode_bit).filter(|_| rdna).map(|(rsrc1, bit)| rsrc1 >> bit & 1 == 1),
+            ..Self::default()
         }
     }
 
@@ -92,6 +99,9 @@ impl Resources {
             wave_size: self.wave_size.or(other.wave_size),
             workgroup_size: self.workgroup_size.or(other.workgroup_size),
             wgp_mode: self.wgp_mode.or(other.wgp_mode),
+            agprs: self.agprs.or(other.agprs),
+            vgpr_spills: self.vgpr_spills.or(other.vgpr_spills),
+            sgpr_spills: self.sgpr_spills.or(other.sgpr_spills),
         }
     }
 }

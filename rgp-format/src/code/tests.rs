@@ -103,6 +103,20 @@ fn a_pipeline_gets_its_functions_hash_and_name() {
 }
 
 #[test]
+fn a_kernel_states_its_accumulation_registers_and_spills() {
+    let counts = [(".agpr_count", 64), (".vgpr_spill_count", 3), (".sgpr_spill_count", 0)];
+    let [agprs, vgpr_spills, sgpr_spills] = counts.map(|(key, count)| (key, count.into()));
+    let metadata = note("amdhsa.kernels", map([(".symbol", "a.kd".into()), agprs, vgpr_spills, sgpr_spills]));
+    let stated = elf(Abi::Hsa, &[("a", FUNCTION, 256, 64), ("a.kd", OBJECT, 0, 64)], &metadata);
+    let read = |elf| {
+        let resources = Code::of(&[elf], &[], &[]).shaders[0].resources;
+        [resources.agprs, resources.vgpr_spills, resources.sgpr_spills]
+    };
+    assert_eq!(read(stated), [Some(64), Some(3), Some(0)]);
+    assert_eq!(read(ray_tracing(Abi::Mesa)), [None; 3]);
+}
+
+#[test]
 fn mesa_states_scratch_per_wave_and_not_the_chip() {
     let [pal, mesa] = [Abi::Pal, Abi::Mesa].map(|abi| Code::of(&[ray_tracing(abi)], &[], &[]));
     assert_eq!((pal.shaders[0].resources.scratch_bytes, pal.chip()), (Some(2048), Target::named("gfx1030")));

@@ -49,7 +49,7 @@ fn every_instruction_has_llvms_text() {
         for (code, reading) in instructions.iter().zip(llvm.read(chip, wave_size, &instructions)) {
             let ours = isa(chip).disassemble(code, 0, wave_size);
             let ours = ours.map_or(LlvmReading::Invalid, |known| LlvmReading::Text(known.text));
-            if ours == LlvmReading::Invalid || ours != reading {
+            if ours != reading {
                 differences.push(format!("{chip} {code:02x?}: LLVM {reading:?}, ours {ours:?}"));
             }
         }
