@@ -54,7 +54,7 @@ pub enum Unit {
     Share,
     /// A relative change: 0.1 is a tenth more.
     Change,
-    /// A GPU address.
+    /// A GPU address, or an offset in code. People read it in hex.
     Address,
 }
 

@@ -22,7 +22,7 @@ table! {
         /// Its row in `shaders`.
         shader: u32,
         /// Bytes from the entry point.
-        offset: u32,
+        offset: u32 [Address],
         /// The disassembly, as LLVM prints it. Bytes that are no instruction are shown as `.long` and their dwords.
         text: Arc<str>,
         /// The source file, if the code object has line tables.
@@ -32,7 +32,7 @@ table! {
         /// The kind of work; null for bytes that are no instruction.
         category: Option<Category>,
         /// The `offset` that a branch or call leads to, if that is within the shader.
-        target: Option<u32>,
+        target: Option<u32> [Address],
     }
 }
 

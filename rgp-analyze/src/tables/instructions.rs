@@ -19,7 +19,7 @@ use crate::error::Error;
 use crate::parallel;
 use crate::query::Query;
 use crate::selection::Selection;
-use crate::timeline::event::Event;
+use crate::timeline::event::TimelineEvent;
 use crate::timing::sinks::coverage;
 use crate::timing::sinks::listing::{Listing, TimingDetail};
 use crate::timing::sinks::lives::{Lives, WaitProfile};
@@ -36,7 +36,7 @@ table! {
         /// The hardware stage.
         stage: Stage,
         /// Bytes from the entry point, or from the start of `function`.
-        offset: u32,
+        offset: u32 [Address],
         /// The disassembly, as LLVM prints it.
         text: Arc<str>,
         /// The kind of work.
@@ -62,7 +62,7 @@ table! {
         /// For a branch, the share of its hits that took it.
         taken: Option<f64> [Share],
         /// For a branch, the offset that it leads to.
-        target: Option<u32>,
+        target: Option<u32> [Address],
         /// For a wait, the offsets and mnemonics of the instructions that it waited for, such as
         /// `0x1c global_load_b32, 0x24 global_load_b32`. It names at most 16, and always `awaited`.
         waits_for: Option<Arc<str>>,
@@ -82,13 +82,13 @@ table! {
         /// The vector registers that are live before it, on the paths that the waves took: a lower bound.
         live_vgprs: Option<u32>,
         /// The `header` of the innermost loop that it lies in.
-        loop_header: Option<u32>,
+        loop_header: Option<u32> [Address],
         /// For a wait, the pipe that it waited on for the most clocks.
         waits_on: Option<Pipe>,
         /// For a wait, how many instructions it waited for.
         waits_for_count: Option<u32>,
         /// The offset of the instruction that it awaited for the most clocks.
-        awaited: Option<u32>,
+        awaited: Option<u32> [Address],
         /// That instruction's mnemonic.
         awaited_mnemonic: Option<Arc<str>>,
         /// The function that it lies in; null in the shader's own code.
@@ -153,7 +153,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 /// Where nothing was timed, the instructions themselves can still be listed.
 fn point_to_code(table: Table, selection: &Selection) -> Table {
     let timeline = selection.timeline;
-    let has_code = |event: &Event| event.stages.iter().any(|run| timeline.locate(event, run.stage).is_some());
+    let has_code = |event: &TimelineEvent| event.stages.iter().any(|run| timeline.locate(event, run.stage).is_some());
     if table.is_empty() && selection.events().any(|(_, event)| has_code(event)) {
         table.with_note("`code` lists the instructions without their times, and takes the same filters")
     } else {

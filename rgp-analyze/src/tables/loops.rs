@@ -25,11 +25,11 @@ table! {
         /// Its row in `shaders`.
         shader: u32,
         /// The offset of the instruction through which it is entered.
-        header: u32,
+        header: u32 [Address],
         /// The loops around it.
         depth: u32,
         /// The header of the innermost of those.
-        parent: Option<u32>,
+        parent: Option<u32> [Address],
         /// The distinct instructions that ran in it, those of inner loops included.
         instructions: u64,
         /// The hits of its header, over all traced waves.

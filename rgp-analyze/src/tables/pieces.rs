@@ -47,7 +47,7 @@ table! {
         /// What that was on, as in `states`.
         on: Option<StateCause>,
         /// The instruction that it is charged to.
-        offset: u32,
+        offset: u32 [Address],
         /// The function that the shader called; null in the shader's own code.
         function: Option<Arc<str>>,
         /// When the event's last traced wave on this SIMD ended. With `limit`, the rows can stop before then.

@@ -30,7 +30,7 @@ table! {
         /// The hardware stage.
         stage: Stage,
         /// Bytes from the entry point, or from the start of `function`.
-        offset: u32,
+        offset: u32 [Address],
         /// The disassembly, as LLVM prints it.
         text: Arc<str>,
         /// The kind of work.

@@ -3,6 +3,7 @@
 use comfy_table::{CellAlignment, presets};
 use console::measure_text_width;
 use rgp_analyze::{Column, Table, Type, Unit, Value, units};
+use rgp_format::code::short_name;
 
 use super::{Screen, fit, printable};
 
@@ -17,6 +18,7 @@ const MIN_TEXT_WIDTH: usize = 24;
 const WANTED: &[&str] = &[
     "capture", "event", "verdict", "key", "region", "counter", "value", "unit", "severity", "message", "duration_ns", "exposed_ns",
     "attributed_ns", "stage", "occupancy", "occupancy_limit", "limiter", "waves", "call", "name", "vgprs", "start_ns", "reason",
+    "header", "share", "cycles_per_iteration", "cycles_per_wave",
 ];
 /// Columns that mostly repeat others, and go first.
 const SPARE: &[&str] =
@@ -157,12 +159,24 @@ fn says_something(table: &Table, column: &Column) -> bool {
 }
 
 fn strip(table: &Table, column: &Column) -> Strip {
-    let cells = table.values(column.name()).into_iter().flatten().map(|value| cell(value, column));
+    let is_signature = holds_signatures(table, column);
+    let cells = table.values(column.name()).into_iter().flatten().map(|value| match value {
+        Value::Text(name) if is_signature => short_name(name),
+        _ => cell(value, column),
+    });
     let heading =
         ["_ns", "_bytes", "_hz"].iter().find_map(|unit| column.name().strip_suffix(unit)).unwrap_or(column.name());
     match column.kind() {
         Type::Enum(_) | Type::Name | Type::Text | Type::Bool => Strip::text(heading, cells),
         _ => Strip::numbers(heading, cells),
+    }
+}
+
+/// Whether the column names kernels or functions. In C++ such a name can fill a screen.
+fn holds_signatures(table: &Table, column: &Column) -> bool {
+    match column.name() {
+        "name" => matches!(table.name(), "dispatches" | "pipelines" | "shaders" | "kernels"),
+        name => matches!(name, "function" | "awaited_function"),
     }
 }
 

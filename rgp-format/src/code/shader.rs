@@ -69,18 +69,22 @@ pub fn is_generic_name(name: &str) -> bool {
     name.is_empty() || name == "main" || name.starts_with("_amdgpu_")
 }
 
-/// A demangled name without its namespaces, template arguments, parameters and return type.
+/// A demangled name without its namespaces, template arguments, parameters and return type: what views show.
+/// Any other name stays as it is.
 ///
 /// ```
 /// use rgp_format::code::short_name;
 ///
 /// assert_eq!(short_name("void at::(anonymous namespace)::fill<4, float>(int, float*)"), "fill");
+/// assert_eq!(short_name("Bloom (wide)"), "Bloom (wide)");
 /// ```
 pub fn short_name(name: &str) -> String {
     let plain = name.replace("(anonymous namespace)", "");
-    let path = plain.split(['<', '(']).next().unwrap_or_default().trim_end();
+    let Some((path, rest)) = plain.find(['<', '(']).map(|at| plain.split_at(at)) else { return name.to_owned() };
+    // A demangler gives a return type only for a template. Profilers give a kernel's `void` in any case.
+    let is_signature = rest.contains(')') && (rest.starts_with('<') || !path.trim_start_matches("void ").contains(' '));
     let last = path.rsplit("::").next().unwrap_or_default().rsplit(' ').next().unwrap_or_default();
-    if last.is_empty() { name.to_owned() } else { last.to_owned() }
+    if is_signature && !last.is_empty() { last.to_owned() } else { name.to_owned() }
 }
 
 /// `None` unless `symbol` is a mangled C++ name.
@@ -112,6 +116,16 @@ mod tests {
         assert_eq!(demangle("_Z5saxpyIfEvPT_i").as_deref(), Some("void saxpy<float>(float*, int)"));
         assert_eq!(demangle("f"), None);
         assert_eq!(demangle("_Z"), None);
+    }
+
+    #[test]
+    fn only_signatures_are_made_short() {
+        for name in ["add(float*)", "void a::add(int) [clone .kd]", "unsigned int (anonymous namespace)::add<2>(int)"] {
+            assert_eq!(short_name(name), "add");
+        }
+        for name in ["add", "Shadow pass", "Post::Bloom", "Blur (wide)", "Wide blur(2)", "depth < 0.5", "(none)", ""] {
+            assert_eq!(short_name(name), name);
+        }
     }
 
     #[test]

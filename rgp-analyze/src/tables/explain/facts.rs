@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rgp_format::code::{is_generic_name, short_name};
+
 use super::shader;
 use super::shader::ShaderUse;
 use crate::columns::{Hash, Row, Rows, Table};
@@ -17,7 +19,7 @@ use crate::time::{TickUnit, Ticks};
 
 /// Counters describe an event only if most of what ran in its samples was its own.
 const MIN_OWN_SHARE: f64 = 0.75;
-/// A C++ kernel's name can fill a screen.
+/// A generated kernel's name can fill a screen.
 const MAX_NAME_CHARS: usize = 60;
 
 /// What tells the events of one pipeline from others. The kernels of a HIP module share its hash, but not their names.
@@ -115,7 +117,7 @@ impl<'a> Facts<'a> {
 
     /// What a title calls a `part` of an event, such as its pixel shader. A kernel goes by its name.
     pub(super) fn subject(&self, part: &str, number: u32) -> String {
-        let is_telling = |name: &&str| !rgp_format::code::is_generic_name(name);
+        let is_telling = |name: &&str| !is_generic_name(name);
         let kernel = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref()).filter(is_telling);
         // The driver's own copies and clears are best known by the call that caused them.
         let is_drivers =
@@ -123,7 +125,7 @@ impl<'a> Facts<'a> {
         let label =
             self.event(number).and_then(|event| event.call.as_deref().filter(is_drivers).or(event.region.as_deref()));
         match (kernel, label) {
-            (Some(kernel), _) => format!("`{}`", shortened(kernel)),
+            (Some(kernel), _) => format!("`{}`", shortened(&short_name(kernel))),
             (None, Some(label)) => format!("the {part} of `{}`", shortened(label)),
             (None, None) => format!("the {part} of event {number}"),
         }
@@ -140,6 +142,5 @@ impl<'a> Facts<'a> {
 }
 
 fn shortened(name: &str) -> String {
-    let name = name.strip_prefix("void ").unwrap_or(name);
     name.char_indices().nth(MAX_NAME_CHARS).map_or(name.into(), |(end, _)| format!("{}…", &name[..end]))
 }
