@@ -11,7 +11,7 @@ use crate::sqtt::registers::context::{self, ContextLayout};
 use crate::sqtt::registers::shader::{self, ShaderLayout};
 
 /// A generation of AMD's graphics IP.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Gfx {
     /// GCN 3 and 4: Fiji, Polaris.
@@ -68,6 +68,7 @@ impl Gfx {
 
     /// What is particular to it.
     #[inline]
+    #[doc(hidden)]
     pub const fn properties(self) -> &'static GfxProperties {
         match self {
             Self::Gfx8 => &GfxProperties {

@@ -1,19 +1,7 @@
-//! Files, and the one [`Profile`] that every container is read into.
+//! The containers of a capture.
 //!
-//! [`Source`] opens any input by its content, and gives its [`Profile`], [`Counters`] and [`ChunkInfo`]s. Damage that
-//! leaves something readable is a [`Problem`] in the profile; all else is an [`ContainerError`].
-//!
-//! ```no_run
-//! use rgp_format::container::Source;
-//!
-//! let profile = Source::open("frame.rgp")?.profile()?;
-//! for stream in &profile.streams {
-//!     println!("engine {}: {} bytes of tokens", stream.engine, stream.bytes.len());
-//! }
-//! # Ok::<(), rgp_format::container::ContainerError>(())
-//! ```
-//!
-//! Beneath it, [`legacy`] and [`rdf`] parse the two `.rgp` containers from a byte slice without copying.
+//! [`legacy`] and [`rdf`] parse the two kinds of `.rgp` file from a byte slice without copying, and [`records`] has the
+//! structs that both use. A size in a file is checked before it is used, and bytes that do not fit give [`Malformed`].
 
 mod archive;
 mod att;
@@ -33,10 +21,20 @@ mod source;
 mod storage;
 mod system;
 
-pub use att::ProfiledDispatch;
-pub use counters::{Counter, Counters};
-pub use error::{ContainerError, ContainerErrorKind, Malformed};
+pub use error::Malformed;
 pub use parse::{Array, FixedText};
-pub use profile::*;
-pub use source::{ChunkInfo, INCOMPLETE_MARKER, Source};
-pub use system::{Api, ApiInfo, CpuInfo, Date, GpuInfo, InstructionTrace};
+pub use system::Date;
+
+// For our other crates: `Source` opens any input by its content, and reads it into the one `Profile`.
+#[doc(hidden)]
+pub use self::{
+    att::ProfiledDispatch,
+    counters::{Counter, Counters},
+    error::{ContainerError, ContainerErrorKind},
+    profile::{
+        ApiQueue, Calibration, Container, Correlation, LoaderEvent, MeasuredWork, Measurement, Problem, Producer,
+        Profile, QueueEvent, QueueEventKind, StoredElf, Stream,
+    },
+    source::{ChunkInfo, INCOMPLETE_MARKER, Source},
+    system::{Api, ApiInfo, CpuInfo, GpuInfo, InstructionTrace},
+};

@@ -37,8 +37,13 @@ pub struct FieldReader {
 impl FieldReader {
     /// For a generation of RDNA.
     pub fn new(gfx: Gfx) -> Self {
-        let inst = if gfx == Gfx::Gfx12 { (6, 0x3FFF) } else { (7, 0x1FFF) };
-        Self { inst, slots: if gfx == Gfx::Gfx10_1 { 0xF_FFFF } else { 0xFFFF } }
+        match gfx {
+            Gfx::Gfx10_1 => Self { inst: (7, 0x1FFF), slots: 0xF_FFFF },
+            Gfx::Gfx8 | Gfx::Gfx9 | Gfx::Gfx10_3 | Gfx::Gfx11 | Gfx::Gfx11_5 => {
+                Self { inst: (7, 0x1FFF), slots: 0xFFFF }
+            }
+            Gfx::Gfx12 => Self { inst: (6, 0x3FFF), slots: 0xFFFF },
+        }
     }
 
     /// The mask of a WAVE_READY token, which is the next commonest.

@@ -33,7 +33,10 @@ pub(super) mod samples;
 use std::borrow::Cow;
 
 pub use chunks::RdfChunk;
-pub use layouts::*;
+pub use layouts::{
+    CodeObjectCorrelation, DerivedSession, PerGpu, ProcessInfo, RdfApiInfo, RdfAsicInfo, RdfCodeObject,
+    RdfDerivedRecord, RdfQueueEvent, SpmSession, SqttData, SqttHeader, StringTable, TraceFailure, UserMarkerHistory,
+};
 
 use super::parse::{Array, FixedText, at, record, span};
 use super::{Malformed, limits};
