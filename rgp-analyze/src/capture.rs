@@ -187,6 +187,16 @@ impl Capture {
         self.rows()
     }
 
+    /// The table `ledger`.
+    pub fn ledger(&self) -> Result<Rows<tables::LedgerEntry>, Error> {
+        self.rows()
+    }
+
+    /// The table `queues`.
+    pub fn queues(&self) -> Result<Rows<tables::QueueUse>, Error> {
+        self.rows()
+    }
+
     /// The table `regions`.
     pub fn regions(&self) -> Result<Rows<tables::Region>, Error> {
         self.rows()
@@ -219,6 +229,11 @@ impl Capture {
 
     /// The table `submits`.
     pub fn submits(&self) -> Result<Rows<tables::Submit>, Error> {
+        self.rows()
+    }
+
+    /// The table `system`.
+    pub fn system(&self) -> Result<Rows<tables::SystemFact>, Error> {
         self.rows()
     }
 

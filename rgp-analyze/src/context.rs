@@ -10,6 +10,7 @@ use crate::decode::streams::decode;
 use crate::error::{Error, ErrorKind};
 use crate::graphics::pass_costs::{PassCost, pass_costs};
 use crate::graphics::state::GraphicsState;
+use crate::ledger::data::Ledger;
 use crate::monitor::Monitor;
 use crate::query::Query;
 use crate::selection::Selection;
@@ -28,6 +29,7 @@ pub(crate) struct Context {
     timing: TimingCache,
     graphics: OnceLock<GraphicsState>,
     pass_costs: OnceLock<Vec<PassCost>>,
+    ledger: OnceLock<Option<Ledger>>,
 }
 
 impl Context {
@@ -41,6 +43,7 @@ impl Context {
             timing: TimingCache::default(),
             graphics: OnceLock::new(),
             pass_costs: OnceLock::new(),
+            ledger: OnceLock::new(),
         })
     }
 
@@ -107,6 +110,12 @@ impl Context {
     /// By pass. The first use goes through all waves again.
     pub(crate) fn pass_costs(&self) -> Result<&[PassCost], Error> {
         Ok(once(&self.pass_costs, || Ok(pass_costs(self.timeline()?, self.graphics()?)))?)
+    }
+
+    /// The ledger of the whole span, if the capture has one. The first use goes through all waves again.
+    pub(crate) fn ledger(&self) -> Result<Option<&Ledger>, Error> {
+        let timeline = self.timeline()?;
+        Ok(once(&self.ledger, || Ok(Ledger::new(timeline, timeline.busy.hull().unwrap_or_default())))?.as_ref())
     }
 
     /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.

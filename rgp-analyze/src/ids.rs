@@ -119,6 +119,10 @@ id! {
     LabelId
 }
 id! {
+    /// A command buffer among those that one trace saw start.
+    BufferId
+}
+id! {
     /// A cohort of waves among those of one trace.
     CohortId
 }

@@ -26,6 +26,7 @@ mod diagnostics;
 mod error;
 mod graphics;
 mod ids;
+mod ledger;
 mod monitor;
 mod named_enum;
 mod parallel;

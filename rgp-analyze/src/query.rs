@@ -17,6 +17,9 @@ pub struct Query {
     pub(crate) to_ns: Option<i64>,
     pub(crate) event: Option<u32>,
     pub(crate) kernel: Option<String>,
+    pub(crate) frame: Option<u64>,
+    pub(crate) queue: Option<String>,
+    pub(crate) pipeline: Option<String>,
     /// See [`in_ticks`](Self::in_ticks).
     pub(crate) wants_ticks: bool,
     /// The options of particular tables, by name, as text.
@@ -47,6 +50,8 @@ pub enum Takes {
     Time,
     /// A pattern with `*` and `?`.
     Pattern,
+    /// A hash in hexadecimal, or its first digits.
+    Hash,
     /// One of these words.
     Choice(&'static [&'static str]),
 }
@@ -71,6 +76,9 @@ impl TableOption {
             Takes::Pattern,
             "Only work that ran a kernel or shader whose name matches, such as '*gemm*'",
         ),
+        Self::new("frame", Takes::Number, "Only this frame, counting presents from 0"),
+        Self::new("queue", Takes::Pattern, "Only work on a hardware queue whose name or kind matches, such as compute"),
+        Self::new("pipeline", Takes::Hash, "Only work of the pipeline with this hash, or its first digits"),
     ];
 }
 
@@ -102,6 +110,22 @@ impl Query {
         Self { kernel: Some(pattern.into()), ..self }
     }
 
+    /// Only this frame, as the column `frame` of `events` counts them.
+    pub fn frame(self, frame: u64) -> Self {
+        Self { frame: Some(frame), ..self }
+    }
+
+    /// Only work on a hardware queue whose name matches `pattern`, such as `compute 1.0`, or whose kind does: `graphics`
+    /// or `compute`. Patterns are as for [`region`](Self::region).
+    pub fn queue(self, pattern: impl Into<String>) -> Self {
+        Self { queue: Some(pattern.into()), ..self }
+    }
+
+    /// Only work of the pipeline with this [`Hash`](crate::Hash), or of those whose hash begins with these hexadecimal digits.
+    pub fn pipeline(self, hash: impl ToString) -> Self {
+        Self { pipeline: Some(hash.to_string()), ..self }
+    }
+
     /// Sets a filter or one of a table's [`options`](crate::tables::TableInfo::options) by name, as in
     /// `set("by", "region")`. Whether the table takes the option is checked when it is asked for.
     pub fn set(mut self, option: &str, value: impl ToString) -> Result<Self, Error> {
@@ -109,6 +133,9 @@ impl Query {
         Ok(match option {
             "region" => self.region(value),
             "kernel" => self.kernel(value),
+            "queue" => self.queue(value.trim()),
+            "pipeline" => self.pipeline(value),
+            "frame" => self.frame(value.trim().parse().map_err(|_| refuse(option, &value, "a whole number from 0"))?),
             "from" => self.from_ns(units::parse_duration(&value)?),
             "to" => self.to_ns(units::parse_duration(&value)?),
             "event" => self.event(value.trim().parse().map_err(|_| refuse(option, &value, "a whole number from 0"))?),
@@ -121,11 +148,16 @@ impl Query {
 
     /// Whether any filter is set.
     pub fn is_filtered(&self) -> bool {
-        self.region.is_some()
-            || self.from_ns.is_some()
-            || self.to_ns.is_some()
-            || self.event.is_some()
+        self.region.is_some() || self.from_ns.is_some() || self.to_ns.is_some() || self.chooses_events()
+    }
+
+    /// Whether a filter other than those of labels and times is set.
+    pub(crate) fn chooses_events(&self) -> bool {
+        self.event.is_some()
             || self.kernel.is_some()
+            || self.frame.is_some()
+            || self.queue.is_some()
+            || self.pipeline.is_some()
     }
 
     /// The value of a table's option, in lower case.
@@ -192,6 +224,33 @@ impl Query {
 
 fn refuse(option: &str, value: &str, wanted: &str) -> Error {
     Error::new(ErrorKind::Usage, option, format!("`{value}` will not do; give {wanted}"))
+}
+
+/// The first digits of a hash, as [`Query::pipeline`] takes them.
+pub(crate) struct HashPrefix {
+    value: u64,
+    digits: u32,
+}
+
+impl HashPrefix {
+    pub(crate) fn parse(text: &str) -> Result<Self, Error> {
+        let lower = text.trim().to_lowercase();
+        let digits = lower.strip_prefix("0x").unwrap_or(&lower);
+        let is_hash = digits.len() <= 16 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match u64::from_str_radix(digits, 16) {
+            Ok(value) if is_hash => Ok(Self { value, digits: digits.len() as u32 }),
+            _ => Err(refuse(
+                "pipeline",
+                text,
+                "a hash as `pipelines` lists it, or its first digits; `kernel` takes a name",
+            )),
+        }
+    }
+
+    /// Other tools print a whole hash without its leading zeros.
+    pub(crate) fn matches(&self, hash: u64) -> bool {
+        hash >> (64 - 4 * self.digits) == self.value || hash == self.value
+    }
 }
 
 /// A pattern of [`Query::region`].

@@ -2,10 +2,11 @@
 
 use rgp_format::Stage;
 use rgp_format::code::{Shader, short_name};
+use rgp_format::sqtt::Queue;
 
 use crate::error::{Error, ErrorKind};
 use crate::ids::{EventNumber, RegionId};
-use crate::query::{Query, RegionPattern};
+use crate::query::{HashPrefix, Query, RegionPattern};
 use crate::span::Span;
 use crate::time::{Nanos, TickUnit, Ticks};
 use crate::timeline::data::Timeline;
@@ -19,7 +20,12 @@ pub(crate) struct Selection<'a> {
     regions: Option<Vec<bool>>,
     /// Whether each event ran a kernel whose name matches; `None` without a pattern.
     kernels: Option<Vec<bool>>,
+    /// Whether each queue matches, by its index; `None` without a pattern.
+    queues: Option<[bool; Queue::COUNT]>,
     event: Option<EventNumber>,
+    frame: Option<u64>,
+    pipeline: Option<HashPrefix>,
+    chooses_events: bool,
     is_filtered: bool,
     wants_ticks: bool,
 }
@@ -50,13 +56,16 @@ impl<'a> Selection<'a> {
             end: query.to_ns.map_or(Span::ALWAYS.end, bound),
         };
         let kernels = query.kernel.as_deref().map(|pattern| match_kernels(timeline, &RegionPattern::new(pattern)));
-        let event = query.event.map(EventNumber::new);
         Ok(Self {
             timeline,
             window,
             regions,
             kernels,
-            event,
+            queues: query.queue.as_deref().map(|pattern| match_queues(timeline, &RegionPattern::new(pattern))),
+            event: query.event.map(EventNumber::new),
+            frame: query.frame,
+            pipeline: query.pipeline.as_deref().map(HashPrefix::parse).transpose()?,
+            chooses_events: query.chooses_events(),
             is_filtered: query.is_filtered(),
             wants_ticks: query.wants_ticks,
         })
@@ -75,11 +84,25 @@ impl<'a> Selection<'a> {
 
     /// Whether the filters name events, and not only times.
     pub(crate) fn names_events(&self) -> bool {
-        self.regions.is_some() || self.kernels.is_some() || self.event.is_some()
+        self.regions.is_some() || self.chooses_events
     }
 
-    pub(crate) fn names_one_event(&self) -> bool {
-        self.event.is_some()
+    /// Whether the filters keep a label with no event in it, which was pushed on `queue` in `frame`.
+    pub(crate) fn keeps_empty_label(&self, queue: Queue, frame: Option<u64>) -> bool {
+        let names_work = self.event.is_some() || self.kernels.is_some() || self.pipeline.is_some();
+        !names_work && self.keeps_queue(Some(queue)) && self.keeps_frame(frame)
+    }
+
+    fn keeps_queue(&self, queue: Option<Queue>) -> bool {
+        self.queues.is_none_or(|matches| queue.is_some_and(|queue| matches[queue.index()]))
+    }
+
+    fn keeps_frame(&self, frame: Option<u64>) -> bool {
+        self.frame.is_none() || self.frame == frame
+    }
+
+    fn keeps_pipeline(&self, pipeline: Option<u64>) -> bool {
+        self.pipeline.as_ref().is_none_or(|prefix| pipeline.is_some_and(|hash| prefix.matches(hash)))
     }
 
     pub(crate) fn keeps_region(&self, region: Option<RegionId>) -> bool {
@@ -88,12 +111,20 @@ impl<'a> Selection<'a> {
 
     /// Whether it keeps an event, or with `None` the waves of none.
     pub(crate) fn keeps(&self, number: impl Into<Option<EventNumber>>) -> bool {
-        let Some(number) = number.into() else { return !self.names_events() };
+        let number = number.into();
+        self.names(number) && number.is_none_or(|number| self.window.touches(self.timeline.events[number].span))
+    }
+
+    /// The same, whatever its time.
+    pub(crate) fn names(&self, number: Option<EventNumber>) -> bool {
+        let Some(number) = number else { return !self.names_events() };
         let event = &self.timeline.events[number];
         self.event.is_none_or(|only| only == number)
             && self.keeps_region(event.region)
             && self.kernels.as_ref().is_none_or(|matches| matches[number])
-            && self.window.touches(event.span)
+            && self.keeps_queue(event.queue)
+            && self.keeps_frame(event.frame)
+            && self.keeps_pipeline(event.pipeline)
     }
 
     pub(crate) fn events(&self) -> impl Iterator<Item = (EventNumber, &'a TimelineEvent)> + Clone {
@@ -105,6 +136,21 @@ impl<'a> Selection<'a> {
         self.kernels.as_ref().is_some_and(|matches| !matches.contains(&true))
     }
 
+    /// Whether there is a pattern for queues, and none with an event matches it.
+    pub(crate) fn matches_no_queue(&self) -> bool {
+        self.queues.is_some_and(|matches| !matches.contains(&true))
+    }
+
+    /// Whether a frame is asked for, and no event lies in it.
+    pub(crate) fn matches_no_frame(&self) -> bool {
+        self.frame.is_some() && !self.timeline.events.iter().any(|event| self.keeps_frame(event.frame))
+    }
+
+    /// Whether a pipeline is asked for, and no event ran it.
+    pub(crate) fn matches_no_pipeline(&self) -> bool {
+        self.pipeline.is_some() && !self.timeline.events.iter().any(|event| self.keeps_pipeline(event.pipeline))
+    }
+
     /// Whether there is a pattern for labels, and no label matches it.
     pub(crate) fn matches_no_label(&self) -> bool {
         self.regions.as_ref().is_some_and(|matches| !matches.contains(&true))
@@ -113,6 +159,16 @@ impl<'a> Selection<'a> {
 
 pub(crate) fn has_matching_name(shader: &Shader, pattern: &RegionPattern) -> bool {
     pattern.matches(shader.name(), &shader.short_name()) || pattern.matches(shader.symbol(), shader.symbol())
+}
+
+/// For each queue with an event, whether its name or its kind matches.
+fn match_queues(timeline: &Timeline, pattern: &RegionPattern) -> [bool; Queue::COUNT] {
+    let mut used = [None; Queue::COUNT];
+    for queue in timeline.events.iter().filter_map(|event| event.queue) {
+        used[queue.index()] = Some(queue);
+    }
+    let kind = |queue: Queue| if queue.is_compute() { "compute" } else { "graphics" };
+    used.map(|queue| queue.is_some_and(|queue| pattern.matches(&queue.to_string(), kind(queue))))
 }
 
 /// For each event, whether the name of one of its shaders matches.

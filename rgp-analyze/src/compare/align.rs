@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
-use crate::compare::label_matching::form;
 use crate::compare::run_profile::{ComparedEvent, PipelineId, digest};
+use crate::timeline::label_names::fold_numbers;
 
 struct AlignmentPass {
     /// Events with the same key are alike. Those without one sit the pass out.
@@ -47,7 +47,7 @@ const PASSES: [AlignmentPass; 8] = [
     AlignmentPass { key: |event| Some(digest((event.kind, &event.call, event.code))), follows_moves: false },
     // Other code and size. Generated kernels have their shapes in their names.
     AlignmentPass {
-        key: |event| Some(digest((event.region, event.kind, event.name.as_deref().map(form)))),
+        key: |event| Some(digest((event.region, event.kind, event.name.as_deref().map(fold_numbers)))),
         follows_moves: false,
     },
 ];

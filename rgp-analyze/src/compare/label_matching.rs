@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::timeline::label_names::fold_numbers;
+
 pub(super) type RegionId = usize;
 
 /// One push of a label.
@@ -32,20 +34,6 @@ pub(super) struct LabelMatcher {
     families: HashMap<(Option<RegionId>, String), Vec<RegionId>>,
 }
 
-/// A name with `#` for each number, be it decimal or hexadecimal.
-pub(super) fn form(name: &str) -> String {
-    let mut form = String::new();
-    let mut rest = name;
-    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
-        form.extend([&rest[..start], "#"]);
-        rest = match rest[start..].strip_prefix("0x") {
-            Some(digits) => digits.trim_start_matches(|c: char| c.is_ascii_hexdigit()),
-            None => rest[start..].trim_start_matches(|c: char| c.is_ascii_digit()),
-        };
-    }
-    form + rest
-}
-
 impl LabelMatcher {
     /// The region of each path of one run.
     pub(super) fn resolve(&mut self, labels: &[LabelPush]) -> HashMap<Arc<str>, RegionId> {
@@ -54,7 +42,7 @@ impl LabelMatcher {
         let mut seen = HashSet::new();
         for label in labels.iter().filter(|label| seen.insert(&label.path)) {
             let parent = label.path.strip_suffix(&*label.name).and_then(|rest| rest.strip_suffix('/'));
-            families.entry((parent, form(&label.name))).or_default().push(label);
+            families.entry((parent, fold_numbers(&label.name))).or_default().push(label);
         }
         let mut regions: HashMap<Arc<str>, RegionId> = HashMap::new();
         for ((parent, form), members) in families {
@@ -108,8 +96,8 @@ impl LabelMatcher {
         let node = &self.nodes[region];
         match node.place {
             None => node.name.to_string(),
-            Some(0) => form(&node.name),
-            Some(place) => format!("{} ({})", form(&node.name), place + 1),
+            Some(0) => fold_numbers(&node.name),
+            Some(place) => format!("{} ({})", fold_numbers(&node.name), place + 1),
         }
     }
 

@@ -7,7 +7,7 @@ use rgp_format::container::{Api, LoaderEvent, Producer, Profile};
 use rgp_format::marker::{BarrierActions, BarrierReason, EventMarker, Transitions};
 use rgp_format::sqtt::{DispatchFlags, Program, Queue};
 
-use crate::ids::{CommandId, LabelId};
+use crate::ids::{BufferId, CommandId, LabelId};
 use crate::time::Cycles;
 
 /// Labels may nest this deep. Real frames reach about ten.
@@ -21,6 +21,8 @@ pub(crate) struct QueueCommand {
     pub(crate) issued: Cycles,
     /// The innermost open label.
     pub(crate) label: Option<LabelId>,
+    /// The innermost open command buffer.
+    pub(crate) buffer: Option<BufferId>,
     /// Its one-shot labels and kernel name.
     pub(crate) name: Option<Arc<str>>,
     /// The barrier that it works for, or the event whose marker it shares.
@@ -113,6 +115,15 @@ pub(crate) struct PushedLabel {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub(crate) struct StartedBuffer {
+    /// As its markers state it.
+    pub(crate) id: u32,
+    /// The outermost buffer around a secondary one.
+    pub(crate) primary: Option<BufferId>,
+    pub(crate) start: Cycles,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct UnfinishedWork {
     pub(crate) command: CommandId,
     /// Its queue has marker events, so the lack of one behind it means something.
@@ -124,6 +135,7 @@ pub(crate) struct UnfinishedWork {
 pub(crate) struct CommandList {
     pub(crate) commands: Vec<QueueCommand>,
     pub(crate) labels: Vec<PushedLabel>,
+    pub(crate) buffers: Vec<StartedBuffer>,
     /// The command of each dispatch that the graphics pipe issued.
     pub(crate) graphics_dispatches: Vec<CommandId>,
     /// The time of the first initiator of a draw or dispatch, which all engines see at once.

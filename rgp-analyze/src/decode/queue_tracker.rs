@@ -11,10 +11,10 @@ use rgp_format::{Gfx, Stage};
 
 use super::commands::{
     BarrierCommand, BarrierEnd, CommandBody, CommandList, MAX_LABEL_DEPTH, MarkerDialect, Programs, PushedLabel,
-    QueueCommand, UnfinishedWork, WorkCommand,
+    QueueCommand, StartedBuffer, UnfinishedWork, WorkCommand,
 };
 use super::open_barriers::OpenBarriers;
-use crate::ids::{CommandId, LabelId};
+use crate::ids::{BufferId, CommandId, LabelId};
 use crate::time::Cycles;
 
 /// The hash that AMD's drivers bind for their internal pipelines.
@@ -41,7 +41,7 @@ struct Announced {
 }
 
 struct OpenBuffer {
-    id: u32,
+    started: BufferId,
     has_work: bool,
 }
 
@@ -131,13 +131,7 @@ impl QueueTracker {
     pub(super) fn take_marker(&mut self, log: &mut CommandList, marker: Marker, now: Cycles) {
         match marker {
             Marker::Event(marker) => self.announce(log, marker, now),
-            Marker::BufferStart(id) => {
-                self.buffers.push(OpenBuffer { id, has_work: false });
-                if !self.queue.is_compute() {
-                    self.announced.clear();
-                }
-                self.change_buffer();
-            }
+            Marker::BufferStart(id) => self.start_buffer(log, id, now),
             Marker::BufferEnd(_) => {
                 self.buffers.pop();
                 self.change_buffer();
@@ -163,7 +157,7 @@ impl QueueTracker {
                 let message = format!("a label has {bytes} bytes, and the limit is {MAX_LABEL_BYTES}; shorten it");
                 log.past_limit = Some(message);
             }
-            Marker::Bind(bind) => self.bind(bind),
+            Marker::Bind(bind) => self.bind(log, bind),
             Marker::Loader(event) => log.loads.push(event),
             Marker::RealtimeRate(hz) => log.realtime_hz = (hz > 0).then_some(hz),
             Marker::Unknown(_) => log.unknown_markers += 1,
@@ -183,6 +177,16 @@ impl QueueTracker {
         }
         self.announced.push_back(Announced { command, bound: self.bound });
         self.event_buffer = Some(marker.buffer);
+    }
+
+    fn start_buffer(&mut self, log: &mut CommandList, id: u32, now: Cycles) {
+        let primary = self.buffers.first().map(|buffer| buffer.started);
+        self.buffers.push(OpenBuffer { started: BufferId::next_in(&log.buffers), has_work: false });
+        log.buffers.push(StartedBuffer { id, primary, start: now });
+        if !self.queue.is_compute() {
+            self.announced.clear();
+        }
+        self.change_buffer();
     }
 
     /// Binds and markers last no longer than their command buffer, and a secondary one inherits nothing.
@@ -229,9 +233,9 @@ impl QueueTracker {
         }
     }
 
-    fn bind(&mut self, bind: BindMarker) {
+    fn bind(&mut self, log: &CommandList, bind: BindMarker) {
         self.barriers.program_went_on();
-        let buffer = self.buffers.last().map(|buffer| buffer.id).or(self.event_buffer);
+        let buffer = self.buffers.last().map(|buffer| log.buffers[buffer.started].id).or(self.event_buffer);
         let pipeline = Some(bind.hash).filter(|&hash| hash != INTERNAL_PIPELINE);
         match bind.point(buffer) {
             BindPoint::Graphics => self.bound.graphics = pipeline,
@@ -256,6 +260,7 @@ impl QueueTracker {
             queue: self.queue,
             issued,
             label,
+            buffer: self.buffers.last().map(|buffer| buffer.started),
             name,
             parent: self.barriers.innermost(),
             body,

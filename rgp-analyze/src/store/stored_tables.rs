@@ -59,6 +59,8 @@ pub(super) const STORED_TABLES: &[StoredTable] = &[
     StoredTable::plain("passes"),
     StoredTable::plain("targets"),
     StoredTable::plain("context_rolls"),
+    StoredTable::plain("ledger"),
+    StoredTable::plain("queues"),
     StoredTable { by: Some("capture"), ..StoredTable::plain("counters") },
     StoredTable { source: "counters", by: Some("region"), ..StoredTable::plain("region_counters") },
     StoredTable::timed("mix"),

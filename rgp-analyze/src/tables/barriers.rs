@@ -1,10 +1,13 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::notes;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
+use crate::ledger::data::BarrierCost;
 use crate::query::Query;
+use crate::time::Ticks;
 use crate::timeline::event::EventDetail;
 
 table! {
@@ -23,8 +26,15 @@ table! {
         end_ns: Option<i64> [Ns],
         /// From start to end. This includes waiting for earlier work, so it is not the barrier's cost.
         duration_ns: Option<i64> [Ns],
-        /// Its cost: the part of the duration in which no wave of any queue ran.
+        /// Its whole cost, in nanoseconds of all wave slots: what the ledger charges to it, and the slots that its own work
+        /// filled. These add up. Null where the GPU's size is not known.
+        cost_ns: Option<i64> [Ns],
+        /// The part of the duration in which no wave of any queue ran.
         exposed_ns: Option<i64> [Ns],
+        /// The slots that stood empty while it waited for the last waves before it: its `drain` in the ledger.
+        drain_ns: Option<i64> [Ns],
+        /// The `attributed_ns` of the work inside it, such as a decompression.
+        own_work_ns: Option<i64> [Ns],
         /// What it waited for, joined by `, `: `all`, `vs`, `ps`, `cs`, `prefetch`, `dma`, `timestamp`.
         waits: Option<Arc<str>>,
         /// The caches that it wrote back: `L2`, `colour`, `depth`.
@@ -44,10 +54,19 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let timeline = selection.timeline;
     let api = context.profile()?.api.as_ref().map(|info| info.api);
+    let has_barriers = selection.events().any(|(_, event)| matches!(event.detail, EventDetail::Barrier(_)));
+    let ledger = if has_barriers { context.ledger()? } else { None };
+    let mut own_work = HashMap::<_, Ticks>::new();
+    for event in &timeline.events {
+        if let Some(barrier) = timeline.barrier_served_by(event) {
+            *own_work.entry(barrier).or_default() += event.activity.attributed;
+        }
+    }
     let rows = selection.events().filter_map(|(number, event)| {
         let EventDetail::Barrier(barrier) = event.detail else { return None };
         let span = barrier.end.map(|_| event.span);
         let actions = barrier.end.map(|end| end.actions);
+        let cost = span.and(ledger).and_then(|ledger| ledger.barrier(number));
         Some(Barrier {
             event: number.get(),
             region: timeline.region_path(event),
@@ -55,6 +74,9 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             start_ns: selection.ns(event.span.start),
             end_ns: selection.ns(span.map(|span| span.end)),
             duration_ns: selection.ns(span.map(|span| span.len())),
+            cost_ns: selection.ns(cost.map(BarrierCost::whole)),
+            drain_ns: selection.ns(cost.map(|cost| cost.drain)),
+            own_work_ns: selection.ns(own_work.get(&number).copied().unwrap_or_default()),
             exposed_ns: selection.ns(span.map(|span| span.len() - timeline.busy.covers(span))),
             waits: actions.map(|actions| list(actions.waits())),
             flushes: actions.map(|actions| list(actions.flushes())),

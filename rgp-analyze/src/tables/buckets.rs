@@ -48,6 +48,10 @@ impl TimeBuckets {
         Ok(Self { edges })
     }
 
+    pub(super) fn edges(&self) -> &[Ticks] {
+        &self.edges
+    }
+
     pub(super) fn len(&self) -> usize {
         self.edges.len() - 1
     }

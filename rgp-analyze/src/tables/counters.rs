@@ -51,7 +51,8 @@ table! {
         few_samples: Option<bool>,
         /// Only for events and regions: their attributed time over the busy time of their samples.
         own_share: Option<f64> [Share],
-        /// Only for events and regions: other events' waves took more than 1 % of their samples' busy time.
+        /// Only for events and regions: other events' waves took over a quarter of their samples' busy time, so the value
+        /// says little about them alone.
         shared: Option<bool>,
         /// Not by sample: the value is a mean of rates because the file lacks their components, or the samples miss
         /// part of the work, or an event's waves are `approximate` or not `complete`.
@@ -186,8 +187,9 @@ pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Resu
 }
 
 const FEW_SAMPLES: u64 = 8;
-/// With at least this share of its samples, work is not called shared: any neighbour reaches into the samples at its edges.
-const ALONE: f64 = 0.99;
+/// With this share of its samples, work is not called shared. In a frame some neighbour always overlaps it, or reaches
+/// into the samples at its edges.
+const MIN_OWN_SHARE: f64 = 0.75;
 /// The columns that differ among the counters of a group.
 const PER_COUNTER: [&str; 5] = ["counter", "unit", "value", "bytes_per_second", "peak_share"];
 
@@ -262,7 +264,7 @@ fn row(selection: &Selection, group: &Group, counter: &Arc<str>, unit: &Arc<str>
         samples: Some(group.samples),
         few_samples: Some(group.samples < FEW_SAMPLES),
         own_share: group.own_share,
-        shared: group.own_share.map(|own| own < ALONE),
+        shared: group.own_share.map(|own| own < MIN_OWN_SHARE),
         approximate: Some(group.is_approximate),
     }
 }

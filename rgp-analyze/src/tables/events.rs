@@ -75,10 +75,15 @@ macro_rules! event_table {
                 complete: bool,
                 /// `INTEL_MEASURE` only: the log's `count`, whose meaning depends on `call`.
                 count: Option<u64>,
-                /// `INTEL_MEASURE` only: the number of images acquired before it.
+                /// The presents before it, counted from the first event on; null without queue events. In an
+                /// `INTEL_MEASURE` log, the number of images acquired before it.
                 frame: Option<u64>,
                 /// `INTEL_MEASURE` only: the number of its command buffer.
                 batch: Option<u64>,
+                /// The id that the driver gave its command buffer. A secondary buffer has its own.
+                command_buffer: Option<u32>,
+                /// The row of `submits` that ran it, counted from 0 with presents and semaphores.
+                submit: Option<u32>,
             ]
         }
     };
@@ -242,8 +247,10 @@ impl<'a> EventRows<'a> {
             approximate: event.is_approximate,
             complete: event.is_complete,
             count: measured.map(|row| row.count),
-            frame: measured.map(|row| row.frame),
+            frame: event.frame,
             batch: measured.map(|row| row.batch),
+            command_buffer: event.command_buffer(),
+            submit: event.submit,
         }
     }
 }

@@ -16,6 +16,17 @@ pub(super) fn say_why_empty(selection: &Selection, table: Table, absent: &str) -
             "no label matches the pattern; `regions` lists them, and `*` stands for any text".into()
         } else if selection.matches_no_kernel() {
             "no kernel that ran matches the pattern; `pipelines` lists them, and `*` stands for any text".into()
+        } else if selection.matches_no_queue() {
+            "no queue with events matches the pattern; `queues` lists them".into()
+        } else if selection.matches_no_pipeline() {
+            "no pipeline that ran has this hash; `pipelines` lists them".into()
+        } else if selection.matches_no_frame() {
+            let frames = selection.timeline.events.iter().filter_map(|event| event.frame);
+            match frames.clone().min().zip(frames.max()) {
+                Some((first, last)) if first == last => format!("the capture has only frame {first}"),
+                Some((first, last)) => format!("no event lies in this frame; the capture has frames {first} to {last}"),
+                None => "the capture does not show its presents, so it has no frames".into(),
+            }
         } else if selection.is_filtered() {
             format!("there are no {absent} within the filters")
         } else if selection.timeline.container == Container::IntelMeasure {

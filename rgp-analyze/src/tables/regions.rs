@@ -1,15 +1,20 @@
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use rgp_format::sqtt::Queue;
 
 use super::notes;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
 use crate::ids::{EventNumber, RegionId};
-use crate::query::Query;
+use crate::query::{Query, TableOption, Takes};
 use crate::selection::Selection;
-use crate::span::Span;
+use crate::span::{Span, Spans};
 use crate::time::Ticks;
+use crate::timeline::data::Timeline;
 use crate::timeline::event::EventKind;
+use crate::timeline::label_names::fold_numbers;
 use crate::units::ratio;
 
 table! {
@@ -31,7 +36,7 @@ table! {
         start_ns: Option<i64> [Ns],
         /// The end of its last wave.
         end_ns: Option<i64> [Ns],
-        /// From start to end.
+        /// From start to end. By name, the time that lies within any of its pushes.
         duration_ns: Option<i64> [Ns],
         /// The sum of its events' `attributed_ns`. Those of the outermost regions and of the events outside them add up.
         attributed_ns: Option<i64> [Ns],
@@ -49,8 +54,20 @@ table! {
         approximate: bool,
         /// Every event inside it is `complete`.
         complete: bool,
+        /// The frame of its first event; by name, null if its pushes lie in several.
+        frame: Option<u64>,
+        /// The pushes of a label that the row sums: 1, unless by name.
+        pushes: u64,
+        /// Some of its work ran on another queue than the main one, which is the graphics queue if that has work.
+        other_queue: bool,
     }
 }
+
+pub(super) const OPTIONS: &[TableOption] = &[TableOption::new(
+    "by",
+    Takes::Choice(&["push", "name"]),
+    "A row for each push of a label (the default), or for all whose paths differ only in their numbers",
+)];
 
 /// The sums over the events of a region.
 #[derive(Clone, Copy, Default)]
@@ -68,6 +85,7 @@ struct RegionSums {
     is_approximate: bool,
     is_damaged: bool,
     is_selected: bool,
+    uses_other_queue: bool,
 }
 
 impl RegionSums {
@@ -85,6 +103,7 @@ impl RegionSums {
             is_approximate: self.is_approximate || more.is_approximate,
             is_damaged: self.is_damaged || more.is_damaged,
             is_selected: self.is_selected || more.is_selected,
+            uses_other_queue: self.uses_other_queue || more.uses_other_queue,
         };
     }
 }
@@ -93,9 +112,10 @@ impl RegionSums {
 fn kept_regions(selection: &Selection) -> impl Iterator<Item = (RegionId, RegionSums)> {
     let all = (0..).map(RegionId::new).zip(contents(selection));
     all.filter(|&(region, contents)| {
-        let pushed = Span::instant(selection.timeline.regions[region].pushed);
-        let is_empty_but_kept =
-            contents.first_event.is_none() && !selection.names_one_event() && selection.window.touches(pushed);
+        let label = &selection.timeline.regions[region];
+        let is_empty_but_kept = contents.first_event.is_none()
+            && selection.keeps_empty_label(label.queue, frame_of(selection.timeline, region, &contents))
+            && selection.window.touches(Span::instant(label.pushed));
         selection.keeps_region(Some(region)) && (contents.is_selected || is_empty_but_kept)
     })
 }
@@ -103,6 +123,7 @@ fn kept_regions(selection: &Selection) -> impl Iterator<Item = (RegionId, Region
 fn contents(selection: &Selection) -> Vec<RegionSums> {
     let timeline = selection.timeline;
     let mut contents = vec![RegionSums::default(); timeline.regions.len()];
+    let main_queue = main_queue(timeline);
     for (number, event) in timeline.numbered_events() {
         let Some(region) = event.region else { continue };
         let count = |kind| u64::from(event.kind == Some(kind));
@@ -119,6 +140,7 @@ fn contents(selection: &Selection) -> Vec<RegionSums> {
             is_approximate: event.is_approximate,
             is_damaged: !event.is_complete,
             is_selected: selection.keeps(number),
+            uses_other_queue: event.worked().is_some() && event.queue != main_queue,
         });
     }
     for (number, region) in RegionId::enumerate(&timeline.regions).rev() {
@@ -130,30 +152,122 @@ fn contents(selection: &Selection) -> Vec<RegionSums> {
     contents
 }
 
+/// Of the queues with work, the one that comes first in `queues`.
+fn main_queue(timeline: &Timeline) -> Option<Queue> {
+    let with_work = timeline.events.iter().filter(|event| event.worked().is_some());
+    with_work.filter_map(|event| event.queue).min_by_key(|queue| queue.index())
+}
+
+/// A label with no event goes with the next one, or else with the last.
+fn frame_of(timeline: &Timeline, region: RegionId, contents: &RegionSums) -> Option<u64> {
+    let events = &timeline.events;
+    let next = || events.partition_point(|event| event.issued < timeline.regions[region].pushed);
+    events.get(contents.first_event.map_or_else(next, EventNumber::index)).or(events.last())?.frame
+}
+
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let rows = kept_regions(&selection).map(|(number, contents)| {
-        let region = &selection.timeline.regions[number];
-        let span = contents.span.unwrap_or(Span::instant(region.pushed));
-        Region {
-            region: region.path.clone(),
-            name: region.name.clone(),
-            depth: region.depth.into(),
-            dispatches: contents.dispatches,
-            draws: contents.draws,
-            waves: contents.waves,
-            start_ns: selection.ns(span.start),
-            end_ns: selection.ns(span.end),
-            duration_ns: selection.ns(span.len()),
-            attributed_ns: selection.ns(contents.attributed),
-            barriers: contents.barriers,
-            occupancy: selection.timeline.occupancy(ratio(contents.wave_time, span.len())),
-            queue: region.queue.to_string().into(),
-            first_event: contents.first_event.map(EventNumber::get),
-            last_event: contents.last_event.map(EventNumber::get),
-            approximate: contents.is_approximate,
-            complete: !contents.is_damaged,
-        }
-    });
+    let rows = match query.option("by") {
+        Some("name") => by_name(&selection),
+        _ => kept_regions(&selection).map(|(region, contents)| row(&selection, region, &contents)).collect(),
+    };
     Ok(notes::table_of(&selection, rows, "debug labels"))
+}
+
+fn row(selection: &Selection, number: RegionId, contents: &RegionSums) -> Region {
+    let region = &selection.timeline.regions[number];
+    let span = contents.span.unwrap_or(Span::instant(region.pushed));
+    Region {
+        region: region.path.clone(),
+        name: region.name.clone(),
+        depth: region.depth.into(),
+        dispatches: contents.dispatches,
+        draws: contents.draws,
+        waves: contents.waves,
+        start_ns: selection.ns(span.start),
+        end_ns: selection.ns(span.end),
+        duration_ns: selection.ns(span.len()),
+        attributed_ns: selection.ns(contents.attributed),
+        barriers: contents.barriers,
+        occupancy: selection.timeline.occupancy(ratio(contents.wave_time, span.len())),
+        queue: region.queue.to_string().into(),
+        first_event: contents.first_event.map(EventNumber::get),
+        last_event: contents.last_event.map(EventNumber::get),
+        approximate: contents.is_approximate,
+        complete: !contents.is_damaged,
+        frame: frame_of(selection.timeline, number, contents),
+        pushes: 1,
+        other_queue: contents.uses_other_queue,
+    }
+}
+
+/// The pushes on one queue whose paths differ only in their numbers.
+struct LabelFamily {
+    parent: Option<usize>,
+    /// Their name, with `#` for its numbers if those vary.
+    name: Arc<str>,
+    children: Vec<usize>,
+    kept_pushes: Vec<(RegionId, RegionSums)>,
+}
+
+/// The families in order of their first pushes, and each region's.
+fn families(timeline: &Timeline) -> (Vec<LabelFamily>, Vec<usize>) {
+    let mut families: Vec<LabelFamily> = Vec::new();
+    let mut family_of: Vec<usize> = Vec::with_capacity(timeline.regions.len());
+    let mut by_key = HashMap::new();
+    for region in &timeline.regions {
+        let parent = region.parent.map(|parent| family_of[parent]);
+        let family = *by_key.entry((parent, region.queue, fold_numbers(&region.name))).or_insert(families.len());
+        if family == families.len() {
+            let name = region.name.clone();
+            families.push(LabelFamily { parent, name, children: Vec::new(), kept_pushes: Vec::new() });
+            if let Some(parent) = parent {
+                families[parent].children.push(family);
+            }
+        } else if families[family].name != region.name {
+            families[family].name = fold_numbers(&region.name).into();
+        }
+        family_of.push(family);
+    }
+    (families, family_of)
+}
+
+/// Each family comes before those inside it.
+fn by_name(selection: &Selection) -> Vec<Region> {
+    let (mut families, family_of) = families(selection.timeline);
+    for (region, contents) in kept_regions(selection) {
+        families[family_of[region]].kept_pushes.push((region, contents));
+    }
+    let outermost = families.iter().filter(|family| family.parent.is_none());
+    let mut pending: Vec<(&LabelFamily, Arc<str>)> =
+        outermost.rev().map(|family| (family, family.name.clone())).collect();
+    let mut rows = Vec::new();
+    while let Some((family, path)) = pending.pop() {
+        let inner = family.children.iter().rev().map(|&child| &families[child]);
+        pending.extend(inner.map(|child| (child, format!("{path}/{}", child.name).into())));
+        rows.extend(family_row(selection, family, path));
+    }
+    rows
+}
+
+fn family_row(selection: &Selection, family: &LabelFamily, path: Arc<str>) -> Option<Region> {
+    let timeline = selection.timeline;
+    let pushes = &family.kept_pushes;
+    let &(first, _) = pushes.first()?;
+    let mut sums = RegionSums::default();
+    for &(_, contents) in pushes {
+        sums.add(contents);
+    }
+    let duration = pushes.iter().filter_map(|(_, contents)| contents.span).collect::<Spans>().len();
+    let whole = row(selection, first, &sums);
+    let is_one_frame = pushes.iter().all(|(region, contents)| frame_of(timeline, *region, contents) == whole.frame);
+    Some(Region {
+        region: path,
+        name: family.name.clone(),
+        duration_ns: selection.ns(duration),
+        occupancy: timeline.occupancy(ratio(sums.wave_time, duration)),
+        frame: whole.frame.filter(|_| is_one_frame),
+        pushes: pushes.len() as u64,
+        ..whole
+    })
 }

@@ -1,9 +1,9 @@
 //! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
 
 use super::{
-    barriers, chunks, code, context_rolls, counters, diagnostics, events, explain, instructions, kernels, lines,
-    listings, loops, mix, occupancy, passes, pieces, pipelines, pipes, regions, shader_data, shaders, stages, states,
-    steps, submits, summary, targets, tokens, waves,
+    barriers, chunks, code, context_rolls, counters, diagnostics, events, explain, instructions, kernels, ledger,
+    lines, listings, loops, mix, occupancy, passes, pieces, pipelines, pipes, queues, regions, shader_data, shaders,
+    stages, states, steps, submits, summary, system, targets, tokens, waves,
 };
 use crate::columns::{Column, Row, Table};
 use crate::context::Context;
@@ -20,13 +20,16 @@ const TABLES: &[TableInfo] = &[
     TableInfo::of::<targets::RenderTarget>(targets::build, &[]),
     TableInfo::of::<context_rolls::ContextRoll>(context_rolls::build, &[]),
     TableInfo::of::<barriers::Barrier>(barriers::build, &[]),
-    TableInfo::of::<regions::Region>(regions::build, &[]),
+    TableInfo::of::<ledger::LedgerEntry>(ledger::build, ledger::OPTIONS),
+    TableInfo::of::<queues::QueueUse>(queues::build, &[]),
+    TableInfo::of::<regions::Region>(regions::build, regions::OPTIONS),
     TableInfo::of::<pipelines::Pipeline>(pipelines::build, &[]),
     TableInfo::of::<shaders::Shader>(shaders::build, &[]),
     TableInfo::of::<code::CodeLine>(code::build, code::OPTIONS),
     TableInfo::of::<occupancy::Occupancy>(occupancy::build, occupancy::OPTIONS),
     TableInfo::of::<waves::Wave>(waves::build, &[]),
     TableInfo::of::<submits::Submit>(submits::build, &[]),
+    TableInfo::of::<system::SystemFact>(system::build, &[]),
     TableInfo::of::<diagnostics::Diagnostic>(diagnostics::build, &[]),
     TableInfo::of::<chunks::Chunk>(chunks::build, &[]),
     TableInfo::of::<tokens::Token>(tokens::build, tokens::OPTIONS),

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use rgp_format::container::QueueEventKind;
@@ -44,6 +45,8 @@ table! {
         duration_ns: Option<i64> [Ns],
         /// The command buffer's place in its submission, from 0.
         position: Option<u64>,
+        /// Its row in the whole table, from 0, which is the `submit` of its events.
+        submit: u32,
     }
 }
 
@@ -58,10 +61,18 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             && named.as_ref().is_none_or(|events| events.touches(span))
     };
     let placed = |timestamp: Option<u64>| if clock_sync.has_gpu_times { clock_sync.gpu_time(timestamp?) } else { None };
+    let with_events: HashSet<u32> = selection.timeline.events.iter().filter_map(|event| event.submit).collect();
+    let with_kept_events: HashSet<u32> = selection.events().filter_map(|(_, event)| event.submit).collect();
     let mut rows = Vec::new();
-    for event in &context.profile()?.queue_events {
+    for (number, event) in (0..).zip(&context.profile()?.queue_events) {
         let span = clock_sync.queue_span(event);
-        if selection.is_filtered() && !span.is_some_and(is_kept) {
+        // Submissions overlap, so their events tell better than their times which were asked for.
+        let is_asked_for = if selection.names_events() && with_events.contains(&number) {
+            with_kept_events.contains(&number)
+        } else {
+            !selection.is_filtered() || span.is_some_and(is_kept)
+        };
+        if !is_asked_for {
             continue;
         }
         let kind = match event.kind {
@@ -81,6 +92,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             end_ns: selection.ns(placed(event.gpu_end)),
             duration_ns: if is_submit { selection.ns(span.map(Span::len)) } else { None },
             position: is_submit.then_some(event.position.into()),
+            submit: number,
         });
     }
     Ok(notes::table_of(&selection, rows, "queue events"))

@@ -5,7 +5,9 @@ use rgp_format::container::Container;
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
+use crate::ledger::queue_overlap::queue_waves;
 use crate::query::Query;
+use crate::selection::Selection;
 use crate::span::{Span, Spans};
 use crate::time::Ticks;
 use crate::timeline::data::Timeline;
@@ -43,7 +45,9 @@ table! {
         span_ns: Option<i64> [Ns],
         /// The part of the span in which any wave ran.
         busy_ns: Option<i64> [Ns],
-        /// The rest of the span. The next three columns divide it.
+        /// The sum of the events' shares of the busy time. With filters it is less than `busy_ns` if other work ran too.
+        attributed_ns: Option<i64> [Ns],
+        /// The rest of the span; null with filters. The next three columns divide it.
         idle_ns: Option<i64> [Ns],
         /// Idle time inside barriers.
         idle_barrier_ns: Option<i64> [Ns],
@@ -55,7 +59,8 @@ table! {
         frame_ns: Option<i64> [Ns],
         /// The share of the frames in which no command buffer ran; without two presents, of the submissions' span.
         gpu_idle: Option<f64> [Share],
-        /// `cpu` if `gpu_idle` is above 5 %, else `gpu`; null where the presents do not show it.
+        /// `gpu` if `gpu_idle` is at most 5 %; else `display` if the frames keep to a display's period, or `cpu`. Null with
+        /// fewer than two presents.
         bound: Option<Bound>,
         /// The command buffers that ran during the trace; null if the driver recorded no queue events.
         submits: Option<u64>,
@@ -90,7 +95,8 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 
     let span =
         if is_whole { timeline.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
-    let busy = events().map(|event| event.activity.attributed).sum::<Ticks>() + strays.attributed;
+    let attributed = events().map(|event| event.activity.attributed).sum::<Ticks>() + strays.attributed;
+    let busy = if is_whole { attributed } else { busy_time_of(&selection) };
     let wave_time =
         events().map(|event| i128::from(event.activity.wave_time)).sum::<i128>() + i128::from(strays.wave_time);
     let idle = if is_whole { span.map(|span| span.len() - busy) } else { None };
@@ -115,6 +121,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         waves: has_waves.then(|| events().map(|event| event.waves()).sum::<u64>() + stray_waves),
         span_ns: selection.ns(span.map(Span::len)),
         busy_ns: selection.ns(was_measured.then_some(busy)),
+        attributed_ns: selection.ns(was_measured.then_some(attributed)),
         idle_ns: selection.ns(idle),
         idle_barrier_ns: selection.ns(causes.map(|causes| causes.in_barriers)),
         idle_submit_ns: selection.ns(causes.and_then(|causes| causes.between_submits)),
@@ -135,8 +142,22 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(if is_whole {
         table
     } else {
-        table.with_note("with filters, `busy_ns` is the events' attributed time, and idle time is not theirs to have")
+        table.with_note(
+            "with filters, `busy_ns` is the time in which the kept events ran, and idle time is not theirs to have",
+        )
     })
+}
+
+/// The time in which any of the kept events ran. This goes through all waves again.
+fn busy_time_of(selection: &Selection) -> Ticks {
+    let timeline = selection.timeline;
+    let busy: Spans = if timeline.container == Container::IntelMeasure {
+        selection.events().map(|(_, event)| event.span).collect()
+    } else {
+        let by_queue = queue_waves(timeline, |owner| owner.is_some_and(|owner| selection.keeps(owner)));
+        by_queue.iter().flat_map(|waves| waves.kept.iter()).collect()
+    };
+    busy.len()
 }
 
 /// Time that is both inside a barrier and between submissions counts as the latter: a barrier cannot be blamed while no
@@ -152,9 +173,9 @@ struct IdleCauses {
 impl IdleCauses {
     fn of(timeline: &Timeline, idle: Ticks) -> Self {
         let idle_within = |spans: &Spans| timeline.busy.gaps().map(|gap| spans.covers(gap)).sum::<Ticks>();
-        let running = &timeline.queues.running;
-        let has_submits = timeline.clock_sync.has_gpu_times && running.hull().is_some();
-        let gaps: Spans = if has_submits { running.gaps().collect() } else { Spans::default() };
+        let gaps = timeline.without_command_buffer();
+        let has_submits = gaps.is_some();
+        let gaps = gaps.unwrap_or_default();
         let barriers = timeline.events.iter().filter(|event| event.kind == Some(EventKind::Barrier));
         let between_submits = idle_within(&gaps);
         let explained = idle_within(&barriers.map(|event| event.span).chain(gaps.iter()).collect());

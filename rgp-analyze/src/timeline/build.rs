@@ -15,7 +15,7 @@ use super::event_builder::EventBuilder;
 use super::join::{self, StrayWaves};
 use super::recording::Recording;
 use super::submits::Queues;
-use super::{checks, intel, launch, pipelines, profiled, sweep};
+use super::{checks, frames, intel, launch, pipelines, profiled, sweep};
 use crate::decode::trace::Decoded;
 use crate::diagnostics::Diagnostics;
 use crate::ids::EventNumber;
@@ -81,6 +81,7 @@ impl Timeline {
             profiled_parts: profiled::profiled_parts(profile, &events),
             estimated_wave_slots: None,
             queues,
+            presented_frames: 0,
             clock_sync,
             recordings,
             events,
@@ -95,6 +96,7 @@ impl Timeline {
             diagnostics,
         };
         pipelines::identify(&mut timeline, profile);
+        frames::place_events(&mut timeline, profile);
         timeline.estimate_wave_slots();
         timeline.report();
         Ok(timeline)

@@ -34,6 +34,8 @@ pub(crate) struct Timeline {
     pub(crate) stray_waves: u64,
     pub(crate) stray_activity: Activity,
     pub(crate) queues: Queues,
+    /// The frames with events that a present ended.
+    pub(crate) presented_frames: u64,
     pub(crate) code: Code,
     pub(crate) hardware: Option<Hardware>,
     pub(crate) engines: BTreeSet<u32>,

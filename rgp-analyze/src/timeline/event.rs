@@ -37,6 +37,10 @@ pub(crate) struct TimelineEvent {
     pub(crate) region: Option<RegionId>,
     pub(crate) label: Option<Arc<str>>,
     pub(crate) parent: Option<EventNumber>,
+    pub(crate) buffer: Option<EventBuffer>,
+    /// Its row in `submits`.
+    pub(crate) submit: Option<u32>,
+    pub(crate) frame: Option<u64>,
     pub(crate) pipeline: Option<u64>,
     /// The shader of its first stage, if the waves reach that through a prolog whose code is not in the capture.
     pub(crate) vertex_shader: Option<ShaderId>,
@@ -60,6 +64,15 @@ pub(crate) enum EventDetail {
     Barrier(BarrierCommand),
     /// A row of an `INTEL_MEASURE` log, which has no waves.
     Measured(usize),
+}
+
+/// The innermost command buffer that was open at an event's marker.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventBuffer {
+    pub(crate) id: u32,
+    /// The outermost one, which is the one that was submitted, and the time of its start marker in its own file.
+    pub(super) primary_id: u32,
+    pub(super) primary_start: Ticks,
 }
 
 /// Stretches in which waves ran on engines with realtime samples, which give the rate of the shader clock.
@@ -118,6 +131,9 @@ impl TimelineEvent {
             region: None,
             label: None,
             parent: None,
+            buffer: None,
+            submit: None,
+            frame: None,
             pipeline: None,
             vertex_shader: None,
             part: 0,
@@ -135,6 +151,11 @@ impl TimelineEvent {
     pub(crate) fn work(&self) -> Option<&WorkCommand> {
         let EventDetail::Work(work) = &self.detail else { return None };
         Some(work)
+    }
+
+    /// The id of its command buffer. If that began before the trace, the event's own marker may still name it.
+    pub(crate) fn command_buffer(&self) -> Option<u32> {
+        self.buffer.map(|buffer| buffer.id).or_else(|| Some(self.work()?.marker?.buffer))
     }
 
     /// Whether it is a draw that rolled the context; `None` where that is not known.

@@ -7,9 +7,9 @@ use rgp_format::container::Api;
 use rgp_format::marker::{Call, CallKind};
 
 use super::clock::ClockReader;
-use super::event::{EventDetail, EventKind, LabelRegion, TimelineEvent};
+use super::event::{EventBuffer, EventDetail, EventKind, LabelRegion, TimelineEvent};
 use super::recording::Recording;
-use crate::decode::commands::{BarrierCommand, CommandBody, WorkCommand};
+use crate::decode::commands::{BarrierCommand, CommandBody, StartedBuffer, WorkCommand};
 use crate::ids::{EventNumber, RegionId};
 use crate::span::Span;
 use crate::time::Ticks;
@@ -45,6 +45,7 @@ impl EventBuilder {
         let first_event = EventNumber::next_in(&self.events);
         let first_region = self.add_regions(recording)?;
         let mut clock = recording.clock.reader();
+        let buffers = buffers(recording);
         self.events.reserve(recording.trace.log.commands.len());
         for command in &recording.trace.log.commands {
             let issued = clock.time(command.issued);
@@ -57,6 +58,7 @@ impl EventBuilder {
                 region: command.label.map(|label| first_region.plus(label.get())),
                 label: command.name.clone(),
                 parent: command.parent.map(|parent| first_event.plus(parent.get())),
+                buffer: command.buffer.map(|buffer| buffers[buffer]),
                 part: recording.part.0,
                 ..event
             });
@@ -123,4 +125,13 @@ impl EventBuilder {
             ..TimelineEvent::new(span, EventDetail::Barrier(barrier))
         }
     }
+}
+
+fn buffers(recording: &Recording) -> Vec<EventBuffer> {
+    let started = &recording.trace.log.buffers;
+    let on_time_line = |buffer: &StartedBuffer| {
+        let primary = buffer.primary.map_or(buffer, |primary| &started[primary]);
+        EventBuffer { id: buffer.id, primary_id: primary.id, primary_start: recording.clock.time(primary.start) }
+    };
+    started.iter().map(on_time_line).collect()
 }

@@ -29,6 +29,7 @@ pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<TimelineEvent>,
             kind,
             call,
             pipeline: row.pipeline,
+            frame: Some(row.frame),
             ..TimelineEvent::new(span, EventDetail::Measured(index))
         });
     }

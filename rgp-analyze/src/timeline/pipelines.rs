@@ -21,7 +21,7 @@ pub(crate) const NO_HASH: u64 = 0;
 /// The bits of an address that a trace always shows.
 const LOW_ADDRESS: u64 = (1 << 40) - 1;
 /// The label that RADV puts around its own passes begins with this.
-const BUILD_LABEL: &str = "vkCmdBuildAccelerationStructures";
+pub(super) const BUILD_LABEL: &str = "vkCmdBuildAccelerationStructures";
 
 /// Sets each event's pipeline, and what only the pipeline tells: its vertex shader, and whose work it is.
 pub(super) fn identify(timeline: &mut Timeline, profile: &Profile) {

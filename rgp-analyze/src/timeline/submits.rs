@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rgp_format::container::{Profile, QueueEvent, QueueEventKind};
 
 use super::clock_sync::ClockSync;
+use super::data::Timeline;
 use super::recording::Recording;
 use crate::named_enum::named_enum;
 use crate::span::{Span, Spans};
@@ -16,13 +17,22 @@ named_enum! {
     Bound {
         /// The GPU works for at least 95 % of the frame.
         Gpu = "gpu",
-        /// The GPU waits for the CPU, or for the display.
+        /// The GPU waits for the CPU.
         Cpu = "cpu",
+        /// The GPU waits, and the frames keep to the period of a display.
+        Display = "display",
     }
 }
 
 /// AMD's viewer calls a frame CPU-bound if the GPU is idle for more of it than this.
 const CPU_BOUND_IDLE: f64 = 0.05;
+/// The rates of common displays, and 30 for every other refresh at 60. No capture states its display's.
+const REFRESH_RATES_HZ: [f64; 14] =
+    [30.0, 40.0, 50.0, 60.0, 72.0, 75.0, 90.0, 100.0, 120.0, 144.0, 165.0, 180.0, 240.0, 360.0];
+/// A present is timed when the frame's work is done, so one frame can be this far from the period.
+const FRAME_JITTER: f64 = 0.1;
+/// Their mean is no further than this. A display's own rate is within 0.2 % of its name.
+const MEAN_JITTER: f64 = 0.01;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Queues {
@@ -44,6 +54,17 @@ impl ClockSync {
     }
 }
 
+impl Timeline {
+    /// When no command buffer ran; `None` unless the queues' timings lie on the time line.
+    pub(crate) fn without_command_buffer(&self) -> Option<Spans> {
+        let running = &self.queues.running;
+        let submitted = running.hull().filter(|_| self.clock_sync.has_gpu_times)?;
+        let before = Span { end: submitted.start, ..Span::ALWAYS };
+        let after = Span { start: submitted.end, ..Span::ALWAYS };
+        Some(running.gaps().chain([before, after]).collect())
+    }
+}
+
 impl Queues {
     pub(super) fn new(profile: &Profile, clock_sync: &ClockSync, recordings: &[Recording]) -> Self {
         let spans = |kind| -> Vec<Span> {
@@ -53,6 +74,8 @@ impl Queues {
         let running: Spans = spans(QueueEventKind::Submit).into_iter().collect();
         let presents = spans(QueueEventKind::Present);
         let frames = presents.len().saturating_sub(1) as i64;
+        let mut present_times: Vec<Ticks> = presents.iter().map(|present| present.start).collect();
+        present_times.sort_unstable();
         let presented = presents.into_iter().reduce(Span::hull);
 
         let gpu_idle = running.hull().and_then(|submitted| {
@@ -63,12 +86,16 @@ impl Queues {
             };
             Some(1.0 - ratio(running.covers(window), window.len())?)
         });
-        // With one present the frame's start is unknown. What is seen of it can show idling, but cannot rule it out.
-        let bound = match gpu_idle {
-            Some(idle) if presented.is_some() && idle > CPU_BOUND_IDLE => Some(Bound::Cpu),
-            Some(_) if frames > 0 => Some(Bound::Gpu),
-            _ => None,
-        };
+        // Without two presents no frame is seen whole, and what is missing of it may be work or waiting.
+        let bound = gpu_idle.filter(|_| frames > 0).map(|idle| {
+            if idle <= CPU_BOUND_IDLE {
+                Bound::Gpu
+            } else if keeps_to_a_display(&present_times) {
+                Bound::Display
+            } else {
+                Bound::Cpu
+            }
+        });
         let frame_time = match presented {
             Some(presented) if frames > 0 => Some(Ticks(presented.len().0 / frames)),
             _ => mean_logged_frame(profile),
@@ -76,6 +103,16 @@ impl Queues {
         let traced_submits = count_traced_submits(profile, clock_sync, recordings);
         Self { running, traced_submits, frame_time, gpu_idle, bound }
     }
+}
+
+/// Whether three quarters of the frames between `presents` keep to a display's period. The others may have missed it.
+fn keeps_to_a_display(presents: &[Ticks]) -> bool {
+    let frames: Vec<f64> = presents.windows(2).map(|pair| (pair[1] - pair[0]).as_f64()).collect();
+    REFRESH_RATES_HZ.iter().any(|hz| {
+        let errors = frames.iter().map(|frame| frame * hz / 1e9 - 1.0);
+        let kept: Vec<f64> = errors.filter(|error| error.abs() <= FRAME_JITTER).collect();
+        4 * kept.len() >= 3 * frames.len() && kept.iter().sum::<f64>().abs() <= MEAN_JITTER * kept.len() as f64
+    })
 }
 
 /// PAL times the queues over some frames of preparation before the one that it traces. Those do not count.

@@ -73,6 +73,7 @@ fn argument(option: &TableOption) -> Arg {
         Takes::Choice(words) => arg.value_name("WORD").value_parser(PossibleValuesParser::new(words)).ignore_case(true),
         Takes::Time => arg.value_name("TIME").allow_hyphen_values(true),
         Takes::Pattern => arg.value_name("PATTERN"),
+        Takes::Hash => arg.value_name("HASH"),
         _ => arg.value_name("N"),
     }
 }

@@ -53,8 +53,11 @@ impl View<'_> {
             .busy_ns
             .zip(summary.span_ns)
             .map(|(busy, span)| format!("busy {} ({})", duration(busy), percent(busy as f64 / span.max(1) as f64)));
-        let verdict =
-            summary.bound.map(|bound| screen.bold(if bound == Bound::Cpu { "CPU-bound" } else { "GPU-bound" }));
+        let verdict = summary.bound.map(|bound| match bound {
+            Bound::Cpu => screen.bold("CPU-bound"),
+            Bound::Display => screen.bold("display-bound"),
+            _ => screen.bold("GPU-bound"),
+        });
         let frame =
             summary.frame_ns.filter(|&ns| ns > 0).map(|ns| format!("{} ({:.0} fps)", duration(ns), 1e9 / ns as f64));
         let has_gaps = summary.submits > Some(1) || summary.bound.is_some();

@@ -12,6 +12,11 @@ fn the_habits_of_drivers_are_read_right() {
     assert_passes(&["--part", "writers"]);
 }
 
+#[test]
+fn passes_targets_and_state_are_those_that_the_programs_asked_for() {
+    assert_passes(&["--part", "graphics"]);
+}
+
 fn assert_passes(arguments: &[&str]) {
     let Some(corpus) = rgp_synth::corpus() else { return };
     let checker = Command::new("python3")

@@ -5,6 +5,7 @@ mod by_hand;
 mod corpus;
 mod damage;
 mod graphics;
+mod ledger;
 mod model;
 mod mutation;
 mod tables;

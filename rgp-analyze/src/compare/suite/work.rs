@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::compare::label_matching::form;
 use crate::compare::options::Options;
 use crate::compare::run_profile::{RunProfile, digest, read_each};
 use crate::compare::suite::names::WorkGroup;
 use crate::error::Error;
 use crate::store::Run;
+use crate::timeline::label_names::fold_numbers;
 
 /// Repeats of one benchmark have at least this share of their time in common.
 const MIN_SHARE_OF_REPEATS: f64 = 0.5;
@@ -44,7 +44,8 @@ impl WorkSignature {
                 first_work = name.map(|name| name.to_string());
             }
             // Labels can have frame numbers and addresses in them.
-            let label = event.path.as_ref().map(|path| *forms.entry(path).or_insert_with(|| digest(form(path))));
+            let label =
+                event.path.as_ref().map(|path| *forms.entry(path).or_insert_with(|| digest(fold_numbers(path))));
             let known_as = event.name.as_ref().map(digest).or(label);
             let item = items.entry(known_as.unwrap_or(event.code)).or_default();
             item.ns += cost.time.ns;

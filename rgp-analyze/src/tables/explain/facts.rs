@@ -61,7 +61,7 @@ impl<'a> Facts<'a> {
         let mut facts = Self {
             context,
             query,
-            gpu_ns: summary.busy_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0),
+            gpu_ns: summary.attributed_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0),
             summary,
             events: read(context, query, events::events)?.to_vec(),
             dispatches: read(context, query, events::dispatches)?.to_vec(),

@@ -16,7 +16,9 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
         return Ok(Vec::new());
     }
     Ok(Vec::from_iter(match facts.summary.bound {
-        Some(Bound::Cpu) => by_presents(facts, &read(facts.context, facts.query, submits::build)?.to_vec()),
+        Some(Bound::Cpu | Bound::Display) => {
+            by_presents(facts, &read(facts.context, facts.query, submits::build)?.to_vec())
+        }
         Some(Bound::Gpu) => None,
         None => between_submissions(facts).or_else(|| by_logged_frames(facts)),
     }))

@@ -1,0 +1,110 @@
+//! The ledger by event and over time, in ticks of all the traced wave slots.
+
+use super::accounts::{apportion, rounded};
+use super::cause::{ByCause, LedgerCause};
+use super::claims::holds;
+use super::stage_launches::StageLaunches;
+use super::sweep::{account_of, charge_slots};
+use crate::ids::EventNumber;
+use crate::span::Span;
+use crate::time::Ticks;
+use crate::timeline::data::Timeline;
+
+/// What each event was charged within a window. It adds up to the window's length.
+pub(crate) struct Ledger {
+    /// By [`account_of`].
+    accounts: Vec<ByCause<Ticks>>,
+    /// In command order.
+    pub(crate) barriers: Vec<BarrierCost>,
+}
+
+/// What the ledger says of a barrier.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BarrierCost {
+    pub(crate) barrier: EventNumber,
+    /// The slots left empty while earlier work ran out.
+    pub(crate) drain: Ticks,
+    /// The slots that its own work filled, and those left empty while that or nothing ran.
+    pub(crate) own: Ticks,
+}
+
+impl BarrierCost {
+    pub(crate) fn whole(&self) -> Ticks {
+        self.drain + self.own
+    }
+}
+
+impl Ledger {
+    /// `None` unless the capture has waves and the GPU's size is known. `window` lies within the waves' span.
+    pub(crate) fn new(timeline: &Timeline, window: Span) -> Option<Self> {
+        let slots = slots(timeline)?;
+        let launches = StageLaunches::new(timeline, slots);
+        let charges = charge_slots(timeline, &launches, slots, &[window.start, window.end], |_| true);
+
+        // Causes are rounded first, so that a cause's total does not depend on how many events share it.
+        let mut accounts = vec![ByCause::default(); charges.accounts.len()];
+        for (cause, total) in in_ticks(&charges.buckets[0], slots).iter() {
+            let amounts: Vec<u128> = charges.accounts.iter().map(|account| account[cause]).collect();
+            for (account, time) in accounts.iter_mut().zip(apportion(&amounts, slots, total)) {
+                account[cause] = time;
+            }
+        }
+        let mut ledger = Self { accounts, barriers: Vec::new() };
+        ledger.add_barriers(timeline, &launches);
+        Some(ledger)
+    }
+
+    /// What an event was charged, or with `None` nobody.
+    pub(crate) fn of(&self, event: impl Into<Option<EventNumber>>) -> &ByCause<Ticks> {
+        &self.accounts[account_of(event.into())]
+    }
+
+    pub(crate) fn barrier(&self, barrier: EventNumber) -> Option<&BarrierCost> {
+        self.place_of(barrier).map(|place| &self.barriers[place])
+    }
+
+    fn place_of(&self, barrier: EventNumber) -> Option<usize> {
+        self.barriers.binary_search_by_key(&barrier, |cost| cost.barrier).ok()
+    }
+
+    fn add_barriers(&mut self, timeline: &Timeline, launches: &StageLaunches) {
+        for (barrier, _) in holds(timeline, &launches.last_starts) {
+            let account = *self.of(barrier);
+            self.barriers.push(BarrierCost {
+                barrier,
+                drain: account[LedgerCause::Drain],
+                own: account[LedgerCause::Barrier],
+            });
+        }
+        for (number, event) in timeline.numbered_events() {
+            if let Some(place) = timeline.barrier_served_by(event).and_then(|barrier| self.place_of(barrier)) {
+                let running = self.of(number)[LedgerCause::Running];
+                self.barriers[place].own += running;
+            }
+        }
+    }
+}
+
+/// What the events that `keeps` were charged between each of `edges` and the next. The edges are in order, and there is
+/// at least one. If all are kept, each bucket adds up to its length.
+pub(crate) fn over_time(
+    timeline: &Timeline,
+    edges: &[Ticks],
+    keeps: impl Fn(Option<EventNumber>) -> bool,
+) -> Option<Vec<ByCause<Ticks>>> {
+    let slots = slots(timeline)?;
+    let charges = charge_slots(timeline, &StageLaunches::new(timeline, slots), slots, edges, keeps);
+    Some(charges.buckets.iter().map(|bucket| in_ticks(bucket, slots)).collect())
+}
+
+/// No GPU comes near 2^32 slots, so a file that states more does not say.
+fn slots(timeline: &Timeline) -> Option<u32> {
+    let slots = timeline.wave_slots.or(timeline.estimated_wave_slots)?;
+    u32::try_from(slots).ok().filter(|_| !timeline.recordings.is_empty())
+}
+
+fn in_ticks(amounts: &ByCause<u128>, slots: u32) -> ByCause<Ticks> {
+    let mut times = ByCause::default();
+    times.0.copy_from_slice(&apportion(&amounts.0, slots, rounded(amounts.0.iter().sum(), slots)));
+    times
+}

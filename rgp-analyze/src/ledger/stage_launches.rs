@@ -1,0 +1,82 @@
+//! Until when each stage of each event started waves, and how many its resources let in.
+
+use crate::ids::EventNumber;
+use crate::time::{Cycles, Ticks};
+use crate::timeline::data::Timeline;
+
+/// A stage is at its limit while it holds this share of the slots that the limit allows.
+const AT_LIMIT: f64 = 0.9;
+
+/// One stage of one event, or all waves of no event.
+#[derive(Clone, Copy)]
+pub(super) struct StageLaunch {
+    pub(super) event: Option<EventNumber>,
+    /// The barrier whose own work it is.
+    pub(super) barrier: Option<EventNumber>,
+    pub(super) last_start: Ticks,
+    /// The waves in flight from which it is at its limit; `None` if its resources allow all slots, or are not known.
+    pub(super) limit: Option<i64>,
+}
+
+pub(super) struct StageLaunches {
+    /// The waves of no event first, and then by event and stage.
+    pub(super) stages: Vec<StageLaunch>,
+    /// For each recording, each cohort's place in `stages`.
+    pub(super) by_cohort: Vec<Vec<u32>>,
+    /// By event, when its last wave started; `None` without waves.
+    pub(super) last_starts: Vec<Option<Ticks>>,
+}
+
+impl StageLaunches {
+    pub(super) fn new(timeline: &Timeline, slots: u32) -> Self {
+        let mut stages = vec![StageLaunch { event: None, barrier: None, last_start: Ticks::MIN, limit: None }];
+        let mut first_stages = Vec::with_capacity(timeline.events.len());
+        for (number, event) in timeline.numbered_events() {
+            first_stages.push(stages.len());
+            for run in &event.stages {
+                let allowed = timeline.launch(event, run.stage).limit.map(|limit| limit.share);
+                stages.push(StageLaunch {
+                    event: Some(number),
+                    barrier: timeline.barrier_served_by(event),
+                    last_start: run.span.start,
+                    limit: allowed.filter(|&share| share < 1.0).map(|share| waves_at_limit(share, slots)),
+                });
+            }
+        }
+
+        let mut by_cohort = Vec::with_capacity(timeline.recordings.len());
+        for recording in &timeline.recordings {
+            let mut last_starts = vec![Cycles::ZERO; recording.owners.len()];
+            recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+                if edge.change().new_wave().is_some() {
+                    last_starts[edge.cohort()] = cycles;
+                }
+            });
+            let mut places = Vec::with_capacity(last_starts.len());
+            for ((cohort, &owner), cycles) in recording.trace.cohorts.iter().zip(&recording.owners).zip(last_starts) {
+                let place_of = |owner: EventNumber| {
+                    let runs = &timeline.events[owner].stages;
+                    Some(first_stages[owner] + runs.iter().position(|run| Some(run.stage) == cohort.launcher.stage())?)
+                };
+                let place = owner.and_then(place_of).unwrap_or(0);
+                stages[place].last_start = stages[place].last_start.max(recording.clock.time(cycles));
+                places.push(place as u32);
+            }
+            by_cohort.push(places);
+        }
+
+        let mut last_starts = vec![None; timeline.events.len()];
+        for stage in &stages {
+            if let Some(event) = stage.event {
+                last_starts[event] = last_starts[event].max(Some(stage.last_start));
+            }
+        }
+        Self { stages, by_cohort, last_starts }
+    }
+}
+
+fn waves_at_limit(allowed_share: f64, slots: u32) -> i64 {
+    // The allowed slots are a whole number, which the share's last bit must not tip over.
+    let allowed = (allowed_share * f64::from(slots)).round();
+    (AT_LIMIT * allowed - 1e-6).ceil().max(1.0) as i64
+}
