@@ -64,7 +64,9 @@ mod tests {
     fn lines(bytes: &[u8], step: usize) -> Vec<String> {
         let mut all = Vec::new();
         let mut lines = LineSplitter::new(|line: &str| all.push(line.to_owned()));
-        bytes.chunks(step).for_each(|chunk| lines.push(chunk));
+        for chunk in bytes.chunks(step) {
+            lines.push(chunk);
+        }
         lines.finish();
         all
     }

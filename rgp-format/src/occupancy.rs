@@ -292,7 +292,8 @@ mod tests {
 
     fn shader(wave_size: u32, wgp_mode: bool, counts: [u32; 4]) -> Resources {
         let [vgprs, sgprs, lds_bytes, workgroup_size] = counts.map(Some);
-        let (wave_size, wgp_mode) = (Some(wave_size), Some(wgp_mode));
+        let wave_size = Some(wave_size);
+        let wgp_mode = Some(wgp_mode);
         Resources { vgprs, sgprs, lds_bytes, workgroup_size, wave_size, wgp_mode, ..Resources::default() }
     }
 

@@ -122,7 +122,8 @@ fn directx_pipelines_have_hashes_resources_and_code() {
     assert!(code.objects.iter().all(|object| object.abi == Some(Abi::Pal) && object.hash.is_some()));
     assert!(code.shaders.len() >= 47 && code.functions.is_empty());
     let target = code.target().unwrap();
-    let (hardware, isa) = (Hardware::of_target(target).unwrap(), Isa::new(target.gfx(), Some(target)));
+    let hardware = Hardware::of_target(target).unwrap();
+    let isa = Isa::new(target.gfx(), Some(target));
     for shader in &code.shaders {
         assert!(hardware.limit(shader.stage, &shader.resources).is_some(), "{shader:?}");
         let mut named = isa.instructions(&shader.code).take_while(|(_, instruction)| instruction.mnemonic.is_some());

@@ -24,7 +24,8 @@ impl Table {
     #[new]
     fn new(name: &str, stream: &[u8]) -> PyResult<Self> {
         let reader = StreamReader::try_new(stream, None).map_err(garbled)?;
-        let (schema, batches) = (reader.schema(), reader.collect::<Result<_, _>>().map_err(garbled)?);
+        let schema = reader.schema();
+        let batches = reader.collect::<Result<_, _>>().map_err(garbled)?;
         rgp_analyze::Table::from_batches(name, &schema, batches).map(Self).map_err(exception)
     }
 
@@ -84,7 +85,9 @@ impl From<&rgp_analyze::Table> for Export {
         let mut enums = HashMap::new();
         for (index, column) in table.columns().iter().enumerate() {
             let Some(mut words) = declared_words(table.name(), column) else { continue };
-            arrays.iter_mut().for_each(|arrays| arrays[index] = indices(&arrays[index], &mut words));
+            for batch in &mut arrays {
+                batch[index] = indices(&batch[index], &mut words);
+            }
             fields[index] = Field::new(column.name(), DataType::UInt8, true).into();
             enums.insert(column.name().to_owned(), words);
         }

@@ -108,7 +108,8 @@ fn symbol_name(abi: Abi, function: &Function) -> String {
 
 fn pal_metadata(abi: Abi, gfx: Gfx, hash: u64, functions: &[Function], shader_functions: Option<Value>) -> Value {
     let tessellated = functions.iter().any(|function| function.stage == Stage::Hs);
-    let (mut shaders, mut stages) = (Vec::new(), Vec::new());
+    let mut shaders = Vec::new();
+    let mut stages = Vec::new();
     for function @ Function { stage, resources: needs, .. } in functions {
         let hardware = format!(".{}", stage.name());
         let api = match stage {
@@ -228,14 +229,17 @@ impl CodeObject {
     fn pack(abi: Abi, gfx: Gfx, address: u64, functions: &[Function], names: &[String], metadata: &Value) -> Self {
         let hsa = abi == Abi::Hsa;
         let text_address = if hsa { HSA_TEXT_ADDRESS } else { 0 };
-        let (mut text, mut starts) = (bytes(), Vec::new());
+        let mut text = bytes();
+        let mut starts = Vec::new();
         for function in functions {
             starts.push(text_address + u64::from(text.size()));
             text = text.u32s(function.code.iter().copied()).align(256);
         }
 
         let data_address = text_address + u64::from(text.size());
-        let (mut strings, mut symbols, mut data) = (vec![0], bytes().until(24), bytes());
+        let mut strings = vec![0];
+        let mut symbols = bytes().until(24);
+        let mut data = bytes();
         let binding = if abi == Abi::Mesa { 0 } else { 0x10 };
         for ((function, name), &start) in functions.iter().zip(names).zip(&starts) {
             let name = intern(&mut strings, name);
@@ -263,10 +267,13 @@ impl CodeObject {
         ];
         // Only HSA files have descriptors and a program header, and only they align anything.
         let (count, align, segments) = if hsa { (5, 256, 1) } else { (4, 1, 0) };
-        let (mut file, mut table, mut segment) = (bytes().until(64 + 56 * segments), bytes().until(64), bytes());
+        let mut file = bytes().until(64 + 56 * segments);
+        let mut table = bytes().until(64);
+        let mut segment = bytes();
         for (name, (kind, flags, at, link, alignment, stride, content)) in names.into_iter().zip(sections).take(count) {
             file = file.align(align);
-            let (offset, size) = (u64::from(file.size()), u64::from(content.size()));
+            let offset = u64::from(file.size());
+            let size = u64::from(content.size());
             if hsa && flags == 6 {
                 segment = bytes().u32s([1, 5]).u64s([offset, at, at, size, size, 256]);
             }

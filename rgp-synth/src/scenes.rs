@@ -51,7 +51,8 @@ pub fn testdata_files() -> Vec<(String, Vec<u8>)> {
 /// An empty frame on a GPU small enough to be kept busy by the waves that fit in a small file.
 fn handheld() -> Frame {
     let mut frame = Frame::new(Gfx::Gfx11);
-    (frame.gpu.name, frame.gpu.clock_hz) = ("RDNA 3, 16 CUs (synthetic)".into(), 1_200_000_000);
+    frame.gpu.name = "RDNA 3, 16 CUs (synthetic)".into();
+    frame.gpu.clock_hz = 1_200_000_000;
     frame
 }
 
@@ -240,7 +241,8 @@ impl Frame {
         const DEPTH_READY: u32 = 1;
         const OCCLUSION_READY: u32 = 2;
         let mut frame = handheld();
-        (frame.noise, frame.counter_interval) = (0.08, Some(8192));
+        frame.noise = 0.08;
+        frame.counter_interval = Some(8192);
         depth_passes(frame.present().cpu_gap(30_000));
         async_passes(frame.signal(Queue::Graphics, DEPTH_READY).cpu_gap(150_000).wait(Queue::Compute, DEPTH_READY));
         g_buffer(frame.signal(Queue::Compute, OCCLUSION_READY).cpu_gap(90_000));
@@ -256,7 +258,9 @@ impl Frame {
         let mut frame = handheld();
         // AMD's driver states the registers that a shader uses; Mesa rounds them up.
         frame.driver = Driver::Pal;
-        (frame.seed, frame.noise, frame.counter_interval) = (2 * run + u64::from(changed), 0.004, Some(16384));
+        frame.seed = 2 * run + u64::from(changed);
+        frame.noise = 0.004;
+        frame.counter_interval = Some(16384);
         let opaque = graphics(&mut frame, "opaque", vertex(8), Some(shader(textured(2, 6000), Export)));
         let body = [Sample(2500), Wait, Valu(6), Load(7000), Wait, Transcendental, Valu(6)];
         let light = compute(&mut frame, "deferred_lighting", tiled(body).vgprs(if changed { 104 } else { 48 }));

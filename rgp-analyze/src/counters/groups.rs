@@ -109,7 +109,9 @@ impl<'a> Grouper<'a> {
 
     /// `spans` are in order and apart. `None` if nothing was sampled in them.
     fn over(&self, spans: impl Iterator<Item = Span>) -> Option<Group> {
-        let (placed, mut group, mut counted) = (self.placed()?, Group::default(), 0);
+        let placed = self.placed()?;
+        let mut group = Group::default();
+        let mut counted = 0;
         for span in spans {
             let sampled = span.within(placed.hull());
             // Sampling stops with the trace, up to an interval after the last sample.
@@ -131,7 +133,8 @@ impl<'a> Grouper<'a> {
         attributed: Ticks,
         is_doubtful: bool,
     ) -> Option<Group> {
-        let (group, placed) = (self.over(spans.clone())?, self.placed()?);
+        let group = self.over(spans.clone())?;
+        let placed = self.placed()?;
         let seen: Spans = group.stretches.iter().map(|stretch| placed.span(stretch.touched())).chain(spans).collect();
         let busy: Ticks = seen.iter().map(|span| self.selection.timeline.busy.covers(span)).sum();
         let own_share = ratio(attributed.min(busy), busy);

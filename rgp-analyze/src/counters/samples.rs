@@ -83,7 +83,8 @@ impl<'a> Sums<'a> {
     pub(crate) fn new(counter: &'a Counter) -> Self {
         let mut before = vec![[0.0; 3]];
         for sample in 0..counter.values.len() {
-            let (sums, terms) = (before[sample], terms(counter, sample));
+            let sums = before[sample];
+            let terms = terms(counter, sample);
             before.push(std::array::from_fn(|term| sums[term] + terms[term]));
         }
         Self { counter, before }
@@ -92,8 +93,10 @@ impl<'a> Sums<'a> {
     pub(crate) fn over(&self, stretches: &[Stretch]) -> Option<f64> {
         let mut sums = [0.0; 3];
         for &Stretch(from, to) in stretches {
-            let (start, end) = (self.before.get(from.whole)?, self.before.get(to.whole)?);
-            let (first, last) = (terms(self.counter, from.whole), terms(self.counter, to.whole));
+            let start = self.before.get(from.whole)?;
+            let end = self.before.get(to.whole)?;
+            let first = terms(self.counter, from.whole);
+            let last = terms(self.counter, to.whole);
             for (term, sum) in sums.iter_mut().enumerate() {
                 *sum += (end[term] - start[term]) + (to.part * last[term] - from.part * first[term]);
             }
@@ -124,7 +127,9 @@ mod tests {
 
     fn counter(unit: &'static str, values: Vec<f64>, parts: Option<(Vec<f64>, Vec<f64>)>) -> Counter {
         let mut counter = Counter::default();
-        (counter.unit, counter.values, counter.parts) = (unit, values, parts);
+        counter.unit = unit;
+        counter.values = values;
+        counter.parts = parts;
         counter
     }
 

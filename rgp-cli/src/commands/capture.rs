@@ -183,7 +183,9 @@ pub(crate) fn run(args: CaptureArgs) -> Outcome {
     let system = args.machine.read()?;
     let repeat = args.repeat.get();
     let mut recorder = CaptureRunner::new(args.plan(), system)?;
-    recorder.notes().iter().for_each(announce);
+    for note in recorder.notes() {
+        announce(note);
+    }
     let mut status = Status::Done;
     for done in 1..=repeat {
         let run = recorder.run()?;

@@ -89,7 +89,8 @@ type TokenOrigin = Option<(usize, Option<u8>)>;
 
 /// Counts by kind. Waves and events go by launcher too, since that is where counting draws can go wrong.
 fn token_counts(stream: &Stream, gfx: Option<rgp_format::Gfx>) -> String {
-    let (mut counts, mut ending) = (BTreeMap::new(), String::new());
+    let mut counts = BTreeMap::new();
+    let mut ending = String::new();
     for token in Tokens::new(&stream.bytes, gfx) {
         let token = match token {
             Ok(token) => token,

@@ -100,7 +100,9 @@ fn captures_of_one_name_keep_their_numbers_or_are_counted_as_lost() {
     );
     done.exits(3).says("overwritten");
     let kept: Vec<_> = (1..=9).filter(|n| sandbox.path(format!("out/run-1/capture-00000{n}.rgp")).exists()).collect();
-    kept.iter().for_each(|&n| sandbox.assert_holds(format!("out/run-1/capture-00000{n}.rgp"), n));
+    for &n in kept.iter() {
+        sandbox.assert_holds(format!("out/run-1/capture-00000{n}.rgp"), n);
+    }
     assert!(kept[0] >= 3 && kept.contains(&9), "{kept:?}");
     assert_eq!(kept.len() + sandbox.lost("out/run-1"), 9);
 }

@@ -47,7 +47,9 @@ impl Sandbox {
         let folder = tempfile::Builder::new().prefix("standin").tempdir().unwrap();
         let name = folder.path().file_name().unwrap().to_str().unwrap().to_owned();
         let sandbox = Self { folder, name, machine };
-        (1..=9).for_each(|n| fs::write(sandbox.path(format!("w{n}.rgp")), wave(n).legacy()).unwrap());
+        for n in 1..=9 {
+            fs::write(sandbox.path(format!("w{n}.rgp")), wave(n).legacy()).unwrap();
+        }
         sandbox
     }
 
@@ -137,7 +139,9 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        self.left_in_tmp().iter().for_each(|file| _ = fs::remove_file(file));
+        for file in self.left_in_tmp().iter() {
+            fs::remove_file(file);
+        }
     }
 }
 

@@ -18,7 +18,8 @@ fn each_capture_is_summarised_when_its_writer_has_finished() {
 
     let mut child = sandbox.rgp("watch in --count 2").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut output = BufReader::new(child.stdout.take().unwrap());
-    let (mut first, mut second) = (String::new(), String::new());
+    let mut first = String::new();
+    let mut second = String::new();
     output.read_line(&mut first).unwrap();
     slow.write_all(&bytes[200..]).unwrap();
     drop(slow);

@@ -169,7 +169,8 @@ fn scalar(family: Family, w: u32) -> Framing {
 
 /// A first source of 249 (SDWA), 250 (DPP) or 233 and 234 (DPP8) adds a dword, as a literal does.
 fn short_vector(family: Family, w: u32) -> Framing {
-    let (source, opcode) = (field(w, 8, 0), field(w, 30, 25));
+    let source = field(w, 8, 0);
+    let opcode = field(w, 30, 25);
     let (extended, multiply_add_constant) = match family {
         Family::Gfx8 | Family::Gfx9 => (matches!(source, 249 | 250), matches!(opcode, 0x17 | 0x18 | 0x24 | 0x25)),
         Family::Gfx10 => (source == 249 || is_dpp(source), matches!(opcode, 0x20 | 0x21 | 0x2C | 0x2D | 0x37 | 0x38)),

@@ -137,7 +137,8 @@ const fn shape(kind: TokenType, length_bits: u8, high: u32, low: u32) -> TokenSh
 
 const fn shape_of(first_byte: u8, layout: &RdnaLayout, extended_start_bits: u8) -> TokenShape {
     use TokenType::*;
-    let (first, second) = (first_byte & 15, first_byte >> 4);
+    let first = first_byte & 15;
+    let second = first_byte >> 4;
     let is_even = second % 2 == 0;
     let mask_token_bits = layout.slot_mask.shift + layout.slot_mask.width;
     match (first, second) {

@@ -123,10 +123,8 @@ impl Rdf {
     }
 
     pub(crate) fn chunk(mut self, id: &str, version: u32, header: Fields, data: Fields) -> Self {
-        let (stored, expanded) = match self.compress {
-            true => (zstd::encode_all(&data.0[..], 1).unwrap(), data.0.len()),
-            false => (data.0, 0),
-        };
+        let (stored, expanded) =
+            if self.compress { (zstd::encode_all(&data.0[..], 1).unwrap(), data.0.len()) } else { (data.0, 0) };
         let offset = 32 + self.body.len();
         let ranges = [offset, header.0.len(), offset + header.0.len(), stored.len(), expanded].map(|n| n as u64);
         self.index

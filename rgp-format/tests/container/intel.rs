@@ -17,7 +17,8 @@ fn rows(spans: &[(u64, u64)]) -> String {
     ];
     let mut previous = 0;
     let row = |(&(start, end), work): (&(u64, u64), &&str)| {
-        let (idle, time) = (microseconds(std::mem::replace(&mut previous, end), start), microseconds(start, end));
+        let idle = microseconds(std::mem::replace(&mut previous, end), start);
+        let time = microseconds(start, end);
         format!("{start},{end},1,2,64,0,0,1,{work},0x0,0x0,{idle:.3},{time:.3}\n")
     };
     spans.iter().zip(works.iter().cycle()).map(row).collect()
@@ -192,7 +193,9 @@ fn the_addresses_of_older_releases_are_no_pipelines() {
     let mesa_22_3 = rewrite(&log(), 17, |stage| format!("{stage},0x55d0c3a0"));
     let mesa_22_3 = mesa_22_3.replace(HEADER, &header_22_3).replace(",1,2,64,0,", ",1,2,");
     let mut expected = measurements(log());
-    expected.iter_mut().for_each(|row| row.pipeline = None);
+    for row in expected.iter_mut() {
+        row.pipeline = None;
+    }
     for (log, header) in [(mesa_23_2, header_23_2), (mesa_22_3, header_22_3)] {
         assert_eq!(measurements(&log), expected, "{log}");
         assert_eq!(measurements(log.replace(&header, "")), expected, "{log}");

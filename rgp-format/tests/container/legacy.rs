@@ -15,7 +15,8 @@ fn a_file_of_mesa_gives_every_field() {
     assert_eq!(problems(&profile), []);
     assert_eq!((profile.producer, profile.gfx), (Some(Producer::Mesa), Some(Gfx::Gfx11)));
     assert_eq!(profile.date.unwrap().to_string(), "2026-04-18 12:48:26");
-    let (api, gpu) = (profile.api.unwrap(), profile.gpu.unwrap());
+    let api = profile.api.unwrap();
+    let gpu = profile.gpu.unwrap();
     assert_eq!((api.api, api.version, api.instruction_trace), (Api::Vulkan, None, None));
     assert_eq!((gpu.compute_units, gpu.memory_type), (vec![8, 6], Some("GDDR6")));
     assert_eq!((gpu.peak_bandwidth, gpu.mall_bytes, gpu.l2_bytes), (Some(959_232_000_000), Some(96 << 20), None));

@@ -80,7 +80,8 @@ fn asic(gpu: &Gpu) -> Bytes {
 
 /// A record of a group, counter or component, with an empty description.
 fn named(name: &str, fields: &[u32], indices: &[u32]) -> Bytes {
-    let (head, length) = (16 + 4 * fields.len() as u32, name.len() as u32);
+    let head = 16 + 4 * fields.len() as u32;
+    let length = name.len() as u32;
     let size = head + length + 4 * indices.len() as u32;
     bytes().u32s([size, head, length, 0]).u32s(fields.to_vec()).raw(name).u32s(indices.to_vec())
 }

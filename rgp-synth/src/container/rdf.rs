@@ -19,12 +19,14 @@ fn pci() -> Bytes {
 impl Capture {
     /// The bytes of an RDF `.rgp` file, with the data of its larger chunks compressed if asked.
     pub fn rdf(&self, compress: bool) -> Vec<u8> {
-        let (mut regions, mut index) = (bytes(), bytes());
+        let mut regions = bytes();
+        let mut index = bytes();
         for (identifier, version, header, data) in self.chunks() {
             let compressed = compress && data.size() > 64;
-            let (full_size, stored) = match compressed {
-                true => (data.size(), Bytes(zstd::bulk::compress(&data.0, 19).expect("any bytes compress"))),
-                false => (0, data),
+            let (full_size, stored) = if compressed {
+                (data.size(), Bytes(zstd::bulk::compress(&data.0, 19).expect("any bytes compress")))
+            } else {
+                (0, data)
             };
             let at = 32 + regions.size();
             let spans = [at, header.size(), at + header.size(), stored.size(), full_size].map(u64::from);
@@ -49,7 +51,8 @@ impl Capture {
             let header = header.u64s([self.buffer_bytes]).u32s([self.instruction_engines >> engine & 1, 0]);
             chunks.push(("SqttData", 5, header, bytes().raw(stream)));
         }
-        let (mut loads, mut correlations) = (bytes(), bytes());
+        let mut loads = bytes();
+        let mut correlations = bytes();
         for code in &self.code {
             chunks.push(("CodeObject", 2, pci().u64s([code.hash; 2]), bytes().raw(&code.elf).align(4)));
             loads = loads.raw(pci()).u64s([code.address, code.hash, code.hash, 0]);
@@ -80,7 +83,8 @@ fn asic(gpu: &Gpu) -> Bytes {
 
 /// Here components are counters too, numbered after the others.
 fn derived(Counters { interval, timestamps, groups, counters, components }: &Counters) -> Vec<Chunk> {
-    let (samples, first_component) = (timestamps.len() as u32, counters.len() as u32);
+    let samples = timestamps.len() as u32;
+    let first_component = counters.len() as u32;
     let totals = [0, first_component + components.len() as u32, groups.len() as u32];
     let mut chunks = vec![
         ("SpmSession", 2, bytes().u32s([PCI, 0, *interval, samples, 0]), bytes().u64s(timestamps.clone())),

@@ -158,7 +158,8 @@ impl Engine {
             let slot = unit.free_slots[simd].trailing_zeros() as u8;
             unit.free_slots[simd] &= !(1 << slot);
             unit.free_vgprs[simd] -= vgprs;
-            let (array, unit) = (at as u8 / self.units_per_array, at as u8 % self.units_per_array);
+            let array = at as u8 / self.units_per_array;
+            let unit = at as u8 % self.units_per_array;
             places.push(Place { array, unit, simd: simd as u8, slot });
         }
         Some(shared)
@@ -175,7 +176,8 @@ impl Engine {
     }
 
     pub(super) fn release(&mut self, place: Place, needs: &Resources, shared: Shared) {
-        let (vgprs, at) = (self.vgprs(needs), self.unit_index(place));
+        let vgprs = self.vgprs(needs);
+        let at = self.unit_index(place);
         let unit = &mut self.units[at];
         unit.free_slots[usize::from(place.simd)] |= 1 << place.slot;
         unit.free_vgprs[usize::from(place.simd)] += vgprs;

@@ -37,11 +37,12 @@ fn random_work(rng: &mut Rng, pipelines: &Pipelines, queue: Queue) -> Work {
         let work = Work::dispatch(rng.pick(&pipelines.compute), [rng.below(24), 1 + rng.below(3), 1]);
         rng.pick(&[work, work, work, work.call(call::DISPATCH_INDIRECT), work.internal(call::COPY_BUFFER)])
     } else {
-        let (vertices, pixels) = (rng.pick(&[0, 3, 6, 300, 900]), rng.pick(&[0, 40, 2000, 9000]));
+        let vertices = rng.pick(&[0, 3, 6, 300, 900]);
+        let pixels = rng.pick(&[0, 40, 2000, 9000]);
         let work = Work::draw(rng.pick(&pipelines.graphics), vertices, pixels).instances(1 + rng.below(2));
         let calls = [call::DRAW, call::DRAW_INDEXED, call::DRAW_INDIRECT, call::DRAW_MESH_TASKS];
-        let (plain, multi) =
-            (work.call(rng.pick(&calls)), work.call(call::DRAW_INDEXED_INDIRECT).multi(3, rng.one_in(2)));
+        let plain = work.call(rng.pick(&calls));
+        let multi = work.call(call::DRAW_INDEXED_INDIRECT).multi(3, rng.one_in(2));
         let special = [
             multi,
             plain.context_roll(),
@@ -81,8 +82,11 @@ impl Frame {
     pub fn random_on(gfx: Gfx, seed: u64) -> Self {
         let rng = &mut Rng(seed.rotate_left(32) ^ 1);
         let mut frame = Self::new(gfx);
-        (frame.seed, frame.noise, frame.drift) = (seed, 0.05, rng.pick(&[0.0, 0.2]));
-        (frame.gpu.engines, frame.gpu.units) = (1 + rng.below(3) as u8, 1 + rng.below(2) as u8);
+        frame.seed = seed;
+        frame.noise = 0.05;
+        frame.drift = rng.pick(&[0.0, 0.2]);
+        frame.gpu.engines = 1 + rng.below(3) as u8;
+        frame.gpu.units = 1 + rng.below(2) as u8;
         frame.gpu.clock_hz = rng.pick(&[1_200_000_000, 2_000_000_000, 2_650_000_000]);
         frame.driver = rng.pick(&[Driver::Radv, Driver::Pal]);
         frame.instruction_engines = rng.below(1 << frame.gpu.engines);
@@ -114,7 +118,9 @@ impl Frame {
     pub fn large(events: u32, waves: u64) -> Self {
         const PASS: u32 = 16;
         let mut frame = Self::new(Gfx::Gfx11);
-        (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (4, 4, 0);
+        frame.gpu.engines = 4;
+        frame.gpu.units = 4;
+        frame.instruction_engines = 0;
         let shader = |latency| Shader::new([Op::Load(latency), Op::Wait, Op::Valu(20)]);
         let pipelines: Vec<_> = (1..=8)
             .map(|at| {
@@ -125,10 +131,12 @@ impl Frame {
                 )
             })
             .collect();
-        let (works, mut done) = (u64::from(events - events / PASS), 0);
+        let works = u64::from(events - events / PASS);
+        let mut done = 0;
         frame.submit(Queue::Graphics, |commands| {
             for event in 0..events {
-                let (pass, position) = (event / PASS, event % PASS);
+                let pass = event / PASS;
+                let position = event % PASS;
                 if position == 0 {
                     commands.push(&format!("Pass {}", pass % 200));
                 } else if position == PASS - 1 {

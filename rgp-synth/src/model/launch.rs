@@ -59,7 +59,8 @@ impl Machine<'_> {
 
     /// Acts on a launcher's first item if it can, and gives the clocks that this takes.
     fn step(&mut self, index: usize, at: usize, item: Item) -> Option<u64> {
-        let (now, gfx) = (self.now, self.frame.gpu.gfx);
+        let now = self.now;
+        let gfx = self.frame.gpu.gfx;
         let engine = &mut self.engines[index];
         let lane = engine.launchers[at].lane;
         let (queue, kind) = account(lane);
@@ -118,7 +119,8 @@ impl Machine<'_> {
 
     fn start_group(&mut self, engine: usize, lane: Lane, index: usize, group: u64) -> Option<u64> {
         let part = &self.work.parts[index];
-        let (stage, needs) = (self.work.shaders[part.shader].stage, self.work.shaders[part.shader].resources);
+        let stage = self.work.shaders[part.shader].stage;
+        let needs = self.work.shaders[part.shader].resources;
         // A stage gets no further than the share of the one before it that has ended.
         if part.has_upstream
             && let upstream = &self.work.parts[index - 1]
@@ -130,7 +132,8 @@ impl Machine<'_> {
             return None;
         }
         let threads = (part.threads * (group + 1) / part.groups - part.threads * group / part.groups) as u32;
-        let (waves, mut places) = (threads.div_ceil(needs.wave_size), Vec::new());
+        let waves = threads.div_ceil(needs.wave_size);
+        let mut places = Vec::new();
         let shared = self.engines[engine].allocate(&needs, waves, &mut places)?;
         let in_tail = group + u64::from(part.tail.0) >= part.groups;
         let effort = part.effort * if in_tail { part.tail.1 } else { 1.0 };
@@ -154,8 +157,10 @@ impl Machine<'_> {
 
     /// Gives the wave's lifetime.
     fn start_wave(&mut self, engine: usize, lane: Lane, place: Place, part: usize, lanes: u8, effort: f64) -> u64 {
-        let (part, now_ns) = (&self.work.parts[part], self.now_ns());
-        let (shader, event) = (&self.work.shaders[part.shader], &mut self.work.events[part.event]);
+        let part = &self.work.parts[part];
+        let now_ns = self.now_ns();
+        let shader = &self.work.shaders[part.shader];
+        let event = &mut self.work.events[part.event];
         let count = if shader.resources.wave_size == 32 { Count::wave32(lanes) } else { Count::wave64(lanes) };
         event.intact &= self.engines[engine].trace(self.now, |stream| stream.wave_start_on(place, lane, count));
         let truth =
@@ -166,7 +171,9 @@ impl Machine<'_> {
         self.in_flight += 1;
         self.engines[engine].vertex_waves += u32::from(is_vertex(shader.stage));
         self.processors[part.queue as usize].pending[account(lane).1] += 1;
-        self.sampler.iter_mut().for_each(|sampler| sampler.count(part.shader, self.now, 1));
+        for sampler in &mut self.sampler {
+            sampler.count(part.shader, self.now, 1);
+        }
 
         let on_traced_simd =
             (place.array, place.unit) == (0, 0) && (place.simd == 0 || self.frame.gpu.gfx == Gfx::Gfx9);
@@ -187,7 +194,8 @@ impl Machine<'_> {
         let engine = &mut self.engines[index];
         let wave = self.waves[index][engine.slot_index(place)];
         let part = &mut self.work.parts[wave.part];
-        let (shader, event) = (&self.work.shaders[part.shader], &mut self.work.events[part.event]);
+        let shader = &self.work.shaders[part.shader];
+        let event = &mut self.work.events[part.event];
         event.intact &= engine.trace(self.now, |stream| stream.wave_end(place));
         event.attributed_ns += self.share_ns - wave.share_ns;
         event.stages.entry(shader.stage).or_default().end_ns = now_ns;
@@ -198,8 +206,12 @@ impl Machine<'_> {
         engine.release(place, &shader.resources, wave.shared);
         engine.vertex_waves -= u32::from(is_vertex(shader.stage));
         self.processors[part.queue as usize].pending[usize::from(shader.stage != Stage::Cs)] -= 1;
-        self.sampler.iter_mut().for_each(|sampler| sampler.count(part.shader, self.now, -1));
+        for sampler in &mut self.sampler {
+            sampler.count(part.shader, self.now, -1);
+        }
         let unblocked = if part.has_downstream { 0..self.engines.len() } else { index..index + 1 };
-        unblocked.for_each(|engine| self.wake(engine, self.now + 4));
+        for engine in unblocked {
+            self.wake(engine, self.now + 4);
+        }
     }
 }

@@ -128,7 +128,9 @@ impl<'a> Machine<'a> {
             share_ns: 0.0,
             truth: Truth { complete: true, ..Truth::default() },
         };
-        (0..2).for_each(|queue| machine.plan(HEAD_START, Action::Process(queue)));
+        for queue in 0..2 {
+            machine.plan(HEAD_START, Action::Process(queue));
+        }
         machine
     }
 
@@ -181,7 +183,8 @@ impl<'a> Machine<'a> {
             }
             Action::EndLoss(engine) => {
                 let engine = &mut self.engines[usize::from(engine)];
-                (engine.losing, engine.dropped) = (false, true);
+                engine.losing = false;
+                engine.dropped = true;
                 engine.trace(self.now, |stream| stream.packet_lost());
             }
         }
@@ -193,7 +196,8 @@ impl<'a> Machine<'a> {
         for (index, engine) in (0..).zip(&mut self.engines) {
             engine.zero = Some(zero + index * 700 % HEAD_START);
         }
-        (self.tracing, self.origin_ns) = (true, Some(self.clock.ns(zero)));
+        self.tracing = true;
+        self.origin_ns = Some(self.clock.ns(zero));
         // A wave older than the trace counts from its beginning.
         if self.in_flight > 0 {
             self.busy_ns += self.now_ns() as f64;
@@ -201,8 +205,11 @@ impl<'a> Machine<'a> {
     }
 
     fn stop_trace(&mut self) {
-        self.engines.iter_mut().for_each(|engine| engine.zero = None);
-        (self.tracing, self.truth.complete) = (false, false);
+        for engine in &mut self.engines {
+            engine.zero = None;
+        }
+        self.tracing = false;
+        self.truth.complete = false;
     }
 
     fn finish(mut self) -> (Capture, Truth) {
@@ -222,7 +229,9 @@ impl<'a> Machine<'a> {
         truth.busy_ns = self.busy_ns.round() as i64;
         truth.complete &= self.engines.iter().all(|engine| !engine.dropped);
 
-        self.work.queue_events.iter_mut().for_each(|event| event.cpu_time += CPU_EPOCH_NS);
+        for event in &mut self.work.queue_events {
+            event.cpu_time += CPU_EPOCH_NS;
+        }
         let frame = self.frame;
         let capture = Capture {
             gpu: frame.gpu.clone(),

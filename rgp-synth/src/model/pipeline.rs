@@ -134,7 +134,8 @@ impl Compiled {
             stage = if stage == Stage::Gs { Stage::Vs } else { stage };
         }
         let program = Program::assemble(gfx, stage, resources.vgprs, &shader.ops);
-        let (mut rng, mut sum) = (Rng(0), Traffic::default());
+        let mut rng = Rng(0);
+        let mut sum = Traffic::default();
         let mut count = |instruction: &Instruction| match instruction.effect {
             Effect::Fetch(Counter::Load | Counter::Sample, _) => sum.reads += 1.0,
             Effect::Fetch(Counter::Lds, _) => sum.lds += 1.0,
@@ -145,7 +146,8 @@ impl Compiled {
         // A pixel wave's colours reach memory too.
         let writes = sum.writes + if stage == Stage::Ps { f64::from(WALKS) } else { 0.0 };
         let traffic = Traffic { reads: sum.reads / total, writes: writes / total, lds: sum.lds / total };
-        let (clocks, hit_rates) = (total / f64::from(WALKS), shader.hit_rates);
+        let clocks = total / f64::from(WALKS);
+        let hit_rates = shader.hit_rates;
         Self { pipeline, stage, entry: 0, resources, program, clocks, traffic, hit_rates }
     }
 

@@ -91,7 +91,8 @@ impl Machine<'_> {
         if self.tracing && !std::mem::replace(&mut self.in_trace[index], true) {
             let now_ns = self.now_ns();
             let event = &mut self.work.events[index];
-            (event.start_ns, event.end_ns) = (now_ns, now_ns);
+            event.start_ns = now_ns;
+            event.end_ns = now_ns;
             self.issued.push(index);
         }
     }
@@ -103,9 +104,11 @@ impl Machine<'_> {
                 let Some(Packet::Marker(words)) = self.processors[queue as usize].packets.pop_front() else {
                     unreachable!("a marker follows")
                 };
-                let (kept, now_ns) = (self.broadcast(queue, |stream| stream.marker(&words)), self.now_ns());
+                let kept = self.broadcast(queue, |stream| stream.marker(&words));
+                let now_ns = self.now_ns();
                 let event = &mut self.work.events[index];
-                (event.end_ns, event.intact) = (now_ns, event.intact && kept);
+                event.end_ns = now_ns;
+                event.intact = event.intact && kept;
                 if matches!(packet, Packet::Open(_)) {
                     self.issue(index);
                 }
@@ -141,7 +144,11 @@ impl Machine<'_> {
             }
             Packet::Pause(clocks) => return clocks,
             Packet::NotBefore { ns } => return self.clock.clocks(ns).saturating_sub(self.now),
-            Packet::Context(context) => self.engines.iter_mut().for_each(|engine| _ = engine.stream.context(context)),
+            Packet::Context(context) => {
+                for engine in &mut self.engines {
+                    engine.stream.context(context);
+                }
+            }
             Packet::Stamp(event, which) => self.work.queue_events[event].gpu_times[which] = self.clock.ticks(self.now),
             Packet::Signal(semaphore) => self.signalled.push(semaphore),
             Packet::Start => self.start_trace(),
@@ -184,7 +191,9 @@ impl Machine<'_> {
             self.broadcast(queue, |stream| stream.issue_event(id));
         }
         for engine in 0..self.engines.len() {
-            lanes.iter().for_each(|&lane| self.send(engine, lane, Item::Event { id, serial }));
+            for &lane in lanes.iter() {
+                self.send(engine, lane, Item::Event { id, serial });
+            }
         }
     }
 
@@ -198,7 +207,8 @@ impl Machine<'_> {
             self.broadcast(queue, |stream| stream.reg_init(kind, initiator));
         }
         for part in first.. {
-            let (shader, groups) = (self.work.parts[part].shader, self.work.parts[part].groups);
+            let shader = self.work.parts[part].shader;
+            let groups = self.work.parts[part].groups;
             let stage = self.work.shaders[shader].stage;
             let lanes: &[Lane] = match stage {
                 Stage::Cs if queue == Queue::Compute => &[Lane::Compute(Pipe::COMPUTE)],
@@ -209,15 +219,19 @@ impl Machine<'_> {
                 Stage::Ps if self.frame.gpu.gfx == Gfx::Gfx9 => &[Lane::PS],
                 Stage::Ps => &Lane::PACKERS,
             };
-            let (engines, deal) = (self.engines.len(), self.processors[queue as usize].deal);
+            let engines = self.engines.len();
+            let deal = self.processors[queue as usize].deal;
             let step = (engines * lanes.len()) as u64;
             self.processors[queue as usize].deal += groups;
             for next in 0..step {
                 let seat = ((deal + next) % step) as usize;
-                let (engine, lane) = (seat % engines, lanes[seat / engines]);
+                let engine = seat % engines;
+                let lane = lanes[seat / engines];
                 let share = (next < groups).then_some(Item::Groups { part, next, step });
                 let [begin, end] = [Item::Begin { shader }, Item::End].map(|item| (stage == Stage::Cs).then_some(item));
-                [begin, share, end].into_iter().flatten().for_each(|item| self.send(engine, lane, item));
+                for item in [begin, share, end].into_iter().flatten() {
+                    self.send(engine, lane, item);
+                }
             }
             if !self.work.parts[part].has_downstream {
                 break;

@@ -161,10 +161,15 @@ impl Program {
         const READ: [u8; 3] = [14, 35, 33];
         for op in ops {
             match *op {
-                Op::Valu(count) => (0..count).for_each(|_| self.valu()),
+                Op::Valu(count) => {
+                    for _ in 0..count {
+                        self.valu();
+                    }
+                }
                 Op::Salu(count) => {
-                    (0..count)
-                        .for_each(|at| self.issue([code::AND, code::SHIFT][at as usize % 2], 0, SALU, Effect::None));
+                    for at in 0..count {
+                        self.issue([code::AND, code::SHIFT][at as usize % 2], 0, SALU, Effect::None);
+                    }
                 }
                 Op::Transcendental => {
                     self.put(words(code::DELAY, self.gfx), None, Effect::None);
@@ -198,7 +203,8 @@ impl Program {
                 Op::Loop(trips, ref body) => {
                     // Each level of nesting counts in its own scalar register.
                     self.issue(code::SET_COUNTER, depth << 16 | trips, SALU, Effect::BeginLoop(trips));
-                    let (top, top_word) = (self.instructions.len(), self.code.len());
+                    let top = self.instructions.len();
+                    let top_word = self.code.len();
                     self.block(body, depth + 1);
                     self.issue(code::DECREMENT, depth << 16 | depth, SALU, Effect::None);
                     self.issue(code::COMPARE, depth, SALU, Effect::None);
@@ -206,7 +212,8 @@ impl Program {
                     self.issue(code::BRANCH_BACK, back.into(), [13, 4, 4], Effect::Repeat(top));
                 }
                 Op::Cold(ref body) => {
-                    let (branch, word) = (self.instructions.len(), self.code.len());
+                    let branch = self.instructions.len();
+                    let word = self.code.len();
                     self.issue(code::BRANCH_OVER, 0, [12, 3, 3], Effect::None);
                     self.block(body, depth);
                     self.code[word] += (self.code.len() - word - 1) as u32;
@@ -226,7 +233,10 @@ impl Program {
         mut report: impl FnMut(u64, Token),
     ) -> u64 {
         let clocks = |mean: u32, rng: &mut Rng| (f64::from(mean) * effort * rng.factor(0.25)) as u64;
-        let (mut now, mut next, mut trips, mut arrivals) = (24, 0, Vec::new(), [0; 4]);
+        let mut now = 24;
+        let mut next = 0;
+        let mut trips = Vec::new();
+        let mut arrivals = [0; 4];
         while let Some(instruction) = self.instructions.get(next) {
             hit(instruction);
             next += 1;
@@ -260,7 +270,8 @@ impl Program {
                 Effect::Repeat(top) => {
                     if let Some(left @ 2..) = trips.pop() {
                         trips.push(left - 1);
-                        (next, token) = (top, self.op([12, 3, 3]));
+                        next = top;
+                        token = self.op([12, 3, 3]);
                     }
                 }
                 Effect::Jump(target) => next = target,

@@ -58,23 +58,29 @@ impl Sampler {
             *clocks = -*in_flight * now as i64;
             let reads = LINES * traffic.reads;
             let rates = [reads, reads * (1.0 - l0), reads * (1.0 - l0) * (1.0 - l2), 2.0 * traffic.writes, traffic.lds];
-            sums.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += lived * rate);
+            for (sum, rate) in sums.iter_mut().zip(rates) {
+                *sum += lived * rate;
+            }
         }
         let Some(timestamp) = timestamp else { return };
         let [requests, l0_misses, l2_misses, writes, lds] = sums.map(f64::round);
         let busy = if requests + writes + lds > 0.0 { f64::from(self.counters.interval) } else { 0.0 };
         let units = f64::from(gpu.engines) * f64::from(gpu.arrays * gpu.units);
-        let (conflicts, memory) =
-            ((lds / units).round().min(busy), (4.0 * (requests + writes) / units).round().min(busy));
+        let conflicts = (lds / units).round().min(busy);
+        let memory = (4.0 * (requests + writes) / units).round().min(busy);
         let percent = |part: f64, whole: f64| if whole == 0.0 { 0.0 } else { 100.0 * part / whole };
-        let (l0_hits, l2_hits) = (requests - l0_misses, l0_misses - l2_misses);
-        let (fetched, written) = (LINE_BYTES * l2_misses, LINE_BYTES * writes);
+        let l0_hits = requests - l0_misses;
+        let l2_hits = l0_misses - l2_misses;
+        let fetched = LINE_BYTES * l2_misses;
+        let written = LINE_BYTES * writes;
         let ratios = [percent(l0_hits, requests), percent(l2_hits, l0_misses), percent(conflicts, busy)];
         let values = ratios.into_iter().chain([fetched, written, fetched + written, percent(memory, busy)]);
         let values =
             values.chain([requests, l0_hits, l0_misses, l0_misses, l2_hits, l2_misses, busy, conflicts, memory]);
         let Counters { timestamps, counters, components, .. } = &mut self.counters;
         timestamps.push(timestamp);
-        counters.iter_mut().chain(components).zip(values).for_each(|(series, value)| series.values.push(value));
+        for (series, value) in counters.iter_mut().chain(components).zip(values) {
+            series.values.push(value);
+        }
     }
 }

@@ -115,7 +115,8 @@ impl StreamBuilder {
     /// Raw bits, lowest first. No time passes.
     pub fn bits(&mut self, value: u128, count: u32) -> &mut Self {
         assert!(count <= 96 && value >> count == 0, "{value:#x} is not a token of {count} bits");
-        let (all, held) = (self.partial.0 | value << self.partial.1, self.partial.1 + count);
+        let all = self.partial.0 | value << self.partial.1;
+        let held = self.partial.1 + count;
         self.bytes.extend_from_slice(&all.to_le_bytes()[..held as usize / 8]);
         self.partial = (all >> (held & !7), held % 8);
         self

@@ -24,7 +24,9 @@ pub(crate) fn warnings(capture: &Capture) -> Vec<String> {
 /// An empty frame on two engines, with a compute and a graphics pipeline.
 pub(crate) fn frame(gfx: Gfx) -> (Frame, PipelineId, PipelineId) {
     let mut frame = Frame::new(gfx);
-    (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (2, 1, 0);
+    frame.gpu.engines = 2;
+    frame.gpu.units = 1;
+    frame.instruction_engines = 0;
     let shader = || Shader::new([Op::Load(2000), Op::Wait, Op::Valu(4)]);
     let compute = frame.pipeline(Pipeline::compute("kernel", shader()));
     let graphics = frame.pipeline(Pipeline::graphics("material", shader(), Some(shader())));

@@ -209,9 +209,9 @@ fn one_engine_with_broken_framing_does_not_lose_the_other() {
 #[test]
 fn labels_past_the_limits_are_refused() {
     let deep = capture(|stream| {
-        (0..=1000).for_each(|_| {
+        for _ in 0..=1000 {
             stream.marker(marker::push("a"));
-        })
+        }
     });
     let long = capture(|stream| {
         stream.marker(marker::push(&"a".repeat(65_537)));

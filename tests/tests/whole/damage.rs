@@ -26,7 +26,9 @@ fn assert_claims_hold(capture: &Capture, truth: &Truth) -> usize {
             .zip(&truth.events)
             .filter(|(event, _)| event.complete && !event.approximate && event.end_ns.is_some())
     };
-    claimed().for_each(|(event, truth)| assert_is_true(event, truth));
+    for (event, truth) in claimed() {
+        assert_is_true(event, truth);
+    }
     assert_time_adds_up(capture);
     claimed().count()
 }
@@ -38,7 +40,9 @@ fn counting_resumes_at_the_drain_after_lost_packets() {
         frame.submit(Queue::Graphics, |commands| {
             pass(commands, graphics);
             commands.draw(graphics, 600, 30_000).lose_packets(1, 3000);
-            (0..3).for_each(|_| pass(commands, graphics));
+            for _ in 0..3 {
+                pass(commands, graphics);
+            }
         });
         let (built, truth) = frame.run();
         let capture = open(&built);
@@ -65,7 +69,8 @@ fn work_that_ended_before_the_buffer_filled_is_still_complete() {
 fn without_marker_events_or_event_tokens_draws_say_that_they_are_approximate() {
     for (marker_events, event_tokens) in [(false, true), (true, false)] {
         let (mut frame, compute, graphics) = frame(Gfx::Gfx11);
-        (frame.marker_events, frame.event_tokens) = (marker_events, event_tokens);
+        frame.marker_events = marker_events;
+        frame.event_tokens = event_tokens;
         frame.submit(Queue::Graphics, |commands| {
             pass(commands.dispatch(compute, [40, 1, 1]).dispatch(compute, [9, 1, 1]), graphics)
         });

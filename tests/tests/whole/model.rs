@@ -21,7 +21,8 @@ pub(crate) fn assert_is_true(event: &Event, truth: &rgp_synth::Event) {
 
 fn assert_tells_the_truth(capture: &Capture, truth: &Truth) {
     assert_eq!(warnings(capture), [""; 0]);
-    let (events, stages) = (capture.events().unwrap().to_vec(), capture.stages().unwrap().to_vec());
+    let events = capture.events().unwrap().to_vec();
+    let stages = capture.stages().unwrap().to_vec();
     assert_eq!(events.len(), truth.events.len());
     for (event, truth) in events.iter().zip(&truth.events) {
         assert_is_true(event, truth);

@@ -8,7 +8,8 @@ use crate::built::seeded;
 
 fn damaged(mut bytes: Vec<u8>, edits: &[(Index, u64, u8)]) -> Vec<u8> {
     for &(at, value, kind) in edits {
-        let (at, len) = (at.index(bytes.len()), bytes.len());
+        let at = at.index(bytes.len());
+        let len = bytes.len();
         match kind % 4 {
             0 => bytes[at] ^= 1 << (value % 8),
             1 => bytes[at..len.min(at + 4)].fill([0, 0xFF][value as usize % 2]),

@@ -18,7 +18,8 @@ fn text(table: &Table, format: TextFormat) -> String {
 
 #[test]
 fn a_region_filter_keeps_the_same_work_in_every_table() {
-    let (capture, query) = (demo(), Query::default().region("post"));
+    let capture = demo();
+    let query = Query::default().region("post");
     let region = rows::<Region>(&capture, &query).remove(0);
     assert_eq!(&*region.name, "Post");
     let events: Vec<Event> = rows(&capture, &query);
@@ -34,7 +35,8 @@ fn a_region_filter_keeps_the_same_work_in_every_table() {
 #[test]
 fn occupancy_has_the_area_of_the_waves_in_its_window() {
     let capture = demo();
-    let (from, to) = (300_007, 900_001);
+    let from = 300_007;
+    let to = 900_001;
     let waves = capture.waves().unwrap();
     let lifetimes: i64 =
         waves.iter().map(|wave| (wave.end_ns.unwrap().min(to) - wave.start_ns.unwrap().max(from)).max(0)).sum();

@@ -114,7 +114,8 @@ impl RawCounters {
                 Formula::Percent(above, below) => (above, below, 1.0),
                 Formula::PercentPerSimd(above, below) => (above, below, (simds > 0.0).then(|| 1.0 / simds)?),
             };
-            let (above, below) = (self.sum(above, factor, gfx)?, self.sum(below, 1.0, gfx)?);
+            let above = self.sum(above, factor, gfx)?;
+            let below = self.sum(below, 1.0, gfx)?;
             let counter = Counter { unit: "percent", ..named };
             let values = above.iter().zip(&below).map(|(&above, &below)| counter.rate(above, below)).collect();
             Some(Counter { values, parts: Some((above, below)), ..counter })

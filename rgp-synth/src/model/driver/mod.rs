@@ -119,13 +119,12 @@ pub(super) fn record(frame: &Frame) -> Recording {
     for (index, pipeline) in frame.pipelines.iter().enumerate() {
         out.code.push(pipeline.compile(frame.gpu.gfx, frame.driver, index, &mut out.shaders));
     }
-    let (rng, queue, states) = (Rng(frame.seed), Queue::Compute, Default::default());
     let mut recorder = Recorder {
         frame,
         out,
-        rng,
-        queue,
-        states,
+        rng: Rng(frame.seed),
+        queue: Queue::Compute,
+        states: Default::default(),
         buffers: 0,
         context: 0,
         drawn_context: 0,
@@ -134,7 +133,9 @@ pub(super) fn record(frame: &Frame) -> Recording {
         presents: 0,
     };
     recorder.put(Packet::Wait(STARTED));
-    frame.steps.iter().for_each(|step| recorder.step(step));
+    for step in &frame.steps {
+        recorder.step(step);
+    }
 
     let [graphics, compute] = &mut recorder.out.packets;
     if !graphics.iter().any(|packet| matches!(packet, Packet::Start)) {
@@ -215,10 +216,13 @@ impl Recorder<'_> {
         let id = 2 * self.buffers;
         let state = self.state();
         let outer = (state.buffer, state.commands);
-        (state.buffer, state.commands) = (id, 0);
+        state.buffer = id;
+        state.commands = 0;
         self.forget_state();
         self.mark(marker::buffer_start(id, self.queue as u32));
-        commands.0.iter().for_each(|command| self.command(command));
+        for command in &commands.0 {
+            self.command(command);
+        }
         self.close_barrier();
         self.mark(marker::buffer_end(id));
         self.forget_state();
@@ -253,7 +257,9 @@ impl Recorder<'_> {
                 self.close_barrier();
                 self.forget_state();
                 self.state().labels.clear();
-                start_packets().into_iter().for_each(|packet| self.put(packet));
+                for packet in start_packets() {
+                    self.put(packet);
+                }
             }
             Command::StopTrace => self.put(Packet::Stop),
             &Command::LosePackets { engine, clocks } => self.put(Packet::Lose { engine, clocks }),
@@ -263,20 +269,19 @@ impl Recorder<'_> {
     fn open_event(&mut self, kind: Kind, pipeline: Option<u64>, context_roll: bool, marked: bool) -> usize {
         let labels = &self.state().labels;
         let region = (!labels.is_empty()).then(|| labels.join("/"));
-        let (index, queue, stages) = (self.out.events.len(), self.queue, Default::default());
-        let (start_ns, end_ns, attributed_ns, intact) = (0, 0, 0.0, true);
+        let index = self.out.events.len();
         self.out.events.push(Event {
             kind,
-            queue,
+            queue: self.queue,
             region,
             pipeline,
             marked,
             context_roll,
-            start_ns,
-            end_ns,
-            attributed_ns,
-            stages,
-            intact,
+            start_ns: 0,
+            end_ns: 0,
+            attributed_ns: 0.0,
+            stages: Default::default(),
+            intact: true,
         });
         if marked {
             self.put(Packet::Open(index));

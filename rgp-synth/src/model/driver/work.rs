@@ -9,12 +9,15 @@ use crate::{Gfx, Kind, Queue, Stage, event};
 
 impl Recorder<'_> {
     pub(super) fn work(&mut self, work: &Work) {
-        let (pipeline, compute) = (work.pipeline.0, matches!(work.size, Size::Groups(_)));
+        let pipeline = work.pipeline.0;
+        let compute = matches!(work.size, Size::Groups(_));
         let shaders: Vec<_> =
             (0..self.out.shaders.len()).filter(|&at| self.out.shaders[at].pipeline == pipeline).collect();
         assert_eq!(compute, self.out.shaders[shaders[0]].stage == Stage::Cs, "the pipeline is of the wrong kind");
         assert!(compute || self.queue == Queue::Graphics, "the compute queue cannot draw");
-        let (hash, buffer, radv) = (self.out.code[pipeline].hash, self.state().buffer, self.is_radv());
+        let hash = self.out.code[pipeline].hash;
+        let buffer = self.state().buffer;
+        let radv = self.is_radv();
 
         // RADV does not bind its own pipelines; AMD's driver binds them all under one hash.
         let named = if work.internal { u64::MAX } else { hash };
@@ -87,7 +90,8 @@ impl Recorder<'_> {
 
     fn graphics_state(&mut self, shaders: &[usize]) {
         let gfx = self.frame.gpu.gfx;
-        let (mut stages_enable, mut pixel_control) = (0, 0);
+        let mut stages_enable = 0;
+        let mut pixel_control = 0;
         for &shader in shaders {
             let shader @ Compiled { stage, resources, .. } = &self.out.shaders[shader];
             let wave32 = u32::from(resources.wave_size == 32);
@@ -129,7 +133,9 @@ impl Recorder<'_> {
             }
             _ => vec![],
         };
-        writes.into_iter().for_each(|(address, value)| self.put(Packet::Reg(address, value)));
+        for (address, value) in writes {
+            self.put(Packet::Reg(address, value));
+        }
     }
 
     fn parts(&mut self, work: &Work, shaders: &[usize], event: usize, effort: f64) {
@@ -153,7 +159,9 @@ impl Recorder<'_> {
                     (threads.div_ceil(lanes.into()), threads)
                 }
             };
-            let (queue, has_upstream, has_downstream) = (self.queue, at > 0, at + 1 < shaders.len());
+            let queue = self.queue;
+            let has_upstream = at > 0;
+            let has_downstream = at + 1 < shaders.len();
             let tail = if has_downstream { (0, 1.0) } else { work.tail };
             let part = Part {
                 event,
