@@ -1,10 +1,10 @@
 //! Streams written token by token, for what the model never does.
 
-use rgp_analyze::{Capture, ErrorKind};
+use rgp_analyze::{Capture, ErrorKind, Query, Unit, Value, tables};
 use rgp_synth::marker::{self, call};
-use rgp_synth::{Count, Gfx, Lane, Pipe, Place, StreamBuilder, event};
+use rgp_synth::{Count, Gfx, Lane, Pipe, Place, Queue, StreamBuilder, event};
 
-use crate::built::{open, warnings};
+use crate::built::{frame, open, warnings};
 
 /// A trace at 1 GHz, so that cycles are nanoseconds, with `write`'s tokens between cycles 100 and 100,000.
 fn stream(gfx: Gfx, first_tick: u64, write: impl FnOnce(&mut StreamBuilder)) -> Vec<u8> {
@@ -123,6 +123,28 @@ fn without_samples_an_absurd_stated_clock_gives_no_times() {
         );
         assert_eq!(capture.waves().unwrap().first().unwrap().end_cycles, Some(3000));
     }
+}
+
+#[test]
+fn without_a_clock_no_table_has_nanoseconds() {
+    let (mut frame, compute, graphics) = frame(Gfx::Gfx9);
+    frame.instruction_engines = 1;
+    frame.submit(Queue::Graphics, |commands| {
+        commands.dispatch(compute, [40, 1, 1]).barrier(marker::sync::WAIT_CS).draw(graphics, 600, 9000);
+    });
+    let (mut built, _) = frame.run();
+    built.gpu.clock_hz = 4_000_000;
+    let capture = open(&built);
+    assert!(!capture.has_clock().unwrap());
+    for info in tables::all() {
+        let table = capture.table(info.name, &Query::default()).unwrap();
+        for column in table.columns().iter().filter(|column| column.unit() == Some(Unit::Ns)) {
+            let mut values = table.values(column.name()).unwrap();
+            assert!(values.all(|value| value == Value::Null), "{}.{}", info.name, column.name());
+        }
+    }
+    let in_cycles = capture.table_in_cycles("dispatches", &Query::default()).unwrap();
+    assert!(matches!(in_cycles.values("work_cycles").unwrap().next(), Some(Value::Int(2000..))));
 }
 
 #[test]
