@@ -79,7 +79,7 @@ fn ray_tracing(abi: Abi) -> StoredElf {
 }
 
 fn problems(code: &Code) -> Vec<&str> {
-    code.problems.iter().map(|problem| problem.code).collect()
+    code.problems.iter().map(|problem| problem.code.name()).collect()
 }
 
 #[test]

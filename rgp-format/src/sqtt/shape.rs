@@ -139,7 +139,7 @@ const fn shape_of(first_byte: u8, layout: &RdnaLayout, extended_start_bits: u8) 
     use TokenType::*;
     let first = first_byte & 15;
     let second = first_byte >> 4;
-    let is_even = second % 2 == 0;
+    let is_even = second.is_multiple_of(2);
     let mask_token_bits = layout.slot_mask.shift + layout.slot_mask.width;
     match (first, second) {
         (0x0, _) => TokenShape::new(Nop, 4, BitField::ABSENT),

@@ -101,7 +101,7 @@ fn raw_counters_give_those_whose_events_were_all_sampled() {
 #[test]
 fn a_saturated_counter_is_reported() {
     let counters = counters(legacy_raw((2, 0), &[(38, 0x3, [u16::MAX, 0]), (38, 0x2B, [1, 0])]));
-    assert_eq!(counters.problems[0].code, "counters_saturated");
+    assert_eq!(counters.problems[0].code.name(), "counters_saturated");
 }
 
 #[test]

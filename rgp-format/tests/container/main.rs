@@ -32,7 +32,7 @@ fn refusal(bytes: impl AsRef<[u8]>) -> ContainerError {
 
 /// Each problem's code, and whether it loses work.
 fn problems(profile: &Profile) -> Vec<(&'static str, bool)> {
-    profile.problems.iter().map(|problem| (problem.code, problem.loses_work)).collect()
+    profile.problems.iter().map(|problem| (problem.code.name(), problem.loses_work)).collect()
 }
 
 fn is_complete(profile: &Profile) -> bool {

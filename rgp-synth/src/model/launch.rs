@@ -171,7 +171,7 @@ impl Machine<'_> {
         self.in_flight += 1;
         self.engines[engine].vertex_waves += u32::from(is_vertex(shader.stage));
         self.processors[part.queue as usize].pending[account(lane).1] += 1;
-        for sampler in &mut self.sampler {
+        if let Some(sampler) = &mut self.sampler {
             sampler.count(part.shader, self.now, 1);
         }
 
@@ -206,7 +206,7 @@ impl Machine<'_> {
         engine.release(place, &shader.resources, wave.shared);
         engine.vertex_waves -= u32::from(is_vertex(shader.stage));
         self.processors[part.queue as usize].pending[usize::from(shader.stage != Stage::Cs)] -= 1;
-        for sampler in &mut self.sampler {
+        if let Some(sampler) = &mut self.sampler {
             sampler.count(part.shader, self.now, -1);
         }
         let unblocked = if part.has_downstream { 0..self.engines.len() } else { index..index + 1 };
