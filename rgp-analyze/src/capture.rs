@@ -29,11 +29,23 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// Opens a capture of any kind, compressed or not, or a folder that rocprofv3 wrote.
+    /// Opens a capture of any kind, compressed or not, a `run-N` folder, or a folder that rocprofv3 wrote.
     ///
     /// A file of a run that lost captures is incomplete.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::new(CaptureInput::open(path.as_ref())?)
+    }
+
+    /// Opens files, or all in some folders, as the submissions of one run: what one long capture would give. `name`
+    /// stands for it in messages.
+    ///
+    /// ```
+    /// let run = rgp_analyze::Capture::join("both", &["../testdata/demo.rgp", "../testdata/demo.rgp"])?;
+    /// assert_eq!(run.summary()?.len(), 1);
+    /// # Ok::<(), rgp_analyze::Error>(())
+    /// ```
+    pub fn join(name: &str, paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        Self::new(CaptureInput::join(name, paths)?)
     }
 
     /// A capture held in memory. `name` stands for it in messages.
@@ -65,17 +77,35 @@ impl Capture {
         self.context.name()
     }
 
-    /// The file's bytes and chunks.
+    /// Whether it is a `run-N` folder or was joined. Its tables then begin with a column `capture`, which names the file
+    /// that a row comes from, or the run.
+    pub fn is_run(&self) -> bool {
+        self.context.input().is_run()
+    }
+
+    /// The names of a run's files, in order. Any other capture has only its own name here.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.context.input().files.iter().map(|file| &*file.name)
+    }
+
+    /// One of its tables, fit to be [concatenated](Table::concat) with other captures': it begins with `capture`, and a
+    /// run's also has the column `run`.
+    pub fn name_rows(&self, table: &Table) -> Table {
+        if self.is_run() { table.with_run(self.name()) } else { table.with_capture(self.name()) }
+    }
+
+    /// The file's bytes and chunks; for a run, the first file's.
     pub fn source(&self) -> &Source {
         self.context.source()
     }
 
-    /// Whether [`source`](Self::source) is all of it. It is not for a file of a run that lost captures.
+    /// Whether [`source`](Self::source) is all of it. It is not for a run, or a file of one that lost captures.
     pub fn stands_alone(&self) -> bool {
-        self.context.input().loss.is_none()
+        !self.is_run() && self.context.input().loss.is_none()
     }
 
-    /// What the container states: the GPU, the API, the CPU, the clocks and the streams.
+    /// What the container states: the GPU, the API, the CPU, the clocks and the streams. For a run, that is the
+    /// first file's.
     pub fn profile(&self) -> Result<&Profile, Error> {
         self.context.profile()
     }
@@ -94,7 +124,8 @@ impl Capture {
     pub fn table(&self, name: &str, query: &Query) -> Result<Table, Error> {
         let info = tables::find(name)?;
         query.check(info.name, info.options)?;
-        self.context.read(|| (info.build)(&self.context, query))
+        let table = self.context.read(|| (info.build)(&self.context, query))?;
+        tables::file_names::name_files_by_event(&self.context, table)
     }
 
     /// Like [`table`](Self::table), for drawing a capture that may have no clock. Where that gives a null `start_ns`, this

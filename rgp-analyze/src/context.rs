@@ -12,19 +12,26 @@ use crate::graphics::pass_costs::{PassCost, pass_costs};
 use crate::graphics::state::GraphicsState;
 use crate::ledger::data::Ledger;
 use crate::monitor::Monitor;
+use crate::parallel;
 use crate::query::Query;
 use crate::selection::Selection;
-use crate::source::input::CaptureInput;
+use crate::source::input::{CaptureInput, InputFile, OpenFile};
 use crate::timeline::data::Timeline;
+use crate::timeline::file::TimelineFile;
+use crate::timeline::run::{RunBuilder, RunRefusal};
+use crate::timeline::run_checks::FileOrigin;
 use crate::timing::cache::TimingCache;
 use crate::timing::second_pass::SecondPass;
 
-/// A capture's source, with its profile, time line and instruction timing, each made on first use.
+/// A run's files are decoded in rounds of about this many bytes or files, which are all in memory until they are joined.
+const ROUND_BYTES: u64 = 16 << 20;
+const ROUND_FILES: usize = 256;
+
+/// A capture's files, with its time line and instruction timing, each made on first use.
 pub(crate) struct Context {
     input: CaptureInput,
     decoder: Decoder,
     monitor: Monitor,
-    profile: OnceLock<Profile>,
     timeline: OnceLock<Timeline>,
     timing: TimingCache,
     graphics: OnceLock<GraphicsState>,
@@ -38,7 +45,6 @@ impl Context {
             input,
             decoder: Decoder::from_environment()?,
             monitor: Monitor::default(),
-            profile: OnceLock::new(),
             timeline: OnceLock::new(),
             timing: TimingCache::default(),
             graphics: OnceLock::new(),
@@ -52,40 +58,90 @@ impl Context {
     }
 
     pub(crate) fn name(&self) -> &str {
-        self.input.source.name()
+        &self.input.name
     }
 
     pub(crate) fn input(&self) -> &CaptureInput {
         &self.input
     }
 
+    /// That of a run's first file.
     pub(crate) fn source(&self) -> &Source {
-        &self.input.source
+        &self.input.first.source
     }
 
     pub(crate) fn monitor(&self) -> &Monitor {
         &self.monitor
     }
 
+    /// That of a run's first file. The GPU is the same in all; streams and queue events are each file's own.
     pub(crate) fn profile(&self) -> Result<&Profile, Error> {
-        once(&self.profile, || self.read(|| Ok(self.source().profile()?)))
+        self.input.first.profile()
     }
 
     pub(crate) fn timeline(&self) -> Result<&Timeline, Error> {
         once(&self.timeline, || {
-            let profile = self.profile()?;
-            let kernel = self.decoder.kernel()?;
-            self.read(|| {
-                let decoded = decode(profile, kernel, &self.monitor);
-                self.check_interrupt()?;
-                let timeline = Timeline::new(profile, decoded, kernel.is_none());
-                let mut timeline = timeline.map_err(|limit| self.error(ErrorKind::Limit, limit))?;
-                if let Some(loss) = &self.input.loss {
-                    timeline.diagnostics.add(DiagnosticCode::IncompleteRun, None, 1, loss);
-                }
-                Ok(timeline)
-            })
+            let mut timeline = if self.input.files.len() == 1 {
+                self.input.read(0, |file| self.timeline_of(file, &self.monitor))?
+            } else {
+                self.timeline_of_run()?
+            };
+            if let Some(loss) = &self.input.loss {
+                timeline.diagnostics.add(DiagnosticCode::IncompleteRun, None, 1, loss);
+            }
+            Ok(timeline)
         })
+    }
+
+    fn timeline_of(&self, file: &OpenFile, monitor: &Monitor) -> Result<Timeline, Error> {
+        let profile = file.profile()?;
+        let kernel = self.decoder.kernel()?;
+        let decoded = decode(profile, kernel, monitor);
+        self.check_interrupt()?;
+        Timeline::new(profile, decoded, kernel.is_none())
+            .map_err(|limit| Error::new(ErrorKind::Limit, file.source.name(), limit))
+    }
+
+    fn timeline_of_run(&self) -> Result<Timeline, Error> {
+        let files = &self.input.files;
+        let read = |index: usize| {
+            self.input.read(index, |open| {
+                // The capture's monitor counts files.
+                let timeline = self.timeline_of(open, &Monitor::default())?;
+                let file = &files[index];
+                Ok((FileOrigin::new(file.name.clone(), file.is_numbered(), open.profile()?, &timeline), timeline))
+            })
+        };
+        self.monitor.begin(files.len() as u64);
+        let mut run = RunBuilder::default();
+        let mut first_loss = None;
+        let mut round = 0..0;
+        while round.end < files.len() {
+            round = round.end..round.end + round_len(&files[round.end..]);
+            for (index, result) in round.clone().zip(parallel::map(round.clone().collect(), true, read)) {
+                match result {
+                    Ok((origin, timeline)) => {
+                        run.add(index, origin, timeline).map_err(|refusal| self.refuse(refusal))?
+                    }
+                    Err(error) if files[index].is_lost(&error) => {
+                        run.add_lost(format!("The run lacks the work of {error}"));
+                        first_loss.get_or_insert(error);
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            self.monitor.advance(round.len() as u64);
+        }
+        run.finish().ok_or_else(|| first_loss.expect("a run has files, and each was added or lost"))
+    }
+
+    fn refuse(&self, refusal: RunRefusal) -> Error {
+        match refusal {
+            RunRefusal::Mixed(message) => self.error(ErrorKind::Usage, message),
+            RunRefusal::Limit(message) => {
+                self.error(ErrorKind::Limit, format!("{message}; join fewer files at a time"))
+            }
+        }
     }
 
     pub(crate) fn select(&self, query: &Query) -> Result<Selection<'_>, Error> {
@@ -94,7 +150,7 @@ impl Context {
 
     pub(crate) fn second_pass(&self) -> Result<SecondPass<'_>, Error> {
         let timeline = self.timeline()?;
-        Ok(SecondPass::new(self.name(), self.profile()?, timeline, self.decoder.kernel()?, &self.monitor, &self.timing))
+        Ok(SecondPass::new(&self.input, timeline, self.decoder.kernel()?, &self.monitor, &self.timing))
     }
 
     /// Each draw's state and pass. The first use reads one engine's tokens again, if the capture has draws.
@@ -118,6 +174,16 @@ impl Context {
         Ok(once(&self.ledger, || Ok(Ledger::new(timeline, timeline.busy.hull().unwrap_or_default())))?.as_ref())
     }
 
+    /// Runs something that reads one of the time line's files, which a run opens again for it.
+    pub(crate) fn read_file<T>(
+        &self,
+        file: &TimelineFile,
+        work: impl FnOnce(&OpenFile) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.check_interrupt()?;
+        self.input.read(file.input, work)
+    }
+
     /// Runs something that reads the file. Its result is worthless if the file changed meanwhile.
     pub(crate) fn read<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let result = work();
@@ -132,6 +198,16 @@ impl Context {
     pub(crate) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::new(kind, self.name(), message)
     }
+}
+
+/// How many of `files` make a round: at least one.
+fn round_len(files: &[InputFile]) -> usize {
+    let mut bytes = 0;
+    let fitting = files.iter().take(ROUND_FILES).take_while(|file| {
+        bytes += file.bytes();
+        bytes <= ROUND_BYTES
+    });
+    fitting.count().max(1)
 }
 
 /// Fills `cell` on first use. Two threads may both do the work: a lock held across parallel work could deadlock a

@@ -51,6 +51,13 @@ impl Diagnostics {
         }
     }
 
+    /// Adds those of one of a run's files. A message then says which file it is about.
+    pub(crate) fn add_of_file(&mut self, file: &str, own: &Self) {
+        for one in own.0.values() {
+            self.merge(DiagnosticCount { message: format!("First in {file}: {}", one.message), ..*one });
+        }
+    }
+
     pub(crate) fn is_complete(&self) -> bool {
         self.0.values().all(|diagnostic| diagnostic.severity < Severity::Error)
     }

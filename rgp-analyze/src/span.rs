@@ -24,6 +24,10 @@ impl Span {
         self.start == self.end
     }
 
+    pub(crate) fn delayed(self, by: Ticks) -> Self {
+        Self { start: self.start + by, end: self.end + by }
+    }
+
     /// The least span that covers both.
     pub(crate) fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use clap::ValueHint;
 use indicatif::{ProgressBar, ProgressStyle};
 use rgp_analyze::tables::{Diagnostic, Severity};
 use rgp_analyze::{Capture, Error, batch};
 
-use crate::outcome::Status;
+use crate::outcome::{Failure, Status};
 use crate::terminal;
 
 /// Opens a capture; `-` is standard input.
@@ -21,13 +22,43 @@ pub(crate) fn open(path: &Path) -> Result<Capture, Error> {
     }
 }
 
-/// The captures that the paths stand for, with folders replaced by what is in them.
-pub(crate) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-    let mut captures = Vec::new();
-    for path in paths {
-        captures.extend(batch::captures_in(path)?);
+/// Opens all files that the paths stand for as one run.
+pub(crate) fn join(paths: &[PathBuf]) -> Result<Capture, Failure> {
+    if paths.iter().any(|path| path == Path::new("-")) {
+        return Err(Failure::new("--join reads its files more than once, so it cannot take standard input; save that"));
     }
-    Ok(captures)
+    Ok(Capture::join(&batch::run_name(paths), paths)?)
+}
+
+/// The captures that the paths stand for, with each folder that is no run replaced by what is in it.
+pub(crate) fn captures(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    Ok(paths.iter().map(batch::captures_in).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Like [`captures`], with each file of a run by itself.
+pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    Ok(paths.iter().map(batch::files_in).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// The arguments of a command that takes one capture.
+#[derive(Debug, clap::Args)]
+pub(crate) struct OneCapture {
+    /// A capture, compressed or not; a run-N folder; rocprofv3's output; or - for standard input
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+    /// Take all files as the submissions of one run
+    #[arg(long)]
+    join: bool,
+}
+
+impl OneCapture {
+    pub(crate) fn open(&self) -> Result<Capture, Failure> {
+        match &self.files[..] {
+            files if self.join => join(files),
+            [file] => Ok(open(file)?),
+            _ => Err(Failure::new("this command takes one capture; add --join if the files are parts of one run")),
+        }
+    }
 }
 
 /// Runs `work`. If that takes long and stderr is a terminal, a bar shows `progress`, which runs from 0 to 1.

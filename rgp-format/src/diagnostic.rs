@@ -197,6 +197,19 @@ codes! {
         /// The rate of the realtime samples is not stated, and is taken as 100 MHz.
         AssumedTimestampRate = "assumed_timestamp_rate", Info;
     }
+    "Runs" {
+        /// A file of the run is empty or damaged, so its work is missing.
+        UnreadableFile = "unreadable_file", Error;
+        /// The run's files differ in their API, their producer or their machine.
+        MixedPrograms = "mixed_programs", Warning;
+        /// A file shares no code with those before it, so it may be another program's. This is only `info` for a file
+        /// that `rgp capture` numbered, since its command can be a script.
+        UnrelatedCode = "unrelated_code", Warning;
+        /// The run's files traced different numbers of wave slots.
+        MixedEngines = "mixed_engines", Warning;
+        /// Clock calibrations do not place some files, so they follow the file before without a gap.
+        FilesEndToEnd = "files_end_to_end", Info;
+    }
     "Code" {
         /// We do not know the chip's register file, so occupancy limits are null.
         UnknownTarget = "unknown_target", Warning;

@@ -14,10 +14,12 @@ use crate::error::{Failure, exception, failure};
 use crate::table::{Table, query};
 use crate::work;
 
-/// The captures that a path stands for.
+/// The captures that a path stands for; with `each`, every file of a run is one.
 #[pyfunction]
-pub(crate) fn captures_in(py: Python<'_>, path: PathBuf) -> PyResult<Vec<OsString>> {
-    Ok(py.detach(|| batch::captures_in(path)).map_err(exception)?.into_iter().map(Into::into).collect())
+#[pyo3(signature = (path, each = false))]
+pub(crate) fn captures_in(py: Python<'_>, path: PathBuf, each: bool) -> PyResult<Vec<OsString>> {
+    let captures = py.detach(|| if each { batch::files_in(path) } else { batch::captures_in(path) });
+    Ok(captures.map_err(exception)?.into_iter().map(Into::into).collect())
 }
 
 /// Paths in the order in which a folder's captures are taken: `run-2` before `run-10`.
@@ -86,7 +88,9 @@ pub(crate) fn read(
     let state = BatchState::default();
     let read = |(name, path): &(PathBuf, PathBuf)| {
         let result = state.work_on(path, |capture| {
-            let rows = capture.table(table, &query)?.with_capture(&name.to_string_lossy());
+            let rows = capture.table(table, &query)?;
+            let rows =
+                if capture.is_run() { capture.name_rows(&rows) } else { rows.with_capture(&name.to_string_lossy()) };
             // `chunks` needs no tokens, and works on files that hold none.
             Ok((rows, if table == "chunks" && !strict { Vec::new() } else { warnings(capture, strict)? }))
         });

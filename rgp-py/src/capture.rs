@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyDict};
 use rgp_analyze::format::container::{Container, Profile};
 use rgp_analyze::format::occupancy::Hardware;
 use rgp_analyze::tables::Severity;
-use rgp_analyze::{Error, ErrorKind, store};
+use rgp_analyze::{Error, ErrorKind, batch, store};
 use rgp_report::{PerfettoError, PerfettoOptions};
 
 use crate::error::{FormatError, UsageError, exception};
@@ -27,6 +27,11 @@ impl PyCapture {
     }
 
     #[staticmethod]
+    fn join(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Self> {
+        py.detach(|| rgp_analyze::Capture::join(&batch::run_name(&paths), &paths)).map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
     fn from_bytes(py: Python<'_>, name: &str, data: &[u8]) -> PyResult<Self> {
         py.detach(|| rgp_analyze::Capture::from_bytes(name, data.to_vec())).map(Self).map_err(exception)
     }
@@ -34,6 +39,11 @@ impl PyCapture {
     #[getter]
     fn name(&self) -> &str {
         self.0.name()
+    }
+
+    #[getter]
+    fn files(&self) -> Vec<&str> {
+        self.0.files().collect()
     }
 
     fn table(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<Table> {
@@ -62,6 +72,12 @@ impl PyCapture {
     }
 
     fn chunk<'py>(&self, py: Python<'py>, kind: &str, index: u32) -> PyResult<Bound<'py, PyBytes>> {
+        if self.0.files().len() > 1 {
+            return Err(UsageError::new_err(format!(
+                "{}: a chunk is part of one file; open one of `files`",
+                self.name()
+            )));
+        }
         let bytes = self.work(py, |capture| {
             let chunks = capture.source().chunks()?;
             let chunk = chunks.iter().find(|chunk| chunk.kind.eq_ignore_ascii_case(kind) && chunk.index == index);

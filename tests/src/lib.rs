@@ -113,6 +113,7 @@ pub fn assert_decoders_agree(open: impl Fn() -> Capture, others: &[Decoder]) {
 pub fn assert_time_adds_up(capture: &Capture) {
     let Some(summary) = capture.summary().ok().and_then(|summary| summary.first()) else { return };
     let Some((busy, span)) = summary.busy_ns.zip(summary.span_ns) else { return };
+    let span = span - summary.untraced_ns.unwrap();
     assert_eq!(summary.idle_ns, Some(span - busy));
     if let Some(other) = summary.idle_other_ns {
         let parts = [busy, summary.idle_barrier_ns.unwrap(), summary.idle_submit_ns.unwrap_or(0), other];

@@ -2,5 +2,5 @@
 
 mod map;
 
-pub use crate::source::listing::captures_in;
+pub use crate::source::listing::{captures_in, files_in, run_name};
 pub use map::map;

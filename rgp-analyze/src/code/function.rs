@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rgp_format::Gfx;
 use rgp_format::code::pipes::{Pipe, StepClass, Workload};
-use rgp_format::code::{Code, Location, Shader, Target};
+use rgp_format::code::{Code, LoadTime, Location, Shader, Target};
 use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, RegisterSet, Wait};
 
 use super::token_kinds::TokenKinds;
@@ -249,7 +249,7 @@ impl<'a> Functions<'a> {
     }
 
     /// The instruction at an address, among the code that was loaded at `load_time`.
-    pub(crate) fn find(self, address: u64, load_time: Option<u64>) -> Option<InstructionId> {
+    pub(crate) fn find(self, address: u64, load_time: LoadTime) -> Option<InstructionId> {
         let called = || {
             let mut location = self.code.find_function(address, load_time)?;
             location.shader += self.code.shaders.len();

@@ -1,5 +1,6 @@
 //! Sorting, cutting and joining tables.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, DictionaryArray, RecordBatch, StringArray, UInt32Array, new_null_array};
@@ -8,6 +9,8 @@ use arrow_select::{concat::concat_batches, filter::filter_record_batch, take::ta
 
 use super::{Cells, Column, Table, Type};
 use crate::error::{Error, ErrorKind};
+
+const CAPTURE: Column = Column::declared("capture", Type::Name, None, "The capture that the row comes from.");
 
 impl Table {
     fn with_batches(&self, batches: impl IntoIterator<Item = RecordBatch>) -> Self {
@@ -107,7 +110,34 @@ impl Table {
 
     /// With a first column `capture` that holds `name` in every row.
     pub fn with_capture(&self, name: &str) -> Self {
-        self.with_first(Column::new("capture", Type::Name, None, "The capture that the row comes from."), name)
+        self.with_first(CAPTURE, name)
+    }
+
+    /// With a first column `capture` that holds `names`, one for each row. Rows of one name mostly follow each other.
+    pub(crate) fn with_captures<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> Self {
+        self.with_columns(Some(CAPTURE), 0..self.columns.len(), |batch| {
+            let mut keys_by_name = HashMap::new();
+            let mut values: Vec<&str> = Vec::new();
+            let mut keys = Vec::with_capacity(batch.num_rows());
+            for name in names.by_ref().take(batch.num_rows()) {
+                let same_as_last = keys.last().copied().filter(|&key: &u32| std::ptr::eq(values[key as usize], name));
+                keys.push(same_as_last.unwrap_or_else(|| {
+                    *keys_by_name.entry(name).or_insert_with(|| {
+                        values.push(name);
+                        values.len() as u32 - 1
+                    })
+                }));
+            }
+            let first = DictionaryArray::new(UInt32Array::from(keys), Arc::new(StringArray::from(values)));
+            [Arc::new(first) as ArrayRef].into_iter().chain(batch.columns().iter().cloned()).collect()
+        })
+    }
+
+    /// With a column `run` that holds `name` in every row, after the first.
+    pub(crate) fn with_run(&self, name: &str) -> Self {
+        let table =
+            self.with_first(Column::declared("run", Type::Name, None, "The run that the row belongs to."), name);
+        table.project(&[1, 0].into_iter().chain(2..table.columns.len()).collect::<Vec<_>>())
     }
 
     /// With a first column of names that holds `value` in every row.

@@ -93,6 +93,10 @@ impl Table {
         &self.batches
     }
 
+    pub(crate) fn has_column(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.name() == name)
+    }
+
     /// The values of one column, from the first row to the last.
     pub fn values(&self, column: &str) -> Result<impl Iterator<Item = Value<'_>> + use<'_>, Error> {
         Ok(self.values_at(self.index_of(column)?))

@@ -8,6 +8,7 @@ use crate::selection::Selection;
 use crate::span::{Span, Spans};
 use crate::time::Ticks;
 use crate::timeline::event::TimelineEvent;
+use crate::timeline::file::TimelineFile;
 use crate::units::ratio;
 
 /// A sample, the capture, an event or a region.
@@ -19,8 +20,27 @@ pub(crate) struct Group {
     pub(crate) duration: Option<Ticks>,
     pub(crate) stretches: Vec<Stretch>,
     pub(crate) samples: u64,
-    pub(crate) own_share: Option<f64>,
+    /// For work: its attributed time, and the busy time of its samples.
+    own_time: Option<(Ticks, Ticks)>,
     pub(crate) is_approximate: bool,
+}
+
+impl Group {
+    pub(crate) fn own_share(&self) -> Option<f64> {
+        self.own_time.and_then(|(own, busy)| ratio(own, busy))
+    }
+
+    /// With the samples of a later file. Stretches are places in one file, so it has none.
+    pub(super) fn then(self, later: Self) -> Self {
+        Self {
+            end: later.end,
+            duration: self.duration.zip(later.duration).map(|(a, b)| a + b),
+            samples: self.samples + later.samples,
+            own_time: self.own_time.zip(later.own_time).map(|(a, b)| (a.0 + b.0, a.1 + b.1)),
+            is_approximate: self.is_approximate || later.is_approximate,
+            ..Self::default()
+        }
+    }
 }
 
 /// A region with work.
@@ -31,29 +51,34 @@ pub(crate) struct RegionSpan {
     pub(crate) is_doubtful: bool,
 }
 
-/// Makes the groups that the filters keep.
+/// Makes the groups of one file's samples that the filters keep.
 pub(crate) struct Grouper<'a> {
     selection: &'a Selection<'a>,
+    file: &'a TimelineFile,
     samples: usize,
     /// `None` if the timestamps' rate is unknown. Their lengths hold even if they are not [`placed`](Self::placed).
     intervals: Option<Intervals>,
 }
 
 impl<'a> Grouper<'a> {
-    pub(crate) fn new(selection: &'a Selection<'a>, timestamps: &[u64]) -> Self {
-        let ends: Option<Vec<_>> =
-            timestamps.iter().map(|&timestamp| selection.timeline.clock_sync.gpu_time(timestamp)).collect();
-        Self { selection, samples: timestamps.len(), intervals: ends.and_then(|ends| Intervals::new(&ends)) }
+    pub(crate) fn new(selection: &'a Selection<'a>, file: &'a TimelineFile, timestamps: &[u64]) -> Self {
+        let ends: Option<Vec<_>> = timestamps.iter().map(|&timestamp| file.clock_sync.gpu_time(timestamp)).collect();
+        Self { selection, file, samples: timestamps.len(), intervals: ends.and_then(|ends| Intervals::new(&ends)) }
     }
 
     /// The intervals, if they are on the waves' time line.
     pub(crate) fn placed(&self) -> Option<&Intervals> {
-        self.intervals.as_ref().filter(|_| self.selection.timeline.clock_sync.has_gpu_times)
+        self.intervals.as_ref().filter(|_| self.file.clock_sync.has_gpu_times)
+    }
+
+    fn kept_events(&self) -> impl Iterator<Item = (EventNumber, &'a TimelineEvent)> + Clone {
+        let kept = self.file.event_numbers().filter(|&number| self.selection.keeps(number));
+        kept.map(|number| (number, &self.selection.timeline.events[number]))
     }
 
     /// When the selected events ran.
-    fn worked(&self) -> Spans {
-        self.selection.events().filter_map(|(_, event)| event.worked()).collect()
+    pub(crate) fn worked(&self) -> Spans {
+        self.kept_events().filter_map(|(_, event)| event.worked()).collect()
     }
 
     /// The samples that count in [`capture`](Self::capture), each whole.
@@ -70,7 +95,7 @@ impl<'a> Grouper<'a> {
     }
 
     pub(crate) fn capture(&self) -> Option<Group> {
-        let events = self.selection.events().map(|(_, event)| event);
+        let events = self.kept_events().map(|(_, event)| event);
         if self.selection.names_events() {
             let attributed = events.clone().map(|event| event.activity.attributed).sum();
             self.of_work(self.worked().iter(), attributed, events.into_iter().any(is_doubtful))
@@ -86,7 +111,7 @@ impl<'a> Grouper<'a> {
             let group = self.of_work([event.worked()?].into_iter(), event.activity.attributed, is_doubtful(event))?;
             Some(Group { event: Some(number), region: self.selection.timeline.region_path(event), ..group })
         };
-        self.selection.events().filter_map(group).collect()
+        self.kept_events().filter_map(group).collect()
     }
 
     pub(crate) fn regions(&self, regions: impl Iterator<Item = RegionSpan>) -> Vec<Group> {
@@ -137,8 +162,8 @@ impl<'a> Grouper<'a> {
         let placed = self.placed()?;
         let seen: Spans = group.stretches.iter().map(|stretch| placed.span(stretch.touched())).chain(spans).collect();
         let busy: Ticks = seen.iter().map(|span| self.selection.timeline.busy.covers(span)).sum();
-        let own_share = ratio(attributed.min(busy), busy);
-        Some(Group { own_share, is_approximate: group.is_approximate || is_doubtful, ..group })
+        let own_time = Some((attributed.min(busy), busy));
+        Some(Group { own_time, is_approximate: group.is_approximate || is_doubtful, ..group })
     }
 }
 

@@ -91,6 +91,11 @@ impl<'a> Sums<'a> {
     }
 
     pub(crate) fn over(&self, stretches: &[Stretch]) -> Option<f64> {
+        value_of(self.counter, self.terms_over(stretches)?)
+    }
+
+    /// The sums of the numerator, the denominator and the unusable samples.
+    pub(super) fn terms_over(&self, stretches: &[Stretch]) -> Option<[f64; 3]> {
         let mut sums = [0.0; 3];
         for &Stretch(from, to) in stretches {
             let start = self.before.get(from.whole)?;
@@ -101,13 +106,16 @@ impl<'a> Sums<'a> {
                 *sum += (end[term] - start[term]) + (to.part * last[term] - from.part * first[term]);
             }
         }
-        let [above, below, unusable] = sums;
-        (below > 0.0 && unusable == 0.0).then(|| match self.counter.unit {
-            "percent" => (100.0 * above / below).clamp(0.0, 100.0),
-            _ if self.counter.is_rate() => above / below,
-            _ => above,
-        })
+        Some(sums)
     }
+}
+
+pub(super) fn value_of(counter: &Counter, [above, below, unusable]: [f64; 3]) -> Option<f64> {
+    (below > 0.0 && unusable == 0.0).then(|| match counter.unit {
+        "percent" => (100.0 * above / below).clamp(0.0, 100.0),
+        _ if counter.is_rate() => above / below,
+        _ => above,
+    })
 }
 
 fn terms(counter: &Counter, sample: usize) -> [f64; 3] {

@@ -4,7 +4,7 @@ use rgp_format::sqtt::Queue;
 
 use super::cause::LedgerCause;
 use crate::ids::EventNumber;
-use crate::span::{Span, Spans};
+use crate::span::Span;
 use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 use crate::timeline::event::EventKind;
@@ -73,8 +73,7 @@ pub(super) fn claims(timeline: &Timeline, last_starts: &[Option<Ticks>]) -> Vec<
             claims.push(Claim { test, event, span });
         }
     };
-    // The time between the files of a run.
-    for span in Spans::default().iter() {
+    for span in timeline.untraced.iter() {
         add(SlotTest::Untraced, None, span);
     }
     for span in timeline.without_command_buffer().iter().flat_map(|spans| spans.iter()) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rgp_format::container::{ContainerErrorKind, Source};
 
-use super::run_folder;
+use super::run_folder::{self, RunName};
 use crate::error::{Error, ErrorKind};
 
 /// The file that makes a folder a store.
@@ -17,13 +17,36 @@ const OTHER_EXTENSIONS: [&str; 14] =
 
 /// The captures that a path stands for, each as a path that [`Capture::open`](crate::Capture::open) takes.
 ///
-/// A file is one, and a profiler's folder is one for each GPU. Any other folder gives those in it and its subfolders,
-/// with numbers in their names in order. Hidden files and files that are no captures are passed over, but one that is
+/// A file is one, a `run-N` folder is one, and a profiler's folder is one for each GPU. Any other folder gives those in
+/// it and its subfolders, with numbers in their names in order. Hidden files and files that are no captures are passed over, but one that is
 /// named as a capture is always taken, so that its damage is reported.
 pub fn captures_in(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-    let path = path.as_ref();
+    list(path.as_ref(), RunListing::Whole)
+}
+
+/// Like [`captures_in`], but with each file of a run by itself.
+pub fn files_in(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+    list(path.as_ref(), RunListing::EachFile)
+}
+
+/// A name for the run that is joined from these paths.
+pub fn run_name(paths: &[impl AsRef<Path>]) -> String {
+    match paths {
+        [] => "the run".into(),
+        [only] => only.as_ref().to_string_lossy().into_owned(),
+        [first, more @ ..] => format!("{} and {} more", first.as_ref().display(), more.len()),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RunListing {
+    Whole,
+    EachFile,
+}
+
+fn list(path: &Path, runs: RunListing) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
-    collect(path, 0, &mut found)?;
+    collect(path, runs, 0, &mut found)?;
     if found.is_empty() { Err(no_captures(path)) } else { Ok(found) }
 }
 
@@ -41,12 +64,12 @@ pub(crate) fn no_captures(folder: &Path) -> Error {
     Error::new(ErrorKind::NotFound, &folder.to_string_lossy(), message)
 }
 
-fn collect(path: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Error> {
+fn collect(path: &Path, runs: RunListing, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Error> {
     if let Some(captures) = Source::profiler_captures(path) {
         found.extend(captures);
         return Ok(());
     }
-    if !path.is_dir() {
+    if !path.is_dir() || runs == RunListing::Whole && is_run(path) {
         found.push(path.into());
         return Ok(());
     }
@@ -56,13 +79,30 @@ fn collect(path: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Er
     }
     let before = found.len();
     for entry in entries(path)? {
-        collect(&entry, depth + 1, found)?;
+        collect(&entry, runs, depth + 1, found)?;
     }
     // A run that lost all its captures, or traced nothing, must not pass for an empty folder. Opening it says why.
     if found.len() == before && (run_folder::is_marked(path) || Source::is_profiler_folder(path)) {
         found.push(path.into());
     }
     Ok(())
+}
+
+/// Whether the files in this folder are the submissions of one run.
+pub(crate) fn is_run(path: &Path) -> bool {
+    if !path.is_dir() {
+        return false;
+    }
+    let is_marked = run_folder::is_marked(path);
+    let name = run_folder::name_kind(path);
+    if !is_marked && name.is_none() || !is_folder_of_captures(path) {
+        return false;
+    }
+    let entries = entries(path).unwrap_or_default();
+    let has_submissions = entries.iter().any(|entry| run_folder::capture_number(entry).is_some());
+    // People also call a folder of repeats or of benchmarks `run-1`.
+    let has_only_files = !entries.is_empty() && entries.iter().all(|entry| !entry.is_dir());
+    is_marked || has_submissions || name == Some(RunName::Exact) && has_only_files
 }
 
 pub(crate) fn is_folder_of_captures(path: &Path) -> bool {

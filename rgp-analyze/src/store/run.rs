@@ -7,7 +7,7 @@ use crate::batch;
 use crate::capture::Capture;
 use crate::columns::{Hash, Table};
 use crate::error::{Error, ErrorKind};
-use crate::source::listing::{captures_in, is_folder_of_captures};
+use crate::source::listing::{files_in, is_folder_of_captures};
 use crate::source::run_folder::{loss_around, loss_in};
 use crate::store::reader::StoredRun;
 use crate::store::snapshot::Snapshot;
@@ -123,7 +123,7 @@ impl From<Snapshot> for Run {
 /// The captures of the run at `path`, and what it is known to have lost.
 pub(super) fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
     // A profiler's folder with several GPUs is no run of submissions. Opening it says how to name one GPU.
-    let files = if is_folder_of_captures(path) { captures_in(path)? } else { vec![path.into()] };
+    let files = if is_folder_of_captures(path) { files_in(path)? } else { vec![path.into()] };
     let loss = files.iter().find_map(|file| loss_around(file));
     Ok((files, loss.or_else(|| loss_in(path))))
 }

@@ -40,7 +40,9 @@ impl StoredTable {
             Some(by) => Query::default().set("by", by)?,
             None => Query::default(),
         };
-        capture.table(self.source, &query)
+        // A store has keys of its own.
+        let table = capture.table(self.source, &query)?;
+        Ok(if capture.is_run() { table.without(&["capture"]) } else { table })
     }
 }
 

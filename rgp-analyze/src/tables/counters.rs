@@ -8,11 +8,12 @@ use rgp_format::container::{Container, Counters, Producer};
 use rgp_format::diagnostic::DiagnosticCode;
 
 use super::regions::Region;
-use super::{notes, regions};
+use super::{file_names, notes, regions};
 use crate::columns::{Cell, Column, Row, Table, Type, Unit, table};
 use crate::context::Context;
 use crate::counters::groups::{Group, Grouper, RegionSpan};
 use crate::counters::samples::Sums;
+use crate::counters::totals::CounterTotals;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind};
 use crate::ids::EventNumber;
@@ -20,6 +21,7 @@ use crate::query::{Query, TableOption, Takes};
 use crate::selection::Selection;
 use crate::span::Span;
 use crate::time::Ticks;
+use crate::timeline::file::TimelineFile;
 use crate::units;
 
 table! {
@@ -75,60 +77,135 @@ const UNPLACED: &str = "nothing ties the counters' timestamps to the trace, so t
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let (by, source) = (query.option("by").unwrap_or("sample"), context.source());
-    let sampled = if query.flag("raw") { source.raw_counters()? } else { source.counters()? };
-    let Counters { timestamps, counters, problems, .. } = sampled.unwrap_or_default();
-    let grouper = Grouper::new(&selection, &timestamps);
-    let groups = match by {
-        "capture" => grouper.capture().into_iter().collect(),
-        "event" => grouper.events(),
-        "region" => grouper.regions(region_spans(context, query)?),
-        _ => grouper.samples(),
-    };
-    if groups.len().saturating_mul(counters.len()) > MAX_VALUES {
-        let most = units::count(MAX_VALUES as u64);
-        let message = format!("`counters` would pass {most} values; filter it by time or region, or go by region");
-        return Err(context.error(ErrorKind::Limit, message));
-    }
-    let values = counters.iter().map(|counter| {
-        if by == "sample" {
-            return groups.iter().map(|group| counter.value(group.stretches[0].touched().start)).collect();
-        }
-        let sums = Sums::new(counter);
-        groups.iter().map(|group| sums.over(&group.stretches)).collect()
-    });
-    let grid = Grid {
+    let timeline = selection.timeline;
+    let by = query.option("by").unwrap_or("sample");
+    let layout = GridLayout {
         selection: &selection,
-        groups: if counters.is_empty() { &[] } else { &groups },
-        counters: &counters,
-        values: values.collect(),
+        is_wide: query.flag("wide"),
         peak_bandwidth: context.profile()?.gpu.as_ref().and_then(|gpu| gpu.peak_bandwidth),
     };
-    let mut table = if query.flag("wide") { grid.wide() } else { grid.long() }.without(match by {
+    let mut regions =
+        if by == "region" { region_spans(context, query)?.collect() } else { Vec::new() }.into_iter().peekable();
+    let mut remarks = CounterRemarks::default();
+    let mut totals = CounterTotals::default();
+    let mut parts = Vec::new();
+    let mut value_count = 0_usize;
+    for (index, file) in timeline.files.iter().enumerate() {
+        let sampled = read_counters(context, file, query.flag("raw"))?;
+        let grouper = Grouper::new(&selection, file, &sampled.timestamps);
+        remarks.add(&sampled, &grouper, by);
+        let groups = match by {
+            "capture" if sampled.counters.is_empty() => continue,
+            "capture" => {
+                totals.add(grouper.capture(), sampled.counters);
+                continue;
+            }
+            "event" => grouper.events(),
+            "region" => {
+                let is_own = |region: &RegionSpan| timeline.file_at(region.span.start) <= index;
+                let own: Vec<_> = std::iter::from_fn(|| regions.next_if(is_own)).collect();
+                grouper.regions(own.into_iter())
+            }
+            _ => grouper.samples(),
+        };
+        value_count = value_count.saturating_add(groups.len().saturating_mul(sampled.counters.len()));
+        if value_count > MAX_VALUES {
+            let most = units::count(MAX_VALUES as u64);
+            let message = format!("`counters` would pass {most} values; filter it by time or region, or go by region");
+            return Err(context.error(ErrorKind::Limit, message));
+        }
+        if !sampled.counters.is_empty() {
+            let values = sampled.counters.iter().map(|counter| values_of(counter, &groups, by)).collect();
+            parts.push((index, layout.table(&groups, &sampled.counters, values)));
+        }
+    }
+    let table = if by == "capture" || parts.is_empty() {
+        let (mut group, totals) = totals.finish();
+        if let Some(group) = &mut group {
+            group.is_approximate |= remarks.unsampled_files > 0;
+        }
+        let (counters, values): (Vec<_>, _) = totals.into_iter().map(|(counter, value)| (counter, vec![value])).unzip();
+        layout.table(group.as_slice(), &counters, values)
+    } else {
+        file_names::join_parts::<Counter>(context, parts)?
+    };
+    let table = table.without(match by {
         "sample" => &["event", "region", "samples", "few_samples", "own_share", "shared", "approximate"],
         "capture" if selection.names_events() => &["event", "region"],
         "capture" => &["event", "region", "own_share", "shared"],
         "region" => &["event"],
         _ => &[],
     });
-
-    if counters.is_empty() {
+    if !remarks.has_counters {
         return Ok(table.with_note(why_none(context, query.flag("raw"))?));
     }
-    if grouper.placed().is_none() {
-        table = table.with_note(UNPLACED);
+    let absent = if by == "region" { "debug labels with samples" } else { "samples of such work" };
+    Ok(remarks.note(table, |table| notes::say_why_empty(&selection, table, absent)))
+}
+
+fn read_counters(context: &Context, file: &TimelineFile, is_raw: bool) -> Result<Counters, Error> {
+    context.read_file(file, |open| {
+        let sampled = if is_raw { open.source.raw_counters()? } else { open.source.counters()? };
+        Ok(sampled.unwrap_or_default())
+    })
+}
+
+fn values_of(counter: &file::Counter, groups: &[Group], by: &str) -> Vec<Option<f64>> {
+    if by == "sample" {
+        return groups.iter().map(|group| counter.value(group.stretches[0].touched().start)).collect();
     }
-    table = notes::say_why_empty(
-        &selection,
-        table,
-        if by == "region" { "debug labels with samples" } else { "samples of such work" },
-    );
-    let means: Vec<_> = counters.iter().filter(|one| is_mean(one)).map(|one| one.name.as_str()).collect();
-    if by != "sample" && !means.is_empty() {
-        let names = means.join(", ");
-        table = table.with_note(format!("these rates lack their components, so they are means of samples: {names}"));
+    let sums = Sums::new(counter);
+    groups.iter().map(|group| sums.over(&group.stretches)).collect()
+}
+
+/// What the table's notes say of the files' counters.
+#[derive(Default)]
+struct CounterRemarks {
+    has_counters: bool,
+    is_unplaced: bool,
+    /// Those with work that the filters keep, and no counters.
+    unsampled_files: u64,
+    /// The rates whose values are means of samples.
+    means: Vec<String>,
+    problems: Vec<String>,
+}
+
+impl CounterRemarks {
+    fn add(&mut self, sampled: &Counters, grouper: &Grouper, by: &str) {
+        if sampled.counters.is_empty() {
+            self.unsampled_files += u64::from(grouper.worked().hull().is_some());
+            return;
+        }
+        self.has_counters = true;
+        self.is_unplaced |= grouper.placed().is_none();
+        for counter in &sampled.counters {
+            if by != "sample" && is_mean(counter) && !self.means.contains(&counter.name) {
+                self.means.push(counter.name.clone());
+            }
+        }
+        for problem in &sampled.problems {
+            if !self.problems.contains(&problem.message) {
+                self.problems.push(problem.message.clone());
+            }
+        }
     }
-    Ok(problems.into_iter().fold(table, |table, problem| table.with_note(problem.message)))
+
+    fn note(self, mut table: Table, say_why_empty: impl FnOnce(Table) -> Table) -> Table {
+        if self.is_unplaced {
+            table = table.with_note(UNPLACED);
+        }
+        table = say_why_empty(table);
+        if self.unsampled_files > 0 {
+            let files = units::counted(self.unsampled_files, "file");
+            table = table.with_note(format!("the work of {files} of the run has no counters, and is left out"));
+        }
+        if !self.means.is_empty() {
+            let names = self.means.join(", ");
+            table =
+                table.with_note(format!("these rates lack their components, so they are means of samples: {names}"));
+        }
+        self.problems.into_iter().fold(table, Table::with_note)
+    }
 }
 
 fn region_spans(context: &Context, query: &Query) -> Result<impl Iterator<Item = RegionSpan>, Error> {
@@ -168,20 +245,22 @@ fn why_none(context: &Context, is_raw: bool) -> Result<&'static str, Error> {
 
 /// Adds what the `diagnostics` table should say about the counters. Unreadable ones cost no work, so they only warn.
 pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Result<(), Error> {
-    match context.source().counters() {
-        Ok(None) => {}
-        Ok(Some(sampled)) => {
-            sampled.problems.iter().for_each(|problem| diagnostics.problem(problem));
-            let means = sampled.counters.iter().filter(|counter| is_mean(counter)).count() as u64;
-            let message =
-                "The file lacks the components of some rates, so over a range they are approximate: means of samples.";
-            diagnostics.add(DiagnosticCode::RatesWithoutComponents, None, means, message);
-            let selection = context.select(&Query::default())?;
-            let is_unplaced = Grouper::new(&selection, &sampled.timestamps).placed().is_none();
-            let message = "Nothing ties the counters' timestamps to the trace, so they have no time, event or region.";
-            diagnostics.add(DiagnosticCode::CountersWithoutTime, None, is_unplaced.into(), message);
+    let selection = context.select(&Query::default())?;
+    for file in &selection.timeline.files {
+        match context.read_file(file, |open| Ok(open.source.counters()))? {
+            Ok(None) => {}
+            Ok(Some(sampled)) => {
+                sampled.problems.iter().for_each(|problem| diagnostics.problem(problem));
+                let means = sampled.counters.iter().filter(|counter| is_mean(counter)).count() as u64;
+                let message = "The file lacks the components of some rates, so over a range they are approximate: means of samples.";
+                diagnostics.add(DiagnosticCode::RatesWithoutComponents, None, means, message);
+                let is_unplaced = Grouper::new(&selection, file, &sampled.timestamps).placed().is_none();
+                let message =
+                    "Nothing ties the counters' timestamps to the trace, so they have no time, event or region.";
+                diagnostics.add(DiagnosticCode::CountersWithoutTime, None, is_unplaced.into(), message);
+            }
+            Err(error) => diagnostics.add(DiagnosticCode::UnreadableCounters, None, 1, error.to_string()),
         }
-        Err(error) => diagnostics.add(DiagnosticCode::UnreadableCounters, None, 1, error.to_string()),
     }
     Ok(())
 }
@@ -192,6 +271,20 @@ const FEW_SAMPLES: u64 = 8;
 const MIN_OWN_SHARE: f64 = 0.75;
 /// The columns that differ among the counters of a group.
 const PER_COUNTER: [&str; 5] = ["counter", "unit", "value", "bytes_per_second", "peak_share"];
+
+/// What the files' grids have in common.
+struct GridLayout<'a> {
+    selection: &'a Selection<'a>,
+    is_wide: bool,
+    peak_bandwidth: Option<u64>,
+}
+
+impl GridLayout<'_> {
+    fn table(&self, groups: &[Group], counters: &[file::Counter], values: Vec<Vec<Option<f64>>>) -> Table {
+        let grid = Grid { selection: self.selection, groups, counters, values, peak_bandwidth: self.peak_bandwidth };
+        if self.is_wide { grid.wide() } else { grid.long() }
+    }
+}
 
 struct Grid<'a> {
     selection: &'a Selection<'a>,
@@ -263,8 +356,8 @@ fn row(selection: &Selection, group: &Group, counter: &Arc<str>, unit: &Arc<str>
         peak_share: None,
         samples: Some(group.samples),
         few_samples: Some(group.samples < FEW_SAMPLES),
-        own_share: group.own_share,
-        shared: group.own_share.map(|own| own < MIN_OWN_SHARE),
+        own_share: group.own_share(),
+        shared: group.own_share().map(|own| own < MIN_OWN_SHARE),
         approximate: Some(group.is_approximate),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::container::{Api, Measurement};
+use rgp_format::container::Api;
 use rgp_format::marker::CallKind;
 use rgp_format::occupancy::Limiter;
 use rgp_format::sqtt::Queue;
@@ -195,24 +195,22 @@ event_table! {
 /// Makes the rows of `events`.
 struct EventRows<'a> {
     selection: &'a Selection<'a>,
-    measurements: &'a [Measurement],
     profiled_mean_waves: Option<Vec<Option<f64>>>,
     queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
 }
 
 impl<'a> EventRows<'a> {
-    fn new(context: &'a Context, selection: &'a Selection) -> Result<Self, Error> {
-        Ok(Self {
+    fn new(selection: &'a Selection) -> Self {
+        Self {
             selection,
-            measurements: &context.profile()?.measurements,
             profiled_mean_waves: selection.timeline.profiled_mean_waves(),
             queue_names: Default::default(),
-        })
+        }
     }
 
     fn row(&self, number: EventNumber, event: &TimelineEvent) -> Event {
         let selection = self.selection;
-        let measured = if let EventDetail::Measured(row) = event.detail { Some(&self.measurements[row]) } else { None };
+        let measured = if let EventDetail::Measured(row) = event.detail { Some(row) } else { None };
         let has_end = !matches!(event.detail, EventDetail::Barrier(barrier) if barrier.end.is_none());
         let traced = measured.is_none();
         let activity = event.activity;
@@ -257,13 +255,13 @@ impl<'a> EventRows<'a> {
 
 pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let event_rows = EventRows::new(context, &selection)?;
+    let event_rows = EventRows::new(&selection);
     Ok(notes::table_of(&selection, selection.events().map(|(number, event)| event_rows.row(number, event)), "events"))
 }
 
 pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let event_rows = EventRows::new(context, &selection)?;
+    let event_rows = EventRows::new(&selection);
     let mut names = super::shaders::Names::new(selection.timeline);
     let durations = selection.timeline.durations_in_cycles();
     let api = context.profile()?.api.as_ref().map(|info| info.api);
@@ -317,7 +315,7 @@ fn rays(work: &WorkCommand, api: Option<Api>) -> Option<[u32; 3]> {
 
 pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let event_rows = EventRows::new(context, &selection)?;
+    let event_rows = EventRows::new(&selection);
     let graphics = context.graphics()?;
     let row = |(number, event): (EventNumber, &TimelineEvent)| {
         let state = graphics.draw(number);

@@ -9,6 +9,7 @@ mod counters;
 pub(crate) mod diagnostics;
 mod events;
 mod explain;
+pub(crate) mod file_names;
 mod graphics_notes;
 mod instructions;
 mod kernels;

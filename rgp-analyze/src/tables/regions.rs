@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use rgp_format::sqtt::Queue;
 
-use super::notes;
+use super::{file_names, notes};
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::Error;
@@ -167,11 +167,18 @@ fn frame_of(timeline: &Timeline, region: RegionId, contents: &RegionSums) -> Opt
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
-    let rows = match query.option("by") {
-        Some("name") => by_name(&selection),
-        _ => kept_regions(&selection).map(|(region, contents)| row(&selection, region, &contents)).collect(),
-    };
-    Ok(notes::table_of(&selection, rows, "debug labels"))
+    if query.option("by") == Some("name") {
+        let table = notes::table_of(&selection, by_name(&selection), "debug labels");
+        return file_names::name_files(context, table, std::iter::repeat(None));
+    }
+    let timeline = selection.timeline;
+    let mut files = Vec::new();
+    let rows = kept_regions(&selection).map(|(region, contents)| {
+        files.push(Some(timeline.file_at(timeline.regions[region].pushed)));
+        row(&selection, region, &contents)
+    });
+    let table = notes::table_of(&selection, rows, "debug labels");
+    file_names::name_files(context, table, files)
 }
 
 fn row(selection: &Selection, number: RegionId, contents: &RegionSums) -> Region {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rgp_format::Stage;
 use rgp_format::sqtt::TokenKind;
 
-use super::notes;
+use super::{file_names, notes};
 use crate::columns::{Row, Table, table};
 use crate::context::Context;
 use crate::decode::edges::SlotChange;
@@ -52,29 +52,35 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let mut recordings: Vec<_> = pass.timeline.recordings.iter().collect();
     recordings.sort_by_key(|recording| recording.engine);
     context.monitor().begin(recordings.len() as u64);
-    let values = recordings.into_iter().flat_map(|recording| {
+    let mut parts = Vec::new();
+    let mut rows = 0;
+    for recording in recordings {
+        let part = pass.with_stream(recording, |stream| {
+            Table::from_rows(values(pass, recording, stream, &selection).take(MAX_ROWS + 1 - rows))
+        })?;
+        rows += part.len();
+        if rows > MAX_ROWS {
+            let message =
+                format!("`{}` has more than {} rows; filter it", ShaderData::TABLE, units::count(MAX_ROWS as u64));
+            return Err(context.error(ErrorKind::Limit, message));
+        }
+        parts.push((recording.file, part));
         context.monitor().advance(1);
-        values(pass, recording, &selection)
-    });
-    let table = Table::from_rows(values.take(MAX_ROWS + 1));
-    context.check_interrupt()?;
-    if table.len() > MAX_ROWS {
-        let message =
-            format!("`{}` has more than {} rows; filter it", ShaderData::TABLE, units::count(MAX_ROWS as u64));
-        return Err(context.error(ErrorKind::Limit, message));
     }
+    let table = file_names::join_parts::<ShaderData>(context, parts)?;
     Ok(notes::say_why_empty(&selection, table, "values from `s_ttracedata`"))
 }
 
 fn values<'a>(
     pass: SecondPass<'a>,
     recording: &'a Recording,
+    stream: &'a [u8],
     selection: &'a Selection,
 ) -> impl Iterator<Item = ShaderData> {
     let mut edges = recording.trace.edges.iter_from(0).peekable();
     // The cohort of the last wave in each slot, unless its end was lost. A value can trail its wave's end.
     let mut cohorts = HashMap::new();
-    pass.tokens(recording).filter_map(move |token| {
+    pass.tokens(recording, stream).filter_map(move |token| {
         let TokenKind::ShaderData { place, value, .. } = token.kind else { return None };
         while let Some((_, edge)) = edges.next_if(|&(cycles, _)| cycles < Cycles(token.cycles)) {
             cohorts.insert(edge.place(), (edge.change() != SlotChange::CUT).then_some(edge.cohort()));

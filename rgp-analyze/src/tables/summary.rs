@@ -47,6 +47,8 @@ table! {
         busy_ns: Option<i64> [Ns],
         /// The sum of the events' shares of the busy time. With filters it is less than `busy_ns` if other work ran too.
         attributed_ns: Option<i64> [Ns],
+        /// The part of the span that lies between the files of a run.
+        untraced_ns: Option<i64> [Ns],
         /// The rest of the span; null with filters. The next three columns divide it.
         idle_ns: Option<i64> [Ns],
         /// Idle time inside barriers.
@@ -99,7 +101,8 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let busy = if is_whole { attributed } else { busy_time_of(&selection) };
     let wave_time =
         events().map(|event| i128::from(event.activity.wave_time)).sum::<i128>() + i128::from(strays.wave_time);
-    let idle = if is_whole { span.map(|span| span.len() - busy) } else { None };
+    let untraced = span.map(|span| timeline.untraced.covers(span));
+    let idle = if is_whole { span.zip(untraced).map(|(span, untraced)| span.len() - busy - untraced) } else { None };
     let causes = if has_waves { idle.map(|idle| IdleCauses::of(timeline, idle)) } else { None };
     let clocked = events().map(|event| event.clocked).fold(ClockedTime::default(), ClockedTime::plus);
     let row = Summary {
@@ -122,6 +125,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         span_ns: selection.ns(span.map(Span::len)),
         busy_ns: selection.ns(was_measured.then_some(busy)),
         attributed_ns: selection.ns(was_measured.then_some(attributed)),
+        untraced_ns: selection.ns(untraced),
         idle_ns: selection.ns(idle),
         idle_barrier_ns: selection.ns(causes.map(|causes| causes.in_barriers)),
         idle_submit_ns: selection.ns(causes.and_then(|causes| causes.between_submits)),
@@ -172,7 +176,9 @@ struct IdleCauses {
 
 impl IdleCauses {
     fn of(timeline: &Timeline, idle: Ticks) -> Self {
-        let idle_within = |spans: &Spans| timeline.busy.gaps().map(|gap| spans.covers(gap)).sum::<Ticks>();
+        let not_idle: Spans = timeline.busy.iter().chain(timeline.untraced.iter()).collect();
+        let span = timeline.busy.hull().unwrap_or_default();
+        let idle_within = |spans: &Spans| not_idle.gaps().map(|gap| spans.covers(gap.within(span))).sum::<Ticks>();
         let gaps = timeline.without_command_buffer();
         let has_submits = gaps.is_some();
         let gaps = gaps.unwrap_or_default();

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use rgp_format::Stage;
 use rgp_format::sqtt::{self, Issued, Launcher, Place, TokenKind, Tokens};
 
-use super::notes;
+use super::{file_names, notes};
 use crate::columns::{Table, table};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::query::{Query, TableOption, Takes};
 use crate::span::{Span, Spans};
-use crate::time::Cycles;
+use crate::time::{Cycles, Ticks};
+use crate::timeline::recording::Recording;
 
 table! {
     /// The raw tokens of one engine, in order, for people who study the hardware.
@@ -48,7 +49,8 @@ pub(super) const OPTIONS: &[TableOption] =
 const MAX_ROWS: usize = 100_000_000;
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let (selection, profile) = (context.select(query)?, context.profile()?);
+    let selection = context.select(query)?;
+    let pass = context.second_pass()?;
     let engines = &selection.timeline.engines;
     let engine = query.number("engine").or(engines.first().map(|&engine| engine.into()));
     if let Some(engine) = engine.filter(|&engine| !engines.iter().any(|&traced| engine == u64::from(traced))) {
@@ -56,37 +58,41 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     }
     let named: Option<Spans> =
         selection.names_events().then(|| selection.events().map(|(_, event)| event.span).collect());
-    let is_kept =
+    let is_within_filters =
         |time: Span| selection.window.touches(time) && named.as_ref().is_none_or(|events| events.touches(time));
-    let recordings = selection.timeline.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine);
-    let tokens = recordings.flat_map(|recording| {
-        let (first, trace, mut clock) =
-            (recording.trace.checkpoints[0].position, &recording.trace, recording.clock.reader());
-        let tokens = Tokens::new(&profile.streams[recording.stream].bytes[first / 2..trace.end / 2], profile.gfx)
-            .map_while(Result::ok);
-        // The clock is known to be sound only up to the last token that the timeline read; a little may follow it.
-        let horizon = trace.end_cycles.saturating_add(trace.end_cycles).saturating_add(Cycles(1 << 20));
-        let horizon = if recording.clock.reaches(horizon) { horizon } else { trace.end_cycles };
-        tokens.map(move |token| {
-            let cycles = Cycles(token.cycles);
-            (first as u64, token, (cycles <= horizon).then(|| clock.time(cycles)))
-        })
-    });
-    let tokens =
-        tokens.filter(|(_, _, time)| !selection.is_filtered() || time.is_some_and(|time| is_kept(Span::instant(time))));
+    let is_kept =
+        |time: Option<Ticks>| !selection.is_filtered() || time.map(Span::instant).is_some_and(is_within_filters);
     let mut names = Names::default();
-    let running = tokens.take_while(|_| !context.monitor().is_interrupted()).take(MAX_ROWS + 1);
-    let table = notes::table_of(
-        &selection,
-        running.map(|(first, token, time)| row(first, token, selection.ns(time), &mut names)),
-        "tokens",
-    );
-    context.check_interrupt()?;
-    if table.len() > MAX_ROWS {
-        return Err(context
-            .error(ErrorKind::Limit, format!("the engine has more than {MAX_ROWS} tokens; ask for a time window")));
+    let mut parts = Vec::new();
+    let mut rows = 0;
+    for recording in selection.timeline.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine) {
+        let first = recording.trace.checkpoints[0].position as u64;
+        let part = pass.with_stream(recording, |stream| {
+            let running = timed_tokens(recording, stream).take_while(|_| !context.monitor().is_interrupted());
+            let kept = running.filter(|&(_, time)| is_kept(time)).take(MAX_ROWS + 1 - rows);
+            Table::from_rows(kept.map(|(token, time)| row(first, token, selection.ns(time), &mut names)))
+        })?;
+        rows += part.len();
+        if rows > MAX_ROWS {
+            let message = format!("the engine has more than {MAX_ROWS} tokens; ask for a time window");
+            return Err(context.error(ErrorKind::Limit, message));
+        }
+        parts.push((recording.file, part));
     }
-    Ok(table)
+    Ok(notes::say_why_empty(&selection, file_names::join_parts::<Token>(context, parts)?, "tokens"))
+}
+
+fn timed_tokens(recording: &Recording, stream: &[u8]) -> impl Iterator<Item = (sqtt::Token, Option<Ticks>)> {
+    let trace = &recording.trace;
+    let bytes = &stream[trace.checkpoints[0].position / 2..trace.end / 2];
+    // The clock is known to be sound only up to the last token that the timeline read; a little may follow it.
+    let horizon = trace.end_cycles.saturating_add(trace.end_cycles).saturating_add(Cycles(1 << 20));
+    let horizon = if recording.clock.reaches(horizon) { horizon } else { trace.end_cycles };
+    let mut clock = recording.clock.reader();
+    Tokens::new(bytes, Some(trace.header.gfx())).map_while(Result::ok).map(move |token| {
+        let cycles = Cycles(token.cycles);
+        (token, (cycles <= horizon).then(|| clock.time(cycles)))
+    })
 }
 
 #[derive(Default)]

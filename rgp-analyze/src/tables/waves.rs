@@ -1,7 +1,7 @@
 use rgp_format::Stage;
 use rgp_format::sqtt::Place;
 
-use super::notes;
+use super::{file_names, notes};
 use crate::columns::{Row, Table, table};
 use crate::context::Context;
 use crate::decode::edges::SlotChange;
@@ -51,6 +51,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let mut recordings: Vec<_> = selection.timeline.recordings.iter().collect();
     recordings.sort_by_key(|recording| recording.engine);
     let is_large = recordings.iter().map(|recording| recording.trace.edges.len()).sum::<usize>() > 100_000;
+    let files: Vec<_> = recordings.iter().map(|recording| recording.file).collect();
     let batches = parallel::map(recordings, is_large, |recording| {
         if context.monitor().is_interrupted() {
             return Wave::arrays(std::iter::empty());
@@ -68,7 +69,10 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         Wave::arrays(waves.filter(|wave| selection.window.touches(span(wave))))
     });
     context.check_interrupt()?;
-    Ok(notes::say_why_empty(&selection, Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches), "waves"))
+    let counts: Vec<_> = batches.iter().map(|arrays| arrays[0].len()).collect();
+    let files = files.into_iter().zip(counts).flat_map(|(file, rows)| std::iter::repeat_n(Some(file), rows));
+    let table = Table::from_arrays(Wave::TABLE, Wave::COLUMNS.into(), batches);
+    file_names::name_files(context, notes::say_why_empty(&selection, table, "waves"), files)
 }
 
 /// The waves of the cohorts that are `kept`, in order of their starts.

@@ -12,6 +12,7 @@ use super::damage::Evidence;
 use super::data::Timeline;
 use super::event::TimelineEvent;
 use super::event_builder::EventBuilder;
+use super::file::TimelineFile;
 use super::join::{self, StrayWaves};
 use super::recording::Recording;
 use super::submits::Queues;
@@ -19,6 +20,8 @@ use super::{checks, frames, intel, launch, pipelines, profiled, sweep};
 use crate::decode::trace::Decoded;
 use crate::diagnostics::Diagnostics;
 use crate::ids::EventNumber;
+use crate::span::{Span, Spans};
+use crate::time::Ticks;
 
 impl Timeline {
     /// `plainly` takes the plain twin of every fast path. The error is a limit that the capture passes.
@@ -75,10 +78,20 @@ impl Timeline {
             diagnostics.problem(problem);
         }
         let gfx = profile.gfx.or(recordings.first().map(|recording| recording.trace.header.gfx()));
+        let file = TimelineFile {
+            input: 0,
+            span: traced_span(&recordings, &events),
+            events: EventNumber::new(0)..EventNumber::next_in(&events),
+            submits: 0..profile.queue_events.len() as u32,
+            clock_sync,
+            address_space: 0,
+            profiled_parts: profiled::profiled_parts(profile, &events),
+        };
         let mut timeline = Self {
             container: profile.container,
             gfx,
-            profiled_parts: profiled::profiled_parts(profile, &events),
+            files: vec![file],
+            untraced: Spans::default(),
             estimated_wave_slots: None,
             queues,
             presented_frames: 0,
@@ -119,6 +132,13 @@ impl Timeline {
             self.diagnostics.add(DiagnosticCode::NoTokens, None, 1, message);
         }
     }
+}
+
+/// It ends after the last token's tick, so that nothing in one file is simultaneous with the next.
+fn traced_span(recordings: &[Recording], events: &[TimelineEvent]) -> Span {
+    let spans = recordings.iter().map(Recording::span).chain(events.iter().map(|event| event.span));
+    let span = spans.fold(Span::default(), Span::hull);
+    if recordings.is_empty() { span } else { Span { end: span.end + Ticks::ONE, ..span } }
 }
 
 /// Whether the container lost work that no cut stream accounts for. Which engine's trace, or which rows of a log, is then
@@ -172,7 +192,7 @@ fn gather_traces(
             diagnostics.add(DiagnosticCode::BrokenFraming, Some(stream.engine), 1, message);
         }
         for (number, trace) in decoded.traces.into_iter().enumerate() {
-            traces.push(Unplaced::new(index, stream.engine, (stream.part, number), trace));
+            traces.push(Unplaced::new(index, stream, number, trace));
         }
     }
     Ok(traces)

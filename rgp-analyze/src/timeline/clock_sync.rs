@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rgp_format::container::Profile;
+use rgp_format::container::{Profile, Stream};
 use rgp_format::diagnostic::DiagnosticCode;
 
 use super::clock::{EngineClock, MAX_TICKS};
@@ -66,6 +66,12 @@ impl ClockSync {
         (timestamp_ns - i128::from(cpu.time)).try_into().ok()
     }
 
+    pub(super) fn delay(&mut self, by: Ticks) {
+        for scale in self.gpu.iter_mut().chain(&mut self.cpu) {
+            scale.time += by;
+        }
+    }
+
     /// Ties in the CPU's clock by the calibration nearest to the trace.
     fn cpu_scale(&self, profile: &Profile) -> Option<TimestampScale> {
         if !self.has_gpu_times {
@@ -84,6 +90,7 @@ impl ClockSync {
 pub(super) struct Unplaced {
     stream: usize,
     engine: u32,
+    traced_unit: Option<u32>,
     part: (u32, usize),
     trace: Trace,
     clock: Option<EngineClock>,
@@ -91,8 +98,17 @@ pub(super) struct Unplaced {
 }
 
 impl Unplaced {
-    pub(super) fn new(stream: usize, engine: u32, part: (u32, usize), trace: Trace) -> Self {
-        Self { stream, engine, part, trace, clock: None, is_measured: false }
+    /// The trace with this `number` in the profile's stream `index`.
+    pub(super) fn new(index: usize, stream: &Stream, number: usize, trace: Trace) -> Self {
+        Self {
+            stream: index,
+            engine: stream.engine,
+            traced_unit: stream.traced_unit,
+            part: (stream.part, number),
+            trace,
+            clock: None,
+            is_measured: false,
+        }
     }
 
     fn usable_clock(&self) -> Option<&EngineClock> {
@@ -101,8 +117,19 @@ impl Unplaced {
 
     fn into_recording(self) -> Option<Recording> {
         let clock = self.usable_clock()?.clone();
-        let Self { stream, engine, part, trace, is_measured, .. } = self;
-        Some(Recording { stream, engine, part, trace, clock, is_measured, owners: Vec::new(), first_event: None })
+        let Self { stream, engine, traced_unit, part, trace, is_measured, .. } = self;
+        Some(Recording {
+            file: 0,
+            stream,
+            engine,
+            traced_unit,
+            part,
+            trace,
+            clock,
+            is_measured,
+            owners: Vec::new(),
+            first_event: None,
+        })
     }
 }
 

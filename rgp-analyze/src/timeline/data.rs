@@ -10,7 +10,7 @@ use rgp_format::occupancy::Hardware;
 
 use super::clock_sync::ClockSync;
 use super::event::{LabelRegion, TimelineEvent};
-use super::profiled::ProfiledPart;
+use super::file::TimelineFile;
 use super::recording::Recording;
 use super::submits::Queues;
 use super::sweep::Activity;
@@ -21,8 +21,13 @@ use crate::span::Spans;
 pub(crate) struct Timeline {
     pub(crate) container: Container,
     pub(crate) gfx: Option<Gfx>,
+    /// Its unit and `has_gpu_times` hold for all files. Timestamps are placed by their own file's.
     pub(crate) clock_sync: ClockSync,
-    /// By part, then engine.
+    /// In order of time, and at least one.
+    pub(crate) files: Vec<TimelineFile>,
+    /// The time between the files.
+    pub(crate) untraced: Spans,
+    /// By file, then part, then engine.
     pub(crate) recordings: Vec<Recording>,
     /// In command order.
     pub(crate) events: Vec<TimelineEvent>,
@@ -43,8 +48,6 @@ pub(crate) struct Timeline {
     pub(crate) wave_slots: Option<u64>,
     /// What stands in for them in a profiler's folder that does not describe the GPU.
     pub(crate) estimated_wave_slots: Option<u64>,
-    /// By part; empty unless a profiler wrote the capture.
-    pub(super) profiled_parts: Vec<Option<ProfiledPart>>,
     pub(crate) diagnostics: Diagnostics,
 }
 

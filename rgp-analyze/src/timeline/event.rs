@@ -44,6 +44,8 @@ pub(crate) struct TimelineEvent {
     pub(crate) pipeline: Option<u64>,
     /// The shader of its first stage, if the waves reach that through a prolog whose code is not in the capture.
     pub(crate) vertex_shader: Option<ShaderId>,
+    /// Its index among the time line's files.
+    pub(crate) file: u32,
     /// Which trace of a rocprofv3 folder it is from.
     pub(crate) part: u32,
     pub(crate) issued: Ticks,
@@ -63,7 +65,15 @@ pub(crate) enum EventDetail {
     Work(WorkCommand),
     Barrier(BarrierCommand),
     /// A row of an `INTEL_MEASURE` log, which has no waves.
-    Measured(usize),
+    Measured(LoggedRow),
+}
+
+/// What a row of an `INTEL_MEASURE` log says besides its times.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LoggedRow {
+    pub(crate) threads: Option<u64>,
+    pub(crate) count: u64,
+    pub(crate) batch: u64,
 }
 
 /// The innermost command buffer that was open at an event's marker.
@@ -136,6 +146,7 @@ impl TimelineEvent {
             frame: None,
             pipeline: None,
             vertex_shader: None,
+            file: 0,
             part: 0,
             issued: span.start,
             span,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rgp_format::container::{MeasuredWork, Measurement};
 
 use super::clock::MAX_TICKS;
-use super::event::{EventDetail, EventKind, TimelineEvent};
+use super::event::{EventDetail, EventKind, LoggedRow, TimelineEvent};
 use crate::span::Span;
 use crate::time::Ticks;
 
@@ -25,12 +25,13 @@ pub(super) fn events(measurements: &[Measurement]) -> Result<Vec<TimelineEvent>,
         };
         let span = Span { start: Ticks(row.start_ns), end: Ticks(row.start_ns + row.duration_ns) };
         let call = Some(calls.entry(&row.call).or_insert_with(|| row.call.as_str().into()).clone());
+        let logged = LoggedRow { threads: row.threads, count: row.count, batch: row.batch };
         events.push(TimelineEvent {
             kind,
             call,
             pipeline: row.pipeline,
             frame: Some(row.frame),
-            ..TimelineEvent::new(span, EventDetail::Measured(index))
+            ..TimelineEvent::new(span, EventDetail::Measured(logged))
         });
     }
     Ok(events)

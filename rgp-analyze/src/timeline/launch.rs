@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rgp_format::Stage;
-use rgp_format::code::{Location, Resources, Shader};
+use rgp_format::code::{LoadTime, Location, Resources, Shader};
 use rgp_format::container::{Container, LoaderEvent, Profile};
 use rgp_format::occupancy::Limit;
 use rgp_format::sqtt::Program;
@@ -41,12 +41,14 @@ impl Timeline {
     }
 
     /// The time of an event on the clock of the loader events, which decides between loads at one address.
-    pub(crate) fn load_time(&self, event: &TimelineEvent) -> Option<u64> {
-        if self.container == Container::Att {
+    pub(crate) fn load_time(&self, event: &TimelineEvent) -> LoadTime {
+        let file = &self.files[event.file as usize];
+        let cpu_time = if self.container == Container::Att {
             Some(u64::from(event.part) + 1)
         } else {
-            self.clock_sync.cpu_timestamp(event.issued)
-        }
+            file.clock_sync.cpu_timestamp(event.issued)
+        };
+        LoadTime { address_space: file.address_space, cpu_time }
     }
 
     pub(crate) fn launch(&self, event: &TimelineEvent, stage: Stage) -> Launch<'_> {

@@ -41,7 +41,7 @@ pub(super) fn profiled_parts(profile: &Profile, events: &[TimelineEvent]) -> Vec
 impl Timeline {
     /// What the profiler says of an event.
     pub(crate) fn profiled(&self, event: &TimelineEvent) -> Option<&ProfiledDispatch> {
-        let part = self.profiled_parts.get(event.part as usize)?.as_ref()?;
+        let part = self.files[event.file as usize].profiled_parts.get(event.part as usize)?.as_ref()?;
         let is_meant =
             event.kind == Some(EventKind::Dispatch) && !(part.has_idle_dispatches && event.stages.is_empty());
         is_meant.then_some(&part.dispatch)

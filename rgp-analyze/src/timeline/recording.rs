@@ -10,9 +10,13 @@ use crate::time::{Cycles, Ticks};
 
 /// A trace with its place in the capture.
 pub(crate) struct Recording {
-    /// Its index among the profile's streams.
+    /// Its index among the time line's files.
+    pub(crate) file: usize,
+    /// Its index among that file's streams.
     pub(crate) stream: usize,
     pub(crate) engine: u32,
+    /// The unit that gave instruction tokens, where the container says.
+    pub(crate) traced_unit: Option<u32>,
     /// The stream's part, and its number among the traces joined in that stream. Traces of one part saw the same commands.
     pub(crate) part: (u32, usize),
     pub(crate) trace: Trace,

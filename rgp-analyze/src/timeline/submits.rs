@@ -25,7 +25,7 @@ named_enum! {
 }
 
 /// AMD's viewer calls a frame CPU-bound if the GPU is idle for more of it than this.
-const CPU_BOUND_IDLE: f64 = 0.05;
+pub(super) const CPU_BOUND_IDLE: f64 = 0.05;
 /// The rates of common displays, and 30 for every other refresh at 60. No capture states its display's.
 const REFRESH_RATES_HZ: [f64; 14] =
     [30.0, 40.0, 50.0, 60.0, 72.0, 75.0, 90.0, 100.0, 120.0, 144.0, 165.0, 180.0, 240.0, 360.0];
@@ -43,6 +43,9 @@ pub(crate) struct Queues {
     pub(crate) frame_time: Option<Ticks>,
     pub(crate) gpu_idle: Option<f64>,
     pub(crate) bound: Option<Bound>,
+    /// How many frames `frame_time` is the mean of, and the time that `gpu_idle` is a share of.
+    pub(super) frames: i64,
+    pub(super) window: Ticks,
 }
 
 impl ClockSync {
@@ -78,14 +81,12 @@ impl Queues {
         present_times.sort_unstable();
         let presented = presents.into_iter().reduce(Span::hull);
 
-        let gpu_idle = running.hull().and_then(|submitted| {
-            let window = match presented {
-                Some(presented) if frames > 0 => presented,
-                Some(presented) => submitted.hull(presented),
-                None => submitted,
-            };
-            Some(1.0 - ratio(running.covers(window), window.len())?)
+        let window = running.hull().map(|submitted| match presented {
+            Some(presented) if frames > 0 => presented,
+            Some(presented) => submitted.hull(presented),
+            None => submitted,
         });
+        let gpu_idle = window.and_then(|window| Some(1.0 - ratio(running.covers(window), window.len())?));
         // Without two presents no frame is seen whole, and what is missing of it may be work or waiting.
         let bound = gpu_idle.filter(|_| frames > 0).map(|idle| {
             if idle <= CPU_BOUND_IDLE {
@@ -101,7 +102,7 @@ impl Queues {
             _ => mean_logged_frame(profile),
         };
         let traced_submits = count_traced_submits(profile, clock_sync, recordings);
-        Self { running, traced_submits, frame_time, gpu_idle, bound }
+        Self { running, traced_submits, frame_time, gpu_idle, bound, frames, window: window.unwrap_or_default().len() }
     }
 }
 

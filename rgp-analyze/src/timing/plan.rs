@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use rgp_format::Stage;
-use rgp_format::code::Location;
-use rgp_format::container::Profile;
+use rgp_format::code::{LoadTime, Location};
 use rgp_format::sqtt::Place;
 
 use super::sink::WaveId;
@@ -22,7 +21,7 @@ pub(crate) struct TracedStage {
     pub(crate) wave_size: u8,
     /// `None` if the code is not in the capture.
     pub(crate) entry: Option<Location>,
-    pub(crate) load_time: Option<u64>,
+    pub(crate) load_time: LoadTime,
     /// Its [`SlotStart`]s.
     pub(crate) starts: u64,
 }
@@ -63,8 +62,8 @@ impl TracedSimds {
     const SIMDS: usize = 128;
     const SLOTS: usize = Place::COUNT / Self::SIMDS;
 
-    fn of(recording: &Recording, profile: &Profile) -> Self {
-        let unit = profile.streams[recording.stream].traced_unit;
+    fn of(recording: &Recording) -> Self {
+        let unit = recording.traced_unit;
         Self(std::array::from_fn(|simd| recording.trace.header.traces(Place::from_index(simd * Self::SLOTS), unit)))
     }
 
@@ -78,7 +77,6 @@ impl TimingPlan {
     /// For the events that `keeps` keeps. A recording that `can_seek` denies is one segment.
     pub(crate) fn new(
         timeline: &Timeline,
-        profile: &Profile,
         keeps: impl Fn(EventNumber) -> bool,
         can_seek: impl Fn(&Recording) -> bool,
     ) -> Self {
@@ -87,7 +85,7 @@ impl TimingPlan {
         let mut dated = Vec::new();
         for (index, recording) in timeline.recordings.iter().enumerate() {
             let trace = &recording.trace;
-            let traced = TracedSimds::of(recording, profile);
+            let traced = TracedSimds::of(recording);
             let mut stage_of_cohort = Vec::with_capacity(trace.cohorts.len());
             for (cohort, &event) in trace.cohorts.iter().zip(&recording.owners) {
                 let stage = event.filter(|&event| keeps(event)).zip(cohort.launcher.stage());
@@ -114,7 +112,7 @@ impl TimingPlan {
                 });
                 time = time.max(recording.clock.time(checkpoint.cycles));
                 let segment = PlanSegment { recording: index, checkpoint: number, starts: first..starts.len() };
-                dated.push(((recording.part, time), segment));
+                dated.push(((recording.file, recording.part, time), segment));
             }
             plan.starts.push(starts);
             plan.traced.push(traced);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use rgp_format::Gfx;
-use rgp_format::container::Profile;
+use rgp_format::container::Stream;
 use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Token, TokenKind, Tokens};
 
@@ -18,6 +18,7 @@ use crate::error::{Error, ErrorKind};
 use crate::ids::EventNumber;
 use crate::monitor::Monitor;
 use crate::parallel;
+use crate::source::input::CaptureInput;
 use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
@@ -31,20 +32,17 @@ const TASKS_PER_THREAD: usize = 16;
 /// What the tables of instructions are made from.
 #[derive(Clone, Copy)]
 pub(crate) struct SecondPass<'a> {
-    /// The capture's, for messages.
-    name: &'a str,
+    input: &'a CaptureInput,
     monitor: &'a Monitor,
     pub(crate) cache: &'a TimingCache,
     pub(crate) timeline: &'a Timeline,
     pub(crate) functions: Functions<'a>,
-    profile: &'a Profile,
     pub(crate) kernel: Option<Kernel>,
 }
 
 impl<'a> SecondPass<'a> {
     pub(crate) fn new(
-        name: &'a str,
-        profile: &'a Profile,
+        input: &'a CaptureInput,
         timeline: &'a Timeline,
         kernel: Option<Kernel>,
         monitor: &'a Monitor,
@@ -55,29 +53,39 @@ impl<'a> SecondPass<'a> {
         let decoded = cache.functions.get_or_init(undecoded);
         // A capture that names no generation has no tokens either.
         let functions = Functions { code, gfx: timeline.gfx.unwrap_or(Gfx::Gfx12), decoded };
-        Self { name, monitor, cache, timeline, functions, profile, kernel }
+        Self { input, monitor, cache, timeline, functions, kernel }
     }
 
     pub(crate) fn error(self, kind: ErrorKind, message: String) -> Error {
-        Error::new(kind, self.name, message)
+        Error::new(kind, &self.input.name, message)
     }
 
     pub(crate) fn plan(self, keeps: impl Fn(EventNumber) -> bool) -> TimingPlan {
-        TimingPlan::new(self.timeline, self.profile, keeps, |recording| self.scanner(recording).is_some())
+        TimingPlan::new(self.timeline, keeps, |recording| self.scanner(recording, &[]).is_some())
     }
 
     pub(crate) fn is_large(self) -> bool {
-        self.profile.streams.iter().map(|stream| stream.bytes.len()).sum::<usize>() >= MIN_PARALLEL_BYTES
+        let traces = self.timeline.recordings.iter().map(|recording| &recording.trace);
+        traces.map(|trace| (trace.end - trace.checkpoints[0].position) / 2).sum::<usize>() >= MIN_PARALLEL_BYTES
     }
 
-    fn scanner(self, recording: &Recording) -> Option<Scanner<'a>> {
-        let stream = &self.profile.streams[recording.stream].bytes;
+    /// Runs `work` on the streams of one of the time line's files, which a run opens again for it.
+    fn with_streams<T>(self, file: usize, work: impl FnOnce(&[Stream]) -> T) -> Result<T, Error> {
+        let result = self.input.read(self.timeline.files[file].input, |open| Ok(work(&open.profile()?.streams)))?;
+        self.monitor.check(&self.input.name).map(|()| result)
+    }
+
+    /// Runs `work` on the bytes of a recording's stream.
+    pub(crate) fn with_stream<T>(self, recording: &Recording, work: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
+        self.with_streams(recording.file, |streams| work(&streams[recording.stream].bytes))
+    }
+
+    fn scanner<'s>(self, recording: &Recording, stream: &'s [u8]) -> Option<Scanner<'s>> {
         Scanner::new(stream, recording.trace.header, Select::Instructions, self.kernel?)
     }
 
     /// All tokens of a recording, from the plain decoder. They stop short if the work is interrupted.
-    pub(crate) fn tokens(self, recording: &Recording) -> impl Iterator<Item = Token> + use<'a> {
-        let stream = &self.profile.streams[recording.stream].bytes;
+    pub(crate) fn tokens(self, recording: &Recording, stream: &'a [u8]) -> impl Iterator<Item = Token> + use<'a> {
         let trace = &recording.trace;
         let bytes = &stream[trace.checkpoints[0].position / 2..stream.len().min(trace.end / 2 + 1)];
         let end = (trace.end - trace.checkpoints[0].position) as u64;
@@ -87,13 +95,15 @@ impl<'a> SecondPass<'a> {
 
     /// Hands `visit` a recording's tokens in order, leaving out most that tell of waves and instructions.
     pub(crate) fn read_structure(self, recording: &Recording, visit: &mut dyn FnMut(TokenKind)) -> Result<(), Error> {
-        let stream = &self.profile.streams[recording.stream].bytes;
+        self.with_stream(recording, |stream| self.scan_structure(recording, stream, visit))
+    }
+
+    fn scan_structure(self, recording: &Recording, stream: &'a [u8], visit: &mut dyn FnMut(TokenKind)) {
         let trace = &recording.trace;
         let Some(scanner) =
             self.kernel.and_then(|kernel| Scanner::new(stream, trace.header, Select::Structure, kernel))
         else {
-            self.tokens(recording).for_each(|token| visit(token.kind));
-            return self.monitor.check(self.name);
+            return self.tokens(recording, stream).for_each(|token| visit(token.kind));
         };
         let mut cursor = Cursor { position: trace.checkpoints[0].position, cycles: 0 };
         let end = trace.end / 2;
@@ -112,7 +122,6 @@ impl<'a> SecondPass<'a> {
                 }
             }
         });
-        self.monitor.check(self.name)
     }
 
     /// Walks the plan's waves. Each task has a sink of its own, which `finish` takes.
@@ -128,13 +137,35 @@ impl<'a> SecondPass<'a> {
         let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
         let results = parallel::map(tasks, self.is_large(), |segments| {
             let mut sink = new_sink();
-            Findings::with(|findings| self.read_task(plan, segments, findings, &mut sink));
-            finish(sink)
+            self.read_task(plan, segments, &mut sink)?;
+            Ok(finish(sink))
         });
-        self.monitor.check(self.name).map(|()| results)
+        self.monitor.check(&self.input.name)?;
+        results.into_iter().collect()
     }
 
-    fn read_task(self, plan: &'a TimingPlan, segments: &[PlanSegment], findings: &mut Findings, sink: &mut dyn Sink) {
+    fn read_task(self, plan: &'a TimingPlan, segments: &[PlanSegment], sink: &mut dyn Sink) -> Result<(), Error> {
+        let file_of = |segment: &PlanSegment| self.timeline.recordings[segment.recording].file;
+        for of_file in segments.chunk_by(|a, b| file_of(a) == file_of(b)) {
+            if !of_file.iter().any(|segment| plan.wants(segment)) {
+                self.monitor.advance(of_file.len() as u64);
+                continue;
+            }
+            self.with_streams(file_of(&of_file[0]), |streams| {
+                Findings::with(|findings| self.read_segments(plan, streams, of_file, findings, sink))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn read_segments(
+        self,
+        plan: &'a TimingPlan,
+        streams: &'a [Stream],
+        segments: &[PlanSegment],
+        findings: &mut Findings,
+        sink: &mut dyn Sink,
+    ) {
         let mut readers = BTreeMap::new();
         for segment in segments {
             let recording = &self.timeline.recordings[segment.recording];
@@ -145,7 +176,8 @@ impl<'a> SecondPass<'a> {
                 self.monitor.advance(1);
                 continue;
             }
-            match self.scanner(recording) {
+            let stream = &streams[recording.stream].bytes;
+            match self.scanner(recording, stream) {
                 Some(scanner) => {
                     let reader = readers.entry(segment.recording).or_insert_with(|| RecordingReader {
                         pass: self,
@@ -164,7 +196,7 @@ impl<'a> SecondPass<'a> {
                 None => {
                     let mut slots = new_slots();
                     slots.starts = segment.starts.clone();
-                    self.tokens(recording).for_each(|token| slots.feed(token.cycles, token.kind, sink));
+                    self.tokens(recording, stream).for_each(|token| slots.feed(token.cycles, token.kind, sink));
                     slots.close_all(sink);
                 }
             }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::{ValueEnum, ValueHint};
+use clap::ValueEnum;
 use rgp_analyze::Capture;
 use rgp_report::{PerfettoError, PerfettoOptions};
 
@@ -20,9 +20,8 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct ExportArgs {
-    /// A capture, compressed or not; rocprofv3's output; or - for standard input
-    #[arg(value_hint = ValueHint::AnyPath)]
-    file: PathBuf,
+    #[command(flatten)]
+    capture: input::OneCapture,
     /// Write to this file, not to stdout
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -71,7 +70,7 @@ pub(crate) fn run(args: ExportArgs) -> Outcome {
     if args.waves && format == ExportFormat::Folded {
         return Err(Failure::new("folded stacks have no waves; leave out --waves, or write a .pftrace"));
     }
-    let capture = input::open(&args.file)?;
+    let capture = args.capture.open()?;
     let warnings = input::work_on(&capture, || capture.warnings())?;
     match format {
         ExportFormat::Perfetto => perfetto(&capture, PerfettoOptions::default().waves(args.waves), path)?,

@@ -3,7 +3,6 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use clap::ValueHint;
 use rgp_analyze::{Error, units};
 
 use crate::outcome::{Failure, Outcome};
@@ -13,9 +12,8 @@ use crate::{input, output, terminal};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  rgp report frame.rgp --output frame.html")]
 pub(crate) struct ReportArgs {
-    /// A capture, compressed or not; rocprofv3's output; or - for standard input
-    #[arg(value_hint = ValueHint::AnyPath)]
-    file: PathBuf,
+    #[command(flatten)]
+    capture: input::OneCapture,
     /// Write to this file, not to stdout
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -28,7 +26,7 @@ pub(crate) fn run(args: ReportArgs) -> Outcome {
     if args.output.is_none() && std::io::stdout().is_terminal() {
         return Err(Failure::new("the report is a web page; name a file for it, as in --output frame.html"));
     }
-    let capture = input::open(&args.file)?;
+    let capture = args.capture.open()?;
     let (page, warnings) =
         input::work_on(&capture, || Ok::<_, Error>((rgp_report::page(&capture)?, capture.warnings()?)))?;
     output::write_text(args.output.as_deref(), &page)?;

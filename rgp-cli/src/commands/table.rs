@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Args as _, ValueHint, value_parser};
 use rgp_analyze::tables::{Diagnostic, TableInfo};
-use rgp_analyze::{Capture, Error, Query, Table, TableOption, Takes, batch, units};
+use rgp_analyze::{Capture, Column, Error, Query, Table, TableOption, Takes, Value, batch, units};
 
 use super::{extract, maintainer_report};
 use crate::outcome::{Failure, Outcome, Status};
@@ -16,9 +16,15 @@ use crate::{input, views};
 
 #[derive(Debug, clap::Args)]
 struct TableArgs {
-    /// Captures, compressed or not; folders of them; rocprofv3's output; stores; or - for standard input
+    /// Captures, compressed or not; run-N folders; folders of either; rocprofv3's output; stores; or - for standard input
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
+    /// Take all files as the submissions of one run, which is one capture
+    #[arg(long, conflicts_with = "each")]
+    join: bool,
+    /// Take each file of a run as a capture of its own
+    #[arg(long)]
+    each: bool,
     /// Exit with 3 if work is missing from a capture
     #[arg(long)]
     strict: bool,
@@ -86,22 +92,42 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
             query = query.set(option.name, value)?;
         }
     }
-    if args.files.iter().any(rgp_analyze::store::is_store) {
+    if let Some(store) = args.files.iter().find(|path| rgp_analyze::store::is_store(path)) {
+        if args.join || args.each {
+            let message = "a store holds each run as it was ingested; leave out --join and --each";
+            return Err(Failure::new(format!("{}: {message}", store.display())));
+        }
         return super::stored_table::run(info.name, &query, &args.files, args.strict, &args.output);
     }
-    let files = input::expand(&args.files)?;
     if info.name == "diagnostics" && matches.get_flag("report") {
-        return maintainer_report::run(&files, args.output.output.as_deref());
+        return maintainer_report::run(&input::files(&args.files)?, args.output.output.as_deref());
     }
     let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
     let job = TableJob { table: info.name, query, args: &args };
+    let extract_to = extract_to.map(PathBuf::as_path);
+    if args.join {
+        return job.run_one(&input::join(&args.files)?, extract_to);
+    }
+    let files = if args.each { input::files(&args.files)? } else { input::captures(&args.files)? };
     if files.len() == 1 && files == args.files {
-        job.run_one(&files[0], extract_to.map(PathBuf::as_path))
+        job.run_one(&input::open(&files[0])?, extract_to)
     } else if extract_to.is_some() {
         Err(Failure::new("--extract takes one capture at a time"))
     } else {
         job.run_many(&files)
     }
+}
+
+/// A run's table for the terminal, where the files' paths would take the room of the figures.
+fn without_paths(table: Table, capture: &Capture) -> Result<Table, Error> {
+    let has_events = table.columns().iter().any(|column| column.name() == "event");
+    let names_only_the_run =
+        table.values("capture").is_ok_and(|mut names| names.all(|name| name == Value::Text(capture.name())));
+    if !capture.is_run() || !has_events && !names_only_the_run {
+        return Ok(table);
+    }
+    let others: Vec<_> = table.columns().iter().map(Column::name).filter(|&name| name != "capture").collect();
+    table.select(&others)
 }
 
 struct TableJob<'a> {
@@ -118,13 +144,12 @@ impl TableJob<'_> {
         Ok((table, warnings))
     }
 
-    fn run_one(&self, file: &Path, extract_to: Option<&Path>) -> Outcome {
-        let capture = input::open(file)?;
+    fn run_one(&self, capture: &Capture, extract_to: Option<&Path>) -> Outcome {
         let output = &self.args.output;
-        let (table, warnings, view) = input::work_on(&capture, || {
-            let (table, warnings) = self.read(&capture)?;
+        let (table, warnings, view) = input::work_on(capture, || {
+            let (table, warnings) = self.read(capture)?;
             let request = views::Request {
-                capture: &capture,
+                capture,
                 query: &self.query,
                 table: &table,
                 screen: Screen::of(output.output.as_deref()),
@@ -137,11 +162,14 @@ impl TableJob<'_> {
             Ok::<_, Error>((table, warnings, view))
         })?;
         if let Some(folder) = extract_to {
-            extract::save(&capture, folder)?;
+            extract::save(capture, folder)?;
         }
         let notes = table.notes().to_vec();
         match &view {
             Some(view) => output::write_text(output.output.as_deref(), view)?,
+            None if output.format() == Format::Table && output.shape.is_whole() => {
+                output.write(without_paths(table, capture)?)?
+            }
             None => output.write(table)?,
         }
         notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
@@ -159,7 +187,10 @@ impl TableJob<'_> {
     fn run_many(&self, files: &[PathBuf]) -> Outcome {
         let done = AtomicUsize::new(0);
         let read = |file: &PathBuf| {
-            let result = input::open(file).and_then(|capture| Ok((capture.name().to_owned(), self.read(&capture)?)));
+            let result = input::open(file).and_then(|capture| {
+                let (table, warnings) = self.read(&capture)?;
+                Ok((capture.name().to_owned(), capture.name_rows(&table), warnings))
+            });
             done.fetch_add(1, Ordering::Relaxed);
             result
         };
@@ -170,9 +201,9 @@ impl TableJob<'_> {
         let mut status = Status::Done;
         for result in results {
             status = status.max(match result {
-                Ok((name, (table, warnings))) => {
+                Ok((name, table, warnings)) => {
                     table.notes().iter().for_each(|note| terminal::note(&format!("{name}: {note}")));
-                    tables.push(table.with_capture(&name));
+                    tables.push(table);
                     input::warn(&name, &warnings, self.args.strict)
                 }
                 Err(error) => Failure::from(error).report(),

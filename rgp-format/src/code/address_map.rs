@@ -57,6 +57,11 @@ impl AddressMap {
         Self { placements, bounds, lists, high_parts }
     }
 
+    /// Its placements, with `numbers[function]` in place of each function.
+    pub(super) fn renumbered(&self, numbers: &[usize]) -> Vec<Placement> {
+        self.placements.iter().map(|one| Placement { function: numbers[one.function], ..one.clone() }).collect()
+    }
+
     pub(super) fn high_parts(&self) -> &[u64] {
         &self.high_parts
     }

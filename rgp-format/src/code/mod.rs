@@ -6,6 +6,7 @@
 mod address_map;
 mod api_stage;
 mod elf;
+mod join;
 mod lines;
 mod loads;
 mod metadata;
@@ -26,6 +27,7 @@ use self::address_map::{AddressMap, Placement};
 pub use self::api_stage::ApiStages;
 use self::elf::Elf;
 pub(crate) use self::elf::target_of;
+pub use self::join::{CodeJoiner, JoinedFileCode};
 pub use self::lines::{SourceLine, SourceLines};
 use self::loads::Load;
 use self::metadata::{EntryPoint, Metadata};
@@ -98,12 +100,35 @@ pub struct Code {
     pub functions: Vec<Shader>,
     /// What could not be read or paired, one entry for each kind.
     pub problems: Vec<Problem>,
-    /// The chip as the profiler names it, for a capture whose code objects do not.
-    profiled_target: Option<Target>,
+    /// The chip as a code object names it, or else the profiler.
+    chip: Option<Target>,
+    first_target: Option<Target>,
     /// The first target that an object or the profiler names and that we do not know.
     unknown_target: Option<String>,
-    shader_map: AddressMap,
-    function_map: AddressMap,
+    /// One, unless the code was joined from several files.
+    address_spaces: Vec<AddressSpace>,
+}
+
+/// Where one file's code lay.
+#[derive(Clone, Debug)]
+struct AddressSpace {
+    shaders: AddressMap,
+    functions: AddressMap,
+}
+
+/// When an address was in use, which decides between the loads at it. A bare CPU time converts into one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LoadTime {
+    /// 0, except in the code of a [`CodeJoiner`].
+    pub address_space: usize,
+    /// It chooses the last load before it that was not yet unloaded. Without it, the last load of all counts.
+    pub cpu_time: Option<u64>,
+}
+
+impl From<Option<u64>> for LoadTime {
+    fn from(cpu_time: Option<u64>) -> Self {
+        Self { address_space: 0, cpu_time }
+    }
 }
 
 impl Code {
@@ -115,8 +140,9 @@ impl Code {
         if profile.container == Container::Att
             && let Some(name) = profile.gpu.as_ref().and_then(|gpu| gpu.target.as_deref())
         {
-            code.profiled_target = Target::named(name);
-            if code.profiled_target.is_none() {
+            let profiled = Target::named(name);
+            code.chip = code.chip.or(profiled.filter(|target| !target.is_generic()));
+            if profiled.is_none() {
                 code.unknown_target = Some(name.to_owned());
             }
         }
@@ -176,6 +202,9 @@ impl Code {
             let message = format!("{missing} of the loaded code objects cannot be found in the capture");
             code.report(DiagnosticCode::UnpairedLoad, format!("{message}; work that ran them has no shader"));
         }
+        let truthful = code.objects.iter().filter(|object| object.abi != Some(Abi::Mesa));
+        code.chip = truthful.filter_map(|object| object.target).find(|target| !target.is_generic());
+        code.first_target = code.objects.iter().find_map(|object| object.target);
         code.name_pipelines(correlations, &stages);
         code.place(&loads);
         code
@@ -240,8 +269,10 @@ impl Code {
             let message = format!("the loader events place more than {MAX_PLACEMENTS} functions");
             self.report(DiagnosticCode::TooManyLoads, format!("{message}, so work is not tied to its shaders"));
         }
-        self.shader_map = AddressMap::new(shaders.unwrap_or_default());
-        self.function_map = AddressMap::new(functions.unwrap_or_default());
+        self.address_spaces = vec![AddressSpace {
+            shaders: AddressMap::new(shaders.unwrap_or_default()),
+            functions: AddressMap::new(functions.unwrap_or_default()),
+        }];
     }
 
     fn report(&mut self, code: DiagnosticCode, message: String) {
@@ -250,36 +281,38 @@ impl Code {
 
     /// The shader that contains a program address.
     ///
-    /// An address can be reused. `cpu_time` chooses the last load before it that was not yet unloaded; without a
-    /// time, the last load of all counts. No match is normal for a driver's internal shaders.
-    pub fn find(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
-        locate(&self.shader_map, address, cpu_time)
+    /// An address can be reused, so this takes the time of its use. No match is normal for a driver's internal shaders.
+    pub fn find(&self, address: u64, time: impl Into<LoadTime>) -> Option<Location> {
+        let time = time.into();
+        locate(&self.address_spaces.get(time.address_space)?.shaders, address, time.cpu_time)
     }
 
     /// Like [`find`](Self::find) for an address of which only the low 40 bits are known, because the trace never
     /// shows the register with the rest. `None` if several shaders would fit.
-    pub fn find_low(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
+    pub fn find_low(&self, address: u64, time: impl Into<LoadTime>) -> Option<Location> {
+        let time = time.into();
+        let high_parts = self.address_spaces.get(time.address_space)?.shaders.high_parts();
         let low = address & ((1 << 40) - 1);
-        let mut matches = self.shader_map.high_parts().iter().filter_map(|high| self.find(high | low, cpu_time));
+        let mut matches = high_parts.iter().filter_map(|high| self.find(high | low, time));
         let first = matches.next()?;
         matches.all(|other| other == first).then_some(first)
     }
 
     /// Like [`find`](Self::find), among the [`functions`](Self::functions) that are not entry points.
-    pub fn find_function(&self, address: u64, cpu_time: Option<u64>) -> Option<Location> {
-        locate(&self.function_map, address, cpu_time)
+    pub fn find_function(&self, address: u64, time: impl Into<LoadTime>) -> Option<Location> {
+        let time = time.into();
+        locate(&self.address_spaces.get(time.address_space)?.functions, address, time.cpu_time)
     }
 
     /// What the capture's code was compiled for: the chip where an object names it, otherwise the generic target
     /// or the chip that Mesa lets stand for the generation.
     pub fn target(&self) -> Option<Target> {
-        self.chip().or_else(|| self.objects.iter().find_map(|object| object.target))
+        self.chip.or(self.first_target)
     }
 
     /// The target, if it truly names the chip.
     pub fn chip(&self) -> Option<Target> {
-        let truthful = self.objects.iter().filter(|object| object.abi != Some(Abi::Mesa));
-        truthful.filter_map(|object| object.target).chain(self.profiled_target).find(|target| !target.is_generic())
+        self.chip
     }
 
     /// The name of the capture's chip, or of its generation, if we lack its constants.

@@ -36,5 +36,6 @@ pub use self::{
         Profile, QueueEvent, QueueEventKind, StoredElf, Stream,
     },
     source::{ChunkInfo, INCOMPLETE_MARKER, Source},
+    storage::spool,
     system::{Api, ApiInfo, CpuInfo, GpuInfo, InstructionTrace},
 };

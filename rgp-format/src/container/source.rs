@@ -85,8 +85,13 @@ impl Source {
     /// Opens a file, a pipe or a rocprofv3 output folder. A single `.att` file finds its code objects beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ContainerError> {
         let path = path.as_ref();
+        Self::open_as(path, &path.to_string_lossy())
+    }
+
+    /// Like [`open`](Self::open), with another spelling of the path for messages.
+    pub fn open_as(path: &Path, name: &str) -> Result<Self, ContainerError> {
         let (on_disk, gpu) = gpus::split(path);
-        Self::build(&path.display().to_string(), |opener| {
+        Self::build(name, |opener| {
             opener.gpu = gpu.map(str::to_owned);
             opener.path(on_disk)
         })

@@ -64,6 +64,7 @@ def read(
     table: str,
     *,
     on_error: OnError = "raise",
+    each: bool = False,
     strict: bool = False,
     progress: bool | None = None,
     executor: Executor | None = None,
@@ -78,6 +79,8 @@ def read(
         on_error: What to do about a file that cannot be read: `"raise"` its error, `"skip"` it and list all such in
             one `SkippedWarning`, or skip it and call this function with its name and its error. If no file can be
             read, the first error is raised in any case.
+        each: Take each file of a `run-N` folder as a capture of its own. Otherwise the run is one, and its rows have a
+            column `run` too.
         strict: Count an incomplete capture as one that cannot be read.
         progress: Show a bar. By default, in a terminal or notebook once the work takes half a second.
         executor: Read on its workers, such as a Dask client's, which must see the files at the same paths.
@@ -85,9 +88,9 @@ def read(
     """
     request = _Request(table, to_options(options), strict, keeps_going(on_error))
     whole = _Part()
-    names = [
-        name for path in expand(paths) for name in ([path] if _native.is_store(path) else _native.captures_in(path))
-    ]
+    names: list[str] = []
+    for path in expand(paths):
+        names += [path] if _native.is_store(path) else _native.captures_in(path, each)
     for part in spread(request, names, executor, progress, _WANTED_TASKS, _MAX_FILES_IN_TASK):
         whole.add(part)
         if whole.failures and not request.keep_going:

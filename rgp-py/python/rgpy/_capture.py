@@ -15,28 +15,35 @@ from ._errors import require_matplotlib, warn_of
 from ._frames import log_notes, to_frame, to_options
 from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
 from ._report import Report, save
+from ._spread import Paths, expand
 from ._tables import Tables
 
 if TYPE_CHECKING:
     from ._plot import Plots
 
+# What opens a capture again, as in another process.
+_Origin = Path | list[Path] | bytes
+
 
 def open(
-    source: str | os.PathLike[str] | bytes | bytearray | memoryview, *, strict: bool = False, name: str = "<bytes>"
-) -> Capture:
+source: Paths | bytes | bytearray | memoryview, *, strict: bool = False, name: str = "<bytes>") -> Capture:
     """Opens a capture of any kind, compressed or not. Its tokens are decoded once, when a table first needs them.
 
     Args:
-        source: A file, a folder that rocprofv3 wrote, or a file's bytes.
+        source: A file, a `run-N` folder of `rgp capture`, a folder that rocprofv3 wrote, or a file's bytes. A list of
+            files, folders or globs is joined into one run.
         strict: Decode now, and raise `IncompleteError` if work is missing. Otherwise the first table warns of that.
         name: What messages call a capture that is given as bytes.
     """
     if isinstance(source, bytes | bytearray | memoryview):
         data = bytes(source)
         capture = Capture(_native.Capture.from_bytes(name, data), data)
-    else:
+    elif isinstance(source, str | os.PathLike):
         path = os.path.expanduser(source)
         capture = Capture(_native.Capture.open(path), Path(path).absolute())
+    else:
+        paths = expand(source)
+        capture = Capture(_native.Capture.join(paths), [Path(path).absolute() for path in paths])
     if strict:
         capture._native.warnings(strict=True)
     return capture
@@ -48,7 +55,7 @@ class Capture(Tables):
     Every table takes the filters `region`, `from_ns`, `to_ns` and `event`.
     """
 
-    def __init__(self, native: _native.Capture, source: Path | bytes) -> None:
+    def __init__(self, native: _native.Capture, source: _Origin) -> None:
         self._native = native
         self._source = source
         self._whole: dict[str, tuple[pl.DataFrame, list[str]]] = {}
@@ -58,6 +65,11 @@ class Capture(Tables):
     def name(self) -> str:
         """The path that it was opened by, or the name that it was given."""
         return self._native.name
+
+    @property
+    def files(self) -> list[str]:
+        """The files of a run, in order. Any other capture has only its own name here."""
+        return self._native.files
 
     def table(self, name: str, /, **options: object) -> pl.DataFrame:
         """Any of `rgpy.TABLES` by name, with the options of its method."""
@@ -145,7 +157,7 @@ class Capture(Tables):
         """A code object's ELF file. `shaders()` has each shader's `object`."""
         return self._native.elf(object)
 
-    def __reduce__(self) -> tuple[Callable[..., Capture], tuple[Path | bytes, str]]:
+    def __reduce__(self) -> tuple[Callable[..., Capture], tuple[_Origin, str]]:
         data = self._source if isinstance(self._source, bytes) else self._native.data()
         return _restore, (data or self._source, self.name)
 
@@ -156,5 +168,5 @@ class Capture(Tables):
         return _card.render(self)
 
 
-def _restore(source: Path | bytes, name: str) -> Capture:
+def _restore(source: _Origin, name: str) -> Capture:
     return open(source, name=name)

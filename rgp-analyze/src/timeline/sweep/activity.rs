@@ -19,6 +19,18 @@ pub(crate) struct Activity {
     pub(crate) peak: u32,
 }
 
+impl Activity {
+    /// With that of waves which ran at other times.
+    pub(crate) fn then(self, later: Self) -> Self {
+        Self {
+            work: self.work + later.work,
+            attributed: self.attributed + later.attributed,
+            wave_time: self.wave_time.saturating_add(later.wave_time),
+            peak: self.peak.max(later.peak),
+        }
+    }
+}
+
 pub(crate) struct Swept {
     /// For each event. With that of `strays`, their attributed times add up to the length of `busy`.
     pub(crate) events: Vec<Activity>,

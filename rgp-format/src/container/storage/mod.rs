@@ -3,6 +3,7 @@
 mod mapping;
 #[cfg(unix)]
 mod sigbus;
+mod spool;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 pub(super) use mapping::Watch;
+pub use spool::spool;
 
 use super::ContainerErrorKind;
 use super::error::Refusal;
