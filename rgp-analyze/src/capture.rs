@@ -72,6 +72,12 @@ impl Capture {
         Self { context: self.context.with_decoder(decoder) }
     }
 
+    /// Says that only [`summary`](Self::summary), without filters, and [`warnings`](Self::warnings) will be asked for.
+    /// They then take less time, and no memory for each wave. Any other table still works, but decodes the tokens again.
+    pub fn for_summary(self) -> Self {
+        Self { context: self.context.for_summary() }
+    }
+
     /// The path that it was opened by, or the name that it was given.
     pub fn name(&self) -> &str {
         self.context.name()
@@ -143,7 +149,7 @@ impl Capture {
 
     /// Whether nothing shows that work is missing.
     pub fn is_complete(&self) -> Result<bool, Error> {
-        Ok(self.context.timeline()?.diagnostics.is_complete())
+        Ok(self.context.outline()?.diagnostics.is_complete())
     }
 
     /// Fails with [`ErrorKind::Incomplete`] if work is missing.

@@ -18,6 +18,7 @@ use crate::selection::Selection;
 use crate::source::input::{CaptureInput, InputFile, OpenFile};
 use crate::timeline::data::Timeline;
 use crate::timeline::file::TimelineFile;
+use crate::timeline::outline;
 use crate::timeline::run::{RunBuilder, RunRefusal};
 use crate::timeline::run_checks::FileOrigin;
 use crate::timing::cache::TimingCache;
@@ -33,6 +34,9 @@ pub(crate) struct Context {
     decoder: Decoder,
     monitor: Monitor,
     timeline: OnceLock<Timeline>,
+    /// No table but the whole capture's `summary` is expected.
+    is_for_summary: bool,
+    outline: OnceLock<Option<Timeline>>,
     timing: TimingCache,
     graphics: OnceLock<GraphicsState>,
     pass_costs: OnceLock<Vec<PassCost>>,
@@ -46,6 +50,8 @@ impl Context {
             decoder: Decoder::from_environment()?,
             monitor: Monitor::default(),
             timeline: OnceLock::new(),
+            is_for_summary: false,
+            outline: OnceLock::new(),
             timing: TimingCache::default(),
             graphics: OnceLock::new(),
             pass_costs: OnceLock::new(),
@@ -55,6 +61,10 @@ impl Context {
 
     pub(crate) fn with_decoder(self, decoder: Decoder) -> Self {
         Self { decoder, ..self }
+    }
+
+    pub(crate) fn for_summary(self) -> Self {
+        Self { is_for_summary: true, ..self }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -93,10 +103,33 @@ impl Context {
         })
     }
 
+    /// The time line, or its [`outline`] if that is all that will be needed.
+    pub(crate) fn outline(&self) -> Result<&Timeline, Error> {
+        let is_one_file = self.input.files.len() == 1 && self.input.loss.is_none();
+        if self.is_for_summary
+            && is_one_file
+            && self.timeline.get().is_none()
+            && let Some(outline) = once(&self.outline, || self.input.read(0, |file| self.outline_of(file)))?
+        {
+            return Ok(outline);
+        }
+        self.timeline()
+    }
+
+    fn outline_of(&self, file: &OpenFile) -> Result<Option<Timeline>, Error> {
+        let profile = file.profile()?;
+        let Some(kernel) = self.decoder.kernel()? else { return Ok(None) };
+        let Some(folding) = outline::folding(profile, kernel) else { return Ok(None) };
+        let decoded = decode(profile, Some(kernel), Some(folding), &self.monitor);
+        self.check_interrupt()?;
+        Timeline::outline(profile, decoded, kernel)
+            .map_err(|limit| Error::new(ErrorKind::Limit, file.source.name(), limit))
+    }
+
     fn timeline_of(&self, file: &OpenFile, monitor: &Monitor) -> Result<Timeline, Error> {
         let profile = file.profile()?;
         let kernel = self.decoder.kernel()?;
-        let decoded = decode(profile, kernel, monitor);
+        let decoded = decode(profile, kernel, None, monitor);
         self.check_interrupt()?;
         Timeline::new(profile, decoded, kernel.is_none())
             .map_err(|limit| Error::new(ErrorKind::Limit, file.source.name(), limit))

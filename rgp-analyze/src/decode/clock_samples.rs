@@ -106,6 +106,10 @@ impl RealtimeSampler {
         }
     }
 
+    pub(super) fn samples(&self) -> &[RealtimeSample] {
+        &self.samples.list
+    }
+
     pub(super) fn expect_at_most(&mut self, more: usize) {
         self.samples.list.expect_at_most(more);
     }

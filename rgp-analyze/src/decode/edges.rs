@@ -98,6 +98,8 @@ pub(crate) struct Edges {
     list: HugeVec<Edge>,
     epochs: Vec<Epoch>,
     epoch_end: Cycles,
+    /// Those that came before the list's, and were folded into the trace's totals.
+    forgotten: usize,
 }
 
 impl Edges {
@@ -130,6 +132,7 @@ impl Edges {
     /// Puts waves that were in flight from the start in front. Call it last.
     pub(super) fn prepend(&mut self, cohort: CohortId, places: &[Place]) {
         let later = std::mem::take(self);
+        self.forgotten = later.forgotten;
         self.expect_at_most(places.len() + later.len());
         for &place in places {
             self.push(Cycles::ZERO, cohort, place, SlotChange::RESTORE);
@@ -137,6 +140,24 @@ impl Edges {
         for (cycles, edge) in later.iter_from(0) {
             self.push(cycles, edge.cohort(), edge.place(), edge.change());
         }
+    }
+
+    /// Drops the first `count`.
+    pub(super) fn forget(&mut self, count: usize) {
+        if count == 0 {
+            return;
+        }
+        self.list.remove_first(count);
+        self.forgotten += count;
+        let current = self.epochs.partition_point(|epoch| epoch.first <= count);
+        self.epochs.drain(..current.saturating_sub(1));
+        for epoch in &mut self.epochs {
+            epoch.first = epoch.first.saturating_sub(count);
+        }
+    }
+
+    pub(crate) fn forgotten(&self) -> usize {
+        self.forgotten
     }
 
     pub(super) fn expect_at_most(&mut self, more: usize) {

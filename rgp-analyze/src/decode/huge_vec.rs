@@ -53,6 +53,12 @@ impl<T: Pod> HugeVec<T> {
         self.len += count;
     }
 
+    pub(crate) fn remove_first(&mut self, count: usize) {
+        let len = self.len;
+        self.slots().copy_within(count..len, 0);
+        self.len -= count;
+    }
+
     #[inline(always)]
     fn slots(&mut self) -> &mut [T] {
         match &mut self.memory {

@@ -1,5 +1,6 @@
 //! From token streams to traces: each engine's wave edges, commands and clock samples, still in its own shader clocks.
 
+pub(crate) mod clock_lines;
 pub(crate) mod clock_samples;
 mod command_builder;
 pub(crate) mod commands;
@@ -12,3 +13,4 @@ mod queue_tracker;
 pub(crate) mod streams;
 pub(crate) mod trace;
 mod tracker;
+pub(crate) mod wave_totals;

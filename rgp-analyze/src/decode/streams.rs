@@ -14,6 +14,7 @@ use rgp_format::sqtt::{Header, TokenKind, Tokens};
 use super::commands::MarkerDialect;
 use super::trace::Decoded;
 use super::tracker::Tracker;
+use super::wave_totals::Folding;
 use crate::monitor::Monitor;
 use crate::parallel;
 use crate::parallel::{Turn, Turns, lock};
@@ -24,10 +25,16 @@ const MAX_TRACES: usize = 100_000;
 /// Below this many bytes, starting threads costs more than it saves.
 const LARGE: usize = 1 << 20;
 
-/// Decodes every stream of `profile`. If `monitor` interrupts, the result is partial.
-pub(crate) fn decode(profile: &Profile, kernel: Option<Kernel>, monitor: &Monitor) -> Vec<Decoded> {
+/// Decodes every stream of `profile`. With `folding`, most edges are not kept. If `monitor` interrupts, the result is
+/// partial.
+pub(crate) fn decode(
+    profile: &Profile,
+    kernel: Option<Kernel>,
+    folding: Option<Folding>,
+    monitor: &Monitor,
+) -> Vec<Decoded> {
     let jobs: Vec<_> =
-        profile.streams.iter().map(|stream| StreamJob::new(&stream.bytes, profile, kernel, monitor)).collect();
+        profile.streams.iter().map(|stream| StreamJob::new(&stream.bytes, profile, kernel, folding, monitor)).collect();
     let bytes: usize = jobs.iter().map(|job| job.stream.len()).sum();
     monitor.begin(bytes as u64);
     let next_job = AtomicUsize::new(0);
@@ -55,6 +62,7 @@ struct StreamJob<'a> {
 #[derive(Default)]
 struct StreamReader {
     dialect: MarkerDialect,
+    folding: Option<Folding>,
     decoded: Decoded,
     tracker: Option<Tracker>,
     /// Where the segments so far have ended, in the time of the current trace.
@@ -62,12 +70,19 @@ struct StreamReader {
 }
 
 impl<'a> StreamJob<'a> {
-    fn new(stream: &'a [u8], profile: &'a Profile, kernel: Option<Kernel>, monitor: &'a Monitor) -> Self {
+    fn new(
+        stream: &'a [u8],
+        profile: &'a Profile,
+        kernel: Option<Kernel>,
+        folding: Option<Folding>,
+        monitor: &'a Monitor,
+    ) -> Self {
         let header = Header::read(stream, profile.gfx).ok();
         let scanner =
             header.zip(kernel).and_then(|(header, kernel)| Scanner::new(stream, header, Select::Structure, kernel));
         let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
-        let reader = Mutex::new(StreamReader { dialect: MarkerDialect::of(profile), ..StreamReader::default() });
+        let reader =
+            Mutex::new(StreamReader { dialect: MarkerDialect::of(profile), folding, ..StreamReader::default() });
         Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader }
     }
 
@@ -184,7 +199,7 @@ impl StreamReader {
     fn checkpoint(&mut self, stream: &[u8]) -> bool {
         let Cursor { position, cycles } = self.cursor;
         if let Some(tracker) = &mut self.tracker {
-            tracker.checkpoint(position, Cycles(cycles), stream.len().saturating_sub(position / 2));
+            tracker.checkpoint(position, Cycles(cycles), stream.len().saturating_sub(position / 2), self.folding);
         }
         self.tracker.as_ref().is_none_or(Tracker::is_within_limits) && self.decoded.past_limit.is_none()
     }

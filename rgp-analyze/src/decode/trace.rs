@@ -2,7 +2,7 @@
 
 use rgp_format::sqtt::{self, Header};
 
-use super::{clock_samples, commands, edges, launchers};
+use super::{clock_samples, commands, edges, launchers, wave_totals};
 use crate::time::Cycles;
 
 /// What one stream gave.
@@ -27,6 +27,8 @@ pub(crate) struct Trace {
     /// No other trace follows it in its stream.
     pub(crate) is_last: bool,
     pub(crate) edges: edges::Edges,
+    /// Of the edges that were forgotten.
+    pub(crate) folded: wave_totals::WaveTotals,
     pub(crate) cohorts: Vec<launchers::Cohort>,
     pub(crate) counts: launchers::LaunchCounts,
     pub(crate) log: commands::CommandList,
@@ -84,6 +86,7 @@ impl Trace {
             end_cycles: Cycles::ZERO,
             is_last: false,
             edges: Default::default(),
+            folded: Default::default(),
             cohorts: Vec::new(),
             counts: Default::default(),
             log: Default::default(),

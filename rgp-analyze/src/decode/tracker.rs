@@ -5,14 +5,16 @@ use rgp_format::sqtt::{
     EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Role, Status, TokenKind, WaveStart,
 };
 
+use super::clock_lines::ClockLines;
 use super::clock_samples::{ClockReading, RealtimeSampler};
 use super::command_builder::CommandBuilder;
 use super::commands::MarkerDialect;
 use super::edges::{Edge, MAX_COHORTS, SlotChange};
 use super::launchers::{IssueCounts, Launchers};
 use super::trace::{Checkpoint, Loss, Trace};
+use super::wave_totals::Folding;
 use crate::ids::{CohortId, CommandId};
-use crate::time::Cycles;
+use crate::time::{Cycles, Ticks};
 
 /// What is in a wave slot: a cohort's number, or one of three values above all cohorts. An enum would take twice the
 /// cache, in the hottest loop.
@@ -72,11 +74,26 @@ impl Tracker {
     }
 
     /// Notes a token boundary, from which the trace can be read again. `bytes_left` of the stream follow.
-    pub(super) fn checkpoint(&mut self, position: usize, cycles: Cycles, bytes_left: usize) {
+    pub(super) fn checkpoint(&mut self, position: usize, cycles: Cycles, bytes_left: usize, folding: Option<Folding>) {
         self.trace.checkpoints.push(Checkpoint { position, cycles, edge: self.trace.edges.len() });
         // A wave start takes 4 bytes and gives at most two edges; a sample takes at least 6.
-        self.trace.edges.expect_at_most(bytes_left / 2 + Place::COUNT);
         self.sampler.expect_at_most(bytes_left / 6);
+        if !folding.is_some_and(|folding| bytes_left > 0 && self.fold(folding)) {
+            self.trace.edges.expect_at_most(bytes_left / 2 + Place::COUNT);
+        }
+    }
+
+    /// Folds and forgets the edges before the last clock sample, whose times no later sample can change. It says whether
+    /// it could: that takes a clock, and the start of every wave.
+    fn fold(&mut self, Folding { ticks_per_period, kernel }: Folding) -> bool {
+        let samples @ [_, .., last] = self.sampler.samples() else { return false };
+        let lines = ClockLines { samples, ticks_per_period, origin: Ticks::ZERO, shift: 0 };
+        if !self.older.is_empty() || !lines.reach(last.cycles) {
+            return false;
+        }
+        let folded = self.trace.folded.add(&self.trace.edges, last.cycles, lines.reader(), kernel);
+        self.trace.edges.forget(folded);
+        true
     }
 
     pub(super) fn is_within_limits(&self) -> bool {
@@ -290,7 +307,7 @@ impl Tracker {
 
     /// Gives the number of waves cut.
     fn cut_all(&mut self, time: Cycles) -> u64 {
-        let before = self.trace.edges.len();
+        let before = self.edges_so_far();
         if before > self.edges_when_clear {
             for index in 0..Place::COUNT {
                 if let Some(cohort) = self.slots[index].cohort() {
@@ -298,8 +315,12 @@ impl Tracker {
                 }
             }
         }
-        self.edges_when_clear = self.trace.edges.len();
+        self.edges_when_clear = self.edges_so_far();
         (self.edges_when_clear - before) as u64
+    }
+
+    fn edges_so_far(&self) -> usize {
+        self.trace.edges.forgotten() + self.trace.edges.len()
     }
 
     #[cold]

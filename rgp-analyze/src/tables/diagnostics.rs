@@ -50,7 +50,7 @@ fn rows(diagnostics: &Diagnostics) -> Vec<Diagnostic> {
 
 /// The errors and warnings that bear on every table, gravest first and one for each code.
 pub(crate) fn warnings(context: &Context) -> Result<Vec<Diagnostic>, Error> {
-    let mut warnings = rows(&context.timeline()?.diagnostics);
+    let mut warnings = rows(&context.outline()?.diagnostics);
     warnings.retain(|row| row.severity > Severity::Info);
     warnings.dedup_by(|next, kept| {
         let is_same = next.code == kept.code;

@@ -13,7 +13,6 @@ use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 use crate::timeline::event::{ClockedTime, EventKind};
 use crate::timeline::submits::Bound;
-use crate::timeline::sweep::Activity;
 use crate::units::ratio;
 
 table! {
@@ -84,23 +83,24 @@ table! {
 }
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
-    let selection = context.select(query)?;
+    let timeline = if query.is_filtered() { context.timeline()? } else { context.outline()? };
+    let selection = Selection::new(context.name(), timeline, query)?;
     let profile = context.profile()?;
-    let timeline = selection.timeline;
     let is_whole = !selection.is_filtered();
     let events = || selection.events().map(|(_, event)| event);
     let count = |kind| events().filter(|event| event.kind == Some(kind)).count() as u64;
     let has_waves = profile.container != Container::IntelMeasure;
     let was_measured = !has_waves || !timeline.recordings.is_empty();
     let stray_waves = if is_whole { timeline.stray_waves } else { 0 };
-    let strays = if is_whole { timeline.stray_activity } else { Activity::default() };
 
     let span =
         if is_whole { timeline.busy.hull() } else { events().filter_map(|event| event.worked()).reduce(Span::hull) };
-    let attributed = events().map(|event| event.activity.attributed).sum::<Ticks>() + strays.attributed;
-    let busy = if is_whole { attributed } else { busy_time_of(&selection) };
-    let wave_time =
-        events().map(|event| i128::from(event.activity.wave_time)).sum::<i128>() + i128::from(strays.wave_time);
+    let (busy, attributed, wave_time) = if is_whole {
+        (timeline.busy.len(), timeline.busy.len(), timeline.wave_time)
+    } else {
+        let attributed = events().map(|event| event.activity.attributed).sum();
+        (busy_time_of(&selection), attributed, events().map(|event| i128::from(event.activity.wave_time)).sum())
+    };
     let untraced = span.map(|span| timeline.untraced.covers(span));
     let idle = if is_whole { span.zip(untraced).map(|(span, untraced)| span.len() - busy - untraced) } else { None };
     let causes = if has_waves { idle.map(|idle| IdleCauses::of(timeline, idle)) } else { None };

@@ -26,6 +26,14 @@ use crate::time::Ticks;
 impl Timeline {
     /// `plainly` takes the plain twin of every fast path. The error is a limit that the capture passes.
     pub(crate) fn new(profile: &Profile, decoded: Vec<Decoded>, plainly: bool) -> Result<Self, String> {
+        let (mut timeline, strays) = Self::unswept(profile, decoded)?;
+        timeline.sweep(&strays, plainly);
+        timeline.report();
+        Ok(timeline)
+    }
+
+    /// The events with their waves counted, and the waves of no event.
+    pub(super) fn unswept(profile: &Profile, decoded: Vec<Decoded>) -> Result<(Self, Vec<StrayWaves>), String> {
         let mut diagnostics = Diagnostics::default();
         for problem in &profile.problems {
             diagnostics.problem(problem);
@@ -67,12 +75,7 @@ impl Timeline {
             }
         }
 
-        let EventBuilder { mut events, regions, .. } = builder;
-        let swept = sweep_waves(profile.container, &recordings, &events, &strays, plainly);
-        for (event, activity) in events.iter_mut().zip(swept.events) {
-            event.activity = activity;
-        }
-
+        let EventBuilder { events, regions, .. } = builder;
         let code = Code::read(profile, &launch::traced_loads(&recordings, profile));
         for problem in &code.problems {
             diagnostics.problem(problem);
@@ -99,9 +102,10 @@ impl Timeline {
             recordings,
             events,
             regions,
-            busy: swept.busy,
+            busy: Spans::default(),
+            wave_time: 0,
             stray_waves: strays.iter().map(|stray| stray.waves).sum(),
-            stray_activity: swept.strays,
+            stray_activity: Default::default(),
             hardware: gfx.and_then(|gfx| Hardware::of(gfx, profile.gpu.as_ref(), &code)),
             code,
             wave_slots: wave_slots(profile, &engines),
@@ -111,11 +115,20 @@ impl Timeline {
         pipelines::identify(&mut timeline, profile);
         frames::place_events(&mut timeline, profile);
         timeline.estimate_wave_slots();
-        timeline.report();
-        Ok(timeline)
+        Ok((timeline, strays))
     }
 
-    fn report(&mut self) {
+    pub(super) fn sweep(&mut self, strays: &[StrayWaves], plainly: bool) {
+        let swept = sweep_waves(self.container, &self.recordings, &self.events, strays, plainly);
+        self.wave_time = swept.events.iter().chain([&swept.strays]).map(|one| i128::from(one.wave_time)).sum();
+        for (event, activity) in self.events.iter_mut().zip(swept.events) {
+            event.activity = activity;
+        }
+        self.stray_activity = swept.strays;
+        self.busy = swept.busy;
+    }
+
+    pub(super) fn report(&mut self) {
         if self.clock_sync.has_gpu_times {
             checks::check_submits(&self.events, &self.queues.running, &mut self.diagnostics);
         }

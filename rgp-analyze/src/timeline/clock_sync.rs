@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rgp_format::container::{Profile, Stream};
 use rgp_format::diagnostic::DiagnosticCode;
 
-use super::clock::{EngineClock, MAX_TICKS};
+use super::clock::EngineClock;
 use super::recording::Recording;
+use crate::decode::clock_lines::MAX_TICKS;
 use crate::decode::trace::Trace;
 use crate::diagnostics::Diagnostics;
 use crate::time::{Cycles, TickUnit, Ticks};
@@ -142,7 +143,7 @@ pub(super) fn place(
     traces.sort_by_key(|one| (one.part, one.engine));
     let traced_hz = traces.iter().find_map(|one| one.trace.log.realtime_hz);
     let stated_hz = profile.gpu.as_ref().and_then(|gpu| gpu.timestamp_hz).or(traced_hz);
-    let ns_per_period = 1e9 / stated_hz.unwrap_or(USUAL_TIMESTAMP_HZ) as f64;
+    let ns_per_period = ns_per_period(stated_hz.unwrap_or(USUAL_TIMESTAMP_HZ));
     let first_queue_time = profile.queue_events.iter().filter_map(|event| event.gpu_start).min();
     let known_time = profile.calibrations.first().map(|calibration| calibration.gpu_time).or(first_queue_time);
     let anchor = give_sampled_clocks(&mut traces, known_time, ns_per_period);
@@ -176,6 +177,10 @@ pub(super) fn place(
     let mut clock_sync = ClockSync { unit, has_gpu_times: anchor.is_some() || recordings.is_empty(), gpu, cpu: None };
     clock_sync.cpu = clock_sync.cpu_scale(profile);
     (recordings, clock_sync)
+}
+
+pub(super) fn ns_per_period(hz: u64) -> f64 {
+    1e9 / hz as f64
 }
 
 /// Gives a clock to each trace that has samples. Returns the GPU timestamp of their time 0.

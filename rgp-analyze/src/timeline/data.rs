@@ -35,6 +35,8 @@ pub(crate) struct Timeline {
     pub(crate) regions: Vec<LabelRegion>,
     /// When any wave ran.
     pub(crate) busy: Spans,
+    /// The sum of all waves' lifetimes, in ticks.
+    pub(crate) wave_time: i128,
     /// The waves of no event.
     pub(crate) stray_waves: u64,
     pub(crate) stray_activity: Activity,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rgp_format::container::Api;
 use rgp_format::marker::{Call, CallKind};
 
-use super::clock::ClockReader;
 use super::event::{EventBuffer, EventDetail, EventKind, LabelRegion, TimelineEvent};
 use super::recording::Recording;
+use crate::decode::clock_lines::ClockReader;
 use crate::decode::commands::{BarrierCommand, CommandBody, StartedBuffer, WorkCommand};
 use crate::ids::{EventNumber, RegionId};
 use crate::span::Span;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rgp_format::container::{MeasuredWork, Measurement};
 
-use super::clock::MAX_TICKS;
 use super::event::{EventDetail, EventKind, LoggedRow, TimelineEvent};
+use crate::decode::clock_lines::MAX_TICKS;
 use crate::span::Span;
 use crate::time::Ticks;
 

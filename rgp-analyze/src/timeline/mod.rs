@@ -17,6 +17,7 @@ mod intel;
 mod join;
 pub(crate) mod label_names;
 pub(crate) mod launch;
+pub(crate) mod outline;
 pub(crate) mod pipelines;
 mod profiled;
 pub(crate) mod recording;

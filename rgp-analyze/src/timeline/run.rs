@@ -4,13 +4,13 @@ use rgp_format::code::CodeJoiner;
 use rgp_format::container::Container;
 use rgp_format::diagnostic::DiagnosticCode;
 
-use super::clock::MAX_TICKS;
 use super::data::Timeline;
 use super::event::{LabelRegion, TimelineEvent};
 use super::file::TimelineFile;
 use super::recording::Recording;
 use super::run_checks::{FileOrigin, RunChecks};
 use super::run_queues::{self, FileQueues};
+use crate::decode::clock_lines::MAX_TICKS;
 use crate::diagnostics::Diagnostics;
 use crate::ids::{EventNumber, RegionId, ShaderId};
 use crate::span::Span;
@@ -158,6 +158,7 @@ impl Timeline {
             events,
             regions,
             busy: _,
+            wave_time,
             stray_waves,
             stray_activity,
             queues: _,
@@ -179,6 +180,7 @@ impl Timeline {
         self.recordings.extend(recordings);
         self.events.extend(events);
         self.regions.extend(regions);
+        self.wave_time += wave_time;
         self.stray_waves += stray_waves;
         self.stray_activity = self.stray_activity.then(stray_activity);
         self.presented_frames = self.presented_frames.saturating_add(presented_frames);

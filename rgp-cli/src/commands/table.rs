@@ -106,11 +106,11 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
     let job = TableJob { table: info.name, query, args: &args };
     let extract_to = extract_to.map(PathBuf::as_path);
     if args.join {
-        return job.run_one(&input::join(&args.files)?, extract_to);
+        return job.run_one(input::join(&args.files)?, extract_to);
     }
     let files = if args.each { input::files(&args.files)? } else { input::captures(&args.files)? };
     if files.len() == 1 && files == args.files {
-        job.run_one(&input::open(&files[0])?, extract_to)
+        job.run_one(input::open(&files[0])?, extract_to)
     } else if extract_to.is_some() {
         Err(Failure::new("--extract takes one capture at a time"))
     } else {
@@ -137,6 +137,11 @@ struct TableJob<'a> {
 }
 
 impl TableJob<'_> {
+    /// Lets the capture leave out the work that only other tables need.
+    fn alone(&self, capture: Capture) -> Capture {
+        if self.table == "summary" { capture.for_summary() } else { capture }
+    }
+
     fn read(&self, capture: &Capture) -> Result<(Table, Vec<Diagnostic>), Error> {
         let table = capture.table(self.table, &self.query)?;
         // `chunks` needs no tokens, and works on files that hold none.
@@ -144,8 +149,11 @@ impl TableJob<'_> {
         Ok((table, warnings))
     }
 
-    fn run_one(&self, capture: &Capture, extract_to: Option<&Path>) -> Outcome {
+    fn run_one(&self, capture: Capture, extract_to: Option<&Path>) -> Outcome {
         let output = &self.args.output;
+        let has_view = output.format() == Format::Table && output.shape.is_whole();
+        // A view shows other tables too.
+        let capture = &if has_view { capture } else { self.alone(capture) };
         let (table, warnings, view) = input::work_on(capture, || {
             let (table, warnings) = self.read(capture)?;
             let request = views::Request {
@@ -154,11 +162,7 @@ impl TableJob<'_> {
                 table: &table,
                 screen: Screen::of(output.output.as_deref()),
             };
-            let view = if output.format() == Format::Table && output.shape.is_whole() {
-                views::render(&request)?
-            } else {
-                None
-            };
+            let view = if has_view { views::render(&request)? } else { None };
             Ok::<_, Error>((table, warnings, view))
         })?;
         if let Some(folder) = extract_to {
@@ -167,9 +171,7 @@ impl TableJob<'_> {
         let notes = table.notes().to_vec();
         match &view {
             Some(view) => output::write_text(output.output.as_deref(), view)?,
-            None if output.format() == Format::Table && output.shape.is_whole() => {
-                output.write(without_paths(table, capture)?)?
-            }
+            None if has_view => output.write(without_paths(table, capture)?)?,
             None => output.write(table)?,
         }
         notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
@@ -188,6 +190,7 @@ impl TableJob<'_> {
         let done = AtomicUsize::new(0);
         let read = |file: &PathBuf| {
             let result = input::open(file).and_then(|capture| {
+                let capture = self.alone(capture);
                 let (table, warnings) = self.read(&capture)?;
                 Ok((capture.name().to_owned(), capture.name_rows(&table), warnings))
             });

@@ -6,11 +6,11 @@ use super::activity::Shares;
 use super::keys::{CohortTag, EdgeKey, EdgeKeys};
 use super::levels::Levels;
 use super::sums::SweepSums;
+use crate::decode::clock_lines::{ClockReader, NarrowSegment};
 use crate::decode::edges::Edge;
 use crate::ids::EventNumber;
 use crate::span::{Span, Spans};
 use crate::time::{Cycles, Ticks};
-use crate::timeline::clock::{ClockReader, NarrowSegment};
 use crate::timeline::recording::Recording;
 
 /// The length of a window where edges are dense: the most that one pass can sort.
