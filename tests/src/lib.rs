@@ -87,6 +87,7 @@ pub fn all_tables(capture: &Capture) -> Vec<Result<Table, rgp_analyze::Error>> {
 
 /// Panics unless the other decoders give the same tables as `capture`'s.
 pub fn assert_decoders_agree(open: impl Fn() -> Capture, others: &[Decoder]) {
+    assert_summary_alone_agrees(&open);
     let tables = all_tables(&open());
     for &decoder in others {
         for (ours, theirs) in tables.iter().zip(all_tables(&open().with_decoder(decoder))) {
@@ -107,6 +108,12 @@ pub fn assert_decoders_agree(open: impl Fn() -> Capture, others: &[Decoder]) {
             }
         }
     }
+}
+
+/// Panics unless [`Capture::for_summary`] leaves the summary and the warnings as they are.
+pub fn assert_summary_alone_agrees(open: impl Fn() -> Capture) {
+    let read = |capture: Capture| (capture.summary().map(|rows| rows.to_vec()), capture.warnings());
+    assert_eq!(read(open().for_summary()), read(open()));
 }
 
 /// Panics unless the parts of the time make the whole, by event, by pipeline and by cause of idleness.

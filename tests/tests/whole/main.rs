@@ -8,5 +8,6 @@ mod graphics;
 mod ledger;
 mod model;
 mod mutation;
+mod outline;
 mod tables;
 mod writers;
