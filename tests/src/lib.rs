@@ -5,7 +5,7 @@ use rgp_format::code::Code;
 use rgp_format::container::Source;
 use rgp_format::isa::Isa;
 use rgp_format::marker::Assembler;
-use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Header, Role, TokenKind, Tokens};
 
 /// Runs the README's Rust program.
@@ -47,6 +47,13 @@ pub fn decode_stream(stream: &[u8]) {
         }
     }
     let Ok(header) = Header::read(stream, None) else { return };
+    if let Some(mut scanner) = GcnScanner::new(stream, header, Select::Instructions) {
+        let says_more = |(_, kind): &(u64, TokenKind)| !matches!(kind, TokenKind::Header(_) | TokenKind::Time);
+        let mut fast = Vec::new();
+        scanner.scan(stream.len(), |cycles, kind| fast.push((cycles, kind)));
+        let plain = plain.iter().flatten().map(|token| (token.cycles, token.kind));
+        assert!(fast.into_iter().filter(says_more).eq(plain.filter(says_more)));
+    }
     let is_wave =
         |kind: &TokenKind| matches!(kind, TokenKind::WaveStart(_) | TokenKind::WaveEnd(_) | TokenKind::Header(_));
     let is_executed = |(_, kind): &(u64, TokenKind)| {
@@ -54,7 +61,7 @@ pub fn decode_stream(stream: &[u8]) {
     };
     for (select, kernel) in [Select::Structure, Select::Instructions]
         .into_iter()
-        .flat_map(|select| [(select, Kernel::Portable), (select, Kernel::Avx2)])
+        .flat_map(|select| Kernel::available().map(move |kernel| (select, kernel)))
     {
         let Some(scanner) = Scanner::new(stream, header, select, kernel) else { return };
         let mut findings = Findings::default();

@@ -17,6 +17,8 @@ pub enum Decoder {
     Portable,
     /// One token at a time, with no tricks: what the others are tested against.
     Plain,
+    /// With the NEON vectors of 64-bit Arm.
+    Neon,
 }
 
 impl Decoder {
@@ -24,19 +26,25 @@ impl Decoder {
         match std::env::var("RGP_DECODER").unwrap_or_default().trim().to_lowercase().as_str() {
             "" | "auto" => Ok(Self::Auto),
             "avx2" => Ok(Self::Avx2),
+            "neon" => Ok(Self::Neon),
             "portable" => Ok(Self::Portable),
             "plain" => Ok(Self::Plain),
-            other => Err(Self::refuse(format!("there is no decoder `{other}`; choose auto, avx2, portable or plain"))),
+            other => {
+                Err(Self::refuse(format!("there is no decoder `{other}`; choose auto, avx2, neon, portable or plain")))
+            }
         }
     }
 
     /// `None` for the plain decoder.
     pub(crate) fn kernel(self) -> Result<Option<Kernel>, Error> {
+        let if_available = |kernel: Kernel, name: &str| {
+            let lack = || Self::refuse(format!("this processor has no {name}; choose auto"));
+            kernel.is_available().then_some(Some(kernel)).ok_or_else(lack)
+        };
         match self {
-            Self::Avx2 if Kernel::best() != Kernel::Avx2 => {
-                Err(Self::refuse("this processor has no AVX2; choose auto".into()))
-            }
-            Self::Auto | Self::Avx2 => Ok(Some(Kernel::best())),
+            Self::Auto => Ok(Some(Kernel::best())),
+            Self::Avx2 => if_available(Kernel::Avx2, "AVX2"),
+            Self::Neon => if_available(Kernel::Neon, "NEON"),
             Self::Portable => Ok(Some(Kernel::Portable)),
             Self::Plain => Ok(None),
         }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rgp_format::container::Profile;
-use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Header, TokenKind, Tokens};
 
 use super::commands::MarkerDialect;
@@ -53,6 +53,7 @@ struct StreamJob<'a> {
     stream: &'a [u8],
     profile: &'a Profile,
     monitor: &'a Monitor,
+    kernel: Option<Kernel>,
     scanner: Option<Scanner<'a>>,
     turns: Turns,
     reader: Mutex<StreamReader>,
@@ -83,7 +84,7 @@ impl<'a> StreamJob<'a> {
         let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
         let reader =
             Mutex::new(StreamReader { dialect: MarkerDialect::of(profile), folding, ..StreamReader::default() });
-        Self { stream, profile, monitor, scanner, turns: Turns::new(segments), reader }
+        Self { stream, profile, monitor, kernel, scanner, turns: Turns::new(segments), reader }
     }
 
     /// Takes segments until none is left.
@@ -94,7 +95,7 @@ impl<'a> StreamJob<'a> {
             }
             match &self.scanner {
                 Some(scanner) => Findings::with(|findings| self.scan(scanner, turn, findings)),
-                None => self.read_plainly(),
+                None => self.read_whole(),
             }
         }
     }
@@ -131,7 +132,35 @@ impl<'a> StreamJob<'a> {
         }
     }
 
-    /// The plain twin of [`scan`](Self::scan), and the only way for gfx8 and gfx9.
+    /// Reads a stream that is not cut into segments.
+    fn read_whole(&self) {
+        if let (Ok(header), Some(kernel)) = (Header::read(self.stream, self.profile.gfx), self.kernel)
+            && !self.stream.is_empty()
+            && let Some(scanner) = GcnScanner::new(self.stream, header, Select::Structure)
+        {
+            self.scan_gcn(header, scanner, kernel);
+        } else {
+            self.read_plainly();
+        }
+    }
+
+    fn scan_gcn(&self, header: Header, mut scanner: GcnScanner, kernel: Kernel) {
+        let reader = &mut *lock(&self.reader);
+        reader.begin_trace(header, 0);
+        while let Some(tracker) = &mut reader.tracker {
+            kernel.run(
+                #[inline(always)]
+                || scanner.scan(Scanner::STRIDE, |cycles, kind| tracker.feed(Cycles(cycles), kind)),
+            );
+            reader.cursor = scanner.cursor();
+            self.monitor.advance(Scanner::STRIDE as u64);
+            if scanner.has_ended() || !reader.checkpoint(self.stream) || self.monitor.is_interrupted() {
+                break;
+            }
+        }
+    }
+
+    /// The plain twin of the scans.
     fn read_plainly(&self) {
         let reader = &mut *lock(&self.reader);
         let mut next_checkpoint = 2 * Scanner::STRIDE;

@@ -2,8 +2,9 @@
 //!
 //! The steps and their order are those of AMD's decoder, and give rocprofv3's figures on real gfx950 traces.
 
-use std::collections::VecDeque;
+use std::ops::{Index, IndexMut, Range};
 
+use rgp_format::Gfx;
 use rgp_format::isa::{Op, Role};
 
 use super::execution::Execution;
@@ -16,129 +17,198 @@ const STALLED: u32 = 1;
 const ISSUED: u32 = 2;
 /// Records that a later token may still change.
 const WINDOW: usize = 64;
+/// The types that an INST token can name.
+const TYPES: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What an INST token's type says.
+#[derive(Clone, Copy)]
+pub(crate) struct TypeMeaning {
+    code: u8,
+    role: Role,
+    kind: TokenKinds,
+    lag: u8,
+}
+
+/// By type.
+pub(crate) struct TypeMeanings([TypeMeaning; TYPES]);
+
+impl TypeMeanings {
+    pub(crate) fn new(gfx: Gfx) -> Self {
+        Self(std::array::from_fn(|code| {
+            let op = Op::table(gfx)[code];
+            TypeMeaning { code: code as u8, role: op.role, kind: TokenKinds::of(op), lag: op.type_token_lag() as u8 }
+        }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(&self, code: u8) -> TypeMeaning {
+        self.0[usize::from(code) % TYPES]
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum IssueType {
-    /// It is yet to come. The wave last stalled at this time.
-    Awaited(Option<u64>),
-    Known(u8, TokenKinds),
+    /// It is yet to come. Until then the record begins at the issue, and its stall is the time since the wave last stalled.
+    #[default]
+    Awaited,
+    Known(u8),
     Immediate,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct IssueRecord {
     start: u64,
     stall: u64,
     duration: u64,
-    kind: IssueType,
+    issue_type: IssueType,
+    kind: TokenKinds,
 }
 
 impl IssueRecord {
+    #[inline(always)]
     fn end(self) -> u64 {
         self.start + self.duration
     }
 
     /// Makes it end by `time`, if it can.
+    #[inline(always)]
     fn shorten(&mut self, time: u64) {
         self.duration = self.duration.min(time.saturating_sub(self.start)).max(TURN);
         self.stall = self.stall.min(self.duration);
     }
 
+    #[inline(always)]
     fn execution(self) -> Execution {
-        let kind = match self.kind {
-            IssueType::Awaited(_) => TokenKinds::NONE,
-            IssueType::Known(_, kind) => kind,
-            IssueType::Immediate => TokenKinds::IMMEDIATE,
-        };
-        let cycles = (self.duration - self.stall).try_into().unwrap_or(u16::MAX);
-        Execution::new(self.start, self.start + self.stall, cycles, kind)
+        if self.issue_type == IssueType::Awaited {
+            return Execution::instant(self.start);
+        }
+        let cycles = (self.duration - self.stall).min(u16::MAX.into()) as u16;
+        Execution::new(self.start, self.start + self.stall, cycles, self.kind)
+    }
+}
+
+/// The last [`WINDOW`] records, by their number.
+struct RecordRing([IssueRecord; WINDOW]);
+
+impl Default for RecordRing {
+    fn default() -> Self {
+        Self([IssueRecord::default(); _])
+    }
+}
+
+impl Index<usize> for RecordRing {
+    type Output = IssueRecord;
+
+    #[inline(always)]
+    fn index(&self, number: usize) -> &IssueRecord {
+        &self.0[number % WINDOW]
+    }
+}
+
+impl IndexMut<usize> for RecordRing {
+    #[inline(always)]
+    fn index_mut(&mut self, number: usize) -> &mut IssueRecord {
+        &mut self.0[number % WINDOW]
     }
 }
 
 /// Times the instructions of the wave in one slot.
 #[derive(Default)]
 pub(crate) struct IssueTimer {
-    records: VecDeque<IssueRecord>,
-    /// How many of the records await their type.
-    awaited: usize,
+    /// The numbers of the records in the ring.
+    numbers: Range<usize>,
+    /// A bit for each record that awaits its type, the latest lowest.
+    awaited: u64,
     stalled: Option<u64>,
     began: u64,
+    records: RecordRing,
 }
 
 impl IssueTimer {
     pub(crate) fn begin(&mut self, time: u64) {
-        self.records.clear();
+        self.numbers = 0..0;
         self.awaited = 0;
         self.stalled = None;
         self.began = time;
     }
 
     /// Takes the wave's state in an ISSUE token, and gives an execution that can change no more.
+    #[inline(always)]
     pub(crate) fn issue(&mut self, state: u32, time: u64) -> Option<Execution> {
-        match state {
-            STALLED => self.stalled = Some(time),
+        let record = match state {
             ISSUED => {
-                let kind = IssueType::Awaited(self.stalled.take());
-                self.records.push_back(IssueRecord { start: time, stall: 0, duration: 0, kind });
-                self.awaited += 1;
+                let stall = time.saturating_sub(self.stalled.take().unwrap_or(time));
+                IssueRecord { start: time, stall, ..IssueRecord::default() }
             }
-            _ => {
-                let start = match self.records.back_mut() {
-                    Some(IssueRecord { kind: IssueType::Awaited(_), .. }) => time,
-                    Some(last) => {
-                        last.shorten(time);
-                        last.end().min(time)
-                    }
-                    None => self.began.min(time),
-                };
-                let duration = TURN + time - start;
-                self.records.push_back(IssueRecord { start, stall: duration, duration, kind: IssueType::Immediate });
+            STALLED => {
+                self.stalled = Some(time);
+                return None;
             }
-        }
-        if self.records.len() <= WINDOW {
+            _ => self.immediate(time),
+        };
+        self.awaited = self.awaited << 1 | u64::from(state == ISSUED);
+        let oldest = std::mem::replace(&mut self.records[self.numbers.end], record);
+        self.numbers.end += 1;
+        if self.numbers.end - self.numbers.start <= WINDOW {
             return None;
         }
-        let oldest = self.records.pop_front()?;
-        if matches!(oldest.kind, IssueType::Awaited(_)) {
-            self.awaited -= 1;
-        }
+        self.numbers.start += 1;
         Some(oldest.execution())
+    }
+
+    #[inline(always)]
+    fn immediate(&mut self, time: u64) -> IssueRecord {
+        let start = match self.numbers.clone().next_back().map(|last| &mut self.records[last]) {
+            Some(IssueRecord { issue_type: IssueType::Awaited, .. }) => time,
+            Some(last) => {
+                last.shorten(time);
+                last.end().min(time)
+            }
+            None => self.began.min(time),
+        };
+        let duration = TURN + time - start;
+        IssueRecord { start, stall: duration, duration, issue_type: IssueType::Immediate, kind: TokenKinds::IMMEDIATE }
     }
 
     /// Takes the type of the oldest instruction that has none. `phase` belongs to the stream: it is our estimate of
     /// which SIMD's turn falls on which clock.
-    pub(crate) fn set_type(&mut self, code: u8, op: Op, now: u64, simd: u8, phase: &mut u8) {
-        if op.role == Role::Ignored {
+    #[inline(always)]
+    pub(crate) fn set_type(&mut self, meaning: TypeMeaning, now: u64, simd: u8, phase: &mut u8) {
+        if meaning.role == Role::Ignored {
             return;
         }
-        let awaiting = self.records.iter().enumerate().rev().filter_map(|(index, record)| match record.kind {
-            IssueType::Awaited(stalled) => Some((index, record.start, stalled)),
-            _ => None,
-        });
-        let Some((index, time, stalled)) = awaiting.take(self.awaited).last() else { return };
-        self.awaited -= 1;
-        if let Role::Replay { of } = op.role {
-            self.records.remove(index);
-            return self.replay(of, time);
+        let Some(age) = self.awaited.checked_ilog2() else { return };
+        self.awaited ^= 1 << age;
+        let number = self.numbers.end - 1 - age as usize;
+        let IssueRecord { start: time, stall, .. } = self.records[number];
+        if let Role::Replay { of } = meaning.role {
+            return self.replay(number, of, time);
         }
-        if self.records.iter().nth_back(1).is_some_and(|record| time < record.end()) {
-            *phase = (*phase + 1) % 4;
+        if self.numbers.len() >= 2 {
+            *phase = (*phase + u8::from(time < self.records[self.numbers.end - 2].end())) % 4;
         }
-        let before = index.checked_sub(1).map_or(self.began, |before| {
-            self.records[before].shorten(time);
-            self.records[before].end()
-        });
-        let lag = (u64::from((*phase + simd) % 4) + u64::from(op.type_token_lag())) / TURN * TURN;
-        let start = stalled.filter(|&stalled| stalled < time).map_or(time, |stalled| stalled.max(before).min(time));
+        let mut before = self.began;
+        if number > self.numbers.start {
+            self.records[number - 1].shorten(time);
+            before = self.records[number - 1].end();
+        }
+        let lag = u64::from((*phase + simd) % 4 + meaning.lag) / TURN * TURN;
+        let start = (time - stall).max(before).min(time);
         let duration = time - start + TURN + now.saturating_sub(time + lag);
-        self.records[index] =
-            IssueRecord { start, stall: time - start, duration, kind: IssueType::Known(code, TokenKinds::of(op)) };
+        let issue_type = IssueType::Known(meaning.code);
+        self.records[number] = IssueRecord { start, stall: time - start, duration, issue_type, kind: meaning.kind };
     }
 
-    /// An instruction that faulted has stalled until it is issued again.
-    fn replay(&mut self, of: u8, time: u64) {
-        let is_original = |record: &&mut IssueRecord| matches!(record.kind, IssueType::Known(code, _) if code == of);
-        if let Some(record) = self.records.iter_mut().rfind(is_original) {
+    /// The record `number` is of an instruction that faulted and was issued again at `time`. Until then it has stalled.
+    #[cold]
+    fn replay(&mut self, number: usize, of: u8, time: u64) {
+        self.numbers.end -= 1;
+        for later in number..self.numbers.end {
+            self.records[later] = self.records[later + 1];
+        }
+        if let Some(original) = self.numbers.clone().rfind(|&one| self.records[one].issue_type == IssueType::Known(of))
+        {
+            let record = &mut self.records[original];
             record.duration = record.duration.max(time.saturating_sub(record.start) + TURN);
             record.stall = record.duration - TURN;
         }
@@ -147,6 +217,7 @@ impl IssueTimer {
     /// The executions that are left, up to one whose type never came.
     pub(crate) fn finish(&mut self) -> impl Iterator<Item = Execution> {
         self.awaited = 0;
-        self.records.drain(..).map(IssueRecord::execution).take_while(|execution| execution.kind != TokenKinds::NONE)
+        let left = std::mem::take(&mut self.numbers).map(|number| self.records[number].execution());
+        left.take_while(|execution| execution.kind != TokenKinds::NONE)
     }
 }

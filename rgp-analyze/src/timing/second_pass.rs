@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rgp_format::Gfx;
 use rgp_format::container::Stream;
-use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
 use rgp_format::sqtt::{Token, TokenKind, Tokens};
 
 use super::cache::TimingCache;
@@ -100,6 +100,12 @@ impl<'a> SecondPass<'a> {
 
     fn scan_structure(self, recording: &Recording, stream: &'a [u8], visit: &mut dyn FnMut(TokenKind)) {
         let trace = &recording.trace;
+        if let Some(mut scanner) = self.kernel.and(GcnScanner::new(stream, trace.header, Select::Structure)) {
+            while !scanner.has_ended() && !self.monitor.is_interrupted() {
+                scanner.scan(CHUNK_BYTES, |_, kind| visit(kind));
+            }
+            return;
+        }
         let Some(scanner) =
             self.kernel.and_then(|kernel| Scanner::new(stream, trace.header, Select::Structure, kernel))
         else {
@@ -196,13 +202,27 @@ impl<'a> SecondPass<'a> {
                 None => {
                     let mut slots = new_slots();
                     slots.starts = segment.starts.clone();
-                    self.tokens(recording, stream).for_each(|token| slots.feed(token.cycles, token.kind, sink));
+                    self.read_whole(recording, stream, &mut slots, sink);
                     slots.close_all(sink);
                 }
             }
             self.monitor.advance(1);
         }
         readers.into_values().for_each(|reader| reader.finish(findings, sink));
+    }
+
+    /// Reads a recording that is not cut into segments.
+    fn read_whole(self, recording: &Recording, stream: &'a [u8], slots: &mut WaveSlots, sink: &mut dyn Sink) {
+        let scanner = GcnScanner::new(stream, recording.trace.header, Select::Instructions);
+        let Some((mut scanner, kernel)) = scanner.zip(self.kernel) else {
+            return self.tokens(recording, stream).for_each(|token| slots.feed(token.cycles, token.kind, sink));
+        };
+        while !scanner.has_ended() && !self.monitor.is_interrupted() {
+            kernel.run(
+                #[inline(always)]
+                || slots.feed_gcn_scan(&mut scanner, CHUNK_BYTES, sink),
+            );
+        }
     }
 }
 

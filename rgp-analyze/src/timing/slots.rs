@@ -1,12 +1,11 @@
 //! Sorts a recording's tokens by wave, and walks each wave when it ends or has gathered a batch.
 
-use rgp_format::isa::Op;
 use rgp_format::isa::fields::Fields;
-use rgp_format::sqtt::scan::{Findings, Found, Scanner};
+use rgp_format::sqtt::scan::{Findings, Found, GcnScanner, Scanner};
 use rgp_format::sqtt::{Header, Place, Status, TokenKind};
 
 use super::execution::Execution;
-use super::gcn::IssueTimer;
+use super::gcn::{IssueTimer, TypeMeanings};
 use super::path::WavePath;
 use super::plan::{SlotStart, TimingPlan, TracedSimds};
 use super::rdna::TokenMeaning;
@@ -37,10 +36,16 @@ pub(crate) struct WaveSlots<'a> {
     waves: [Option<FollowedWave<'a>>; SLOTS],
     /// Empty from gfx10.
     timers: Vec<IssueTimer>,
+    types: TypeMeanings,
     phase: u8,
     path: WavePath,
     /// The next of the recording's starts, and the first whose wave is left to another reader.
     pub(crate) starts: std::ops::Range<usize>,
+}
+
+#[inline(always)]
+fn gcn_slot(simd: u8, slot: u8) -> usize {
+    usize::from(simd % 4 * 16 + slot % 16)
 }
 
 impl<'a> WaveSlots<'a> {
@@ -56,6 +61,7 @@ impl<'a> WaveSlots<'a> {
             queues: std::array::from_fn(|_| SlotQueue::default()),
             waves: [const { None }; _],
             timers: std::iter::repeat_with(IssueTimer::default).take(timers).collect(),
+            types: TypeMeanings::new(header.gfx()),
             phase: 0,
             path: WavePath::default(),
             starts: 0..0,
@@ -91,6 +97,16 @@ impl<'a> WaveSlots<'a> {
                 next += run.len().max(1);
             }
         }
+    }
+
+    /// Takes about so many `bytes` of a stream from before gfx10.
+    #[inline(always)]
+    pub(crate) fn feed_gcn_scan(&mut self, scanner: &mut GcnScanner, bytes: usize, sink: &mut dyn Sink) {
+        scanner.scan(
+            bytes,
+            #[inline(always)]
+            |time, kind| self.feed(time, kind, sink),
+        );
     }
 
     /// Most found tokens are of waves on other SIMDs.
@@ -133,6 +149,10 @@ impl<'a> WaveSlots<'a> {
                     .for_each(|slot| self.issue(time, Fields { slot, code: Fields::IMMEDIATE, two_pass: false }, sink));
             }
             TokenKind::Ready(mask) => ready(&mut self.queues, self.header.gfx(), mask, time),
+            TokenKind::Issue { simd, states, .. } => self.time_issues(time, simd, states, sink),
+            TokenKind::Issued { simd, slot, op, .. } => {
+                self.timers[gcn_slot(simd, slot)].set_type(self.types.of(op), time, simd, &mut self.phase);
+            }
             TokenKind::WaveStart(wave) if self.traced.has(wave.place) => self.start(wave.place, false, sink),
             TokenKind::WaveEnd(place) if self.traced.has(place) => self.end(self.slot_of(place), time, sink),
             TokenKind::WaveStart(_) | TokenKind::WaveEnd(_) => {}
@@ -140,23 +160,20 @@ impl<'a> WaveSlots<'a> {
         }
     }
 
+    #[inline(always)]
+    fn time_issues(&mut self, time: u64, simd: u8, states: u32, sink: &mut dyn Sink) {
+        // Each of ten slots has two bits, which are 0 if its wave did nothing.
+        for index in slots_of((states | states >> 1) & 0x5_5555) {
+            let slot = gcn_slot(simd, index as u8 / 2);
+            if let Some(execution) = self.timers[slot].issue(states >> index & 3, time) {
+                self.with_room(slot, sink).push(execution);
+            }
+        }
+    }
+
     #[inline(never)]
     fn feed_rare(&mut self, time: u64, token: TokenKind, sink: &mut dyn Sink) {
         match token {
-            TokenKind::Issue { simd, states, .. } => {
-                // Each of ten slots has two bits, which are 0 if its wave did nothing.
-                for index in slots_of((states | states >> 1) & 0x5_5555) {
-                    let slot = self.slot(simd, index as u8 / 2);
-                    if let Some(execution) = self.timers[slot].issue(states >> index & 3, time) {
-                        self.with_room(slot, sink).push(execution);
-                    }
-                }
-            }
-            TokenKind::Issued { simd, slot, op, .. } => {
-                let slot = self.slot(simd, slot);
-                let meaning = Op::table(self.header.gfx())[usize::from(op)];
-                self.timers[slot].set_type(op, meaning, time, simd, &mut self.phase);
-            }
             TokenKind::NewPc { simd, slot, address, .. } => self.target(self.slot(simd, slot), address, sink),
             TokenKind::WaveRestore { place, .. } if self.traced.has(place) => self.start(place, true, sink),
             TokenKind::WaveSave(place) if self.traced.has(place) => self.close(self.slot_of(place), sink),
@@ -179,7 +196,7 @@ impl<'a> WaveSlots<'a> {
     }
 
     fn slot(&self, simd: u8, slot: u8) -> usize {
-        usize::from(if self.timers.is_empty() { slot } else { simd % 4 * 16 + slot % 16 }) % SLOTS
+        if self.timers.is_empty() { usize::from(slot) % SLOTS } else { gcn_slot(simd, slot) }
     }
 
     fn slot_of(&self, place: Place) -> usize {

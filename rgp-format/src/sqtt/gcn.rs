@@ -3,7 +3,7 @@
 //! Checked against real gfx950 compute traces. Event tokens, the graphics pipe's stage numbers and all of gfx8 are
 //! from source or by analogy with RDNA.
 
-use super::bit_field::{bit, bits};
+use super::bit_field::{BitField, bit, bits};
 use super::header::HEADER_BYTES;
 use super::layout::GcnLayout;
 use super::registers::role::{COMPUTE_BUS_DISPATCH_INITIATOR, COMPUTE_BUS_INTERNAL, event_id, is_indexed};
@@ -13,7 +13,7 @@ use super::{
 };
 
 // The types of token.
-const MISC: u64 = 0;
+pub(super) const MISC: u64 = 0;
 const TIMESTAMP: u64 = 1;
 const REG: u64 = 2;
 const WAVE_START: u64 = 3;
@@ -23,14 +23,18 @@ const WAVE_END: u64 = 6;
 const EVENT: u64 = 7;
 const EVENT_CS: u64 = 8;
 const EVENT_GFX1: u64 = 9;
-const INST: u64 = 10;
+pub(super) const INST: u64 = 10;
 const INST_PC: u64 = 11;
 const INST_USERDATA: u64 = 12;
-const ISSUE: u64 = 13;
+pub(super) const ISSUE: u64 = 13;
 const REG_CS: u64 = 15;
 
 const BYTES_BY_TYPE: [u8; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
-const CLOCKS_PER_DELTA: u64 = 4;
+pub(super) const CLOCKS_PER_DELTA: u64 = 4;
+
+// The wave that an INST or an INST_PC token tells of.
+const INST_SIMD: BitField = BitField::bits(10, 9);
+const INST_SLOT: BitField = BitField::bits(8, 5);
 
 // What a MISC token tells of.
 const MISC_TIME_RESET: u64 = 1;
@@ -110,6 +114,25 @@ impl<'a> GcnTokens<'a> {
         Some(Token { position: offset as u64 * 2, cycles: self.cycles, kind: interpret(word, self.layout) })
     }
 
+    /// The byte at which the next token begins, or its padding.
+    #[inline(always)]
+    pub(super) fn offset(&self) -> usize {
+        self.words.offset
+    }
+
+    /// The time of the last token.
+    #[inline(always)]
+    pub(super) fn cycles(&self) -> u64 {
+        self.cycles
+    }
+
+    /// Passes over the tokens before byte `offset`, the last of which has the time `cycles`. None may be a time reset.
+    #[inline(always)]
+    pub(super) fn skip_to(&mut self, offset: usize, cycles: u64) {
+        self.words.offset = offset;
+        self.cycles = cycles;
+    }
+
     /// An idle engine writes a time reset and stops counting. The TIMESTAMP that says for how long comes a few tokens
     /// after activity has resumed, so it must be looked for.
     fn resume_counting(&mut self) {
@@ -127,9 +150,6 @@ fn is_time_reset(word: u64) -> bool {
 
 #[inline]
 fn interpret(word: u64, layout: &GcnLayout) -> TokenKind {
-    // The wave that an instruction token tells of.
-    let simd = bits(word, 10, 9) as u8;
-    let slot = bits(word, 8, 5) as u8;
     let event = |launcher| TokenKind::Event(Event { launcher, id: EventId(bits(word, 15, 10) as u8), drained: false });
     match word & 15 {
         MISC => match bits(word, 15, 13) {
@@ -150,15 +170,26 @@ fn interpret(word: u64, layout: &GcnLayout) -> TokenKind {
         EVENT => event(Launcher::graphics(bits(word, 8, 6), bits(word, 5, 5))),
         EVENT_CS => event(Launcher::compute(Queue::packed(FIRST_COMPUTE_QUEUE + bits(word, 8, 6)))),
         EVENT_GFX1 => event(Launcher::second_graphics_pipe(bits(word, 8, 6))),
-        INST => TokenKind::Issued { simd, slot, op: bits(word, 15, 11) as u8 },
+        INST => issued(word),
         INST_PC => {
             let is_valid = !layout.new_pc_error.is_set(word);
-            TokenKind::NewPc { simd, slot, address: is_valid.then(|| bits(word, 61, 16) << 2) }
+            let address = is_valid.then(|| bits(word, 61, 16) << 2);
+            TokenKind::NewPc { simd: INST_SIMD.get(word) as u8, slot: INST_SLOT.get(word) as u8, address }
         }
         INST_USERDATA => TokenKind::ShaderData { place: place(word), value: bits(word, 47, 16) as u32 },
-        ISSUE => TokenKind::Issue { simd: bits(word, 6, 5) as u8, states: bits(word, 27, 8) as u32 },
+        ISSUE => issue(word),
         _ => TokenKind::Other("counters"),
     }
+}
+
+#[inline(always)]
+pub(super) fn issue(word: u64) -> TokenKind {
+    TokenKind::Issue { simd: bits(word, 6, 5) as u8, states: bits(word, 27, 8) as u32 }
+}
+
+#[inline(always)]
+pub(super) fn issued(word: u64) -> TokenKind {
+    TokenKind::Issued { simd: INST_SIMD.get(word) as u8, slot: INST_SLOT.get(word) as u8, op: bits(word, 15, 11) as u8 }
 }
 
 #[inline]

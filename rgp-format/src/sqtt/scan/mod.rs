@@ -1,25 +1,35 @@
-//! The fast way through an RDNA stream: finds the tokens of interest and only adds up the time of the others.
+//! The fast way through a stream: finds the tokens of interest and only adds up the time of the others.
 //!
 //! This serves `rgp-analyze` and is no part of the stable interface. [`Tokens`](super::Tokens) is its plain twin.
 //!
-//! A stream has no sync points, but decoding from a wrong nibble meets the true token boundaries within a few bytes.
+//! An RDNA stream has no sync points, but decoding from a wrong nibble meets the true token boundaries within a few bytes.
 //! So a *kernel* decodes many pieces of the stream at once, each from a guessed start, and the scanner then
 //! accepts a guess only from the point where the true path has been seen to meet it. A stream that never heals costs
-//! speed, not correctness.
+//! speed, not correctness. Earlier generations have a [`GcnScanner`].
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod follow;
+mod gcn;
+mod kernel;
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
+mod lanes;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 mod portable;
 mod rules;
 mod sequence;
 #[cfg(test)]
 mod tests;
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused))]
+mod vector;
 mod waves;
 
 use std::cell::Cell;
 use std::ops::Range;
 
+pub use gcn::GcnScanner;
+pub use kernel::Kernel;
 use rules::ScanRules;
 pub use sequence::Sequence;
 pub use waves::{Wave, WaveFields};
@@ -35,45 +45,8 @@ use super::{Error, Header, Token, TokenKind, word_at};
 pub enum Select {
     /// Waves, registers, events, clocks and losses: all but what shaders execute.
     Structure,
-    /// The same, and a [`Sequence`] with what shaders execute.
+    /// The same, and what shaders execute. A [`Scanner`] puts that into a [`Sequence`].
     Instructions,
-}
-
-/// The code that makes the guesses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kernel {
-    /// Interleaved table look-ups, for any processor.
-    Portable,
-    /// 32 pieces in the byte lanes of a vector. Where the processor lacks AVX2, the portable kernel stands in.
-    Avx2,
-}
-
-impl Kernel {
-    /// The fastest one that this processor can run.
-    pub fn best() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if avx2::Avx2::detect().is_some() {
-            return Self::Avx2;
-        }
-        Self::Portable
-    }
-
-    /// Runs `work`, compiled for the instructions that this kernel may use. That reaches only as far as `work` is inlined.
-    #[inline(always)]
-    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.avx2() {
-            return avx2.run(work);
-        }
-        work()
-    }
-
-    /// `None` unless this kernel is AVX2's and the processor can run it.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn avx2(self) -> Option<avx2::Avx2> {
-        avx2::Avx2::detect().filter(|_| self == Self::Avx2)
-    }
 }
 
 /// A token boundary, and the time there.
@@ -106,9 +79,7 @@ pub struct Findings {
     /// The time at which the scan began, plus the deltas of the found tokens.
     lag: u64,
     guesses: Guesses,
-    chains: portable::ChainBuffers,
-    #[cfg(target_arch = "x86_64")]
-    lanes: avx2::LaneBuffers,
+    buffers: kernel::KernelBuffers,
 }
 
 impl Findings {
@@ -157,7 +128,7 @@ struct Guesses {
     sequence: Sequence,
 }
 
-/// Scans one stream.
+/// Scans one RDNA stream.
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
     stream: &'a [u8],
@@ -245,11 +216,7 @@ impl<'a> Scanner<'a> {
         // A prefetch from a page that is not mapped yet is dropped, so the next block's pages are touched first.
         std::hint::black_box(self.stream.get(block.end + BLOCK).copied());
         let bytes = &self.stream[block.start..];
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.kernel.avx2() {
-            return avx2.guess(&self.rules.nibbles, bytes, block.len(), &mut findings.lanes, &mut findings.guesses);
-        }
-        portable::guess(self.rules, bytes, block.len(), &mut findings.chains, &mut findings.guesses);
+        self.kernel.guess(self.rules, bytes, block.len(), &mut findings.buffers, &mut findings.guesses);
     }
 
     fn is_join(&self, position: usize) -> bool {

@@ -35,7 +35,6 @@ const LISTED_RULE_BITS: u32 = 10;
 
 /// Tables for byte shuffles, indexed by a token's first or second nibble.
 #[derive(Default)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub(super) struct NibbleTables {
     /// The length is `length[first] + (extra_by_first[first] & extra_by_second[second])`.
     pub(super) length: [u8; 16],

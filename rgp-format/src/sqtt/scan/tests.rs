@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::Gfx;
 use crate::sqtt::shape::shapes;
 use crate::sqtt::{Status, Tokens};
 
@@ -76,7 +77,7 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
     let found: Vec<_> = found.cloned().collect();
     let sequence: Vec<_> = sequence.collect();
     for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
-        for kernel in [Kernel::Portable, Kernel::Avx2] {
+        for kernel in Kernel::available() {
             let fast = scanned(stream, select, kernel, stride);
             let what = format!("{select:?} by {kernel:?}");
             assert_same(&found, &fast.found, &what);
@@ -134,6 +135,58 @@ proptest! {
         }
         assert_scans_agree(&stream, stride);
     }
+}
+
+fn assert_gcn_scans_agree(stream: &[u8], stride: usize) {
+    let header = Header::read(stream, Some(Gfx::Gfx9)).unwrap();
+    for select in [Select::Structure, Select::Instructions] {
+        let is_wanted = |kind: TokenKind| match kind {
+            TokenKind::Header(_) | TokenKind::Time => false,
+            TokenKind::Issue { .. } | TokenKind::Issued { .. } => select == Select::Instructions,
+            _ => true,
+        };
+        let tokens = Tokens::new(stream, Some(Gfx::Gfx9)).flatten();
+        let plain: Vec<_> =
+            tokens.map(|token| (token.cycles, token.kind)).filter(|&(_, kind)| is_wanted(kind)).collect();
+        let mut scanner = GcnScanner::new(stream, header, select).unwrap();
+        let mut fast = Vec::new();
+        while !scanner.has_ended() {
+            scanner.scan(stride, |cycles, kind| fast.push((cycles, kind)));
+        }
+        fast.retain(|&(_, kind)| is_wanted(kind));
+        assert_same(&plain, &fast, &format!("{select:?}"));
+    }
+}
+
+/// Mostly the common tokens of gfx9, whose second words look like tokens too.
+fn gcn_word() -> impl Strategy<Value = u16> {
+    let with_bits = |fixed: u16, free: u16| any::<u16>().prop_map(move |word| word & free | fixed);
+    prop_oneof![
+        30 => with_bits(13, 0xFFF0),
+        10 => with_bits(10, 0xFFF0),
+        10 => with_bits(0, 0x1FF0),
+        5 => Just(0),
+        2 => any::<u16>(),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_gcn_scan_finds_what_the_plain_decoder_finds(
+        words in prop_oneof![prop::collection::vec(gcn_word(), 1..1500), prop::collection::vec(any::<u16>(), 1..400)],
+        cut_bytes in 0..2usize,
+        stride in 1..3000usize,
+    ) {
+        let stream: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        assert_gcn_scans_agree(&stream[..stream.len() - cut_bytes], stride);
+    }
+}
+
+#[test]
+fn the_greatest_deltas_do_not_overflow_a_gcn_window() {
+    assert_gcn_scans_agree(&[[0xF0, 0x0F].repeat(500), vec![6, 0]].concat(), Scanner::STRIDE);
 }
 
 #[test]

@@ -1,0 +1,83 @@
+//! The choice among the kernels.
+
+#[cfg(target_arch = "x86_64")]
+use super::avx2::{Avx2 as Cpu, Avx2Vector as CpuVector};
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+use super::neon::{Neon as Cpu, NeonVector as CpuVector};
+use super::rules::ScanRules;
+use super::{Guesses, lanes, portable};
+
+/// The code that makes the guesses. Where the processor lacks what one needs, the portable kernel stands in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernel {
+    /// Interleaved table look-ups, for any processor.
+    Portable,
+    /// 32 pieces in the byte lanes of an x86-64 vector.
+    Avx2,
+    /// The same in two vectors of 64-bit Arm.
+    Neon,
+}
+
+/// What the kernels work in.
+#[derive(Default)]
+pub(super) struct KernelBuffers {
+    chains: portable::ChainBuffers,
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
+    lanes: lanes::LaneBuffers,
+}
+
+impl Kernel {
+    /// Those that this processor can run, the portable one first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Portable, Self::Avx2, Self::Neon].into_iter().filter(|kernel| kernel.is_available())
+    }
+
+    /// The one with the widest vectors.
+    pub fn best() -> Self {
+        Self::available().last().unwrap_or(Self::Portable)
+    }
+
+    /// Whether this processor can run it.
+    pub fn is_available(self) -> bool {
+        #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+        if self.cpu().is_some() {
+            return true;
+        }
+        self == Self::Portable
+    }
+
+    /// Runs `work`, compiled for the instructions that this kernel may use. That reaches only as far as `work` is inlined.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        // On Arm all code may use them.
+        #[cfg(target_arch = "x86_64")]
+        if let Some(cpu) = self.cpu() {
+            return <CpuVector as super::vector::Vector>::run(cpu, work);
+        }
+        work()
+    }
+
+    /// Guesses at up to `len` of `bytes`, which must go on for the scan's margin after them.
+    pub(super) fn guess(
+        self,
+        rules: &ScanRules,
+        bytes: &[u8],
+        len: usize,
+        buffers: &mut KernelBuffers,
+        guesses: &mut Guesses,
+    ) {
+        #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+        if let Some(cpu) = self.cpu() {
+            return lanes::guess::<CpuVector>(cpu, &rules.nibbles, bytes, len, &mut buffers.lanes, guesses);
+        }
+        portable::guess(rules, bytes, len, &mut buffers.chains, guesses);
+    }
+
+    /// `None` unless this is the vector kernel of the architecture, and the processor can run it.
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    #[inline(always)]
+    fn cpu(self) -> Option<Cpu> {
+        let own = if cfg!(target_arch = "x86_64") { Self::Avx2 } else { Self::Neon };
+        Cpu::detect().filter(|_| self == own)
+    }
+}
