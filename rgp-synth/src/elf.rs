@@ -3,6 +3,7 @@
 use rmpv::Value;
 
 use crate::bytes::{Bytes, bytes};
+use crate::line_table::line_table;
 use crate::{Gfx, Stage};
 
 /// What a shader needs to run.
@@ -166,7 +167,7 @@ fn ray_function_metadata(subtype: &str, needs: &Resources) -> Value {
     ])
 }
 
-fn hsa_metadata(gfx: Gfx, functions: &[Function]) -> Value {
+fn hsa_metadata(gfx: Gfx, chip: &str, functions: &[Function]) -> Value {
     let kernel = |Function { name, resources: needs, .. }: &Function| {
         map([
             (".name", name.as_str().into()),
@@ -183,7 +184,7 @@ fn hsa_metadata(gfx: Gfx, functions: &[Function]) -> Value {
             (".workgroup_processor_mode", u32::from(gfx != Gfx::Gfx9).into()),
         ])
     };
-    let target = format!("amdgcn-amd-amdhsa--{}", gfx.target());
+    let target = format!("amdgcn-amd-amdhsa--{chip}");
     let kernels = array(functions.iter().map(kernel));
     map([("amdhsa.version", array([1, 2])), ("amdhsa.target", target.into()), ("amdhsa.kernels", kernels)])
 }
@@ -205,9 +206,12 @@ impl CodeObject {
     /// Packs `functions` at multiples of 256 bytes into an ELF loaded at `address`.
     pub fn new(abi: Abi, gfx: Gfx, hash: u64, address: u64, functions: &[Function]) -> Self {
         let symbols: Vec<_> = functions.iter().map(|function| symbol_name(abi, function)).collect();
-        let metadata =
-            if abi == Abi::Hsa { hsa_metadata(gfx, functions) } else { pal_metadata(abi, gfx, hash, functions, None) };
-        Self { hash, ..Self::pack(abi, gfx, address, functions, &symbols, &metadata) }
+        let metadata = if abi == Abi::Hsa {
+            hsa_metadata(gfx, gfx.target(), functions)
+        } else {
+            pal_metadata(abi, gfx, hash, functions, None)
+        };
+        Self { hash, ..Self::pack(abi, gfx, address, functions, &symbols, &metadata, None) }
     }
 
     /// A ray tracing pipeline in one ELF in Mesa's style: its launch code, and then its functions. Each of those comes
@@ -222,11 +226,32 @@ impl CodeObject {
             functions.push(function.clone());
         }
         let metadata = pal_metadata(Abi::Mesa, gfx, hash, &functions[..1], Some(Value::Map(described)));
-        Self { hash, ..Self::pack(Abi::Mesa, gfx, address, &functions, &symbols, &metadata) }
+        Self { hash, ..Self::pack(Abi::Mesa, gfx, address, &functions, &symbols, &metadata, None) }
+    }
+
+    /// A HIP kernel for gfx942 with a line table. `lines` has the line in `path` of each dword of its code.
+    pub fn gfx942_kernel(address: u64, kernel: Function, path: &str, lines: &[u32]) -> Self {
+        const MACHINE_AT: usize = 48;
+        const MACHINE_GFX942: u8 = 0x4C;
+        let symbols = [kernel.name.clone()];
+        let functions = [kernel];
+        let metadata = hsa_metadata(Gfx::Gfx9, "gfx942", &functions);
+        let lines = Some(line_table(HSA_TEXT_ADDRESS, path, lines));
+        let mut object = Self::pack(Abi::Hsa, Gfx::Gfx9, address, &functions, &symbols, &metadata, lines);
+        object.elf[MACHINE_AT] = MACHINE_GFX942;
+        object
     }
 
     /// The object without its hash. `names` has the symbol of each function.
-    fn pack(abi: Abi, gfx: Gfx, address: u64, functions: &[Function], names: &[String], metadata: &Value) -> Self {
+    fn pack(
+        abi: Abi,
+        gfx: Gfx,
+        address: u64,
+        functions: &[Function],
+        names: &[String],
+        metadata: &Value,
+        lines: Option<Bytes>,
+    ) -> Self {
         let hsa = abi == Abi::Hsa;
         let text_address = if hsa { HSA_TEXT_ADDRESS } else { 0 };
         let mut text = bytes();
@@ -256,7 +281,9 @@ impl CodeObject {
         rmpv::encode::write_value(&mut packed.0, metadata).expect("a vector takes any write");
         let note = bytes().u32s([7, packed.size(), 32]).text("AMDGPU", 8).raw(packed).align(4);
 
-        let names = [".strtab", ".text", ".symtab", ".note", ".rodata"].map(|name| intern(&mut strings, name));
+        let names = [".strtab", ".text", ".symtab", ".note", ".rodata"].into_iter();
+        let names = names.chain(lines.is_some().then_some(".debug_line"));
+        let names: Vec<_> = names.map(|name| intern(&mut strings, name)).collect();
         // Type, flags, address, link and info, alignment, entry size, content.
         let sections = [
             (3, 0, 0, [0, 0], 1, 0, Bytes(strings)),
@@ -264,9 +291,10 @@ impl CodeObject {
             (2, 0, 0, [1, u32::from(abi != Abi::Mesa)], 8, 24, symbols),
             (7, 0, 0, [0, 0], 4, 0, note),
             (1, 2, data_address, [0, 0], 64, 0, data),
+            (1, 0, 0, [0, 0], 1, 0, lines.unwrap_or_default()),
         ];
         // Only HSA files have descriptors and a program header, and only they align anything.
-        let (count, align, segments) = if hsa { (5, 256, 1) } else { (4, 1, 0) };
+        let (count, align, segments) = if hsa { (names.len(), 256, 1) } else { (4, 1, 0) };
         let mut file = bytes().until(64 + 56 * segments);
         let mut table = bytes().until(64);
         let mut segment = bytes();

@@ -9,7 +9,9 @@
 mod bytes;
 mod container;
 mod elf;
+mod example_kernel;
 mod gpu;
+mod line_table;
 pub mod marker;
 mod model;
 mod paths;
@@ -23,6 +25,6 @@ pub use model::{
     Commands, Event, Frame, Image, ImageFormat, Kind, Op, Pipeline, PipelineId, RasterState, Shader, StageTruth, Truth,
     Work,
 };
-pub use paths::{corpus, testdata};
+pub use paths::{corpus, gather_kernels, testdata};
 pub use scenes::testdata_files;
 pub use stream::{Count, StreamBuilder, event};

@@ -3,6 +3,7 @@
 use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is a folder of the workspace")
@@ -27,6 +28,24 @@ pub fn corpus() -> Option<PathBuf> {
     // The test harness hides what `eprintln!` writes in a passing test.
     let _ = writeln!(io::stderr(), "skipped {test}: it needs the corpus, whose folder RGP_CORPUS names");
     None
+}
+
+/// Writes the corpus's real kernels and their known answers into `folder`, and says whether all have their code.
+///
+/// The corpus holds only their traces. The code comes from clones of their repositories, in `$RGP_CLONES` or `../.mirror`.
+/// Answers that need code which is not there are left out, and stderr says what to clone.
+pub fn gather_kernels(corpus: &Path, folder: &Path) -> bool {
+    let clones = env::var_os("RGP_CLONES").map_or_else(|| checkout().join("../.mirror"), PathBuf::from);
+    let gather = Command::new("python3").arg(corpus.join("kernels/gather")).arg(clones).arg(folder).output();
+    let gather = gather.expect("python3 is installed");
+    let report = [gather.stderr, gather.stdout].concat();
+    let report = String::from_utf8_lossy(&report);
+    assert!(report.contains("checks are in"), "{report}");
+    if !gather.status.success() {
+        let _ =
+            writeln!(io::stderr(), "skipped the kernels whose code is missing; RGP_CLONES names the clones\n{report}");
+    }
+    gather.status.success()
 }
 
 /// The path of a committed synthetic capture, such as `demo.rgp` or `runs/before`.

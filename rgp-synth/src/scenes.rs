@@ -45,7 +45,7 @@ pub fn testdata_files() -> Vec<(String, Vec<u8>)> {
         (1..=6).map(move |run| (format!("runs/{folder}/run-{run}.rgp"), Frame::repeat(changed, run)))
     });
     let frames = [("demo.rgp".to_owned(), Frame::demo())].into_iter().chain(runs);
-    frames.map(|(name, frame)| (name, frame.run().0.legacy())).collect()
+    frames.map(|(name, frame)| (name, frame.run().0.legacy())).chain(crate::example_kernel::folder::files()).collect()
 }
 
 /// An empty frame on a GPU small enough to be kept busy by the waves that fit in a small file.

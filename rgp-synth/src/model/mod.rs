@@ -23,6 +23,7 @@ pub use frame::{Commands, Frame, PipelineId, Work};
 pub use graphics::{Image, ImageFormat, RasterState};
 pub use pipeline::{Pipeline, Shader};
 pub use program::Op;
+pub(crate) use rng::Rng;
 pub use truth::{Event, Kind, StageTruth, Truth};
 
 use crate::{Capture, Gfx, Place, Queue};
@@ -32,7 +33,6 @@ use engine::Engine;
 use launch::Wave;
 use processor::Processor;
 use program::Token;
-use rng::Rng;
 use sampler::Sampler;
 
 /// The first engine's clock 0 lies this far before the trace's first token; the others' lie in between.

@@ -2,7 +2,7 @@
 
 /// SplitMix64.
 #[derive(Clone, Debug)]
-pub(super) struct Rng(pub(super) u64);
+pub(crate) struct Rng(pub(crate) u64);
 
 impl Rng {
     pub(super) fn next(&mut self) -> u64 {
@@ -25,7 +25,7 @@ impl Rng {
     }
 
     /// A bell-shaped factor around 1 with this standard deviation, and never more than three of them away.
-    pub(super) fn factor(&mut self, deviation: f64) -> f64 {
+    pub(crate) fn factor(&mut self, deviation: f64) -> f64 {
         let bits = self.next();
         let sum: f64 = [0, 16, 32].map(|at| f64::from((bits >> at) as u16) / 32768.0 - 1.0).iter().sum();
         1.0 + deviation * sum

@@ -1,4 +1,4 @@
-//! Every instruction of the corpus, against LLVM's text.
+//! Every instruction of the corpus and of its real kernels, against LLVM's text.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -42,6 +42,9 @@ fn every_instruction_has_llvms_text() {
     let (Some(corpus), Some(llvm)) = (rgp_synth::corpus(), LlvmMc::find()) else { return };
     let mut found = InstructionsByChip::new();
     gather(&corpus, &mut found);
+    let kernels = tempfile::tempdir().unwrap();
+    rgp_synth::gather_kernels(&corpus, kernels.path());
+    gather(kernels.path(), &mut found);
     let mut differences = Vec::new();
     let mut compared = 0;
     for (&(chip, wave_size), instructions) in &found {
