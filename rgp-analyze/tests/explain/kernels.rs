@@ -5,8 +5,8 @@ use rgp_analyze::tables::{KernelBound, Rule};
 use rgp_synth::Op::*;
 use rgp_synth::Shader;
 
-use crate::rules::{fires, is_silent};
-use crate::{MANY, dispatched, explain, sound};
+use crate::rules::{fires, is_silent, with_filler};
+use crate::{MANY, dispatched, explain, sound, untimed};
 
 #[test]
 fn the_costliest_wait_names_its_load_and_how_much_earlier_to_issue_it() {
@@ -72,4 +72,32 @@ fn one_wave_of_arithmetic_is_serial() {
 fn waits_for_lds_are_named() {
     let shader = Shader::new([Loop(20, vec![LdsRead, Wait])]).lds(1024);
     fires(Rule::LdsBound, &dispatched(shader, [32, 1, 1]), &["stall or wait on LDS", "s_waitcnt"]);
+}
+
+/// Waves that live long beside the time that it takes to launch them. The model holds 512 at once.
+fn long_lived() -> Shader {
+    Shader::new([Loop(10, vec![Load(4000), Wait])])
+}
+
+#[test]
+fn a_grid_a_little_over_a_whole_number_of_rounds_is_named() {
+    let over = untimed(dispatched(long_lived(), [560, 1, 1]));
+    let found = fires(Rule::PartialRound, &over, &["560 workgroups, 512 at a time", "2 rounds", "45.3 %"]);
+    assert!((0.3..0.46).contains(&found.share.unwrap()), "{found:?}");
+    is_silent(Rule::LongTail, &over);
+    is_silent(Rule::PartialRound, &with_filler(over));
+    for groups in [300, 512, 1024, 10 * 512 + 300] {
+        is_silent(Rule::PartialRound, &untimed(dispatched(long_lived(), [groups, 1, 1])));
+    }
+}
+
+#[test]
+fn a_small_dispatch_fades_out_as_it_grows() {
+    let share = |groups| {
+        let findings = explain(&untimed(dispatched(long_lived(), [groups, 1, 1])));
+        findings.iter().find(|found| found.rule == Rule::SmallDispatch).map_or(0.0, |found| found.share.unwrap())
+    };
+    let shares: Vec<_> = (120..=200).step_by(8).map(share).collect();
+    assert!(shares[0] > 0.7 && shares[10] == 0.0, "{shares:?}");
+    assert!(shares.array_windows().all(|[fewer, more]| (fewer - more).abs() < 0.15), "{shares:?}");
 }

@@ -23,7 +23,7 @@ pub(crate) fn is_silent(rule: Rule, frame: &Frame) {
 }
 
 /// Adds work on the compute queue that fills the GPU for longer than the rest runs.
-fn with_filler(mut frame: Frame) -> Frame {
+pub(crate) fn with_filler(mut frame: Frame) -> Frame {
     let filler = frame.pipeline(Pipeline::compute("filler", Shader::new([Load(12_000), Wait, Valu(2)])));
     frame.submit(Queue::Compute, |commands| {
         commands.dispatch(filler, [16_000, 1, 1]);

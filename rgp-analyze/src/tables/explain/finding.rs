@@ -56,6 +56,8 @@ named_enum! {
         Serial = "serial",
         /// One round of waves mostly starts, fetches its arguments and finishes.
         TooShort = "too_short",
+        /// A grid fills the GPU a little more than a whole number of times.
+        PartialRound = "partial_round",
     }
 }
 

@@ -125,7 +125,7 @@ impl TimedKernel<'_> {
 
     /// Instructions with their places and shares; `None` if there are none.
     pub(super) fn list(&self, rows: &[&Instruction]) -> Option<String> {
-        let one = |row: &&Instruction| format!("`{}` at {}, {}", mnemonic(row), place(row), percent(self.share(row)));
+        let one = |row: &&Instruction| format!("`{}` at {}, {}", row.mnemonic(), row.place(), percent(self.share(row)));
         (!rows.is_empty()).then(|| rows.iter().map(one).collect::<Vec<_>>().join("; "))
     }
 
@@ -133,20 +133,4 @@ impl TimedKernel<'_> {
     pub(super) fn sample(&self) -> String {
         counted(self.row.traced_waves, "traced wave")
     }
-}
-
-pub(super) fn mnemonic(row: &Instruction) -> &str {
-    row.text.split(' ').next().unwrap_or_default()
-}
-
-/// Its offset, with its function and its source line if it has them.
-pub(super) fn place(row: &Instruction) -> String {
-    let mut place = format!("{:#x}", row.offset);
-    if let Some(function) = &row.function {
-        place += &format!(" of `{}`", rgp_format::code::short_name(function));
-    }
-    if let Some((file, line)) = row.file.as_ref().zip(row.line) {
-        place += &format!(" ({}:{line})", file.rsplit(['/', '\\']).next().unwrap_or(file));
-    }
-    place
 }

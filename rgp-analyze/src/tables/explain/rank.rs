@@ -25,6 +25,7 @@ const RULES: &[(Rule, Find)] = &[
     (Rule::BarrierDrain, barrier_drain::find),
     (Rule::LowOccupancy, low_occupancy::find),
     (Rule::SmallDispatch, small_dispatch::find),
+    (Rule::PartialRound, partial_round::find),
     (Rule::LongTail, long_tail::find),
     (Rule::EmptyLanes, empty_lanes::find),
     (Rule::Scratch, scratch::find),

@@ -3,10 +3,11 @@
 use crate::tables::events::Event;
 use crate::tables::explain::candidate::{Candidate, Found, Stake};
 use crate::tables::explain::facts::Facts;
+use crate::tables::explain::kernel::fade_in;
 use crate::units::percent;
 
-/// Memory does not reach its nominal peak in practice.
-const MIN_OF_PEAK: f64 = 0.75;
+/// Memory does not reach its nominal peak in practice. The finding fades in over these shares of it.
+const OF_PEAK: [f64; 2] = [0.65, 0.75];
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     Ok(facts.programs().filter_map(|events| examine(facts, &events)).collect())
@@ -20,8 +21,11 @@ fn traffic(facts: &Facts, event: u32) -> Option<(f64, f64)> {
 }
 
 fn examine(facts: &Facts, events: &[&Event]) -> Option<Candidate> {
-    let bound = events.iter().filter(|one| traffic(facts, one.event).is_some_and(|(_, share)| share >= MIN_OF_PEAK));
-    let stake = Stake::of(bound.filter_map(|event| Some((event.event, event.attributed_ns? as f64))))?;
+    let at_stake = |event: &&Event| {
+        let (_, share) = traffic(facts, event.event)?;
+        Some((event.event, event.attributed_ns? as f64 * fade_in(share, OF_PEAK)))
+    };
+    let stake = Stake::of(events.iter().filter_map(at_stake))?;
     let worst = stake.event?;
     let (rate, share) = traffic(facts, worst)?;
     Some(Candidate {

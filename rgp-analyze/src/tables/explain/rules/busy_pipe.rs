@@ -7,7 +7,7 @@ use rgp_format::code::pipes::Pipe;
 
 use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
-use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, mnemonic, part_for_pipe};
+use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe};
 use crate::tables::kernels::Kernel;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
@@ -62,7 +62,7 @@ fn find(
 fn commonest(kernel: &TimedKernel, pipe: Pipe) -> String {
     let mut hits = BTreeMap::<&str, u64>::new();
     for row in kernel.instructions.iter().filter(|row| row.pipe == Some(pipe)) {
-        *hits.entry(mnemonic(row)).or_default() += row.hits;
+        *hits.entry(row.mnemonic()).or_default() += row.hits;
     }
     let mut hits: Vec<_> = hits.into_iter().collect();
     hits.sort_by_key(|&(_, hits)| Reverse(hits));

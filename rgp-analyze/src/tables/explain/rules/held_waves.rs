@@ -1,30 +1,20 @@
 //! Waves that are held by LDS, by exports, at barriers or in sleep.
 
-use rgp_format::code::pipes::Pipe;
-use rgp_format::isa::Category;
-
 use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe, part_for_share};
-use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::percent;
 
-fn is_on(row: &Instruction, pipe: Pipe) -> bool {
-    row.pipe == Some(pipe) || row.waits_on == Some(pipe)
-}
-
 /// `doing` follows "Waves of the kernel".
-fn text(
-    kernel: &TimedKernel,
-    doing: &str,
-    share: f64,
-    counts: impl Fn(&Instruction) -> bool,
-    advice: &str,
-) -> Option<FindingText> {
+fn text(kernel: &TimedKernel, doing: &str, share: f64, bound: KernelBound, advice: &str) -> Option<FindingText> {
     Some(FindingText {
         title: format!("Waves of {} {doing} for {} of their lives", kernel.subject, percent(share)),
-        evidence: format!("In {}, the most is at {}.", kernel.sample(), kernel.list(&kernel.costliest_of(counts))?),
+        evidence: format!(
+            "In {}, the most is at {}.",
+            kernel.sample(),
+            kernel.list(&kernel.costliest_of(|row| row.bears_on(bound)))?
+        ),
         advice: advice.into(),
     })
 }
@@ -37,7 +27,7 @@ pub(in crate::tables::explain) fn lds(facts: &Facts) -> Found {
     each_kernel(facts, part, |kernel| {
         let advice = "Read LDS further ahead of its use and in wider pieces, keep reused values in registers, and look for \
                       bank conflicts";
-        let mut text = text(kernel, "stall or wait on LDS", kernel.row.lds_share, |row| is_on(row, Pipe::Lds), advice)?;
+        let mut text = text(kernel, "stall or wait on LDS", kernel.row.lds_share, KernelBound::Lds, advice)?;
         text.evidence += &format!(" LDS is at least {} busy.", percent(kernel.row.lds_utilization));
         Some(text)
     })
@@ -49,20 +39,17 @@ pub(in crate::tables::explain) fn export(facts: &Facts) -> Found {
     each_kernel(
         facts,
         |kernel| part_for_share(kernel.row, KernelBound::Export, kernel.row.export_share),
-        |kernel| {
-            text(kernel, "stall or wait on exports", kernel.row.export_share, |row| is_on(row, Pipe::Export), advice)
-        },
+        |kernel| text(kernel, "stall or wait on exports", kernel.row.export_share, KernelBound::Export, advice),
     )
 }
 
 pub(in crate::tables::explain) fn barrier(facts: &Facts) -> Found {
     let advice = "A barrier lasts until the slowest wave arrives, so look at what the others do before it. Share that work \
                   evenly, use two buffers so that fewer barriers are needed, or make workgroups smaller";
-    let is_barrier = |row: &Instruction| row.category == Category::Barrier && row.pipe.is_none();
     each_kernel(
         facts,
         |kernel| part_for_share(kernel.row, KernelBound::Barrier, kernel.row.barrier_share),
-        |kernel| text(kernel, "stand at barriers", kernel.row.barrier_share, is_barrier, advice),
+        |kernel| text(kernel, "stand at barriers", kernel.row.barrier_share, KernelBound::Barrier, advice),
     )
 }
 
@@ -71,6 +58,6 @@ pub(in crate::tables::explain) fn sleep(facts: &Facts) -> Found {
     each_kernel(
         facts,
         |kernel| part_for_share(kernel.row, KernelBound::Sleep, kernel.row.sleep_share),
-        |kernel| text(kernel, "sleep", kernel.row.sleep_share, |row| row.text.starts_with("s_sleep"), advice),
+        |kernel| text(kernel, "sleep", kernel.row.sleep_share, KernelBound::Sleep, advice),
     )
 }

@@ -2,7 +2,7 @@
 
 use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
-use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share, place};
+use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
@@ -17,7 +17,7 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 }
 
 fn describe(kernel: &TimedKernel) -> Option<FindingText> {
-    let one = |row: &&Instruction| format!("{}, {} clocks", place(row), count(row.idle_cycles / row.hits));
+    let one = |row: &&Instruction| format!("{}, {} clocks", row.place(), count(row.idle_cycles / row.hits));
     let longest = kernel.costliest(|row| row.idle_cycles);
     let is_notable = |row: &&&Instruction| row.idle_cycles >= longest[0].idle_cycles / 10;
     let gaps: Vec<_> = longest.iter().filter(is_notable).map(one).collect();

@@ -1,12 +1,8 @@
 //! The memory pipe does not take requests as fast as they come.
 
-use rgp_format::code::pipes::Pipe;
-
 use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
-use crate::tables::explain::kernel::{
-    FindingText, TimedKernel, each_kernel, mnemonic, part_for_pipe, part_for_share, place,
-};
+use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
@@ -23,11 +19,16 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 }
 
 fn describe(kernel: &TimedKernel) -> Option<FindingText> {
-    let is_memory = |row: &Instruction| matches!(row.pipe, Some(Pipe::Vmem | Pipe::Smem));
+    let is_memory = |row: &Instruction| row.bears_on(KernelBound::MemoryIssue);
     let worst = kernel.costliest(|row| if is_memory(row) { row.stall_cycles.saturating_add(1) } else { 0 });
     let one = |row: &&Instruction| {
         let bytes = row.lane_bytes.map_or(String::new(), |bytes| format!(", {bytes} bytes a lane"));
-        format!("`{}` at {}{bytes}, {} clocks each time", mnemonic(row), place(row), count(row.stall_cycles / row.hits))
+        format!(
+            "`{}` at {}{bytes}, {} clocks each time",
+            row.mnemonic(),
+            row.place(),
+            count(row.stall_cycles / row.hits)
+        )
     };
     let advice = if worst.first()?.lane_bytes.is_some_and(|bytes| bytes < WIDEST_BYTES) {
         "Move more bytes with each instruction, up to 16 a lane, and make neighbouring threads touch neighbouring addresses"

@@ -4,7 +4,7 @@ use rgp_format::code::pipes::Pipe;
 
 use crate::tables::explain::candidate::Found;
 use crate::tables::explain::facts::Facts;
-use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, mnemonic, part_for_share, place};
+use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
@@ -58,13 +58,15 @@ fn describe(kernel: &TimedKernel) -> Option<FindingText> {
 }
 
 fn describe_wait(kernel: &TimedKernel, wait: &Instruction) -> Option<String> {
+    let is_awaited = |row: &&Instruction| Some(row.offset) == wait.awaited && row.function == wait.awaited_function;
+    let awaited = kernel.instructions.iter().find(is_awaited)?;
     Some(format!(
-        "The costliest wait, `{}` at {}, takes {}. It awaits `{}` at {:#x}, which issues {} clocks before it and is back after {}.",
-        mnemonic(wait),
-        place(wait),
+        "The costliest wait, `{}` at {}, takes {}. It awaits `{}` at {}, which issues {} clocks before it and is back after {}.",
+        wait.mnemonic(),
+        wait.place(),
         percent(kernel.share(wait)),
-        wait.awaited_mnemonic.as_deref()?,
-        wait.awaited?,
+        awaited.mnemonic(),
+        awaited.place(),
         count(wait.awaited_lead_cycles?.round() as u64),
         count(wait.awaited_latency_cycles?.round() as u64),
     ))

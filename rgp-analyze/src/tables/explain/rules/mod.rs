@@ -14,6 +14,7 @@ pub(super) mod long_tail;
 pub(super) mod low_occupancy;
 pub(super) mod memory_issue;
 pub(super) mod memory_wait;
+pub(super) mod partial_round;
 pub(super) mod scratch;
 pub(super) mod serial;
 pub(super) mod small_dispatch;

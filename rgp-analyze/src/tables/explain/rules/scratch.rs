@@ -6,13 +6,14 @@ use crate::error::Error;
 use crate::query::Query;
 use crate::tables::explain::candidate::{Candidate, Found};
 use crate::tables::explain::facts::{Facts, read};
+use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::each_shader;
 use crate::tables::instructions::Instruction;
 use crate::tables::shaders::{self, Shader};
 use crate::units::{bytes, percent};
 
-/// Of the waves' lives, where that was measured.
-const MIN_COST: f64 = 0.05;
+/// Of the waves' lives, where that was measured. The finding fades in over this range.
+const COST: [f64; 2] = [0.02, 0.05];
 /// A pipeline can have thousands of ray tracing functions.
 const MAX_NAMED_FUNCTIONS: usize = 3;
 
@@ -23,7 +24,6 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
         // Older compilers reach scratch with buffer instructions, so finding none of these proves nothing.
         let measured = shader.timing(facts)?.map(|timing| timing.share(touches_scratch)).filter(|&share| share > 0.0);
         let cost = match measured {
-            Some(share) if share < MIN_COST => return Ok(None),
             Some(share) => format!("Waves spend {} of their lives on it or in waits that include it.", percent(share)),
             None => "What that costs was not measured.".into(),
         };
@@ -39,7 +39,7 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
         }
         // Its traffic also slows the shader's other loads, so the measured share is no bound.
         Ok(shader.stake().map(|stake| Candidate {
-            stake: Some(stake),
+            stake: Some(stake.times(measured.map_or(1.0, |share| fade_in(share, COST)))),
             title: format!("Spills to scratch memory in {subject}"),
             evidence: format!("Each thread has {} of scratch{registers}.{needs} {cost}", bytes(scratch as f64)),
             advice:

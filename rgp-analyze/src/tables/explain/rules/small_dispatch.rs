@@ -5,14 +5,15 @@ use rgp_format::Stage;
 
 use crate::tables::explain::candidate::{Candidate, Found, Stake};
 use crate::tables::explain::facts::Facts;
+use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::{Run, wave_ns};
 use crate::timeline::event::EventKind;
 use crate::units::{count, counted};
 
-/// Of the waves that the shader's resources allow at once.
-const MAX_FILL: f64 = 0.25;
+/// Of the waves that the shader's resources allow at once. The finding fades out over this range.
+const FILL: [f64; 2] = [0.25, 0.375];
 /// Of its attributed time. With less, other work filled the GPU beside it.
-const MIN_WASTE: f64 = 0.5;
+const WASTE: [f64; 2] = [0.4, 0.5];
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     let mut wasted = Vec::new();
@@ -35,9 +36,9 @@ fn room(facts: &Facts, occupancy_limit: Option<f64>) -> Option<f64> {
 fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
     let room = room(facts, run.row.occupancy_limit).filter(|_| run.row.stage == Stage::Cs)?;
     let wasted_ns = run.ns - wave_ns(&run.row) / room;
+    let weight = (1.0 - fade_in(run.row.waves as f64 / room, FILL)) * fade_in(wasted_ns / run.ns, WASTE);
     // Waves that damage took away would make any dispatch look small.
-    let is_small = run.row.waves as f64 <= MAX_FILL * room && facts.event(run.row.event)?.complete;
-    (is_small && wasted_ns >= MIN_WASTE * run.ns).then_some((run.row.event, wasted_ns))
+    (weight > 0.0 && facts.event(run.row.event)?.complete).then_some((run.row.event, wasted_ns * weight))
 }
 
 fn examine(facts: &Facts, stake: Stake) -> Option<Candidate> {
