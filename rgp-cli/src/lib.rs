@@ -9,6 +9,21 @@ mod views;
 
 use std::ffi::OsString;
 
+use rgp_analyze::{Capture, Error, Query};
+
+/// What `rgp instructions` shows on a terminal of `width` cells, colours included, and its notes. `shows_all` is `--all`.
+pub fn listing(
+    capture: &Capture,
+    query: &Query,
+    width: usize,
+    shows_all: bool,
+) -> Result<(String, Vec<String>), Error> {
+    let table = capture.table("instructions", query)?;
+    let request =
+        views::Request { capture, query, table: &table, screen: terminal::Screen::in_colour(width), shows_all };
+    Ok((views::listing::overview::render(&request)?, table.notes().to_vec()))
+}
+
 /// Runs the command with `args`, the first of which is the program's name, and gives its exit status.
 ///
 /// ```

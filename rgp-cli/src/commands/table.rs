@@ -49,6 +49,11 @@ fn define_arguments(command: clap::Command, info: &TableInfo) -> clap::Command {
             let extract = Arg::new("extract").long("extract").value_name("DIR").value_parser(value_parser!(PathBuf));
             command.arg(extract.help("Save the code objects in this folder, as ELF files"))
         }
+        "instructions" => {
+            let all = Arg::new("all").long("all").action(ArgAction::SetTrue);
+            command
+                .arg(all.help("List every executed instruction in order, and not only the hot loop and the costliest"))
+        }
         "diagnostics" => {
             let report = Arg::new("report").long("report").action(ArgAction::SetTrue);
             command.arg(report.help("Print what a maintainer needs to know, without shader code or label text"))
@@ -103,7 +108,8 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
         return maintainer_report::run(&input::files(&args.files)?, args.output.output.as_deref());
     }
     let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
-    let job = TableJob { table: info.name, query, args: &args };
+    let shows_all = info.name == "instructions" && matches.get_flag("all");
+    let job = TableJob { table: info.name, query, args: &args, shows_all };
     let extract_to = extract_to.map(PathBuf::as_path);
     if args.join {
         return job.run_one(input::join(&args.files)?, extract_to);
@@ -134,6 +140,7 @@ struct TableJob<'a> {
     table: &'a str,
     query: Query,
     args: &'a TableArgs,
+    shows_all: bool,
 }
 
 impl TableJob<'_> {
@@ -161,6 +168,7 @@ impl TableJob<'_> {
                 query: &self.query,
                 table: &table,
                 screen: Screen::of(output.output.as_deref()),
+                shows_all: self.shows_all,
             };
             let view = if has_view { views::render(&request)? } else { None };
             Ok::<_, Error>((table, warnings, view))

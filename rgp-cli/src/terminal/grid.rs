@@ -18,6 +18,7 @@ const MIN_TEXT_WIDTH: usize = 24;
 const WANTED: &[&str] = &[
     "capture", "event", "verdict", "key", "region", "counter", "value", "unit", "severity", "message", "duration_ns", "exposed_ns",
     "attributed_ns", "stage", "occupancy", "occupancy_limit", "limiter", "waves", "call", "name", "vgprs", "start_ns", "reason",
+    "kernel", "bound", "bound_share", "wave_cycles", "resident_waves",
     "header", "share", "cycles_per_iteration", "cycles_per_wave",
 ];
 /// Columns that mostly repeat others, and go first.
@@ -55,6 +56,10 @@ impl Strip {
 
     fn width(&self) -> usize {
         self.cells.iter().chain([&self.heading]).map(|cell| measure_text_width(cell)).max().unwrap_or(0)
+    }
+
+    pub(crate) fn width_with_gap(&self) -> usize {
+        self.width() + GAP
     }
 
     fn min_width(&self) -> usize {
@@ -151,6 +156,10 @@ fn columns_without_room<'a>(strips: &[(&'a str, Strip)], screen: Screen) -> Vec<
 
 /// A column of nulls says nothing, and nor does a flag of trouble that is never raised.
 fn says_something(table: &Table, column: &Column) -> bool {
+    // Made short, it is the column `kernel` again.
+    if (table.name(), column.name()) == ("kernels", "name") {
+        return false;
+    }
     let silent = TROUBLE
         .iter()
         .find(|(flag, _)| *flag == column.name())

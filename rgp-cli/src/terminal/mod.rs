@@ -9,6 +9,9 @@ use std::path::Path;
 use console::{Style, Term};
 pub(crate) use rgp_report::printable;
 
+const MIN_WIDTH: usize = 40;
+const MAX_WIDTH: usize = 1000;
+
 /// Where text for people goes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Screen {
@@ -25,10 +28,20 @@ impl Screen {
         let measured = || Term::stdout().size_checked().filter(|_| output.is_none()).map(|(_, columns)| columns.into());
         let width: Option<usize> = asked.or_else(measured);
         Self {
-            width: width.unwrap_or(160).clamp(40, 1000),
+            width: width.unwrap_or(160).clamp(MIN_WIDTH, MAX_WIDTH),
             cuts_text: width.is_some(),
             has_colour: output.is_none() && console::colors_enabled(),
         }
+    }
+
+    /// One of this width that shows colours, such as a notebook's cell.
+    pub(crate) fn in_colour(width: usize) -> Self {
+        Self { width: width.clamp(MIN_WIDTH, MAX_WIDTH), cuts_text: true, has_colour: true }
+    }
+
+    /// The cells that text may take in a line of which `used` are taken.
+    pub(crate) fn room_after(self, used: usize) -> usize {
+        if self.cuts_text { self.width.saturating_sub(used) } else { MAX_WIDTH }
     }
 
     /// Whether a person is watching the output as it is written.

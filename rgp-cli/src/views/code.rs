@@ -50,7 +50,7 @@ impl ShaderListing<'_> {
 
     fn heading(&self, screen: Screen) -> String {
         let shader = self.shader;
-        let title = format!("Shader {} ({}): {}", shader.shader, shader.stage, self.name);
+        let title = format!("Shader {} ({}): {}", shader.shader, shader.stage, printable(&self.name));
         let mut facts = vec![units::counted(self.instructions().len() as u64, "instruction")];
         facts.extend(shader.wave_size.map(|lanes| format!("wave{lanes}")));
         let counts = [
@@ -76,7 +76,7 @@ impl ShaderListing<'_> {
             if let Some(place @ (file, number)) = line.file.as_ref().zip(line.line)
                 && last_place != Some(place)
             {
-                let comment = fit(&format!("; {file}:{number}"), screen.width.saturating_sub(width + 4));
+                let comment = fit(&format!("; {}:{number}", printable(file)), screen.width.saturating_sub(width + 4));
                 let _ = writeln!(text, "{:width$}    {}", "", screen.dim(&comment));
                 last_place = Some(place);
             }

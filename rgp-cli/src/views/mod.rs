@@ -4,7 +4,8 @@ mod code;
 mod context_rolls;
 mod diagnostics;
 mod explain;
-mod instructions;
+mod lines;
+pub(crate) mod listing;
 mod passes;
 mod regions;
 pub(crate) mod summary;
@@ -19,6 +20,8 @@ pub(crate) struct Request<'a> {
     pub(crate) query: &'a Query,
     pub(crate) table: &'a Table,
     pub(crate) screen: Screen,
+    /// Nothing is folded to fit a screen.
+    pub(crate) shows_all: bool,
 }
 
 /// The table's view; `None` if rows and columns will do.
@@ -31,7 +34,8 @@ pub(crate) fn render(request: &Request) -> Result<Option<String>, Error> {
         "context_rolls" => context_rolls::render(request).map(Some),
         "diagnostics" => diagnostics::render(request).map(Some),
         "code" => code::render(request).map(Some),
-        "instructions" => instructions::render(request),
+        "instructions" => listing::overview::render(request).map(Some),
+        "lines" => lines::render(request).map(Some),
         "explain" => explain::render(request),
         _ => Ok(None),
     }

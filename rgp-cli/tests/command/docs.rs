@@ -17,7 +17,7 @@ fn commands(page: &str) -> Vec<Vec<String>> {
     lines.filter_map(arguments).collect()
 }
 
-fn copy_folder(from: &Path, to: &Path) {
+pub(crate) fn copy_folder(from: &Path, to: &Path) {
     std::fs::create_dir(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
         if entry.path().is_dir() {

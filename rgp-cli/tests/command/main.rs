@@ -5,6 +5,7 @@ mod corpus;
 mod docs;
 mod inputs;
 mod kernels;
+mod listing;
 mod snapshots;
 mod surface;
 mod tables;
