@@ -51,6 +51,26 @@ impl PyCapture {
         self.work(py, |capture| capture.table(name, &query).map(Table))
     }
 
+    fn table_in_cycles(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<Table> {
+        let query = query(options)?;
+        self.work(py, |capture| capture.table_in_cycles(name, &query).map(Table))
+    }
+
+    fn has_clock(&self, py: Python<'_>) -> PyResult<bool> {
+        self.work(py, rgp_analyze::Capture::has_clock)
+    }
+
+    fn listing(
+        &self,
+        py: Python<'_>,
+        options: HashMap<String, String>,
+        width: usize,
+        shows_all: bool,
+    ) -> PyResult<(String, Vec<String>)> {
+        let query = query(options)?;
+        self.work(py, |capture| rgp_cli::listing(capture, &query, width, shows_all))
+    }
+
     fn warnings(&self, py: Python<'_>, strict: bool) -> PyResult<Vec<Warning>> {
         self.work(py, |capture| warnings(capture, strict))
     }
@@ -115,7 +135,14 @@ impl PyCapture {
     }
 
     /// A SIMD's slots, and the waves that a shader would have in it with 1, 2, 3... VGPRs and all else the same.
-    fn waves_by_vgprs(&self, py: Python<'_>, shader: usize) -> PyResult<Option<(u32, Vec<u32>)>> {
+    /// The LDS and the workgroup's size are those of a launch, which can differ from what the code object states.
+    fn waves_by_vgprs(
+        &self,
+        py: Python<'_>,
+        shader: usize,
+        lds_bytes: Option<u32>,
+        workgroup_size: Option<u32>,
+    ) -> PyResult<Option<(u32, Vec<u32>)>> {
         let profile = self.work(py, rgp_analyze::Capture::profile)?;
         let code = self.work(py, rgp_analyze::Capture::code_objects)?;
         let rows = self.work(py, rgp_analyze::Capture::shaders)?;
@@ -125,9 +152,9 @@ impl PyCapture {
         let narrow = |count: Option<u64>| u32::try_from(count?).ok();
         let mut resources = shader.resources;
         resources.sgprs = narrow(row.sgprs);
-        resources.lds_bytes = narrow(row.lds_bytes);
+        resources.lds_bytes = lds_bytes.or(narrow(row.lds_bytes));
         resources.wave_size = narrow(row.wave_size);
-        resources.workgroup_size = narrow(row.workgroup_size);
+        resources.workgroup_size = workgroup_size.or(narrow(row.workgroup_size));
         let gfx = profile.gfx.or(code.target().map(|target| target.gfx()));
         Ok(gfx.and_then(|gfx| Hardware::of(gfx, profile.gpu.as_ref(), code)).and_then(|hardware| {
             let max_vgprs = hardware.max_vgprs(resources.wave_size.unwrap_or(64), 1)?;

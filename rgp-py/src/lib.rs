@@ -38,6 +38,12 @@ fn nanoseconds(text: &str) -> PyResult<i64> {
     rgp_analyze::units::parse_duration(text).map_err(error::exception)
 }
 
+/// A kernel's name without its namespaces, template arguments and parameters.
+#[pyfunction]
+fn short_name(name: &str) -> String {
+    rgp_analyze::format::code::short_name(name)
+}
+
 /// Each text as CSV holds it, with an apostrophe wherever a spreadsheet would begin a formula.
 #[pyfunction]
 fn without_formulas(texts: Vec<String>) -> Vec<String> {
@@ -59,7 +65,7 @@ mod _native {
     #[pymodule_export]
     use super::table::{Export, Table, tables};
     #[pymodule_export]
-    use super::{duration, nanoseconds, run, without_formulas};
+    use super::{duration, nanoseconds, run, short_name, without_formulas};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,7 +6,7 @@ from matplotlib.patches import StepPatch
 
 import rgpy
 
-PLOTS = ["occupancy", "timeline", "costliest", "wave_durations", "vgprs"]
+PLOTS = ["occupancy", "timeline", "costliest", "wave_durations", "vgprs", "states", "simd", "live_vgprs"]
 
 
 @pytest.fixture(autouse=True)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ._csv import write_csv
     from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
     from ._ingest import Ingested, ingest
+    from ._listing import Listing
     from ._regressions import Comparison, Trend, check, compare, trend, write_budget
     from ._report import Report
     from ._tables import TABLES
@@ -61,6 +62,7 @@ __all__ = [
     "IncompleteWarning",
     "Ingested",
     "LimitError",
+    "Listing",
     "NotFoundError",
     "Report",
     "SkippedWarning",

@@ -14,9 +14,11 @@ from . import _card, _native
 from ._errors import require_matplotlib, warn_of
 from ._frames import log_notes, to_frame, to_options
 from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
+from ._listing import Listing
 from ._report import Report, save
 from ._spread import Paths, expand
 from ._tables import Tables
+from ._text import printable
 
 if TYPE_CHECKING:
     from ._plot import Plots
@@ -52,7 +54,7 @@ source: Paths | bytes | bytearray | memoryview, *, strict: bool = False, name: s
 class Capture(Tables):
     """A capture, with a method for each of `rgpy.TABLES`. Get one from `rgpy.open`.
 
-    Every table takes the filters `region`, `from_ns`, `to_ns` and `event`.
+    Every table takes the filters `region`, `from_ns`, `to_ns`, `event` and `kernel`.
     """
 
     def __init__(self, native: _native.Capture, source: _Origin) -> None:
@@ -103,6 +105,21 @@ class Capture(Tables):
         from ._plot import Plots
 
         return Plots(self)
+
+    def listing(self, *, all: bool = False, width: int = 120, **options: object) -> Listing:
+        """The listing of `rgp instructions`: the verdict on the costliest event, and where its time goes.
+
+        Args:
+            all: Every executed instruction in order, and not only the hot loop and the costliest.
+            width: The characters in a line.
+            options: The filters, such as `event` or `kernel`, and `by="shader"`.
+        """
+        text, notes = self._native.listing(to_options(options), max(width, 0), all)
+        self._warn()
+        if not text:
+            return Listing("\n".join(printable(note, 1000) for note in notes))
+        log_notes(f"{self.name}: {note}" for note in notes)
+        return Listing(text)
 
     def report(self, *, height: int = Report.height) -> Report:
         """The page of `rgp report`, to show in Jupyter or to `save`."""

@@ -10,7 +10,8 @@ import polars as pl
 
 from ._errors import Error
 from ._native import duration
-from ._text import event_name, named_events, printable
+from ._text import event_name, printable
+from ._times import Times
 
 if TYPE_CHECKING:
     from ._capture import Capture
@@ -54,20 +55,20 @@ def _body(capture: Capture) -> str:
         _div("opacity:.7", escape(machine))
         + "".join(problems)
         + _div("display:flex;flex-wrap:wrap;gap:6px 18px;margin-top:10px", "".join(figures))
-        + _costliest(capture, summary["busy_ns"])
+        + _costliest(Times(capture))
     )
 
 
-def _costliest(capture: Capture, busy_ns: int) -> str:
-    events = named_events(capture._noted("events")[0], capture._noted("dispatches")[0])
-    events = events.filter(pl.col("attributed_ns") > 0).sort("attributed_ns", descending=True, maintain_order=True)
+def _costliest(times: Times) -> str:
+    busy = times.table("summary")[0]["busy"].item()
+    events = times.events().filter(pl.col("attributed") > 0).sort("attributed", descending=True, maintain_order=True)
     cells = []
     for event in events.head(5).iter_rows(named=True):
-        share = event["attributed_ns"] / busy_ns
+        share = event["attributed"] / busy
         cells += [
             _div("white-space:nowrap", escape(printable(event_name(event)))),
             _div("background:#8882", _div(f"width:{share:.1%};height:10px;background:#3b8fd0", "")),
-            _div("text-align:right", duration(event["attributed_ns"])),
+            _div("text-align:right", times.describe(event["attributed"])),
             _div("text-align:right;opacity:.7", f"{share:.0%}"),
         ]
     grid = _div("display:grid;grid-template-columns:auto 1fr auto auto;gap:1px 12px;align-items:center", "".join(cells))

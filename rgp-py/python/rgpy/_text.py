@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from ._native import short_name
+
 
 def printable(text: str, most: int = 48) -> str:
     """The user's text on one line. A long one loses its middle, since paths and signatures differ at both ends."""
@@ -12,9 +14,13 @@ def printable(text: str, most: int = 48) -> str:
     return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[len(text) - most // 2 :]}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def event_name(event: Mapping[str, Any]) -> str:
     """What a person would call a row of `named_events`."""
-    known = (event[column] for column in ("label", "region", "name", "call", "kind"))
+    known = (event["label"], event["region"], short_name(event["name"] or ""), event["call"], event["kind"])
     return f"#{event['event']} {next(filter(None, known), 'event')}"
 
 

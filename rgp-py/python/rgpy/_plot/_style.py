@@ -39,8 +39,10 @@ def plain(text: str, most: int = 48) -> str:
     return printable(text, most).replace("$", r"\$")
 
 
-def time_ticks() -> FuncFormatter:
-    """For an axis in nanoseconds, the tables' unit, so that users can draw their own columns on it."""
+def time_ticks(has_clock: bool = True) -> FuncFormatter:
+    """For an axis in the tables' unit, so that users can draw their own columns on it: nanoseconds, or else cycles."""
+    if not has_clock:
+        return FuncFormatter(lambda cycles, _: f"{cycles:,.0f}")
     seconds = EngFormatter(unit="s")
     return FuncFormatter(lambda ns, _: seconds.format_data(ns / 1e9) if ns else "0")
 

@@ -12,7 +12,8 @@ from ._axis import TimeAxis
 from ._style import GREY, KIND_COLOURS, axes, legend, plain
 
 # Past these, bars share a lane, and deeper regions are left to the `region` filter.
-_MOST_LANES, _MOST_DEPTH = 8, 6
+_MAX_LANES = 8
+_MAX_DEPTH = 6
 _REGION_COLOUR = "#d5dde5"
 # About so many characters of a label fit across the whole axis.
 _CHARACTERS = 125
@@ -32,13 +33,13 @@ Lanes = list[list[Bar]]
 def tracks(events: pl.DataFrame, regions: pl.DataFrame) -> dict[str, Lanes]:
     """For each queue in turn: its regions by depth, its work, its barriers."""
     found: dict[str, Lanes] = {}
-    regions = regions.filter(pl.col("duration_ns") > 0, pl.col("depth") < pl.col("depth").min() + _MOST_DEPTH)
-    for (queue,), queued in events.drop_nulls(["start_ns", "end_ns"]).group_by("queue", maintain_order=True):
+    regions = regions.filter(pl.col("duration") > 0, pl.col("depth") < pl.col("depth").min() + _MAX_DEPTH)
+    for (queue,), queued in events.drop_nulls(["start", "end"]).group_by("queue", maintain_order=True):
         levels = regions.filter(pl.col("queue").eq_missing(queue)).sort("depth").partition_by("depth")
         is_barrier = pl.col("kind").eq_missing("barrier")
         of_queue = {
             "regions": [lane for level in levels for lane in _pack(_region_bars(level), 2)],
-            "events": _pack(_event_bars(queued.filter(~is_barrier)), _MOST_LANES),
+            "events": _pack(_event_bars(queued.filter(~is_barrier)), _MAX_LANES),
             "barriers": _pack(_event_bars(queued.filter(is_barrier)), 1),
         }
         found |= {f"{queue or ''} {what}".strip(): lanes for what, lanes in of_queue.items() if lanes}
@@ -46,13 +47,13 @@ def tracks(events: pl.DataFrame, regions: pl.DataFrame) -> dict[str, Lanes]:
 
 
 def _region_bars(regions: pl.DataFrame) -> list[Bar]:
-    return [Bar(start, end, _REGION_COLOUR, name) for start, end, name in regions["start_ns", "end_ns", "name"].rows()]
+    return [Bar(start, end, _REGION_COLOUR, name) for start, end, name in regions["start", "end", "name"].rows()]
 
 
 def _event_bars(events: pl.DataFrame) -> list[Bar]:
     # The regions are drawn above, so an event need not repeat its own.
     rows = events.with_columns(region=None).iter_rows(named=True)
-    return [Bar(row["start_ns"], row["end_ns"], KIND_COLOURS.get(row["kind"], GREY), event_name(row)) for row in rows]
+    return [Bar(row["start"], row["end"], KIND_COLOURS.get(row["kind"], GREY), event_name(row)) for row in rows]
 
 
 def _pack(bars: list[Bar], most: int) -> Lanes:
