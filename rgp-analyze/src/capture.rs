@@ -168,10 +168,6 @@ impl Capture {
         tables::diagnostics::warnings(&self.context)
     }
 
-    pub(crate) fn context(&self) -> &Context {
-        &self.context
-    }
-
     pub(crate) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         self.context.error(kind, message)
     }

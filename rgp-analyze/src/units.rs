@@ -43,6 +43,12 @@ pub fn count(count: impl Into<i128>) -> String {
     text
 }
 
+/// A count that is a mean, with a decimal where that matters, such as `2.5` or `1,200`.
+pub fn mean_count(mean: f64) -> String {
+    let is_whole = mean.abs() >= 99.95 || (mean - mean.round()).abs() < 0.05;
+    if is_whole { count(mean.round() as i64) } else { format!("{mean:.1}") }
+}
+
 /// A count with its noun, such as `1 wave` or `2 dispatches`.
 pub fn counted(number: u64, noun: &str) -> String {
     let ending = match number {

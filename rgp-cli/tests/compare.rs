@@ -28,7 +28,8 @@ fn a_regression_is_told_once_with_its_cause() {
     assert_eq!(status, 1);
     assert!(text.starts_with("Regression (2 slower, 1 added)."), "{text}");
     let lines: Vec<_> = text.lines().skip_while(|line| !line.starts_with("slower   Lighting")).collect();
-    assert_eq!(lines[1].trim(), "VGPRs 48 → 104, so 16 → 7 waves per SIMD");
+    assert_eq!(lines[1].trim(), "fewer waves in flight (+33.8 µs), 408 → 205, mostly at the occupancy limit");
+    assert_eq!(lines[2].trim(), "VGPRs 48 → 104, so 16 → 7 waves per SIMD");
     assert!(
         !text.contains("deferred_lighting")
             && rgp(&testdata("runs"), "compare before after --all").1.contains("deferred_lighting")
@@ -108,7 +109,22 @@ fn two_listings_show_what_was_added_and_its_cost() {
     assert_eq!(added.iter().filter(|line| line["new_text"].as_str().unwrap().starts_with("global_load")).count(), 1);
     assert!(added.iter().map(|line| line["new_cycles"].as_f64().unwrap()).sum::<f64>() > 5000.0);
     let (status, text, _) = rgp(folder.path(), "compare base new --shader");
-    assert!(status == 1 && text.contains("Per wave:") && text.matches(" + ").count() == added.len(), "{text}");
+    assert!(status == 1 && text.matches(" + ").count() == added.len(), "{text}");
+    assert!(text.find("\nkind ").unwrap() < text.find("global_load").unwrap(), "{text}");
+    let comment = rgp(folder.path(), "compare base new --shader -f markdown").1;
+    assert!(comment.contains("| kind | `vmem` | 1 → 2 | 1 → 2 |"), "{comment}");
+    assert_eq!(json(&rgp(folder.path(), "compare base new --shader --tally -f json").1)[0]["new_instructions"], 5);
+}
+
+#[test]
+fn the_parts_are_a_table_that_adds_up() {
+    let folder = testdata("runs");
+    let whole = &json(&rgp(&folder, "compare before after -f json").1)[0];
+    let parts = json(&rgp(&folder, "compare before after --parts -f json").1);
+    let sum: Option<i64> = parts.iter().filter(|part| part["row"] == 0).map(|part| part["lost_ns"].as_i64()).sum();
+    assert_eq!(sum, whole["lost_ns"].as_i64());
+    let (status, text, _) = rgp(&folder, "compare before after --parts");
+    assert!(status == 1 && text.lines().nth(2).unwrap().contains("at the occupancy limit"), "{text}");
 }
 
 #[test]
@@ -138,7 +154,11 @@ fn the_modelled_history_changes_at_one_build() {
     let rows = json(&text);
     assert!(status == 0 && rows.iter().all(|row| row["capture"].as_str().unwrap().ends_with("build-10.rgp")));
     let row = |key| rows.iter().find(|row| row["key"] == key).unwrap();
-    assert!(row("Frame/Post/=Blur")["cause"].as_str().unwrap().starts_with("VGPRs 24 → 72, so 8 → 7 waves per SIMD"));
+    let cause = row("Frame/Post/=Blur")["cause"].to_string();
+    assert!(
+        cause.starts_with("\"longer waves") && cause.contains("; VGPRs 24 → 72, so 8 → 7 waves per SIMD"),
+        "{cause}"
+    );
     assert_eq!(row("Frame/Skin")["verdict"], "added");
     assert_eq!(rgp(&corpus.join("modelled"), "trend compare/cut --strict").0, 3);
     assert_eq!(rgp(&corpus.join("modelled"), "compare compare/base compare/cut").0, 3);

@@ -51,6 +51,16 @@ impl NativeComparison {
         Table(self.0.rows())
     }
 
+    fn parts(&self) -> Table {
+        Table(self.0.table(|comparison| comparison.parts().clone().into_table()))
+    }
+
+    fn shader(&self, py: Python<'_>, pattern: &str, benchmark: Option<&str>) -> PyResult<NativeShaderComparison> {
+        py.detach(|| self.0.benchmark(benchmark)?.comparison.shader(pattern))
+            .map(NativeShaderComparison)
+            .map_err(exception)
+    }
+
     fn counters(&self) -> Table {
         Table(self.0.table(|comparison| comparison.counters().clone().into_table()))
     }
@@ -89,6 +99,32 @@ impl NativeComparison {
 
     fn page(&self, py: Python<'_>, benchmark: Option<&str>) -> PyResult<String> {
         py.detach(|| rgp_report::comparison_page(&self.0.benchmark(benchmark)?.comparison)).map_err(exception)
+    }
+}
+
+#[pyclass(frozen, name = "ShaderComparison", module = "rgpy._native")]
+pub(crate) struct NativeShaderComparison(compare::ShaderComparison);
+
+#[pymethods]
+impl NativeShaderComparison {
+    fn title(&self) -> String {
+        self.0.title()
+    }
+
+    fn tally(&self) -> Table {
+        Table(self.0.tally.clone().into_table())
+    }
+
+    fn listings(&self) -> Table {
+        Table(self.0.listings.clone().into_table())
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.0.notes
+    }
+
+    fn markdown(&self) -> String {
+        rgp_report::shader_markdown(&self.0)
     }
 }
 

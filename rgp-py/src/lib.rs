@@ -59,7 +59,7 @@ mod _native {
     #[pymodule_export]
     use super::capture::PyCapture;
     #[pymodule_export]
-    use super::compare::{NativeComparison, NativeTrend};
+    use super::compare::{NativeComparison, NativeShaderComparison, NativeTrend};
     #[pymodule_export]
     use super::store::{Run, ingest, is_store, read_store, require_complete_store, runs};
     #[pymodule_export]

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use rgp_analyze::compare::{Change, Level, SuiteComparison, Verdict};
-use rgp_analyze::units;
 
 use crate::plain_text::printable;
 
@@ -74,7 +73,7 @@ pub fn write_suite_junit(suite: &SuiteComparison, fails: bool, out: &mut dyn Wri
 }
 
 fn case(prefix: &str, row: Change) -> TestCase {
-    let time = |ns: Option<i64>| ns.map_or("none".into(), units::duration);
+    let [base, new] = row.times().describe().map(|time| time.unwrap_or("none".into()));
     let change = row.change.map(|change| format!(" ({:+.1} %)", change * 100.0)).unwrap_or_default();
     let cause = row.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     TestCase {
@@ -86,7 +85,7 @@ fn case(prefix: &str, row: Change) -> TestCase {
             Verdict::Unsure => Some("skipped"),
             _ => None,
         },
-        message: format!("{}, {} → {}{change}{cause}", row.verdict, time(row.base_ns), time(row.new_ns)),
+        message: format!("{}, {base} → {new}{change}{cause}", row.verdict),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Comparisons and trends as comments on a pull request, in GitHub's and GitLab's Markdown. Labels and names are set as
 //! code, so they cannot link, mention or format anything.
 
-use rgp_analyze::compare::{Change, Comparison, LastingChange, Level, SuiteComparison, Trend, Verdict};
+use rgp_analyze::compare::{
+    Change, Comparison, LastingChange, Level, ShaderComparison, SuiteComparison, TallyRow, Trend, Verdict,
+};
 use rgp_analyze::units;
 
 use crate::plain_text::is_unsafe;
@@ -67,6 +69,24 @@ pub fn trend_markdown(trend: &Trend) -> String {
     text + &remarks(&trend.warnings().iter().cloned().chain(skipped).collect::<Vec<_>>(), trend.notes())
 }
 
+/// The tally of a shader's two versions: what changed by kind of instruction, by loop and by source line.
+pub fn shader_markdown(shader: &ShaderComparison) -> String {
+    let groups = shader.highlights();
+    let columns = groups.first().map_or(0, |group| group.rows[0].describe().len());
+    let mut text = format!("**Shader** {}\n\n| by | what |", code(&shader.title()));
+    text.extend(TallyRow::HEADINGS[..columns].iter().map(|heading| format!(" {heading} |")));
+    text += &format!("\n|---|---|{}\n", "--:|".repeat(columns));
+    for group in groups {
+        for row in &group.rows {
+            text += &line([group.by.to_string(), cell(&row.key)].into_iter().chain(row.describe()).map(Some));
+        }
+        if group.left_out > 0 {
+            text += &format!("| {} | and {} more |{}\n", group.by, group.left_out, " |".repeat(columns));
+        }
+    }
+    text + &remarks(&[], &shader.notes)
+}
+
 fn left_out(rows: usize) -> String {
     if rows <= MAX_ROWS {
         return String::new();
@@ -83,11 +103,12 @@ fn remarks(warnings: &[String], notes: &[String]) -> String {
 fn change_line(row: &Change) -> String {
     let interval =
         row.change_low.zip(row.change_high).map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
+    let [base, new] = row.times().describe();
     line([
         Some(verdict(row.verdict)),
         Some(title(row.level, row.title())),
-        row.base_ns.map(units::duration),
-        row.new_ns.map(units::duration),
+        base,
+        new,
         row.change.map(percent),
         interval,
         row.cause.as_deref().map(cell),
@@ -99,11 +120,12 @@ fn trend_line(row: &LastingChange) -> String {
     if let Some(benchmark) = &row.benchmark {
         cells.push(Some(cell(benchmark)));
     }
+    let [base, new] = row.times().describe();
     cells.extend([
         Some(verdict(row.verdict)),
         Some(title(row.level, row.title())),
-        row.base_ns.map(units::duration),
-        row.new_ns.map(units::duration),
+        base,
+        new,
         row.change.map(percent),
         row.cause.as_deref().map(cell),
     ]);

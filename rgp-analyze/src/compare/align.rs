@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
 use crate::compare::run_profile::{ComparedEvent, PipelineId, digest};
+use crate::compare::subsequence::{KeyedIndex, common_subsequence};
 use crate::timeline::label_names::fold_numbers;
 
 struct AlignmentPass {
@@ -122,70 +123,6 @@ pub(super) fn align(old: &[&ComparedEvent], new: &[&ComparedEvent]) -> Vec<Optio
     alignment.partners
 }
 
-/// An index and its key.
-type KeyedIndex = (usize, u64);
-
-/// The indices of a longest common subsequence.
-pub(super) fn common_subsequence(old: &[KeyedIndex], new: &[KeyedIndex]) -> Vec<(usize, usize)> {
-    let is_alike = |(a, b): &(&KeyedIndex, &KeyedIndex)| a.1 == b.1;
-    let head = old.iter().zip(new).take_while(is_alike).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_alike).count();
-    let old_end = old.len() - tail;
-    let new_end = new.len() - tail;
-    let indices = |(a, b): (&KeyedIndex, &KeyedIndex)| (a.0, b.0);
-    let mut pairs: Vec<_> = old.iter().zip(new).take(head).map(indices).collect();
-    pairs.extend(hunt_szymanski(&old[head..old_end], &new[head..new_end]));
-    pairs.extend(old[old_end..].iter().zip(&new[new_end..]).map(indices));
-    pairs
-}
-
-/// Hunt and Szymanski's method. To bound the time, an item is tried only against the 400 of its key that are nearest
-/// to its own rank among them, which is exact unless a key is that common and its items shift by 200.
-fn hunt_szymanski(old: &[KeyedIndex], new: &[KeyedIndex]) -> Vec<(usize, usize)> {
-    const REACH: usize = 200;
-    let mut old_indices: HashMap<u64, Vec<usize>> = HashMap::new();
-    for &(index, key) in old {
-        old_indices.entry(key).or_default().push(index);
-    }
-    // For each key, its items in `new`: those passed, and all.
-    let mut counts: HashMap<u64, (usize, usize)> = HashMap::new();
-    for &(_, key) in new {
-        counts.entry(key).or_default().1 += 1;
-    }
-
-    let mut links: Vec<SubsequenceLink> = Vec::new();
-    // `ends[n]` is the least old index that ends a subsequence of n + 1 pairs, and the last of its links.
-    let mut ends: Vec<(usize, usize)> = Vec::new();
-    for &(new_index, key) in new {
-        let Some(candidates) = old_indices.get(&key) else { continue };
-        let Some((passed, all)) = counts.get_mut(&key) else { continue };
-        let rank = *passed * candidates.len() / *all;
-        *passed += 1;
-        for &old_index in candidates[rank.saturating_sub(REACH)..candidates.len().min(rank + REACH)].iter().rev() {
-            let length = ends.partition_point(|end| end.0 < old_index);
-            if ends.get(length).is_some_and(|end| end.0 == old_index) {
-                continue;
-            }
-            let previous = length.checked_sub(1).map(|shorter| ends[shorter].1);
-            links.push(SubsequenceLink { pair: (old_index, new_index), previous });
-            match ends.get_mut(length) {
-                Some(end) => *end = (old_index, links.len() - 1),
-                None => ends.push((old_index, links.len() - 1)),
-            }
-        }
-    }
-    let backwards = std::iter::successors(ends.last().map(|end| end.1), |&link| links[link].previous);
-    let mut pairs: Vec<_> = backwards.map(|link| links[link].pair).collect();
-    pairs.reverse();
-    pairs
-}
-
-/// The last pair of a common subsequence.
-struct SubsequenceLink {
-    pair: (usize, usize),
-    previous: Option<usize>,
-}
-
 /// For each pipeline that only the new events have, the one that only the old have whose events it took over.
 pub(super) fn successors(
     old: &[&ComparedEvent],
@@ -218,30 +155,6 @@ pub(super) fn successors(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn plain_length(old: &[KeyedIndex], new: &[KeyedIndex]) -> usize {
-        let mut lengths = vec![vec![0; new.len() + 1]; old.len() + 1];
-        for (i, j) in (0..old.len()).flat_map(|i| (0..new.len()).map(move |j| (i, j))) {
-            let paired = if old[i].1 == new[j].1 { lengths[i][j] + 1 } else { 0 };
-            lengths[i + 1][j + 1] = paired.max(lengths[i][j + 1]).max(lengths[i + 1][j]);
-        }
-        lengths[old.len()][new.len()]
-    }
-
-    #[test]
-    fn the_subsequence_is_as_long_as_the_plain_method_finds() {
-        let mut random = fastrand::Rng::with_seed(7);
-        for _ in 0..300 {
-            let keys = random.u64(1..8);
-            let mut items = || (0..random.usize(..30)).map(|index| (index, random.u64(..keys))).collect::<Vec<_>>();
-            let old = items();
-            let new = items();
-            let pairs = common_subsequence(&old, &new);
-            assert_eq!(pairs.len(), plain_length(&old, &new));
-            assert!(pairs.iter().all(|&(from, to)| old[from].1 == new[to].1));
-            assert!(pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));
-        }
-    }
 
     fn partners(old: &[u64], new: &[u64]) -> Vec<Option<usize>> {
         let events = |codes: &[u64]| {

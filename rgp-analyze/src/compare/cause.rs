@@ -7,10 +7,13 @@ use crate::compare::difference::{Cause, CodeChange, Difference, EventTotal, Shad
 use crate::compare::judge::TimeChange;
 use crate::compare::options::Options;
 use crate::compare::pairing::{EventPair, Pairing, RowSubject, Topic};
+use crate::compare::parts::part::PartKind;
+use crate::compare::parts::summary::{LargePart, large_parts};
 use crate::compare::quantities::{CountRange, EventCost};
 use crate::compare::repeats::{CounterValues, RepeatedEvent, Repeats};
 use crate::compare::run_profile::{ComparedEvent, StageShader};
 use crate::compare::statistics::median;
+use crate::compare::time_unit::TimeUnit;
 use crate::timeline::event::EventKind;
 
 /// Counts that follow the data, such as pixel waves, are said to differ from this share on.
@@ -30,7 +33,7 @@ pub(super) enum Movement {
     Proven,
 }
 
-/// The cause of a row. Counters and the clock are noisy, so they are named only if the time moved.
+/// The cause of a row. The parts of its change, counters and the clock are noisy, so they are named only if the time moved.
 pub(super) fn find_cause(
     pairing: &Pairing,
     subject: &RowSubject,
@@ -39,34 +42,66 @@ pub(super) fn find_cause(
     options: &Options,
 ) -> Cause {
     let has_moved = movement != Movement::Still;
-    let mut differences = exact_differences(pairing, subject);
+    let is_by_clock = times.is_by_clock(options);
+    let is_on_one_side = times.base.is_none() || times.new.is_none();
+    let mut exact = exact_differences(pairing, subject);
+    let mut clock = clock_difference(times, options).filter(|_| has_moved || subject.topic == Topic::Capture);
+    let mut differences = Vec::new();
+    // Below the least time a change has no verdict, but whoever changed the code still wants to know its effect.
+    let shows_effect = !exact.is_empty() && times.change().is_some_and(|change| change.abs() >= options.margin());
+    if (has_moved || shows_effect) && !is_by_clock && !is_on_one_side {
+        for part in large_parts(pairing, subject, times) {
+            differences.extend(tell_part(part, &mut exact, &mut clock));
+        }
+    }
+    if exact.len() > MAX_NAMED {
+        let unnamed = exact.split_off(MAX_NAMED);
+        exact.push(Difference::More(unnamed.len() as u64));
+    }
+    differences.extend(exact);
     if has_moved {
         differences.extend(counter_differences(pairing, subject));
     }
-    if let Some((base_ghz, new_ghz)) = times.clocks() {
-        let is_by_clock = times.is_by_clock(options);
-        let is_felt = is_by_clock || (new_ghz / base_ghz - 1.0).abs() >= options.threshold.max(0.01);
-        if is_felt && (has_moved || subject.topic == Topic::Capture) {
-            differences.push(Difference::Clock {
-                base_ghz,
-                new_ghz,
-                is_only_cause: is_by_clock && differences.is_empty(),
-            });
-        }
+    if let Some(Difference::Clock { is_only_cause, .. }) = &mut clock {
+        *is_only_cause = is_by_clock && differences.is_empty();
     }
+    differences.extend(clock);
     let base = (times.base.map_or(0, |base| base.runs), pairing.base.runs());
     let new = (times.new.map_or(0, |new| new.runs), pairing.new.runs());
     if [base, new].iter().any(|&(some, all)| some > 0 && some < all) {
         differences.push(Difference::Intermittent { base, new });
     }
-    let is_on_one_side = times.base.is_none() || times.new.is_none();
     if has_moved || is_on_one_side {
         differences.extend(version_change(pairing.base, pairing.new).map(Difference::Version));
     }
-    if differences.is_empty() && movement == Movement::Proven {
-        differences.push(Difference::Unexplained { has_clock: times.cycles_change().is_some() });
+    let says_only_how =
+        |difference: &Difference| matches!(difference, Difference::Part(part) if part.kind != PartKind::MoreWaves);
+    if movement == Movement::Proven && differences.iter().all(says_only_how) {
+        differences.push(Difference::Unexplained { has_waves: !differences.is_empty() });
     }
-    Cause { differences }
+    Cause { differences: differences.into() }
+}
+
+/// The clocks, if they differ by enough to be felt.
+fn clock_difference(times: &TimeChange, options: &Options) -> Option<Difference> {
+    let (base_ghz, new_ghz) = times.clocks()?;
+    let is_felt = times.is_by_clock(options) || (new_ghz / base_ghz - 1.0).abs() >= options.threshold.max(0.01);
+    is_felt.then_some(Difference::Clock { base_ghz, new_ghz, is_only_cause: false })
+}
+
+/// What tells of a large part. Differences that say the same are taken out of `exact` and `clock`.
+fn tell_part(part: LargePart, exact: &mut Vec<Difference>, clock: &mut Option<Difference>) -> Vec<Difference> {
+    match part.kind {
+        PartKind::Added => exact.extract_if(.., |one| matches!(one, Difference::AddedEvents(_))).collect(),
+        PartKind::Removed => exact.extract_if(.., |one| matches!(one, Difference::RemovedEvents(_))).collect(),
+        PartKind::Clock => Vec::from_iter(clock.take()),
+        PartKind::MoreWaves => {
+            exact.retain(|one| !matches!(one, Difference::Waves { place, .. } if *place == part.place));
+            vec![Difference::Part(part)]
+        }
+        PartKind::LongerWaves | PartKind::FewerInFlight => vec![Difference::Part(part)],
+        PartKind::Other => Vec::new(),
+    }
 }
 
 /// `None` if the same versions of rgp made the tables of both sides.
@@ -94,7 +129,7 @@ pub(super) fn differs(pairing: &Pairing, pair: EventPair) -> bool {
 struct WaveCounts {
     base: CountRange,
     new: CountRange,
-    lost_ns: f64,
+    lost_ticks: f64,
 }
 
 /// Differences, each with the time that went with it. Those that read the same are one.
@@ -102,20 +137,15 @@ struct WaveCounts {
 struct WeightedDifferences(BTreeMap<String, (Difference, f64)>);
 
 impl WeightedDifferences {
-    fn add(&mut self, difference: Difference, ns: f64) {
+    fn add(&mut self, difference: Difference, ticks: f64) {
         let (_, weight) = self.0.entry(difference.to_string()).or_insert((difference, 0.0));
-        *weight += ns;
+        *weight += ticks;
     }
 
     fn into_weightiest(self) -> Vec<Difference> {
         let mut weighted: Vec<_> = self.0.into_values().collect();
         weighted.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let mut differences: Vec<_> = weighted.into_iter().map(|(difference, _)| difference).collect();
-        if differences.len() > MAX_NAMED {
-            let unnamed = differences.split_off(MAX_NAMED);
-            differences.push(Difference::More(unnamed.len() as u64));
-        }
-        differences
+        weighted.into_iter().map(|(difference, _)| difference).collect()
     }
 }
 
@@ -131,60 +161,43 @@ fn exact_differences(pairing: &Pairing, subject: &RowSubject) -> Vec<Difference>
         match pair {
             EventPair::Both { base, .. } => {
                 let base = pairing.base.event(base);
-                let place = place_of(pairing, subject, event);
-                let lost_ns = pairing.lost_ns(pair);
+                let place = pairing.place_of(subject, event);
+                let lost_ticks = pairing.lost_ticks(pair);
                 let changes = code_changes(base, event);
                 if !changes.is_empty() {
-                    weighted.add(Difference::Code { place: place.clone(), changes }, lost_ns);
+                    weighted.add(Difference::Code { place: place.clone(), changes }, lost_ticks);
                 }
                 if let Some((base, new)) = base.waves.zip(event.waves) {
-                    waves.entry(place).or_default().push(WaveCounts { base, new, lost_ns });
+                    waves.entry(place).or_default().push(WaveCounts { base, new, lost_ticks });
                 }
             }
-            EventPair::OnlyBase(_) => count_event(&mut removed, repeated),
-            EventPair::OnlyNew(_) => count_event(&mut added, repeated),
+            EventPair::OnlyBase(_) => count_event(&mut removed, repeated, pairing.unit()),
+            EventPair::OnlyNew(_) => count_event(&mut added, repeated, pairing.unit()),
         }
     }
     for (place, events) in waves {
         let base: CountRange = events.iter().map(|event| event.base).sum();
         let new: CountRange = events.iter().map(|event| event.new).sum();
         if base.differs(new, MIN_SHARE) {
-            let lost_ns: f64 = events.iter().map(|event| event.lost_ns).sum();
+            let lost_ticks: f64 = events.iter().map(|event| event.lost_ticks).sum();
             // Of equal weight, a change of code comes first.
-            weighted.add(Difference::Waves { place, base: base.mean, new: new.mean }, 0.99 * lost_ns);
+            weighted.add(Difference::Waves { place, base: base.mean, new: new.mean }, 0.99 * lost_ticks);
         }
     }
     for total in added.into_values() {
-        weighted.add(Difference::AddedEvents(total), total.ns);
+        weighted.add(Difference::AddedEvents(total), total.ticks);
     }
     for total in removed.into_values() {
-        weighted.add(Difference::RemovedEvents(total), total.ns);
+        weighted.add(Difference::RemovedEvents(total), total.ticks);
     }
     weighted.into_weightiest()
 }
 
-fn count_event(totals: &mut BTreeMap<Option<EventKind>, EventTotal>, repeated: &RepeatedEvent) {
+fn count_event(totals: &mut BTreeMap<Option<EventKind>, EventTotal>, repeated: &RepeatedEvent, unit: TimeUnit) {
     let kind = repeated.event.kind;
-    let total = totals.entry(kind).or_insert(EventTotal { kind, count: 0, ns: 0.0 });
+    let total = totals.entry(kind).or_insert(EventTotal { kind, count: 0, ticks: 0.0, unit });
     total.count += 1;
-    total.ns += repeated.median(EventCost::ns_with_idle);
-}
-
-/// Where an event lies, if the row does not say so already.
-fn place_of(pairing: &Pairing, subject: &RowSubject, event: &ComparedEvent) -> Option<String> {
-    let inner_region = match subject.topic {
-        Topic::Capture => event.region,
-        Topic::Region(own) => event.region.filter(|&region| region != own),
-        Topic::Pipeline(_) | Topic::Event => return None,
-    };
-    if let Some(region) = inner_region {
-        return Some(pairing.labels.name(region));
-    }
-    let work = subject.new.iter().filter(|&&index| !pairing.new.event(index).is_barrier());
-    if work.take(2).count() < 2 {
-        return None;
-    }
-    event.name.as_deref().map(String::from).or(event.pipeline.map(|hash| hash.to_string()))
+    total.ticks += repeated.median(EventCost::ticks_with_idle);
 }
 
 /// Both values, if they are known and differ.

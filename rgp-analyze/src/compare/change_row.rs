@@ -1,7 +1,7 @@
 //! One row of the table `compare`.
 
 use crate::compare::cause::{Movement, find_cause};
-use crate::compare::difference::Cause;
+use crate::compare::difference::{Cause, Difference};
 use crate::compare::example::example_events;
 use crate::compare::judge::Judgement;
 use crate::compare::options::Options;
@@ -9,6 +9,7 @@ use crate::compare::pairing::{Pairing, RowSubject, Topic};
 use crate::compare::repeats::Repeats;
 use crate::compare::rows::{Change, Level, Verdict};
 use crate::compare::run_profile::{ComparedEvent, StageShader};
+use crate::compare::time_unit::RowTimes;
 
 pub(super) fn change_row(
     pairing: &Pairing,
@@ -17,15 +18,20 @@ pub(super) fn change_row(
     highlight: bool,
     options: &Options,
 ) -> (Change, Cause) {
-    let Judgement { times, test, verdict, runs_needed } = *judgement;
-    let movement = if matches!(verdict, Verdict::Slower | Verdict::Faster) {
+    let Judgement { times, test, verdict, runs_needed, stutter } = *judgement;
+    // With stutter the medians need not have moved, whatever the verdict.
+    let movement = if matches!(verdict, Verdict::Slower | Verdict::Faster) && stutter.is_none() {
         Movement::Proven
-    } else if times.is_by_clock(options) || (verdict == Verdict::Unsure && times.matters(options)) {
+    } else if times.is_by_clock(options) || (verdict != Verdict::Same && times.matters(options)) {
         Movement::Moved
     } else {
         Movement::Still
     };
-    let cause = find_cause(pairing, subject, &times, movement, options);
+    let mut cause = find_cause(pairing, subject, &times, movement, options);
+    if let Some(stutter) = stutter {
+        cause.differences = std::iter::once(Difference::Stutter(stutter)).chain(cause.differences).collect();
+    }
+    let unit = pairing.unit();
     let base = ExactFacts::of(pairing.base, &subject.base);
     let new = ExactFacts::of(pairing.new, &subject.new);
     let level = subject.topic.level();
@@ -43,15 +49,15 @@ pub(super) fn change_row(
     let row = Change {
         level,
         key: subject.key.clone(),
-        base_ns: times.base.map(|base| base.ns as i64),
-        new_ns: times.new.map(|new| new.ns as i64),
+        base_ns: times.base.and_then(|base| unit.ns(base.ticks)),
+        new_ns: times.new.and_then(|new| unit.ns(new.ticks)),
         change: times.change(),
         change_low: interval.map(|(low, _)| low),
         change_high: interval.map(|(_, high)| high),
         p_value: test.map(|test| test.p),
         verdict,
         cause: cause.to_column(),
-        lost_ns: times.lost_ns() as i64,
+        lost_ns: unit.ns(times.lost_ticks()),
         cycles_change: times.cycles_change(),
         rank_p_value: test.and_then(|test| test.rank_p),
         runs_needed,
@@ -81,11 +87,21 @@ pub(super) fn change_row(
         base_example,
         new_example,
         depth,
+        base_cycles: times.base.and_then(|base| Some(base.cycles? as i64)),
+        new_cycles: times.new.and_then(|new| Some(new.cycles? as i64)),
+        lost_cycles: times.lost_cycles().map(|cycles| cycles as i64),
+        stutter_runs: stutter.map(|stutter| stutter.new.slow as u64),
+        stutter_change: stutter.map(|stutter| stutter.change),
     };
     (row, cause)
 }
 
 impl Change {
+    /// Its times, in nanoseconds or without a clock in cycles.
+    pub fn times(&self) -> RowTimes {
+        RowTimes::of([self.base_ns, self.new_ns], [self.base_cycles, self.new_cycles])
+    }
+
     /// Its key, with the region in which a pipeline or event ran.
     pub fn title(&self) -> String {
         match (&self.region, self.level) {
@@ -107,11 +123,8 @@ struct ExactFacts<'a> {
 
 impl<'a> ExactFacts<'a> {
     fn of(side: &'a Repeats, indices: &[usize]) -> Self {
-        let mut chosen: Vec<_> = indices.iter().copied().filter(|&index| side.is_in_most_runs(index)).collect();
-        if chosen.is_empty() {
-            chosen = indices.to_vec();
-        }
-        let costliest = chosen.iter().max_by_key(|&&index| side.events[index].ns() as i64);
+        let chosen = side.typical_events(indices);
+        let costliest = chosen.iter().max_by_key(|&&index| side.events[index].ticks() as i64);
         Self {
             events: chosen.iter().map(|&index| side.event(index)).collect(),
             costliest: costliest.map(|&index| side.event(index)),
@@ -133,8 +146,8 @@ impl<'a> ExactFacts<'a> {
         Some(self.events.iter().filter(|event| event.is_barrier()).count() as u64)
     }
 
-    fn max(&self, of: fn(&StageShader) -> Option<u64>) -> Option<u64> {
-        self.shaders().filter_map(of).max()
+    fn max(&self, of: fn(&StageShader) -> Option<u32>) -> Option<u64> {
+        self.shaders().filter_map(of).max().map(u64::from)
     }
 
     fn occupancy_limit(&self) -> Option<f64> {
@@ -146,8 +159,8 @@ impl<'a> ExactFacts<'a> {
         let mut waves = 0.0;
         for shader in self.shaders() {
             if let Some(per_wave) = shader.instructions {
-                executed += per_wave.mean * shader.waves as f64;
-                waves += shader.waves as f64;
+                executed += per_wave.mean * shader.time.waves;
+                waves += shader.time.waves;
             }
         }
         (waves > 0.0).then(|| executed / waves)

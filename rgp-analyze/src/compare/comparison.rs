@@ -8,9 +8,11 @@ use crate::compare::findings::ComparisonFindings;
 use crate::compare::label_matching::LabelMatcher;
 use crate::compare::options::Options;
 use crate::compare::pairing::Pairing;
+use crate::compare::parts::part::ChangePart;
 use crate::compare::repeats::Repeats;
 use crate::compare::rows::{Change, CounterChange, Level, Verdict};
-use crate::compare::shader_diff::{ShaderPair, shader_pairs};
+use crate::compare::shader::pairs::{ShaderPair, shader_pairs};
+use crate::compare::time_unit::TimeUnit;
 use crate::compare::warnings::different_work;
 use crate::error::Error;
 use crate::store::Run;
@@ -23,6 +25,8 @@ pub struct Comparison {
     new_run: Run,
     threshold: f64,
     min_ns: i64,
+    min_ticks: i64,
+    unit: TimeUnit,
     /// The runs of a side are not all alike.
     pub(super) has_different_work: bool,
     pub(super) shader_pairs: Vec<ShaderPair>,
@@ -43,7 +47,12 @@ pub(super) fn compare_repeats(base: &[Run], new: &[Run], options: &Options) -> R
     options.monitor.begin((base.len() + new.len()) as u64);
     let mut labels = LabelMatcher::default();
     let base_repeats = Repeats::read(base, &mut labels, options)?;
+    let options = &options.in_unit(base_repeats.conditions.unit());
     let new_repeats = Repeats::read(new, &mut labels, options)?;
+    if base_repeats.conditions.units.union(&new_repeats.conditions.units).count() > 1 {
+        drop((base_repeats, new_repeats));
+        return compare_repeats(base, new, &options.in_unit(TimeUnit::Cycles));
+    }
     let pairing = Pairing::new(&base_repeats, &new_repeats, &labels);
     Ok(Comparison {
         findings: ComparisonFindings::of(&pairing, options),
@@ -51,6 +60,8 @@ pub(super) fn compare_repeats(base: &[Run], new: &[Run], options: &Options) -> R
         new_run: new[new_repeats.median_run()].clone(),
         threshold: options.threshold,
         min_ns: options.min_ns,
+        min_ticks: options.min_ticks(),
+        unit: options.unit,
         has_different_work: [&base_repeats, &new_repeats].into_iter().any(|side| different_work(side, "").is_some()),
         shader_pairs: shader_pairs(&pairing),
     })
@@ -71,11 +82,26 @@ impl Comparison {
     /// The highlighted rows: the whole capture, then those that are slower, and then the others by the time that moved.
     pub fn highlights(&self) -> Vec<ExplainedChange> {
         let mut changes: Vec<_> = self.explained_rows().filter(|change| change.row.highlight).collect();
-        changes.sort_by_key(|ExplainedChange { row, .. }| {
-            let is_guess = row.verdict == Verdict::Unsure && row.cause.is_none();
-            (row.level != Level::Capture, row.verdict != Verdict::Slower, is_guess, Reverse(row.lost_ns.unsigned_abs()))
+        changes.sort_by_key(|ExplainedChange { row, cause }| {
+            let is_guess = row.verdict == Verdict::Unsure && !cause.has_evidence();
+            (
+                row.level != Level::Capture,
+                row.verdict != Verdict::Slower,
+                is_guess,
+                Reverse(row.times().lost().unsigned_abs()),
+            )
         });
         changes
+    }
+
+    /// The table `compare_parts`: each row's change of time, in parts that sum to it exactly.
+    pub fn parts(&self) -> &Rows<ChangePart> {
+        &self.findings.parts
+    }
+
+    /// What its times count.
+    pub fn unit(&self) -> TimeUnit {
+        self.unit
     }
 
     /// The counters of both builds.
@@ -123,6 +149,11 @@ impl Comparison {
     /// The least time lost or gained that was taken to matter.
     pub fn min_ns(&self) -> i64 {
         self.min_ns
+    }
+
+    /// The same in its [`unit`](Self::unit).
+    pub fn min_time(&self) -> i64 {
+        self.min_ticks
     }
 
     /// The base run of the median time.

@@ -7,21 +7,42 @@ use std::sync::Arc;
 use rgp_format::Stage;
 
 use crate::columns::Hash;
+use crate::compare::parts::part::PartKind;
+use crate::compare::parts::summary::LargePart;
 use crate::compare::run_profile::BarrierActions;
+use crate::compare::stutter::Stutter;
+use crate::compare::time_unit::TimeUnit;
 use crate::store::AnalysisVersion;
 use crate::timeline::event::EventKind;
 use crate::units;
 
-/// Why a row changed: what differs between its two sides, weightiest first. It is displayed as the column `cause`.
+/// Why a row changed: the largest parts of its change, and then what else differs between its two sides, weightiest
+/// first. It is displayed as the column `cause`.
 #[derive(Clone, Debug, Default)]
 pub struct Cause {
-    pub(super) differences: Vec<Difference>,
+    pub(super) differences: Box<[Difference]>,
 }
 
 impl Cause {
     /// Each difference in words.
     pub fn phrases(&self) -> Vec<String> {
         self.differences.iter().map(Difference::to_string).collect()
+    }
+
+    /// The part of the change that it leads with; `None` if the time did not move, or cannot be split.
+    pub fn largest_part(&self) -> Option<PartKind> {
+        match self.differences.iter().find(|difference| !matches!(difference, Difference::Stutter(_)))? {
+            Difference::Part(part) => Some(part.kind),
+            Difference::AddedEvents(_) => Some(PartKind::Added),
+            Difference::RemovedEvents(_) => Some(PartKind::Removed),
+            Difference::Clock { .. } => Some(PartKind::Clock),
+            _ => None,
+        }
+    }
+
+    /// Whether it has more than the parts of the change, which noise has too.
+    pub(super) fn has_evidence(&self) -> bool {
+        self.differences.iter().any(|difference| !matches!(difference, Difference::Part(_)))
     }
 
     /// The column `cause`.
@@ -39,6 +60,8 @@ impl fmt::Display for Cause {
 /// One part of a [`Cause`]. A `place` is a region or pipeline, where the row does not say that already.
 #[derive(Clone, Debug)]
 pub(super) enum Difference {
+    Part(LargePart),
+    Stutter(Stutter),
     Code {
         place: Option<String>,
         changes: Vec<CodeChange>,
@@ -80,16 +103,17 @@ pub(super) enum Difference {
     Version(VersionChange),
     /// Nothing that was measured differs.
     Unexplained {
-        has_clock: bool,
+        has_waves: bool,
     },
 }
 
 /// Events of one kind that came or went.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct EventTotal {
     pub(super) kind: Option<EventKind>,
     pub(super) count: u64,
-    pub(super) ns: f64,
+    pub(super) ticks: f64,
+    pub(super) unit: TimeUnit,
 }
 
 /// The versions of rgp that made the tables of the two sides, which are not all one.
@@ -102,7 +126,7 @@ pub(super) struct VersionChange {
 /// How an event itself differs.
 #[derive(Clone, Debug)]
 pub(super) enum CodeChange {
-    Barrier { base: BarrierActions, new: BarrierActions },
+    Barrier { base: Box<BarrierActions>, new: Box<BarrierActions> },
     Shader { stage: Stage, changes: Vec<ShaderChange> },
     WorkgroupSize(u64, u64),
     Pipeline(Hash, Hash),
@@ -111,20 +135,22 @@ pub(super) enum CodeChange {
 /// How a shader differs: the base's value, then the new one.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum ShaderChange {
-    Vgprs(u64, u64),
-    Sgprs(u64, u64),
-    LdsBytes(u64, u64),
-    WaveSize(u64, u64),
-    WavesPerSimd { base: u64, new: u64, follows_resources: bool },
-    ScratchBytes(u64, u64),
+    Vgprs(u32, u32),
+    Sgprs(u32, u32),
+    LdsBytes(u32, u32),
+    WaveSize(u32, u32),
+    WavesPerSimd { base: u32, new: u32, follows_resources: bool },
+    ScratchBytes(u32, u32),
     InstructionsPerWave(f64, f64),
-    CodeBytes(u64, u64),
+    CodeBytes(u32, u32),
     OtherCodeOfSameSize,
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Part(part) => write!(f, "{}{part}", in_place(&part.place)),
+            Self::Stutter(stutter) => stutter.fmt(f),
             Self::Code { place, changes } => write!(f, "{}{}", in_place(place), joined(changes, ", ")),
             Self::Waves { place, base, new } => {
                 let way = if new > base { "more" } else { "fewer" };
@@ -162,8 +188,8 @@ impl fmt::Display for Difference {
                 write!(f, "it ran in {} of {} base runs and {} of {} new ones", base.0, base.1, new.0, new.1)
             }
             Self::Version(change) => write!(f, "analysed by another version of rgp, {change}"),
-            Self::Unexplained { has_clock } => {
-                let known = if *has_clock { "code, waves and clock" } else { "shaders and calls" };
+            Self::Unexplained { has_waves } => {
+                let known = if *has_waves { "code and waves" } else { "shaders and calls" };
                 write!(f, "the same {known}, so look at its data, and at what runs beside it")
             }
         }
@@ -176,11 +202,11 @@ impl EventTotal {
     }
 
     fn cost(&self) -> String {
-        if self.ns <= 0.0 {
+        if self.ticks <= 0.0 {
             return String::new();
         }
         let idle = if self.kind == Some(EventKind::Barrier) { " idle" } else { "" };
-        format!(" ({}{idle})", units::duration(self.ns as i64))
+        format!(" ({}{idle})", self.unit.describe(self.ticks as i64))
     }
 }
 
@@ -247,12 +273,12 @@ fn rounded(count: f64) -> String {
     units::count(count.round() as i64)
 }
 
-fn counts(base: u64, new: u64) -> String {
+fn counts<T: Into<i128>>(base: T, new: T) -> String {
     format!("{} → {}", units::count(base), units::count(new))
 }
 
-fn sizes(base: u64, new: u64) -> String {
-    format!("{} → {}", units::bytes(base as f64), units::bytes(new as f64))
+fn sizes(base: u32, new: u32) -> String {
+    format!("{} → {}", units::bytes(base.into()), units::bytes(new.into()))
 }
 
 fn percentages(base: f64, new: f64) -> String {

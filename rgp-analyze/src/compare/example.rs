@@ -13,9 +13,10 @@ pub(super) fn example_events(pairing: &Pairing, subject: &RowSubject) -> [Option
     let candidates = pairing.pairs(subject).into_iter().map(|pair| {
         let numbers =
             [number_in(pairing.base, base_run, pair.base()), number_in(pairing.new, new_run, pair.new_index())];
-        (numbers, pairing.lost_ns(pair).abs() as i64)
+        (numbers, pairing.lost_ticks(pair).abs() as i64)
     });
-    let best = candidates.min_by_key(|&(numbers, moved_ns)| Reverse((numbers.iter().flatten().count(), moved_ns)));
+    let best =
+        candidates.min_by_key(|&(numbers, moved_ticks)| Reverse((numbers.iter().flatten().count(), moved_ticks)));
     best.map(|(numbers, _)| numbers).unwrap_or_default()
 }
 

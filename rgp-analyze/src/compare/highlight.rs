@@ -77,7 +77,7 @@ impl ShownEvents {
         }
         let (told, untold): (Vec<EventPair>, Vec<EventPair>) =
             pairs.iter().partition(|&&pair| self.shown_as(pair) >= Some(urgency));
-        let moved_ns = |pairs: &[EventPair]| pairs.iter().map(|&pair| pairing.lost_ns(pair)).sum::<f64>().abs();
-        told.is_empty() || 2.0 * moved_ns(&untold) > moved_ns(&told)
+        let moved_ticks = |pairs: &[EventPair]| pairs.iter().map(|&pair| pairing.lost_ticks(pair)).sum::<f64>().abs();
+        told.is_empty() || 2.0 * moved_ticks(&untold) > moved_ticks(&told)
     }
 }

@@ -1,11 +1,12 @@
 //! From times to verdicts.
 
 use crate::compare::options::Options;
-use crate::compare::pairing::{Pairing, RowSubject};
+use crate::compare::pairing::{Pairing, RowSubject, Topic};
 use crate::compare::prediction::{is_against_history, test_against_history};
 use crate::compare::quantities::GpuTime;
 use crate::compare::rows::Verdict;
 use crate::compare::statistics::{ALPHA, LogTimes, TestResult, median, runs_needed, slow_runs, test_all};
+use crate::compare::stutter::{Stutter, StutterSample, find_stutter};
 
 /// The noise assumed where there are no repeats to measure it by.
 const DEFAULT_DEVIATION: f64 = 0.02;
@@ -13,9 +14,9 @@ const DEFAULT_DEVIATION: f64 = 0.02;
 /// The medians over some runs.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct MedianTime {
-    pub(super) ns: f64,
+    pub(super) ticks: f64,
     pub(super) ghz: Option<f64>,
-    cycles: Option<f64>,
+    pub(super) cycles: Option<f64>,
     pub(super) runs: usize,
 }
 
@@ -24,9 +25,9 @@ impl MedianTime {
         let has_clock = times.iter().all(|time| time.cycles.is_finite());
         let clocked = if has_clock { times } else { &[] };
         Some(Self {
-            ns: median(times.iter().map(|time| time.ns))?.round(),
-            ghz: median(clocked.iter().filter(|time| time.ns > 0.0).map(|time| time.cycles / time.ns)),
-            cycles: median(clocked.iter().map(|time| time.cycles)),
+            ticks: median(times.iter().map(|time| time.ticks))?.round(),
+            ghz: median(clocked.iter().filter(|time| time.ticks > 0.0).map(|time| time.cycles / time.ticks)),
+            cycles: median(clocked.iter().map(|time| time.cycles)).map(f64::round),
             runs: times.len(),
         })
     }
@@ -40,12 +41,17 @@ pub(super) struct TimeChange {
 }
 
 impl TimeChange {
-    pub(super) fn lost_ns(&self) -> f64 {
-        self.new.map_or(0.0, |new| new.ns) - self.base.map_or(0.0, |base| base.ns)
+    pub(super) fn lost_ticks(&self) -> f64 {
+        self.new.map_or(0.0, |new| new.ticks) - self.base.map_or(0.0, |base| base.ticks)
+    }
+
+    /// `None` if a side that has the row has no cycles.
+    pub(super) fn lost_cycles(&self) -> Option<f64> {
+        Some(self.new.map_or(Some(0.0), |new| new.cycles)? - self.base.map_or(Some(0.0), |base| base.cycles)?)
     }
 
     pub(super) fn change(&self) -> Option<f64> {
-        Some(self.new?.ns / self.base?.ns - 1.0).filter(|change| change.is_finite())
+        Some(self.new?.ticks / self.base?.ticks - 1.0).filter(|change| change.is_finite())
     }
 
     pub(super) fn cycles_change(&self) -> Option<f64> {
@@ -58,14 +64,14 @@ impl TimeChange {
     }
 
     pub(super) fn matters(&self, options: &Options) -> bool {
-        self.base.zip(self.new).is_some_and(|(base, new)| options.matters(base.ns, new.ns))
+        self.base.zip(self.new).is_some_and(|(base, new)| options.matters(base.ticks, new.ticks))
     }
 
     /// Whether the time moved, but counted in clocks it did not, or went the other way. Time that waits for memory
     /// does not follow the shader clock, so the clock explains any change between none and its own.
     pub(super) fn is_by_clock(&self, options: &Options) -> bool {
         let in_cycles = self.clocks().and(self.cycles_change());
-        self.matters(options) && in_cycles.is_some_and(|change| change * self.lost_ns().signum() < options.threshold)
+        self.matters(options) && in_cycles.is_some_and(|change| change * self.lost_ticks().signum() < options.threshold)
     }
 
     /// Whether it moved by enough to be worth a look, proven or not.
@@ -80,6 +86,23 @@ pub(super) struct Judgement {
     pub(super) test: Option<TestResult>,
     pub(super) verdict: Verdict,
     pub(super) runs_needed: Option<u64>,
+    pub(super) stutter: Option<Stutter>,
+}
+
+impl Judgement {
+    /// Stutter is never `same`, and `slower` once it is proven.
+    fn with_stutter(self, stutter: Stutter) -> Self {
+        let judgement = Self { stutter: Some(stutter), ..self };
+        match self.verdict {
+            Verdict::Slower => self,
+            _ if stutter.p <= ALPHA => {
+                let test = self.test.map(|test| TestResult { p: stutter.p, ..test });
+                Self { verdict: Verdict::Slower, test, runs_needed: None, ..judgement }
+            }
+            Verdict::Faster => judgement,
+            _ => Self { verdict: Verdict::Unsure, runs_needed: None, ..judgement },
+        }
+    }
 }
 
 /// A judgement for each subject. The levels share the chance of a false alarm equally, and so do the rows of a level,
@@ -98,8 +121,9 @@ fn judge_level(
     options: &Options,
 ) -> Vec<Judgement> {
     let mut changes = Vec::new();
-    let mut in_ns = Vec::new();
+    let mut in_ticks = Vec::new();
     let mut in_cycles = Vec::new();
+    let mut for_stutter = Vec::new();
     for subject in subjects {
         let times = pairing.times(subject);
         let [base, new] =
@@ -108,35 +132,43 @@ fn judge_level(
         let kept = [without_slow_runs(&times[0], &is_slow[0]), without_slow_runs(&times[1], &is_slow[1])];
         let log_times =
             |of: &dyn Fn(&GpuTime) -> f64| LogTimes::new(kept.each_ref().map(|side| side.iter().map(of).collect()));
-        in_ns.push(log_times(&|time| time.ns));
+        in_ticks.push(log_times(&|time| time.ticks));
         // As time at the base's clock, in which the least noise is stated.
         let ghz = change.cycles_change().and(change.base).and_then(|base| base.ghz);
         in_cycles.push(ghz.and_then(|ghz| log_times(&|time| time.cycles / ghz)));
+        // A run that is slow as a whole is told once, by the whole. Cycles are not thrown by a clock that dips.
+        let all = times.map(|times| times.into_iter().flatten().collect());
+        let candidates: &[Vec<GpuTime>; 2] = if subject.topic == Topic::Capture { &all } else { &kept };
+        let at_base_clock = |time: &GpuTime| ghz.map_or(time.ticks, |ghz| time.cycles / ghz);
+        for_stutter
+            .push(StutterSample::new(candidates.each_ref().map(|side| side.iter().map(at_base_clock).collect())));
         changes.push(change);
     }
     if changes.iter().all(|change| change.clocks().is_none()) {
         in_cycles.fill_with(|| None);
     }
-    let family = (options.benchmarks * levels * in_ns.iter().flatten().count().max(1)) as f64;
+    let family = (options.benchmarks * levels * in_ticks.iter().flatten().count().max(1)) as f64;
+    let stutters = find_stutter(&for_stutter, family, options);
+    drop(for_stutter);
     let runs = [pairing.base.runs(), pairing.new.runs()];
     let tests = if is_against_history(runs[0], runs[1]) {
         let at_base_clock = |row: usize, time: &GpuTime| Some(time.cycles / changes[row].clocks()?.0);
         let in_cycles = test_against_history(pairing, subjects, family, at_base_clock);
-        test_against_history(pairing, subjects, family, |_, time| Some(time.ns)).into_iter().zip(in_cycles)
+        test_against_history(pairing, subjects, family, |_, time| Some(time.ticks)).into_iter().zip(in_cycles)
     } else {
-        test_all(&in_ns, family).into_iter().zip(test_all(&in_cycles, family))
+        test_all(&in_ticks, family).into_iter().zip(test_all(&in_cycles, family))
     };
-    let mut judgements = Vec::new();
-    for (times, (test, cycles_test)) in changes.into_iter().zip(tests) {
+    let mut judgements = Vec::with_capacity(subjects.len());
+    for ((times, stutter), (test, cycles_test)) in changes.into_iter().zip(stutters).zip(tests) {
         let cycles_test = if times.clocks().is_some() { cycles_test } else { None };
         let verdict = verdict_of(&times, test, cycles_test, runs, options);
-        let mut judgement = Judgement { times, test, verdict, runs_needed: None };
+        let mut judgement = Judgement { times, test, verdict, runs_needed: None, stutter: None };
         if verdict == Verdict::Unsure && times.base.is_some() && times.new.is_some() {
             let sought = if times.matters(options) { times.change().unwrap_or(1.0) } else { options.margin() };
             let needed = runs_needed(sought, test.map_or(DEFAULT_DEVIATION, |test| test.deviation), family);
             judgement.runs_needed = Some(needed.max(runs[0].min(runs[1]) as u64 + 1));
         }
-        judgements.push(judgement);
+        judgements.push(stutter.map_or(judgement, |stutter| judgement.with_stutter(stutter)));
     }
     judgements
 }
@@ -161,9 +193,9 @@ fn verdict_of(
         _ => return Verdict::Unsure,
     };
     let Some(test) = test.filter(|test| test.has_enough_runs) else { return Verdict::Unsure };
-    let has_risen = times.lost_ns() > 0.0;
+    let has_risen = times.lost_ticks() > 0.0;
     let shows = |test: TestResult, has_risen: bool| test.p <= ALPHA && test.has_risen == has_risen;
-    let margin = options.margin().max(options.min_ns as f64 / base.ns.max(1.0));
+    let margin = options.margin().max(options.min_ticks() as f64 / base.ticks.max(1.0));
     let (low, high) = test.interval;
     if times.is_by_clock(options) {
         // A lower clock and no more cycles is no regression. A higher clock and more cycles may hide one.

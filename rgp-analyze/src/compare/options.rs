@@ -1,9 +1,13 @@
 use std::sync::Arc;
 
+use crate::compare::time_unit::TimeUnit;
 use crate::compare::trend::order::HistoryOrder;
 use crate::error::{Error, ErrorKind};
 use crate::monitor::Monitor;
 use crate::units;
+
+/// Without a clock, the least time is converted at this rate, which is usual for a GPU at work.
+const ASSUMED_CYCLES_PER_NS: i64 = 2;
 
 /// What counts as a change.
 ///
@@ -23,19 +27,22 @@ pub struct Options {
     pub(super) order: HistoryOrder,
     /// The benchmarks that share the chance of a false alarm.
     pub(super) benchmarks: usize,
+    /// What the times that are judged count. Under `Cycles`, runs that have a clock are read in cycles too.
+    pub(super) unit: TimeUnit,
 }
 
 impl Default for Options {
-    /// A threshold of 2 %, and 100 ns: a trace's realtime samples step by 40 ns.
+    /// A threshold of 2 %, and 650 ns: between a trace's realtime samples, an end can be placed 610 ns late.
     fn default() -> Self {
         Self {
             threshold: 0.02,
-            min_ns: 100,
+            min_ns: 650,
             monitor: Arc::default(),
             by_tags: Vec::new(),
             by_size: false,
             order: HistoryOrder::Automatic,
             benchmarks: 1,
+            unit: TimeUnit::Nanoseconds,
         }
     }
 }
@@ -46,7 +53,7 @@ impl Options {
         Self { threshold, ..self }
     }
 
-    /// Sets the least time lost or gained that matters.
+    /// Sets the least time lost or gained that matters. Without a clock, a nanosecond is taken for two clocks.
     pub fn min_ns(self, min_ns: i64) -> Self {
         Self { min_ns, ..self }
     }
@@ -98,10 +105,34 @@ impl Options {
         Ok(())
     }
 
+    pub(super) fn in_unit(&self, unit: TimeUnit) -> Self {
+        Self { unit, ..self.clone() }
+    }
+
+    /// The least time that matters, in [`unit`](Self::unit).
+    pub(super) fn min_ticks(&self) -> i64 {
+        match self.unit {
+            TimeUnit::Nanoseconds => self.min_ns,
+            TimeUnit::Cycles => self.min_ns.saturating_mul(ASSUMED_CYCLES_PER_NS),
+        }
+    }
+
+    /// What a reader must be told of the unit.
+    pub(super) fn unit_note(&self) -> Option<String> {
+        (self.unit == TimeUnit::Cycles).then(|| {
+            format!(
+                "not every run has a clock, so times are in shader clocks. The least time that matters is {}: {} at \
+                 an assumed {ASSUMED_CYCLES_PER_NS} GHz",
+                self.unit.describe(self.min_ticks()),
+                units::duration(self.min_ns)
+            )
+        })
+    }
+
     /// Whether going from one time to the other is a change that matters.
-    pub(super) fn matters(&self, base_ns: f64, new_ns: f64) -> bool {
-        let difference = (new_ns - base_ns).abs();
-        difference > 0.0 && difference >= self.threshold * base_ns && difference >= self.min_ns as f64
+    pub(super) fn matters(&self, base: f64, new: f64) -> bool {
+        let difference = (new - base).abs();
+        difference > 0.0 && difference >= self.threshold * base && difference >= self.min_ticks() as f64
     }
 
     /// A row is `same` only if its interval rules out a change of this size. At the threshold itself, ordinary noise

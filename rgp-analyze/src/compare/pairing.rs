@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use rgp_format::code::short_name;
+
 use crate::compare::align::{align, successors};
 use crate::compare::label_matching::{LabelMatcher, RegionId};
 use crate::compare::quantities::GpuTime;
 use crate::compare::repeats::{RepeatedEvent, Repeats};
 use crate::compare::rows::Level;
-use crate::compare::run_profile::PipelineId;
+use crate::compare::run_profile::{ComparedEvent, PipelineId};
+use crate::compare::time_unit::TimeUnit;
 
 /// The key of the row of the whole capture.
 pub(super) const WHOLE_KEY: &str = "capture";
@@ -107,24 +110,33 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
+    pub(super) fn unit(&self) -> TimeUnit {
+        self.base.conditions.unit()
+    }
+
     pub(super) fn whole(&self) -> &RowSubject {
         &self.subjects[0]
     }
 
     /// The events of a subject. One whose partner lies outside it stands alone.
     pub(super) fn pairs(&self, subject: &RowSubject) -> Vec<EventPair> {
-        let mut is_paired = vec![false; subject.base.len()];
+        self.pairs_among(&subject.base, &subject.new)
+    }
+
+    /// The same for any events of the two sides, in rising order.
+    pub(super) fn pairs_among(&self, in_base: &[usize], in_new: &[usize]) -> Vec<EventPair> {
+        let mut is_paired = vec![false; in_base.len()];
         let mut pairs = Vec::new();
-        for &new in &subject.new {
-            match self.partners[new].and_then(|base| subject.base.binary_search(&base).ok()) {
+        for &new in in_new {
+            match self.partners[new].and_then(|base| in_base.binary_search(&base).ok()) {
                 Some(place) => {
                     is_paired[place] = true;
-                    pairs.push(EventPair::Both { base: subject.base[place], new });
+                    pairs.push(EventPair::Both { base: in_base[place], new });
                 }
                 None => pairs.push(EventPair::OnlyNew(new)),
             }
         }
-        let alone = subject.base.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
+        let alone = in_base.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
         pairs.extend(alone.map(|(&base, _)| EventPair::OnlyBase(base)));
         pairs
     }
@@ -137,10 +149,10 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    pub(super) fn lost_ns(&self, pair: EventPair) -> f64 {
-        let base_ns = pair.base().map_or(0.0, |index| self.base.events[index].ns());
-        let new_ns = pair.new_index().map_or(0.0, |index| self.new.events[index].ns());
-        new_ns - base_ns
+    pub(super) fn lost_ticks(&self, pair: EventPair) -> f64 {
+        let base_ticks = pair.base().map_or(0.0, |index| self.base.events[index].ticks());
+        let new_ticks = pair.new_index().map_or(0.0, |index| self.new.events[index].ticks());
+        new_ticks - base_ticks
     }
 
     /// A subject's time in each run, in the base and in the new build.
@@ -149,6 +161,23 @@ impl<'a> Pairing<'a> {
             Topic::Capture => side.busy.iter().copied().map(Some).collect(),
             _ => side.totals(indices.iter().copied()).into_iter().map(|cost| Some(cost?.time)).collect(),
         })
+    }
+
+    /// Where an event lies, if the row does not say so already.
+    pub(super) fn place_of(&self, subject: &RowSubject, event: &ComparedEvent) -> Option<String> {
+        let inner_region = match subject.topic {
+            Topic::Capture => event.region,
+            Topic::Region(own) => event.region.filter(|&region| region != own),
+            Topic::Pipeline(_) | Topic::Event => return None,
+        };
+        if let Some(region) = inner_region {
+            return Some(self.labels.name(region));
+        }
+        let work = subject.new.iter().filter(|&&index| !self.new.event(index).is_barrier());
+        if work.take(2).count() < 2 {
+            return None;
+        }
+        event.name.as_deref().map(short_name).or(event.pipeline.map(|hash| hash.to_string()))
     }
 
     fn region_subjects(&self) -> Vec<RowSubject> {

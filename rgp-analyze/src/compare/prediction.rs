@@ -39,15 +39,15 @@ pub(super) struct HistoryRow {
 impl HistoryRow {
     /// `None` without a new time, or with too few in the history to tell their noise.
     pub(super) fn new(
-        history_ns: impl IntoIterator<Item = (usize, f64)>,
-        new_ns: impl IntoIterator<Item = f64>,
+        history_ticks: impl IntoIterator<Item = (usize, f64)>,
+        new_ticks: impl IntoIterator<Item = f64>,
     ) -> Option<Self> {
-        let history: Vec<_> = history_ns.into_iter().map(|(run, ns)| (run, logarithm(ns))).collect();
+        let history: Vec<_> = history_ticks.into_iter().map(|(run, ticks)| (run, logarithm(ticks))).collect();
         if history.len() < 3 {
             return None;
         }
         let median = median(history.iter().map(|&(_, value)| value))?;
-        let new: Vec<_> = new_ns.into_iter().map(logarithm).collect();
+        let new: Vec<_> = new_ticks.into_iter().map(logarithm).collect();
         let lowest = new.iter().copied().reduce(f64::min)?;
         let highest = new.iter().copied().reduce(f64::max)?;
         Some(Self { history, median, new: median.clamp(lowest, highest) })
@@ -100,16 +100,16 @@ pub(super) fn is_against_history(base_runs: usize, new_runs: usize) -> bool {
 
 /// Whether most of the time that a row lost or gained is in events in which something exact differs.
 pub(super) fn is_explained(pairing: &Pairing, subject: &RowSubject) -> bool {
-    let mut all_ns = 0.0;
-    let mut explained_ns = 0.0;
+    let mut all_ticks = 0.0;
+    let mut explained_ticks = 0.0;
     for pair in pairing.pairs(subject) {
-        let lost_ns = pairing.lost_ns(pair);
-        all_ns += lost_ns;
+        let lost_ticks = pairing.lost_ticks(pair);
+        all_ticks += lost_ticks;
         if differs(pairing, pair) {
-            explained_ns += lost_ns;
+            explained_ticks += lost_ticks;
         }
     }
-    explained_ns / all_ns >= 0.5
+    explained_ticks / all_ticks >= 0.5
 }
 
 /// A prediction for each row. `family` is the number of tests that share [`ALPHA`].
@@ -193,12 +193,12 @@ pub(super) fn test_against_history(
     pairing: &Pairing,
     subjects: &[RowSubject],
     family: f64,
-    ns_of: impl Fn(usize, &GpuTime) -> Option<f64>,
+    ticks_of: impl Fn(usize, &GpuTime) -> Option<f64>,
 ) -> Vec<Option<TestResult>> {
     let mut rows = Vec::new();
     for (row, subject) in subjects.iter().enumerate() {
-        let [base, new] = pairing.times(subject).map(|times| times.into_iter().map(|time| ns_of(row, &time?)));
-        let history: Vec<_> = base.enumerate().filter_map(|(run, ns)| Some((run, ns?))).collect();
+        let [base, new] = pairing.times(subject).map(|times| times.into_iter().map(|time| ticks_of(row, &time?)));
+        let history: Vec<_> = base.enumerate().filter_map(|(run, ticks)| Some((run, ticks?))).collect();
         rows.push(if history.len() >= MIN_HISTORY { HistoryRow::new(history, new.flatten()) } else { None });
     }
     let predictions = predict_all(&rows, family).into_iter().zip(subjects);

@@ -3,23 +3,37 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
+use crate::compare::time_unit::TimeUnit;
+
 /// A time, counted both ways.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct GpuTime {
-    pub(super) ns: f64,
+    /// In the [`TimeUnit`] of the comparison.
+    pub(super) ticks: f64,
     /// NaN where the clock is unknown, which a sum then inherits.
     pub(super) cycles: f64,
 }
 
 impl GpuTime {
-    pub(super) fn at(ns: i64, clock_hz: Option<u64>) -> Self {
-        Self { ns: ns as f64, cycles: clock_hz.map_or(f64::NAN, |hz| ns as f64 * hz as f64 / 1e9) }
+    /// From a table's columns. The store of an earlier release has no cycles, but has the clock's rate.
+    pub(super) fn of(ns: Option<f64>, cycles: Option<f64>, clock_hz: Option<u64>) -> Self {
+        match ns {
+            Some(ns) => Self { ticks: ns, cycles: clock_hz.map_or(f64::NAN, |hz| ns * hz as f64 / 1e9) },
+            None => Self { ticks: 0.0, cycles: cycles.unwrap_or(0.0) },
+        }
+    }
+
+    pub(super) fn counted_in(self, unit: TimeUnit) -> Self {
+        match unit {
+            TimeUnit::Nanoseconds => self,
+            TimeUnit::Cycles => Self { ticks: self.cycles.round(), cycles: self.cycles.round() },
+        }
     }
 }
 
 impl AddAssign for GpuTime {
     fn add_assign(&mut self, more: Self) {
-        self.ns += more.ns;
+        self.ticks += more.ticks;
         self.cycles += more.cycles;
     }
 }
@@ -29,12 +43,12 @@ impl AddAssign for GpuTime {
 pub(super) struct EventCost {
     pub(super) time: GpuTime,
     /// The time for which a barrier left the GPU empty.
-    pub(super) idle_ns: f64,
+    pub(super) idle_ticks: f64,
 }
 
 impl EventCost {
-    pub(super) fn ns_with_idle(&self) -> f64 {
-        self.time.ns + self.idle_ns
+    pub(super) fn ticks_with_idle(&self) -> f64 {
+        self.time.ticks + self.idle_ticks
     }
 }
 

@@ -9,6 +9,7 @@ use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
 use crate::compare::run_profile::{ComparedEvent, RunProfile, read_each};
 use crate::compare::statistics::{logarithm, median};
+use crate::compare::time_unit::TimeUnit;
 use crate::error::Error;
 use crate::store::{AnalysisVersion, Run};
 use crate::tables::Counter;
@@ -36,8 +37,8 @@ impl RepeatedEvent {
         median(self.readings.iter().map(|reading| of(&reading.cost))).unwrap_or(0.0)
     }
 
-    pub(super) fn ns(&self) -> f64 {
-        self.median(|cost| cost.time.ns)
+    pub(super) fn ticks(&self) -> f64 {
+        self.median(|cost| cost.time.ticks)
     }
 
     fn add(&mut self, run: usize, repeat: &ComparedEvent, cost: EventCost) {
@@ -52,10 +53,14 @@ impl RepeatedEvent {
         });
         first.waves = CountRange::join(first.waves, repeat.waves);
         first.is_approximate |= repeat.is_approximate;
+        first.empty_slots += repeat.empty_slots;
         for shader in &repeat.shaders {
             match first.shaders.iter_mut().find(|known| known.stage == shader.stage) {
-                Some(known) => known.instructions = CountRange::join(known.instructions, shader.instructions),
-                None => first.shaders.push(shader.clone()),
+                Some(known) => {
+                    known.instructions = CountRange::join(known.instructions, shader.instructions);
+                    known.time.add(&shader.time);
+                }
+                None => first.shaders = first.shaders.iter().chain([shader]).cloned().collect(),
             }
         }
     }
@@ -85,9 +90,16 @@ pub(super) struct RunConditions {
     pub(super) warnings: BTreeMap<Arc<str>, (String, u64)>,
     /// The versions of rgp that made their tables.
     pub(super) versions: BTreeSet<AnalysisVersion>,
+    /// What their times count. If that is not all one, they must be read again in cycles.
+    pub(super) units: BTreeSet<TimeUnit>,
 }
 
 impl RunConditions {
+    /// The unit that all the runs can be counted in.
+    pub(super) fn unit(&self) -> TimeUnit {
+        self.units.last().copied().unwrap_or_default()
+    }
+
     pub(super) fn add(&mut self, profile: &RunProfile) {
         for (what, value) in &profile.settings {
             self.settings.entry(what).or_default().insert(value.clone());
@@ -99,6 +111,7 @@ impl RunConditions {
                 self.warnings.entry(code.clone()).or_insert_with(|| (format!("{}: {message}", profile.name), 0));
             *runs += 1;
         }
+        self.units.insert(profile.unit);
         self.versions.extend(profile.versions.iter().cloned());
     }
 }
@@ -141,10 +154,16 @@ impl Repeats {
         2 * self.events[index].readings.len() > self.runs()
     }
 
+    /// Those of these events that most runs have, or else all of them.
+    pub(super) fn typical_events(&self, indices: &[usize]) -> Vec<usize> {
+        let typical: Vec<_> = indices.iter().copied().filter(|&index| self.is_in_most_runs(index)).collect();
+        if typical.is_empty() { indices.to_vec() } else { typical }
+    }
+
     /// The run of the median busy time.
     pub(super) fn median_run(&self) -> usize {
         let mut runs: Vec<_> = (0..self.runs()).collect();
-        runs.sort_by(|&a, &b| self.busy[a].ns.total_cmp(&self.busy[b].ns));
+        runs.sort_by(|&a, &b| self.busy[a].ticks.total_cmp(&self.busy[b].ticks));
         runs[(runs.len() - 1) / 2]
     }
 
@@ -152,12 +171,12 @@ impl Repeats {
     pub(super) fn paces(&self) -> Vec<f64> {
         let mut ratios = vec![Vec::new(); self.runs()];
         for repeated in &self.events {
-            let usual_ns = repeated.ns();
-            if usual_ns <= 0.0 {
+            let usual_ticks = repeated.ticks();
+            if usual_ticks <= 0.0 {
                 continue;
             }
             for reading in &repeated.readings {
-                ratios[reading.run].push(logarithm(reading.cost.time.ns) - logarithm(usual_ns));
+                ratios[reading.run].push(logarithm(reading.cost.time.ticks) - logarithm(usual_ticks));
             }
         }
         ratios.into_iter().map(|ratios| median(ratios).unwrap_or(0.0)).collect()
@@ -169,7 +188,7 @@ impl Repeats {
         for reading in indices.into_iter().flat_map(|index| &self.events[index].readings) {
             let total: &mut EventCost = totals[reading.run].get_or_insert_default();
             total.time += reading.cost.time;
-            total.idle_ns += reading.cost.idle_ns;
+            total.idle_ticks += reading.cost.idle_ticks;
         }
         totals
     }
@@ -186,6 +205,7 @@ impl Repeats {
         // An event that no earlier run had goes after the event before it.
         let mut places: Vec<_> = (1..=self.events.len()).collect();
         let mut place = 0;
+        self.events.reserve_exact(partners.iter().filter(|partner| partner.is_none()).count());
         for ((event, cost), partner) in profile.events.into_iter().zip(profile.costs).zip(partners) {
             if let Some(index) = partner {
                 self.events[index].add(run, &event, cost);
@@ -197,8 +217,8 @@ impl Repeats {
             }
         }
         if !places.is_sorted() {
-            let mut placed: Vec<_> = places.into_iter().zip(self.events.drain(..)).collect();
-            placed.sort_by_key(|(place, _)| *place);
+            let mut placed: Vec<_> = places.into_iter().zip(std::mem::take(&mut self.events)).collect();
+            placed.sort_by_cached_key(|(place, _)| *place);
             self.events = placed.into_iter().map(|(_, repeated)| repeated).collect();
         }
     }

@@ -47,25 +47,26 @@ table! {
         /// A region's path, with `#` for a number that varies; a kernel's name or a pipeline's hash; an event's number
         /// and call.
         key: Arc<str>,
-        /// The median of its `attributed_ns` over the base runs that have it.
+        /// The median of its `attributed_ns` over the base runs that have it. All `*_ns` are null if some run has no
+        /// clock.
         base_ns: Option<i64> [Ns],
         /// The same over the new runs.
         new_ns: Option<i64> [Ns],
-        /// `new_ns / base_ns - 1`.
+        /// `new_ns / base_ns - 1`; without a clock, the same in cycles.
         change: Option<f64> [Change],
         /// The low end of its 95 % interval; null without repeats on both sides.
         change_low: Option<f64> [Change],
         /// The high end.
         change_high: Option<f64> [Change],
-        /// The chance of such a change from noise alone, corrected for the number of rows, and never below
-        /// `rank_p_value`. At 0.05 or less the change is taken as real.
+        /// The chance of such a change from noise alone, corrected for the number of rows, and but for stutter
+        /// never below `rank_p_value`. At 0.05 or less the change is taken as real.
         p_value: Option<f64>,
         /// What became of its time.
         verdict: Verdict,
-        /// What differs, weightiest first.
+        /// The largest of its parts in `compare_parts`, and then what else differs, weightiest first.
         cause: Option<String>,
         /// `new_ns - base_ns`, with 0 for a side that lacks it. Negative for a gain.
-        lost_ns: i64 [Ns],
+        lost_ns: Option<i64> [Ns],
         /// The change counted in shader clocks, which a lower clock alone does not raise.
         cycles_change: Option<f64> [Change],
         /// The two-sided Mann-Whitney test of this row alone; null for one run against a history.
@@ -124,6 +125,16 @@ table! {
         new_example: Option<u32>,
         /// For a region, the number of labels around it.
         depth: Option<u64>,
+        /// `base_ns` in shader clocks, which captures without a clock have too.
+        base_cycles: Option<i64> [Cycles],
+        /// The same for `new_ns`.
+        new_cycles: Option<i64> [Cycles],
+        /// The same for `lost_ns`.
+        lost_cycles: Option<i64> [Cycles],
+        /// If it stutters, the new runs in which it is much slower than in the rest.
+        stutter_runs: Option<u64>,
+        /// How much slower it is in those.
+        stutter_change: Option<f64> [Change],
     }
 }
 
@@ -146,27 +157,5 @@ table! {
         change: Option<f64> [Change],
         /// Its samples were few, or a fifth of what they saw was other work.
         approximate: bool,
-    }
-}
-
-table! {
-    /// The instructions of two versions of a shader, in order. Those of one mnemonic in the same place share a row.
-    ListingLine in "compare_listings" {
-        /// Its offset in the base's code; null if only the new code has it.
-        base_offset: Option<u32>,
-        /// Its text there.
-        base_text: Option<Arc<str>>,
-        /// Its executions there, per traced wave.
-        base_hits: Option<f64>,
-        /// The clocks from its issue to the wave's next, per traced wave.
-        base_cycles: Option<f64> [Cycles],
-        /// Its offset in the new code; null if only the base's has it.
-        new_offset: Option<u32>,
-        /// Its text there.
-        new_text: Option<Arc<str>>,
-        /// Its executions there, per traced wave.
-        new_hits: Option<f64>,
-        /// The clocks from its issue to the wave's next, per traced wave.
-        new_cycles: Option<f64> [Cycles],
     }
 }

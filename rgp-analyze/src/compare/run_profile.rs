@@ -5,34 +5,38 @@ use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::diagnostic::Severity;
+use rgp_format::diagnostic::{DiagnosticCode, Severity};
 
+use crate::batch;
 use crate::columns::Hash;
+use crate::compare::empty_slots::EmptySlots;
+use crate::compare::event_reader::{read_events, usual_hz};
 use crate::compare::label_matching::{LabelMatcher, LabelPush, RegionId};
 use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
+use crate::compare::time_unit::TimeUnit;
+use crate::compare::wave_time::WaveTime;
 use crate::error::{Error, ErrorKind};
 use crate::store::{AnalysisVersion, Run, Snapshot};
-use crate::tables::{Barrier, Counter, Diagnostic, Dispatch, Draw, Event, EventStage, Mix, Region, Shader};
+use crate::tables::{Counter, Diagnostic, Region};
 use crate::timeline::event::EventKind;
-use crate::{batch, units};
 
 /// The shader of one stage of an event.
 #[derive(Clone, Debug)]
 pub(super) struct StageShader {
     pub(super) stage: Stage,
     pub(super) code_hash: Option<Hash>,
-    pub(super) code_bytes: Option<u64>,
-    pub(super) wave_size: u64,
-    pub(super) vgprs: Option<u64>,
-    pub(super) sgprs: Option<u64>,
-    pub(super) lds_bytes: Option<u64>,
-    pub(super) scratch_bytes: Option<u64>,
-    pub(super) waves_per_simd: Option<u64>,
+    pub(super) code_bytes: Option<u32>,
+    pub(super) wave_size: u32,
+    pub(super) vgprs: Option<u32>,
+    pub(super) sgprs: Option<u32>,
+    pub(super) lds_bytes: Option<u32>,
+    pub(super) scratch_bytes: Option<u32>,
+    pub(super) waves_per_simd: Option<u32>,
     pub(super) occupancy_limit: Option<f64>,
-    pub(super) waves: u64,
     /// Executed per wave.
     pub(super) instructions: Option<CountRange>,
+    pub(super) time: WaveTime,
 }
 
 /// A pipeline's hash, and a kernel's name. The kernels of one module share a hash.
@@ -66,9 +70,10 @@ pub(super) struct ComparedEvent {
     /// A digest of its grid, or of its vertices and instances.
     pub(super) size: u64,
     pub(super) workgroup_size: Option<u64>,
-    pub(super) actions: Option<BarrierActions>,
-    pub(super) shaders: Vec<StageShader>,
+    pub(super) actions: Option<Box<BarrierActions>>,
+    pub(super) shaders: Box<[StageShader]>,
     pub(super) waves: Option<CountRange>,
+    pub(super) empty_slots: EmptySlots,
     pub(super) is_approximate: bool,
 }
 
@@ -86,6 +91,7 @@ impl ComparedEvent {
 #[derive(Debug, Default)]
 pub(super) struct RunProfile {
     pub(super) name: String,
+    pub(super) unit: TimeUnit,
     pub(super) busy: GpuTime,
     pub(super) events: Vec<ComparedEvent>,
     /// One for each event.
@@ -113,10 +119,14 @@ const COMPARED_TABLES: &[&str] = &[
     "counters",
     "region_counters",
     "mix",
+    "states",
+    "ledger",
 ];
 
 /// Runs read at a time: enough to keep the cores busy, and few enough for memory not to follow the history.
-const RUNS_AT_A_TIME: usize = 32;
+const MAX_RUNS_AT_A_TIME: usize = 32;
+/// Large runs are read fewer at a time. Each of them keeps the cores busy by itself.
+const MAX_EVENTS_AT_A_TIME: usize = 40_000;
 
 /// Reads the runs on all cores, and hands them over in order.
 pub(super) fn read_each(
@@ -132,10 +142,16 @@ pub(super) fn read_each(
         options.monitor.advance(1);
         profile
     };
-    for runs in runs.chunks(RUNS_AT_A_TIME) {
-        for profile in batch::map(runs, read) {
+    let mut unread = runs;
+    let mut most_events = None;
+    while !unread.is_empty() {
+        let count = most_events.map_or(1, |events: usize| MAX_EVENTS_AT_A_TIME / events.max(1));
+        let (next, later) = unread.split_at(count.clamp(1, MAX_RUNS_AT_A_TIME).min(unread.len()));
+        for profile in batch::map(next, read) {
+            most_events = most_events.max(profile.as_ref().ok().map(|profile| profile.events.len()));
             take(profile)?;
         }
+        unread = later;
     }
     Ok(())
 }
@@ -146,15 +162,20 @@ pub(super) fn digest(value: impl std::hash::Hash) -> u64 {
     hasher.finish()
 }
 
+fn lacks_clock(snapshot: &Snapshot) -> bool {
+    snapshot.summary().busy_ns.is_none() && snapshot.summary().waves > Some(0)
+}
+
 impl RunProfile {
     pub(super) fn read(run: &Run, options: &Options) -> Result<Self, Error> {
         let snapshots = run.load_only(COMPARED_TABLES)?;
-        let mut profile = Self { name: run.name().into(), ..Self::default() };
+        let unit = if snapshots.iter().any(lacks_clock) { TimeUnit::Cycles } else { options.unit };
+        let mut profile = Self { name: run.name().into(), unit, ..Self::default() };
         for (part, snapshot) in snapshots.iter().enumerate() {
             snapshot.require_complete()?;
             profile.add(snapshot, (snapshots.len() > 1).then_some(part), options)?;
         }
-        if profile.busy.ns <= 0.0 {
+        if profile.busy.ticks <= 0.0 {
             let message = "no work was measured in it, so it cannot be compared; see `rgp summary`, and capture a frame \
                            or submission that draws or dispatches";
             return Err(Error::new(ErrorKind::Unsupported, run.name(), message));
@@ -178,15 +199,23 @@ impl RunProfile {
 
     fn add(&mut self, snapshot: &Snapshot, part: Option<usize>, options: &Options) -> Result<(), Error> {
         let summary = snapshot.summary();
-        if summary.busy_ns.is_none() && summary.waves > Some(0) {
-            let message =
-                "it does not say how fast its clock ran, so it has no times to compare; see `rgp diagnostics`";
-            return Err(Error::new(ErrorKind::Unsupported, snapshot.name(), message));
-        }
         self.versions.insert(snapshot.version().clone());
-        let busy_ns = summary.busy_ns.unwrap_or(0);
-        if busy_ns > 0 {
-            self.busy += GpuTime::at(busy_ns, summary.shader_clock_hz);
+        let busy_cycles = summary.busy_cycles.map(|cycles| cycles as f64);
+        let busy = GpuTime::of(summary.busy_ns.map(|ns| ns as f64), busy_cycles, usual_hz(summary));
+        let refuse = |message| Err(Error::new(ErrorKind::Unsupported, snapshot.name(), message));
+        if lacks_clock(snapshot) && busy_cycles.is_none() {
+            return refuse(
+                "it has no clock, and the release that stored it kept no cycles; ingest it into a new store",
+            );
+        }
+        if self.unit == TimeUnit::Cycles && busy.ticks > 0.0 && busy.cycles.is_nan() {
+            return refuse(
+                "it has no shader clocks, and another run has only those, so the two cannot be compared; capture both \
+                 in the same way",
+            );
+        }
+        if busy.ticks > 0.0 || busy.cycles > 0.0 {
+            self.busy += busy.counted_in(self.unit);
         }
         let text = |value: &Option<Arc<str>>| value.as_deref().map(String::from);
         let settings = [
@@ -199,110 +228,22 @@ impl RunProfile {
             ("traced wave slots", summary.wave_slots.map(|slots| slots.to_string())),
         ];
         self.settings.extend(settings.into_iter().filter_map(|(what, value)| Some((what, value?))));
-        self.warnings.extend(snapshot.rows::<Diagnostic>()?.iter().filter(|row| row.severity == Severity::Warning));
+        // The lack of a clock is told once, with the unit.
+        let is_warning =
+            |row: &Diagnostic| row.severity == Severity::Warning && &*row.code != DiagnosticCode::NoClock.name();
+        self.warnings.extend(snapshot.rows::<Diagnostic>()?.iter().filter(is_warning));
         let label = |region: Region| LabelPush { path: region.region, name: region.name };
         self.labels.extend(snapshot.rows::<Region>()?.iter().map(label));
         for table in ["counters", "region_counters"].into_iter().filter_map(|name| snapshot.table(name)) {
             self.counts.extend(table.clone().rows::<Counter>()?.iter().filter(|row| row.value.is_some()));
         }
-        let (events, costs) = read_events(snapshot, part, options)?;
-        self.events.extend(events);
+        let (events, costs) = read_events(snapshot, part, self.unit, options)?;
+        if self.events.is_empty() {
+            self.events = events;
+        } else {
+            self.events.extend(events);
+        }
         self.costs.extend(costs);
         Ok(())
     }
-}
-
-fn read_events(
-    snapshot: &Snapshot,
-    part: Option<usize>,
-    options: &Options,
-) -> Result<(Vec<ComparedEvent>, Vec<EventCost>), Error> {
-    let dispatches: HashMap<_, _> = snapshot.rows::<Dispatch>()?.iter().map(|row| (row.event, row)).collect();
-    let barriers: HashMap<_, _> = snapshot.rows::<Barrier>()?.iter().map(|row| (row.event, row)).collect();
-    let draws = snapshot.rows::<Draw>()?;
-    let draws: HashMap<_, _> = draws.iter().map(|row| (row.event, (row.vertices, row.instances))).collect();
-    let mut shaders = read_shaders(snapshot)?;
-    let convert = |event: Event| {
-        let dispatch = dispatches.get(&event.event);
-        let barrier = barriers.get(&event.event);
-        let shaders = shaders.remove(&event.event).unwrap_or_default();
-        let hashes: Vec<_> = shaders.iter().filter_map(|shader| shader.code_hash).collect();
-        let actions = barrier.map(barrier_actions);
-        let grid = dispatch.map(|row| (row.groups_x, row.groups_y, row.groups_z));
-        let clock_hz = event.shader_clock_hz.or(snapshot.summary().shader_clock_hz);
-        let cost = EventCost {
-            time: GpuTime::at(event.attributed_ns.unwrap_or(0), clock_hz),
-            idle_ns: barrier.and_then(|barrier| barrier.exposed_ns).unwrap_or(0) as f64,
-        };
-        // A log without waves tells an event's size by its threads.
-        let threads = event.threads.filter(|_| event.waves.is_none());
-        let compared = ComparedEvent {
-            part,
-            number: event.event,
-            kind: event.kind,
-            call: event.call,
-            path: event.region,
-            region: None,
-            pipeline: event.pipeline,
-            name: dispatch.and_then(|row| kernel_name(row, options)),
-            code: if hashes.is_empty() { digest((event.pipeline, &actions)) } else { digest(hashes) },
-            size: digest((grid, draws.get(&event.event), event.count, threads)),
-            workgroup_size: dispatch.and_then(|row| row.workgroup_size),
-            actions,
-            shaders,
-            waves: event.waves.map(|waves| CountRange::of(waves as f64)),
-            is_approximate: event.approximate,
-        };
-        (compared, cost)
-    };
-    Ok(snapshot.rows::<Event>()?.iter().map(convert).unzip())
-}
-
-/// Such as `gemm`, or by size `gemm [64×64×1]`.
-fn kernel_name(dispatch: &Dispatch, options: &Options) -> Option<Arc<str>> {
-    let name = dispatch.name.clone().filter(|name| !rgp_format::code::is_generic_name(name));
-    if !options.by_size {
-        return name;
-    }
-    let size = match (dispatch.groups_x, dispatch.groups_y, dispatch.groups_z) {
-        (Some(x), Some(y), Some(z)) => format!("{x}×{y}×{z}"),
-        _ => dispatch.threads.map(|threads| units::counted(threads, "thread")).unwrap_or("unknown size".into()),
-    };
-    Some(name.map_or(format!("[{size}]"), |name| format!("{name} [{size}]")).into())
-}
-
-fn barrier_actions(barrier: &Barrier) -> BarrierActions {
-    let unless_empty = |list: &Option<Arc<str>>| list.clone().filter(|list| !list.is_empty());
-    BarrierActions {
-        waits: unless_empty(&barrier.waits),
-        flushes: unless_empty(&barrier.flushes),
-        invalidates: unless_empty(&barrier.invalidates),
-    }
-}
-
-/// The shaders of each event.
-fn read_shaders(snapshot: &Snapshot) -> Result<HashMap<u32, Vec<StageShader>>, Error> {
-    let code_bytes: HashMap<_, _> = snapshot.rows::<Shader>()?.iter().map(|row| (row.shader, row.code_bytes)).collect();
-    let mut executed: HashMap<_, f64> = HashMap::new();
-    for row in snapshot.rows::<Mix>()? {
-        *executed.entry((row.event, row.stage)).or_default() += row.hits_per_wave;
-    }
-    let mut shaders: HashMap<_, Vec<_>> = HashMap::new();
-    for row in snapshot.rows::<EventStage>()? {
-        shaders.entry(row.event).or_default().push(StageShader {
-            stage: row.stage,
-            code_hash: row.code_hash,
-            code_bytes: row.shader.and_then(|shader| code_bytes.get(&shader).copied()),
-            wave_size: row.wave_size,
-            vgprs: row.vgprs,
-            sgprs: row.sgprs,
-            lds_bytes: row.lds_bytes,
-            scratch_bytes: row.scratch_bytes,
-            waves_per_simd: row.waves_per_simd,
-            occupancy_limit: row.occupancy_limit,
-            waves: row.waves,
-            instructions: executed.get(&(Some(row.event), row.stage)).copied().map(CountRange::of),
-        });
-    }
-    Ok(shaders)
 }

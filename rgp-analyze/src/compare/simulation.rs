@@ -77,15 +77,15 @@ impl SimulatedFrame {
             if random.f64() < chance { 1.1 + (most - 1.1) * random.f64() } else { 1.0 }
         };
         let whole = (noise.shared * normal(random)).exp() * outlier(random, noise.slow_runs, 1.5);
-        for (region, &(ns, deviation, has_two_states)) in self.regions.iter().enumerate() {
+        for (region, &(ticks, deviation, has_two_states)) in self.regions.iter().enumerate() {
             let own = (deviation * normal(random)).exp() * outlier(random, noise.spikes, 2.0);
             let state = if has_two_states && random.bool() { 1.3 } else { 1.0 };
-            let time =
-                GpuTime::at((ns * whole * own * state * if region == 0 { 1.0 + slowdown } else { 1.0 }) as i64, None);
+            let ns = ticks * whole * own * state * if region == 0 { 1.0 + slowdown } else { 1.0 };
+            let time = GpuTime::of(Some(ns.floor()), None, None);
             let code = region as u64;
             let path = Some(self.labels[region].path.clone());
             profile.events.push(ComparedEvent { path, code, pipeline: Some(Hash(code)), ..ComparedEvent::default() });
-            profile.costs.push(EventCost { time, idle_ns: 0.0 });
+            profile.costs.push(EventCost { time, idle_ticks: 0.0 });
             profile.busy += time;
         }
         RunProfile { labels: self.labels.clone(), ..profile }

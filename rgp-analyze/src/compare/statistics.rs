@@ -36,14 +36,14 @@ pub(super) fn robust_deviation(residuals: impl IntoIterator<Item = f64>) -> f64 
 }
 
 /// Noise multiplies times, so all tests are of logarithms.
-pub(super) fn logarithm(ns: f64) -> f64 {
-    ns.max(1.0).ln()
+pub(super) fn logarithm(ticks: f64) -> f64 {
+    ticks.max(1.0).ln()
 }
 
 /// The least noise that a time is taken to have, however well the repeats agree: that of the clock's 40 ns steps, and
 /// a thousandth.
-pub(super) fn min_deviation(log_ns: f64) -> f64 {
-    (12.0 / log_ns.exp()).clamp(0.001, 0.5)
+pub(super) fn min_deviation(log_ticks: f64) -> f64 {
+    (12.0 / log_ticks.exp()).clamp(0.001, 0.5)
 }
 
 /// The value that Student's t passes, either way, with this chance.
@@ -82,8 +82,8 @@ pub(super) struct LogTimes {
 }
 
 impl LogTimes {
-    pub(super) fn new(ns: [Vec<f64>; 2]) -> Option<Self> {
-        let sides = ns.map(|ns| ns.into_iter().map(logarithm).collect::<Vec<_>>());
+    pub(super) fn new(ticks: [Vec<f64>; 2]) -> Option<Self> {
+        let sides = ticks.map(|ticks| ticks.into_iter().map(logarithm).collect::<Vec<_>>());
         let medians = [median(sides[0].iter().copied())?, median(sides[1].iter().copied())?];
         Some(Self { sides, medians })
     }
@@ -101,13 +101,17 @@ impl LogTimes {
         robust_deviation(residuals) * self.count() as f64 / (self.count() - 2) as f64
     }
 
-    /// Without its outliers. `None` if the slower side has fast outliers where the other side lies: the row then has
-    /// two states in both builds, and setting aside the rarer of each side would invent a change.
+    /// Without its outliers. `None` if a side has outliers where the other side lies: the row then has two states in
+    /// both builds, and setting aside the rarer of each side would invent a change. Noise seldom makes a run fast, so
+    /// one fast outlier shows that. One slow outlier can land there by chance.
     fn trimmed(&self, scale: f64) -> Option<[Vec<f64>; 2]> {
         let reach = OUTLIER_DEVIATIONS * scale.max(self.floor());
         let is_near = |value: f64, side: usize| (value - self.medians[side]).abs() <= reach;
         let [faster, slower] = if self.medians[1] > self.medians[0] { [0, 1] } else { [1, 0] };
-        if self.sides[slower].iter().any(|&value| !is_near(value, slower) && is_near(value, faster)) {
+        let strays = |own: usize, other: usize| {
+            self.sides[own].iter().filter(|&&value| !is_near(value, own) && is_near(value, other)).count()
+        };
+        if strays(slower, faster) >= 1 || strays(faster, slower) >= 2 {
             return None;
         }
         let kept = [0, 1].map(|side| {
@@ -320,8 +324,8 @@ mod tests {
     }
 
     fn test(base: &[f64], new: &[f64]) -> TestResult {
-        let ns = [base, new].map(|side| side.iter().map(|time| time * 1000.0).collect());
-        test_all(&[LogTimes::new(ns)], 600.0)[0].unwrap()
+        let ticks = [base, new].map(|side| side.iter().map(|time| time * 1000.0).collect());
+        test_all(&[LogTimes::new(ticks)], 600.0)[0].unwrap()
     }
 
     #[test]

@@ -57,25 +57,28 @@ impl RunConditions {
 
 pub(super) fn different_work(side: &Repeats, whose: &str) -> Option<String> {
     // For each run, the time of the work that it alone has, lacks or does otherwise.
-    let mut odd_ns = vec![0.0; side.runs()];
-    let mut usual_ns = 0.0;
+    let mut odd_ticks = vec![0.0; side.runs()];
+    let mut usual_ticks = 0.0;
     for (index, repeated) in side.events.iter().enumerate() {
         let readings = &repeated.readings;
         if !side.is_in_most_runs(index) {
             for reading in readings {
-                odd_ns[reading.run] += reading.cost.time.ns;
+                odd_ticks[reading.run] += reading.cost.time.ticks;
             }
             continue;
         }
         // Every run is charged for it, and those that have it in its usual form get that back.
-        let ns = repeated.ns();
-        usual_ns += ns;
+        let ticks = repeated.ticks();
+        usual_ticks += ticks;
         let is_mostly_variant = 2 * readings.iter().filter(|reading| reading.is_variant).count() > readings.len();
         for reading in readings.iter().filter(|reading| reading.is_variant == is_mostly_variant) {
-            odd_ns[reading.run] -= ns;
+            odd_ticks[reading.run] -= ticks;
         }
     }
-    let shares = odd_ns.iter().zip(&side.busy).map(|(odd, busy)| ((odd + usual_ns) / busy.ns.max(usual_ns)).min(1.0));
+    let shares = odd_ticks
+        .iter()
+        .zip(&side.busy)
+        .map(|(odd, busy)| ((odd + usual_ticks) / busy.ticks.max(usual_ticks)).min(1.0));
     let (run, share) = shares.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
     (share >= DIFFERENT_SHARE).then(|| {
         format!(
@@ -88,7 +91,7 @@ pub(super) fn different_work(side: &Repeats, whose: &str) -> Option<String> {
 }
 
 fn copies(side: &Repeats, whose: &str) -> Option<String> {
-    let are_copies = side.runs() > 1 && side.busy.iter().all(|busy| busy.ns == side.busy[0].ns);
+    let are_copies = side.runs() > 1 && side.busy.iter().all(|busy| busy.ticks == side.busy[0].ticks);
     are_copies.then(|| {
         format!("{whose} all took exactly the same time. Copies of one capture show no noise; capture each anew")
     })
@@ -105,16 +108,16 @@ fn approximation(side: &Repeats, whose: &str) -> Option<String> {
 }
 
 /// A sentence for each run whose whole time lies far from the others'.
-pub(super) fn outlier_notes(side: &Repeats) -> Vec<String> {
+pub(super) fn outlier_notes(side: &Repeats, remark: &str) -> Vec<String> {
     if side.runs() <= 2 {
         return Vec::new();
     }
-    let middle = median(side.busy.iter().map(|busy| busy.ns)).unwrap_or(0.0);
-    let changes: Vec<_> = side.busy.iter().map(|busy| busy.ns / middle - 1.0).collect();
+    let middle = median(side.busy.iter().map(|busy| busy.ticks)).unwrap_or(0.0);
+    let changes: Vec<_> = side.busy.iter().map(|busy| busy.ticks / middle - 1.0).collect();
     let reach = (OUTLIER_DEVIATIONS * robust_deviation(changes.iter().copied())).max(0.1);
     let say = |(name, change): (&String, &f64)| {
         let way = if *change > 0.0 { "more" } else { "less" };
-        format!("{name} is an outlier: it took {} {way} time than the median run", units::percent(change.abs()))
+        format!("{name} {remark}: it took {} {way} time than the median run", units::percent(change.abs()))
     };
     side.names.iter().zip(&changes).filter(|(_, change)| change.abs() > reach).map(say).collect()
 }

@@ -17,6 +17,7 @@ use crate::error::Error;
 use crate::ids::EventNumber;
 use crate::query::Query;
 use crate::selection::Selection;
+use crate::timeline::cycle_counter::CycleCounter;
 use crate::timeline::event::{EventDetail, EventKind, TimelineEvent};
 use crate::units::ratio;
 
@@ -84,6 +85,8 @@ macro_rules! event_table {
                 command_buffer: Option<u32>,
                 /// The row of `submits` that ran it, counted from 0 with presents and semaphores.
                 submit: Option<u32>,
+                /// `attributed_ns` in shader clocks, which a capture without a clock has too.
+                attributed_cycles: Option<u64> [Cycles],
             ]
         }
     };
@@ -196,6 +199,7 @@ event_table! {
 struct EventRows<'a> {
     selection: &'a Selection<'a>,
     profiled_mean_waves: Option<Vec<Option<f64>>>,
+    cycles: CycleCounter,
     queue_names: [std::cell::OnceCell<Arc<str>>; Queue::COUNT],
 }
 
@@ -204,6 +208,7 @@ impl<'a> EventRows<'a> {
         Self {
             selection,
             profiled_mean_waves: selection.timeline.profiled_mean_waves(),
+            cycles: CycleCounter::new(selection.timeline),
             queue_names: Default::default(),
         }
     }
@@ -231,6 +236,7 @@ impl<'a> EventRows<'a> {
             start_ns: selection.ns(event.span.start),
             end_ns: selection.ns(has_end.then_some(event.span.end)),
             duration_ns: selection.ns(has_end.then_some(event.span.len())),
+            attributed_cycles: self.cycles.attributed(event),
             work_ns: selection.ns(traced.then_some(activity.work)),
             attributed_ns: selection.ns(activity.attributed),
             waves: traced.then(|| event.waves()),

@@ -13,8 +13,9 @@ use crate::error::Error;
 use crate::query::Query;
 use crate::selection::Selection;
 use crate::time::Ticks;
+use crate::timeline::cycle_counter::CycleCounter;
 use crate::timeline::data::Timeline;
-use crate::timeline::event::{EventDetail, TimelineEvent};
+use crate::timeline::event::{ClockedTime, EventDetail, TimelineEvent};
 
 table! {
     /// Each pipeline or kernel that ran, costliest first. A row with no pipeline and no name has all other work, so that
@@ -52,6 +53,8 @@ table! {
         limiter: Option<Limiter>,
         /// The region of its costliest event.
         region: Option<Arc<str>>,
+        /// `attributed_ns` in shader clocks, which a capture without a clock has too.
+        attributed_cycles: Option<u64> [Cycles],
     }
 }
 
@@ -87,6 +90,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     if has_strays {
         groups.entry(other_work).or_default();
     }
+    let cycles = CycleCounter::new(timeline);
     let mut rows = Vec::with_capacity(groups.len());
     for (key, events) in groups {
         let mut row = timing(key.pipeline, &events, &selection);
@@ -98,7 +102,10 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
             attributed += timeline.stray_activity.attributed;
         }
-        rows.push((attributed, Pipeline { attributed_ns: selection.ns(attributed), ..row }));
+        let clocked = events.iter().map(|event| event.clocked).fold(ClockedTime::default(), ClockedTime::plus);
+        row.attributed_ns = selection.ns(attributed);
+        row.attributed_cycles = cycles.count(attributed, clocked);
+        rows.push((attributed, row));
     }
     rows.sort_by_key(|&(attributed, _)| std::cmp::Reverse(attributed));
     Ok(notes::table_of(&selection, rows.into_iter().map(|(_, row)| row), "draws or dispatches"))
@@ -118,6 +125,7 @@ fn timing(pipeline: Option<u64>, events: &[&TimelineEvent], selection: &Selectio
         events: count as u64,
         waves: events.iter().map(|event| event.work().map(|_| event.waves())).sum(),
         attributed_ns: None,
+        attributed_cycles: None,
         min_ns: selection.ns(durations.first().copied()),
         median_ns: selection.ns(median),
         mean_ns: selection.ns(mean),

@@ -12,8 +12,9 @@ use crate::query::{Query, TableOption, Takes};
 use crate::selection::Selection;
 use crate::span::{Span, Spans};
 use crate::time::Ticks;
+use crate::timeline::cycle_counter::CycleCounter;
 use crate::timeline::data::Timeline;
-use crate::timeline::event::EventKind;
+use crate::timeline::event::{ClockedTime, EventKind};
 use crate::timeline::label_names::fold_numbers;
 use crate::units::ratio;
 
@@ -60,6 +61,8 @@ table! {
         pushes: u64,
         /// Some of its work ran on another queue than the main one, which is the graphics queue if that has work.
         other_queue: bool,
+        /// `attributed_ns` in shader clocks, which a capture without a clock has too.
+        attributed_cycles: Option<u64> [Cycles],
     }
 }
 
@@ -77,6 +80,7 @@ struct RegionSums {
     barriers: u64,
     waves: u64,
     attributed: Ticks,
+    clocked: ClockedTime,
     wave_time: Ticks,
     /// When its waves ran.
     span: Option<Span>,
@@ -96,6 +100,7 @@ impl RegionSums {
             barriers: self.barriers + more.barriers,
             waves: self.waves + more.waves,
             attributed: self.attributed + more.attributed,
+            clocked: self.clocked.plus(more.clocked),
             wave_time: self.wave_time.saturating_add(more.wave_time),
             span: self.span.into_iter().chain(more.span).reduce(Span::hull),
             first_event: self.first_event.into_iter().chain(more.first_event).min(),
@@ -133,6 +138,7 @@ fn contents(selection: &Selection) -> Vec<RegionSums> {
             barriers: count(EventKind::Barrier),
             waves: event.waves(),
             attributed: event.activity.attributed,
+            clocked: event.clocked,
             wave_time: event.activity.wave_time,
             span: event.worked(),
             first_event: Some(number),
@@ -167,21 +173,22 @@ fn frame_of(timeline: &Timeline, region: RegionId, contents: &RegionSums) -> Opt
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
+    let cycles = CycleCounter::new(selection.timeline);
     if query.option("by") == Some("name") {
-        let table = notes::table_of(&selection, by_name(&selection), "debug labels");
+        let table = notes::table_of(&selection, by_name(&selection, cycles), "debug labels");
         return file_names::name_files(context, table, std::iter::repeat(None));
     }
     let timeline = selection.timeline;
     let mut files = Vec::new();
     let rows = kept_regions(&selection).map(|(region, contents)| {
         files.push(Some(timeline.file_at(timeline.regions[region].pushed)));
-        row(&selection, region, &contents)
+        row(&selection, cycles, region, &contents)
     });
     let table = notes::table_of(&selection, rows, "debug labels");
     file_names::name_files(context, table, files)
 }
 
-fn row(selection: &Selection, number: RegionId, contents: &RegionSums) -> Region {
+fn row(selection: &Selection, cycles: CycleCounter, number: RegionId, contents: &RegionSums) -> Region {
     let region = &selection.timeline.regions[number];
     let span = contents.span.unwrap_or(Span::instant(region.pushed));
     Region {
@@ -195,6 +202,7 @@ fn row(selection: &Selection, number: RegionId, contents: &RegionSums) -> Region
         end_ns: selection.ns(span.end),
         duration_ns: selection.ns(span.len()),
         attributed_ns: selection.ns(contents.attributed),
+        attributed_cycles: cycles.count(contents.attributed, contents.clocked),
         barriers: contents.barriers,
         occupancy: selection.timeline.occupancy(ratio(contents.wave_time, span.len())),
         queue: region.queue.to_string().into(),
@@ -240,7 +248,7 @@ fn families(timeline: &Timeline) -> (Vec<LabelFamily>, Vec<usize>) {
 }
 
 /// Each family comes before those inside it.
-fn by_name(selection: &Selection) -> Vec<Region> {
+fn by_name(selection: &Selection, cycles: CycleCounter) -> Vec<Region> {
     let (mut families, family_of) = families(selection.timeline);
     for (region, contents) in kept_regions(selection) {
         families[family_of[region]].kept_pushes.push((region, contents));
@@ -252,12 +260,12 @@ fn by_name(selection: &Selection) -> Vec<Region> {
     while let Some((family, path)) = pending.pop() {
         let inner = family.children.iter().rev().map(|&child| &families[child]);
         pending.extend(inner.map(|child| (child, format!("{path}/{}", child.name).into())));
-        rows.extend(family_row(selection, family, path));
+        rows.extend(family_row(selection, cycles, family, path));
     }
     rows
 }
 
-fn family_row(selection: &Selection, family: &LabelFamily, path: Arc<str>) -> Option<Region> {
+fn family_row(selection: &Selection, cycles: CycleCounter, family: &LabelFamily, path: Arc<str>) -> Option<Region> {
     let timeline = selection.timeline;
     let pushes = &family.kept_pushes;
     let &(first, _) = pushes.first()?;
@@ -266,7 +274,7 @@ fn family_row(selection: &Selection, family: &LabelFamily, path: Arc<str>) -> Op
         sums.add(contents);
     }
     let duration = pushes.iter().filter_map(|(_, contents)| contents.span).collect::<Spans>().len();
-    let whole = row(selection, first, &sums);
+    let whole = row(selection, cycles, first, &sums);
     let is_one_frame = pushes.iter().all(|(region, contents)| frame_of(timeline, *region, contents) == whole.frame);
     Some(Region {
         region: path,

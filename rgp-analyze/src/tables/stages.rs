@@ -10,6 +10,7 @@ use crate::decode::commands::stage_index;
 use crate::error::Error;
 use crate::query::Query;
 use crate::time::Ticks;
+use crate::timeline::cycle_counter::CycleCounter;
 use crate::timeline::data::Timeline;
 use crate::units::ratio;
 
@@ -54,6 +55,8 @@ table! {
         occupancy_limit: Option<f64> [Share],
         /// The resource that sets that limit.
         limiter: Option<Limiter>,
+        /// `mean_wave_ns` in shader clocks, which a capture without a clock has too.
+        mean_wave_cycles: Option<f64> [Cycles],
     }
 }
 
@@ -61,6 +64,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = &context.select(query)?;
     let timeline = selection.timeline;
     let lifetimes = &lifetimes(timeline);
+    let cycles = CycleCounter::new(timeline);
     let rows = selection.events().flat_map(|(number, event)| {
         event.stages.iter().map(move |run| {
             let launch = timeline.launch(event, run.stage);
@@ -75,6 +79,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
                 waves: run.waves,
                 threads: run.threads,
                 mean_wave_ns: selection.ns(lifetime).and_then(|ns| ratio(ns, run.waves)),
+                mean_wave_cycles: cycles.count(lifetime, event.clocked).and_then(|sum| ratio(sum, run.waves)),
                 region: timeline.region_path(event),
                 code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
                 wave_size: run.wave_size.into(),

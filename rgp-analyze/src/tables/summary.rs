@@ -10,6 +10,7 @@ use crate::query::Query;
 use crate::selection::Selection;
 use crate::span::{Span, Spans};
 use crate::time::Ticks;
+use crate::timeline::cycle_counter::CycleCounter;
 use crate::timeline::data::Timeline;
 use crate::timeline::event::{ClockedTime, EventKind};
 use crate::timeline::submits::Bound;
@@ -75,6 +76,8 @@ table! {
         driver: Option<Arc<str>>,
         /// What the CPU's clock read at time 0, in nanoseconds; null without a clock calibration.
         cpu_origin: Option<i64>,
+        /// `busy_ns` in shader clocks, which a capture without a clock has too.
+        busy_cycles: Option<u64> [Cycles],
         /// Some event is `approximate`.
         approximate: bool,
         /// False if anything shows that work is missing: a cut file, lost packets, a full buffer, broken framing.
@@ -135,6 +138,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         bound: timeline.queues.bound,
         submits: timeline.queues.traced_submits,
         shader_clock_hz: clocked.hz(),
+        busy_cycles: CycleCounter::new(timeline).count(busy, clocked).filter(|_| was_measured),
         wave_slots: timeline.wave_slots,
         occupancy: timeline.occupancy(ratio(wave_time, busy)),
         driver: profile.driver.as_deref().map(Arc::from),

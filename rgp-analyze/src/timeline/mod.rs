@@ -6,6 +6,7 @@ mod checks;
 pub(crate) mod clock;
 mod clock_sync;
 mod command_matcher;
+pub(crate) mod cycle_counter;
 mod damage;
 pub(crate) mod data;
 pub(crate) mod driver_work;

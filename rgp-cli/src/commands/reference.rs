@@ -1,7 +1,7 @@
 //! `rgp reference`, which is also `docs/tables.md`.
 
 use rgp_analyze::budget::Check;
-use rgp_analyze::compare::{Change, CounterChange, LastingChange, ListingLine, SeriesPoint};
+use rgp_analyze::compare::{Change, ChangePart, CounterChange, LastingChange, ListingLine, SeriesPoint, TallyRow};
 use rgp_analyze::{Column, Row, TableOption, Takes, Type, tables};
 
 const INTRODUCTION: &str = "\
@@ -32,7 +32,9 @@ pub(super) fn markdown() -> String {
     text + "\n# Tables of several captures\n\n`compare`, `trend` and `check` give these.\n"
         + &[
             of::<Change>(),
+            of::<ChangePart>(),
             of::<CounterChange>(),
+            of::<TallyRow>(),
             of::<ListingLine>(),
             of::<LastingChange>(),
             of::<SeriesPoint>(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValue;
 use clap::{ValueEnum, ValueHint};
-use rgp_analyze::compare::{Cause, HistoryOrder, LastingChange, Level, SeriesPoint, Trend, Verdict, trend};
+use rgp_analyze::compare::{Cause, HistoryOrder, LastingChange, Level, SeriesPoint, TimeUnit, Trend, Verdict, trend};
 use rgp_analyze::units;
 
 use super::compare::criteria::Criteria;
@@ -167,18 +167,20 @@ fn view(trend: &Trend, shows_all: bool, screen: Screen) -> String {
 
 /// The whole time of one benchmark through the history, drawn from 0.
 fn overview(points: &[SeriesPoint], screen: Screen) -> String {
-    let min_ns = points.iter().map(|point| point.ns).min().unwrap_or(0);
-    let max_ns = points.iter().map(|point| point.ns).max().unwrap_or(0).max(1);
+    let unit = if points[0].ns.is_some() { TimeUnit::Nanoseconds } else { TimeUnit::Cycles };
+    let time = |point: &SeriesPoint| point.ns.or(point.cycles).unwrap_or(0);
+    let least = points.iter().map(time).min().unwrap_or(0);
+    let most = points.iter().map(time).max().unwrap_or(0).max(1);
     let share = |points: &[SeriesPoint]| {
-        points.iter().map(|point| point.ns as f64 / max_ns as f64).sum::<f64>() / points.len() as f64
+        points.iter().map(|point| time(point) as f64 / most as f64).sum::<f64>() / points.len() as f64
     };
     let shares: Vec<_> = points.chunks(points.len().div_ceil(screen.width.min(120))).map(share).collect();
     let benchmark = points[0].benchmark.as_ref().map(|name| format!("{}: ", printable(name))).unwrap_or_default();
     let heading = format!(
         "{benchmark}GPU time of {}, between {} and {}",
         units::counted(points.len() as u64, "build"),
-        units::duration(min_ns),
-        units::duration(max_ns)
+        unit.describe(least),
+        unit.describe(most)
     );
     format!("{}\n{}\n", screen.bold(&heading), chart::columns(&shares, 3).join("\n"))
 }
@@ -187,9 +189,7 @@ fn entry((row, cause): &(LastingChange, &Cause)) -> ShownChange {
     ShownChange {
         verdict: row.verdict,
         title: row.title(),
-        base_ns: row.base_ns,
-        new_ns: row.new_ns,
-        lost_ns: row.lost_ns,
+        times: row.times(),
         change: row.change,
         interval: None,
         remarks: cause.phrases(),

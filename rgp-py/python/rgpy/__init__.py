@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
     from ._ingest import Ingested, ingest
     from ._listing import Listing
-    from ._regressions import Comparison, Trend, check, compare, trend, write_budget
+    from ._regressions import Comparison, ShaderComparison, Trend, check, compare, trend, write_budget
     from ._report import Report
     from ._tables import TABLES
 else:
@@ -65,6 +65,7 @@ __all__ = [
     "Listing",
     "NotFoundError",
     "Report",
+    "ShaderComparison",
     "SkippedWarning",
     "Trend",
     "UsageError",

@@ -15,6 +15,7 @@ from ._errors import UsageError, require_matplotlib, warn_of
 from ._frames import log_notes, to_frame
 from ._report import Report
 from ._spread import StrPath, expand, report
+from ._text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,12 +54,40 @@ def _doubt(warnings: Iterable[str]) -> None:
     warn_of((False, warning) for warning in warnings)
 
 
+class ShaderComparison:
+    """The two versions of a shader, as `Comparison.shader` gives them.
+
+    Attributes:
+        title: Which shader it is, and whether its code changed.
+        tally: Its instructions and their costs by kind, by loop and by source line.
+        listings: The two listings side by side.
+        notes: What is worth knowing, such as why there are no costs.
+    """
+
+    def __init__(self, native: _native.ShaderComparison) -> None:
+        self._native = native
+        self.title = native.title()
+        self.tally = to_frame(native.tally())
+        self.listings = to_frame(native.listings())
+        self.notes = native.notes()
+
+    def markdown(self) -> str:
+        """The rows of the tally that changed the most, for a pull request."""
+        return self._native.markdown()
+
+    def __repr__(self) -> str:
+        return f"<rgpy.ShaderComparison: {printable(self.title, 200)}>"
+
+    _repr_markdown_ = markdown
+
+
 class Comparison:
     """All that `rgp compare` finds. It takes the arguments of `compare`, which gives its `rows` alone.
 
     Attributes:
         rows: The whole capture, then each region, pipeline and event by time lost. For a suite its first column is
             `benchmark`.
+        parts: The parts that add up to each change of time.
         counters: Each counter of both builds.
         headline: The answer in a sentence or two.
         passed: What makes the command exit with 0: none of the next three.
@@ -84,6 +113,7 @@ class Comparison:
         criteria = _criteria(threshold, min_ns, by, by_size)
         self._native = found = _native.Comparison(_runs(base, tags_from_path), _runs(new, tags_from_path), criteria)
         self.rows = to_frame(found.rows())
+        self.parts = to_frame(found.parts())
         self.counters = to_frame(found.counters())
         self.has_regression = found.has_regression()
         self.may_have_regression = found.may_have_regression()
@@ -97,6 +127,13 @@ class Comparison:
     def markdown(self) -> str:
         """The headline and the rows that matter, for a pull request."""
         return self._native.markdown()
+
+    def shader(self, pattern: str = "*", *, benchmark: str | None = None) -> ShaderComparison:
+        """The two versions of a shader, from the median runs' files or their store.
+
+        `pattern` is a label, a kernel's name or a hash. By default it is the changed shader that lost the most time.
+        """
+        return ShaderComparison(self._native.shader(pattern, benchmark))
 
     def report(self, *, benchmark: str | None = None, height: int = Report.height) -> Report:
         """A page with the changes ranked, and the two frames one above the other.
@@ -130,7 +167,7 @@ def compare(
             or some of it as in `"STORE#commit=3f2a91c"`, or several of these.
         new: Those of the new build.
         threshold: The smallest change that matters, such as `0.05` or `"5%"`. By default 2 %.
-        min_ns: The least time lost or gained that matters. By default 100 ns.
+        min_ns: The least time lost or gained that matters. By default 650 ns.
         by: The tags that tell benchmarks apart. By default `benchmark`.
         by_size: Gives a kernel a row for each size that it is launched with.
         tags_from_path: Takes tags from the names inside each folder, as in `"{commit}/{benchmark}"`.

@@ -20,7 +20,7 @@ const MAX_WAVES_RATIO: f64 = 1.5;
 /// The events of a run that go by one name, or else run one code.
 #[derive(Default)]
 struct WorkItem {
-    ns: f64,
+    ticks: f64,
     waves: f64,
     /// What another build could know it by, if it changed its name or its code.
     marks: HashSet<u64>,
@@ -48,7 +48,7 @@ impl WorkSignature {
                 event.path.as_ref().map(|path| *forms.entry(path).or_insert_with(|| digest(fold_numbers(path))));
             let known_as = event.name.as_ref().map(digest).or(label);
             let item = items.entry(known_as.unwrap_or(event.code)).or_default();
-            item.ns += cost.time.ns;
+            item.ticks += cost.time.ticks;
             item.waves += event.waves.map_or(0.0, |waves| waves.mean);
             item.marks.extend([known_as.unwrap_or(event.size), label.unwrap_or(event.code), event.code]);
         }
@@ -56,10 +56,10 @@ impl WorkSignature {
     }
 
     fn share(&self, is_common: impl Fn(u64, &WorkItem) -> bool) -> f64 {
-        let all_ns: f64 = self.items.values().map(|item| item.ns).sum();
-        let common_ns: f64 =
-            self.items.iter().filter(|(key, item)| is_common(**key, item)).map(|(_, item)| item.ns).sum();
-        if all_ns > 0.0 { common_ns / all_ns } else { 1.0 }
+        let all_ticks: f64 = self.items.values().map(|item| item.ticks).sum();
+        let common_ticks: f64 =
+            self.items.iter().filter(|(key, item)| is_common(**key, item)).map(|(_, item)| item.ticks).sum();
+        if all_ticks > 0.0 { common_ticks / all_ticks } else { 1.0 }
     }
 
     /// Whether both could be runs of one build of one benchmark.

@@ -8,6 +8,7 @@ use crate::compare::options::Options;
 use crate::compare::run_profile::read_each;
 use crate::compare::suite::names::{WorkGroup, check_benchmark_tags, name_by_path, name_by_tags, name_groups};
 use crate::compare::suite::work::WorkSignature;
+use crate::compare::time_unit::TimeUnit;
 use crate::compare::trend::change_points::LASTING_RUNS;
 use crate::compare::trend::history::{History, TimeSeries};
 use crate::compare::trend::order::PlacedRun;
@@ -26,6 +27,7 @@ pub(super) struct BuildRuns<'a> {
 pub(super) struct BenchmarkHistory<'a> {
     /// `None` if the history has no other.
     pub(super) name: Option<Arc<str>>,
+    pub(super) unit: TimeUnit,
     /// By their places, which are those in `series`.
     pub(super) builds: BTreeMap<usize, BuildRuns<'a>>,
     pub(super) series: Vec<TimeSeries>,
@@ -51,7 +53,10 @@ pub(super) fn read_benchmarks<'a>(
     let mut benchmarks = Vec::new();
     for (name, runs) in &groups {
         let outer = name.as_ref().filter(|_| groups.len() > 1);
-        let histories = read_by_work(runs, options, skipped)?;
+        let mut histories = read_by_work(runs, options, skipped)?;
+        if histories.iter().any(|work| work.history.conditions.units.len() > 1) {
+            histories = read_by_work(runs, &options.in_unit(TimeUnit::Cycles), &mut Vec::new())?;
+        }
         let names = if histories.len() > 1 {
             let inner = names_by_work(&histories).into_iter();
             inner.map(|inner| Some(outer.map_or(inner.clone(), |outer| format!("{outer}/{inner}")))).collect()
@@ -159,10 +164,11 @@ impl<'a> WorkHistory<'a> {
                 units::counted(builds.len() as u64, "run")
             ));
         }
+        let unit = self.history.conditions.unit();
         let (mut series, labels) = self.history.finish();
         for series in &mut series {
             series.merge_repeats(&places);
         }
-        BenchmarkHistory { name: name.map(Arc::from), builds, series, labels, warnings }
+        BenchmarkHistory { name: name.map(Arc::from), unit, builds, series, labels, warnings }
     }
 }

@@ -62,7 +62,7 @@ pub(in crate::compare) fn find_change_points(
 }
 
 fn logs(series: &TimeSeries) -> Vec<f64> {
-    series.points.iter().map(|(_, time)| logarithm(time.ns)).collect()
+    series.points.iter().map(|(_, time)| logarithm(time.ticks)).collect()
 }
 
 /// The runs that are odd as a whole. Two of them and a spike nearby would pass for a state in some row of hundreds.
@@ -176,7 +176,7 @@ fn steps(number: usize, series: &TimeSeries, cuts: &[usize], options: &Options) 
         }
         let verdict = if times.is_by_clock(options) {
             Verdict::Same
-        } else if times.lost_ns() > 0.0 {
+        } else if times.lost_ticks() > 0.0 {
             Verdict::Slower
         } else {
             Verdict::Faster

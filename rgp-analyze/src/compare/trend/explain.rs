@@ -40,6 +40,7 @@ pub(super) fn explain_changes(
     naming_tags: &[String],
     options: &Options,
 ) -> Result<BenchmarkChanges, Error> {
+    let options = &options.in_unit(benchmark.unit);
     let places: Vec<_> = benchmark.builds.keys().copied().collect();
     let lasting = find_change_points(&benchmark.series, &places, options);
     let mut by_place: BTreeMap<usize, Vec<(ChangePoint, bool)>> = BTreeMap::new();
@@ -51,6 +52,7 @@ pub(super) fn explain_changes(
     }
 
     let mut changes = BenchmarkChanges { warnings: std::mem::take(&mut benchmark.warnings), ..Default::default() };
+    changes.notes.extend(options.unit_note());
     for (place, points) in by_place {
         // A series keeps only times, so the few runs around a change are read again for its cause.
         let base = read_nearest(
@@ -108,7 +110,7 @@ fn read_nearest<'a>(
 }
 
 fn disturbance_note(disturbances: &[ChangePoint], benchmark: &BenchmarkHistory, build: &BuildName) -> Option<String> {
-    let largest = disturbances.iter().max_by(|a, b| a.times.lost_ns().total_cmp(&b.times.lost_ns()))?;
+    let largest = disturbances.iter().max_by(|a, b| a.times.lost_ticks().total_cmp(&b.times.lost_ticks()))?;
     Some(format!(
         "at {}, `{}` is {:+.0} % off, but nothing exact differs and a disturbed run could do that. It counts as a \
          change once it has lasted {LASTING_RUNS} runs",
@@ -142,12 +144,15 @@ fn rows_at(
             level: series.level(),
             key: series.key.clone(),
             capture: build.first_run.clone(),
-            base_ns: point.times.base.map(|base| base.ns as i64),
-            new_ns: point.times.new.map(|new| new.ns as i64),
+            base_ns: point.times.base.and_then(|base| options.unit.ns(base.ticks)),
+            new_ns: point.times.new.and_then(|new| options.unit.ns(new.ticks)),
             change: point.times.change(),
             verdict: point.verdict,
             cause: cause.to_column(),
-            lost_ns: point.times.lost_ns() as i64,
+            lost_ns: options.unit.ns(point.times.lost_ticks()),
+            base_cycles: point.times.base.and_then(|base| Some(base.cycles? as i64)),
+            new_cycles: point.times.new.and_then(|new| Some(new.cycles? as i64)),
+            lost_cycles: point.times.lost_cycles().map(|cycles| cycles as i64),
             run: point.place as u32,
             highlight,
             benchmark: benchmark.name.clone(),

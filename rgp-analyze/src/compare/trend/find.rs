@@ -9,6 +9,7 @@ use crate::compare::difference::Cause;
 use crate::compare::options::Options;
 use crate::compare::rows::{Level, Verdict};
 use crate::compare::suite::names::merged_remarks;
+use crate::compare::time_unit::TimeUnit;
 use crate::compare::trend::benchmark::{BenchmarkHistory, read_benchmarks};
 use crate::compare::trend::explain::{BenchmarkChanges, TrendRow, explain_changes};
 use crate::compare::trend::history::TimeSeries;
@@ -34,6 +35,7 @@ pub struct Trend {
 #[derive(Clone, Debug)]
 struct BenchmarkSeries {
     name: Option<Arc<str>>,
+    unit: TimeUnit,
     builds: BTreeMap<usize, BuildName>,
     series: Vec<TimeSeries>,
 }
@@ -85,7 +87,7 @@ pub fn trend(runs: &[Run], options: &Options) -> Result<Trend, Error> {
 
     let mut found: Vec<_> = changes.into_iter().flat_map(|changes| changes.rows).collect();
     found.sort_by_key(|TrendRow { row, .. }| {
-        (row.run, row.benchmark.clone(), row.level != Level::Capture, Reverse(row.lost_ns), row.level)
+        (row.run, row.benchmark.clone(), row.level != Level::Capture, Reverse(row.times().lost()), row.level)
     });
     let builds: Vec<_> = found.iter().map(|change| &change.build).collect();
     let rows = with_tag_columns(found.iter().map(|change| change.row.clone()).collect(), &builds, &naming_tags);
@@ -93,6 +95,7 @@ pub fn trend(runs: &[Run], options: &Options) -> Result<Trend, Error> {
     let causes = found.into_iter().map(|change| change.cause).collect();
     let series_of = |benchmark: BenchmarkHistory| BenchmarkSeries {
         name: benchmark.name,
+        unit: benchmark.unit,
         builds: benchmark
             .builds
             .iter()
@@ -163,7 +166,8 @@ impl Trend {
                         capture: build.first_run.clone(),
                         level: series.level(),
                         key: series.key.clone(),
-                        ns: time.ns as i64,
+                        ns: benchmark.unit.ns(time.ticks),
+                        cycles: time.cycles.is_finite().then(|| time.cycles.round() as i64),
                         run: *place as u32,
                         benchmark: benchmark.name.clone(),
                         tags: build.text.clone(),

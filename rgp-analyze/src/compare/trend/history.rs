@@ -33,9 +33,9 @@ impl TimeSeries {
     pub(super) fn merge_repeats(&mut self, places: &[usize]) {
         let mut merged = Vec::new();
         for repeats in self.points.chunk_by(|a, b| places[a.0] == places[b.0]) {
-            let ns = median(repeats.iter().map(|(_, time)| time.ns)).unwrap_or(f64::NAN);
+            let ticks = median(repeats.iter().map(|(_, time)| time.ticks)).unwrap_or(f64::NAN);
             let cycles = median(repeats.iter().map(|(_, time)| time.cycles)).unwrap_or(f64::NAN);
-            merged.push((places[repeats[0].0], GpuTime { ns, cycles }));
+            merged.push((places[repeats[0].0], GpuTime { ticks, cycles }));
         }
         self.points = merged;
     }

@@ -70,8 +70,8 @@ fn split(series: &TimeSeries, state_start: usize, recent: &[usize]) -> Option<Ra
 }
 
 fn history_row(series: &TimeSeries, history: Range<usize>) -> Option<HistoryRow> {
-    let recent = series.points[history.end..].iter().map(|(_, time)| time.ns);
-    HistoryRow::new(series.points[history].iter().map(|(place, time)| (*place, time.ns)), recent)
+    let recent = series.points[history.end..].iter().map(|(_, time)| time.ticks);
+    HistoryRow::new(series.points[history].iter().map(|(place, time)| (*place, time.ticks)), recent)
 }
 
 /// The change, and whether it may be a disturbance.

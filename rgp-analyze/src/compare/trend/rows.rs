@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::columns::{Cell, Column, Row, Rows, Table, Type, table};
 use crate::compare::rows::{Level, Verdict};
+use crate::compare::time_unit::RowTimes;
 use crate::store::{Run, Tags};
 
 table! {
@@ -15,25 +16,32 @@ table! {
         key: Arc<str>,
         /// The first run that shows it.
         capture: Arc<str>,
-        /// The median of its `attributed_ns` from the change before up to this one.
+        /// The median of its `attributed_ns` from the change before up to this one. All `*_ns` are null if some run
+        /// of the benchmark has no clock.
         base_ns: Option<i64> [Ns],
         /// The median from this change up to the next.
         new_ns: Option<i64> [Ns],
-        /// `new_ns / base_ns - 1`.
+        /// `new_ns / base_ns - 1`; without a clock, the same in cycles.
         change: Option<f64> [Change],
         /// `slower`, `faster`, `added` or `removed`; `same` if only the clock changed; `pending` if it has not lasted
         /// yet.
         verdict: Verdict,
-        /// What differs, weightiest first.
+        /// As in `compare`.
         cause: Option<String>,
         /// `new_ns - base_ns`, with 0 for a side that lacks it.
-        lost_ns: i64 [Ns],
+        lost_ns: Option<i64> [Ns],
         /// The place of its build in the history, from 0.
         run: u32,
         /// It tells something that no other highlighted row does.
         highlight: bool,
         /// Its benchmark; null if the history has only one.
         benchmark: Option<Arc<str>>,
+        /// `base_ns` in shader clocks, which captures without a clock have too.
+        base_cycles: Option<i64> [Cycles],
+        /// The same for `new_ns`.
+        new_cycles: Option<i64> [Cycles],
+        /// The same for `lost_ns`.
+        lost_cycles: Option<i64> [Cycles],
         /// The tags that tell its build from the others, such as `commit=3f2a91c`.
         tags: Option<Arc<str>>,
     }
@@ -50,7 +58,9 @@ table! {
         /// As in `trend`.
         key: Arc<str>,
         /// Its `attributed_ns`: the median of the build's repeats. A build that lacks the work has no row.
-        ns: i64 [Ns],
+        ns: Option<i64> [Ns],
+        /// The same in shader clocks, which captures without a clock have too.
+        cycles: Option<i64> [Cycles],
         /// The place of the build in the history, from 0.
         run: u32,
         /// As in `trend`.
@@ -61,6 +71,11 @@ table! {
 }
 
 impl LastingChange {
+    /// Its times, in nanoseconds or without a clock in cycles.
+    pub fn times(&self) -> RowTimes {
+        RowTimes::of([self.base_ns, self.new_ns], [self.base_cycles, self.new_cycles])
+    }
+
     /// Its key, as people are shown it.
     pub fn title(&self) -> String {
         match self.level {

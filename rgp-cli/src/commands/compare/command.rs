@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 
-use rgp_analyze::compare::{Comparison, SuiteComparison, compare_suites};
+use rgp_analyze::compare::{Comparison, ShaderComparison, SuiteComparison, compare_suites};
 
 use super::criteria::Criteria;
 use super::runs::PathTags;
-use super::{listings, view};
+use super::{listings, parts, view};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Shape};
 use crate::terminal::{self, Screen};
@@ -23,7 +23,9 @@ Examples:
   rgp compare 'store#commit=abc' after/ --threshold 5%          against stored runs
   rgp compare monday/ tuesday/                                  suites: a folder of repeats for each benchmark
   rgp compare 'store#date>=2026-03-01' tonight/                 one run against a history of 8 or more
-  rgp compare before/ after/ --shader Lighting                  two listings side by side
+  rgp compare before/ after/ --parts                            the parts that add up to each change
+  rgp compare before/ after/ --shader Lighting                  a tally, and two listings side by side
+  rgp compare before/ after/ --shader --output shader.md        the tally, for a pull request
 
 Exit status:
   0  no regression
@@ -61,13 +63,19 @@ struct CompareOutput {
     /// Show every row, not only those that tell something. Machine formats always do
     #[arg(long)]
     all: bool,
+    /// Give the parts that add up to each change, in place of the times
+    #[arg(long, conflicts_with_all = ["counters", "shader"])]
+    parts: bool,
     /// Give the counters of both builds, in place of the times
     #[arg(long)]
     counters: bool,
-    /// Give the two listings of a shader with their costs, in place of the times. PATTERN is a label, a kernel's name
-    /// or a hash; without it, the changed shader that lost the most time
+    /// Give the tally and the two listings of a shader, in place of the times. PATTERN is a label, a kernel's name or
+    /// a hash; without it, the changed shader that lost the most time
     #[arg(long, value_name = "PATTERN", num_args = 0..=1, default_missing_value = "*", conflicts_with = "counters")]
     shader: Option<String>,
+    /// With --shader, give only the tally by kind of instruction, loop and source line
+    #[arg(long, requires = "shader")]
+    tally: bool,
     /// In a suite, the benchmark of --shader and of the HTML page [default: the one that lost the most]
     #[arg(long, value_name = "NAME")]
     benchmark: Option<String>,
@@ -142,15 +150,32 @@ pub(crate) fn run(args: CompareArgs) -> Outcome {
         };
         outputs.push((CompareFormat::of(path).ok_or_else(unknown)?, Some(path)));
     }
-    if !delivery.is_of_times() && !matches!(outputs[0].0, CompareFormat::Rows(_)) {
-        return Err(Failure::new("--shader and --counters give tables; use --format table, csv, json or parquet"));
+    let is_table = matches!(outputs[0].0, CompareFormat::Rows(_));
+    if (delivery.parts || delivery.counters) && !is_table {
+        return Err(Failure::new("--parts and --counters give tables; use --format table, csv, json or parquet"));
+    }
+    if delivery.shader.is_some() && !is_table && outputs[0].0 != CompareFormat::Markdown {
+        return Err(Failure::new("--shader gives tables; use --format table, markdown, csv, json or parquet"));
     }
     let base = args.path_tags.find_runs(std::slice::from_ref(&args.base))?;
     let new = args.path_tags.find_runs(std::slice::from_ref(&args.new))?;
     let suite = args.criteria.with_progress(base.len() + new.len(), |options| compare_suites(&base, &new, options))?;
     suite.benchmark(delivery.benchmark.as_deref())?;
+    let shader = match &delivery.shader {
+        Some(pattern) => Some(chosen(&suite, delivery)?.shader(pattern)?),
+        None => None,
+    };
     for &(format, path) in &outputs {
-        write(&suite, &args, format, path)?;
+        match (&shader, format) {
+            (Some(shader), CompareFormat::Rows(format)) => write_shader(shader, delivery, format, path)?,
+            (Some(shader), CompareFormat::Markdown) if path == output => {
+                output::write_text(path, &rgp_report::shader_markdown(shader))?;
+            }
+            _ => write(&suite, &args, format, path)?,
+        }
+    }
+    for note in shader.iter().flat_map(|shader| &shader.notes) {
+        terminal::note(note);
     }
     for warning in suite.warnings() {
         terminal::warning(&warning);
@@ -174,7 +199,7 @@ pub(crate) fn run(args: CompareArgs) -> Outcome {
 
 impl CompareOutput {
     fn is_of_times(&self) -> bool {
-        !self.counters && self.shader.is_none()
+        !self.parts && !self.counters && self.shader.is_none()
     }
 }
 
@@ -220,6 +245,21 @@ fn chosen<'a>(suite: &'a SuiteComparison, delivery: &CompareOutput) -> Result<&'
     Ok(&benchmark.comparison)
 }
 
+fn write_shader(
+    shader: &ShaderComparison,
+    delivery: &CompareOutput,
+    format: output::Format,
+    path: Option<&Path>,
+) -> Result<(), Failure> {
+    if format == output::Format::Table && delivery.shape.is_whole() {
+        let view = if delivery.tally { listings::tally } else { listings::view };
+        return output::write_text(path, &view(shader, Screen::of(path)));
+    }
+    terminal::note(&shader.title());
+    let table = if delivery.tally { shader.tally.clone().into_table() } else { shader.listings.clone().into_table() };
+    output::write_table(table, format, &delivery.shape, path)
+}
+
 fn write_rows(
     suite: &SuiteComparison,
     delivery: &CompareOutput,
@@ -228,17 +268,10 @@ fn write_rows(
 ) -> Result<(), Failure> {
     let is_view = format == output::Format::Table && delivery.shape.is_whole();
     let screen = Screen::of(path);
-    let table = if let Some(pattern) = &delivery.shader {
-        let listings = chosen(suite, delivery)?.listings(pattern)?;
-        if is_view {
-            output::write_text(path, &listings::view(&listings, screen))?;
-            // The first note is the view's title.
-            for note in listings.notes().iter().skip(1) {
-                terminal::note(note);
-            }
-            return Ok(());
-        }
-        listings.into_table()
+    let table = if delivery.parts && is_view {
+        return output::write_text(path, &parts::view(suite, delivery.all, screen));
+    } else if delivery.parts {
+        suite.table(|comparison| comparison.parts().clone().into_table())
     } else if delivery.counters {
         suite.table(|comparison| comparison.counters().clone().into_table())
     } else if is_view {

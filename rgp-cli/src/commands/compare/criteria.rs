@@ -12,7 +12,7 @@ pub(in crate::commands) struct Criteria {
     /// The smallest change that matters, such as 5% or 0.05 [default: 2%]
     #[arg(long, value_name = "SHARE", allow_hyphen_values = true, value_parser = |text: &str| plain(Options::parse_threshold(text)))]
     threshold: Option<f64>,
-    /// The least time lost or gained that matters, such as 10us [default: 100ns]
+    /// The least time lost or gained that matters, such as 10us [default: 650ns]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = |text: &str| plain(units::parse_duration(text)))]
     min_time: Option<i64>,
     /// Tell benchmarks apart by these tags [default: benchmark]

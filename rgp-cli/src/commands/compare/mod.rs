@@ -3,6 +3,7 @@
 mod command;
 pub(super) mod criteria;
 mod listings;
+mod parts;
 pub(super) mod runs;
 pub(super) mod view;
 

@@ -1,7 +1,7 @@
 //! Changes for people: a line for each, with its cause below it.
 
 use console::Style;
-use rgp_analyze::compare::{Comparison, ExplainedChange, Level, SuiteComparison, Verdict};
+use rgp_analyze::compare::{Comparison, ExplainedChange, Level, RowTimes, SuiteComparison, Verdict};
 use rgp_analyze::units;
 
 use crate::terminal::grid::{Strip, or_dash, side_by_side};
@@ -16,9 +16,7 @@ const INDENT: usize = 9;
 pub(in crate::commands) struct ShownChange {
     pub(in crate::commands) verdict: Verdict,
     pub(in crate::commands) title: String,
-    pub(in crate::commands) base_ns: Option<i64>,
-    pub(in crate::commands) new_ns: Option<i64>,
-    pub(in crate::commands) lost_ns: i64,
+    pub(in crate::commands) times: RowTimes,
     pub(in crate::commands) change: Option<f64>,
     pub(in crate::commands) interval: Option<(f64, f64)>,
     /// A line each, below it.
@@ -97,9 +95,7 @@ fn entry(change: &ExplainedChange) -> ShownChange {
     ShownChange {
         verdict: row.verdict,
         title: row.title(),
-        base_ns: row.base_ns,
-        new_ns: row.new_ns,
-        lost_ns: row.lost_ns,
+        times: row.times(),
         change: row.change,
         interval: row.change_low.zip(row.change_high),
         remarks,
@@ -127,9 +123,9 @@ pub(in crate::commands) fn list(entries: &[ShownChange], screen: Screen) -> Stri
     let mut strips = vec![
         Strip::fixed("verdict", entries.iter().map(verdict)),
         Strip::text("where", entries.iter().map(|entry| &entry.title)),
-        column("base", &|entry| entry.base_ns.map(units::duration)),
-        column("new", &|entry| entry.new_ns.map(units::duration)),
-        column("lost", &|entry| Some(units::duration(entry.lost_ns))),
+        column("base", &|entry| Some(entry.times.unit.describe(entry.times.base?))),
+        column("new", &|entry| Some(entry.times.unit.describe(entry.times.new?))),
+        column("lost", &|entry| Some(entry.times.unit.describe(entry.times.lost()))),
         column("change", &|entry| entry.change.map(|change| percent(change) + " %")),
     ];
     if entries.iter().any(|entry| entry.interval.is_some()) && screen.width >= 80 {

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
 from .._errors import UsageError
 from ._style import PALETTE, axes, legend, plain, time_ticks
@@ -26,15 +26,20 @@ def draw(
             raise UsageError(f"{benchmark}: the history has no such benchmark; `series` lists them")
         series = series.filter(benchmark=benchmark)
         changes = changes.filter(benchmark=benchmark)
-    ax = axes(ax, "Attributed time over the history", height=4)
+    # One axis has one unit, so a benchmark without a clock puts all of them in cycles.
+    unit = "cycles" if series["ns"].has_nulls() else "ns"
+    ax = axes(ax, f"Attributed {'time' if unit == 'ns' else 'shader clocks'} over the history", height=4)
     handles = []
     labels = []
     for (name, level, key), colour in zip(_chosen(series, changes, keys), cycle(PALETTE)):
         points = series.filter(benchmark=name, level=level, key=key)
-        handles += ax.plot(points["run"], points["ns"], ".-", color=colour, linewidth=1)
+        handles += ax.plot(points["run"], points[unit], ".-", color=colour, linewidth=1)
         labels.append((f"{name}: " if name else "") + ("whole capture" if level == "capture" else key))
         for change in changes.filter(benchmark=name, level=level, key=key).iter_rows(named=True):
-            place = (change["run"], change["base_ns" if change["new_ns"] is None else "new_ns"])
+            time = change[f"base_{unit}" if change[f"new_{unit}"] is None else f"new_{unit}"]
+            if time is None:
+                continue
+            place = (change["run"], time)
             ax.plot(*place, "o", markersize=10, markerfacecolor="none", markeredgewidth=1.5, color=colour)
             ax.annotate(
                 _mark(change), place, (6, 7), textcoords="offset points", color=colour, size="small", weight="bold"
@@ -48,7 +53,7 @@ def draw(
     for label in ax.get_xticklabels():
         label.set(horizontalalignment="right", rotation_mode="anchor")
     ax.set_ylim(0, ax.dataLim.ymax * 1.12)
-    ax.yaxis.set_major_formatter(time_ticks())
+    ax.yaxis.set_major_formatter(time_ticks() if unit == "ns" else EngFormatter())
     ax.grid(axis="y", alpha=0.3)
     return ax
 
@@ -70,7 +75,8 @@ def _chosen(series: pl.DataFrame, changes: pl.DataFrame, keys: Sequence[str] | N
     """The benchmark, level and key of each line."""
     known = series.select(_LINE).unique(maintain_order=True).rows()
     if keys is None:
-        parts = changes.filter(pl.col("highlight"), pl.col("level") != "capture").sort(-pl.col("lost_ns").abs())
+        moved = pl.coalesce("lost_ns", "lost_cycles").abs()
+        parts = changes.filter(pl.col("highlight"), pl.col("level") != "capture").sort(-moved)
         changed = parts.select(_LINE).unique(maintain_order=True).head(_MAX_CHANGED).rows()
         return [line for line in known if line[1] == "capture"] + changed
     # A kernel can have its region's name. The region comes first, and is the one meant.

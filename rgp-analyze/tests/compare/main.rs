@@ -1,5 +1,10 @@
 //! Comparing and trends, on modelled frames whose changes are known.
 
+mod cycles;
+mod parts;
+mod shaders;
+mod stutter;
+
 use rgp_analyze::compare::{Change, Comparison, Level, Options, Verdict, compare, trend};
 use rgp_analyze::store::{Run, runs};
 use rgp_analyze::{Capture, ErrorKind};
@@ -114,7 +119,7 @@ fn a_changed_shader_keeps_its_match_without_labels() {
     assert_eq!(slower.iter().map(|row| row.level).collect::<Vec<_>>(), [Level::Capture, Level::Pipeline, Level::Event]);
     assert_eq!((slower[2].base_event, slower[2].new_event), (Some(2), Some(4)));
     assert_ne!(slower[1].base_pipeline, slower[1].new_pipeline);
-    assert!(slower[1].cause.as_ref().unwrap().starts_with("VGPRs 24 → 108, so 16 → 7 waves per SIMD"), "{slower:?}");
+    assert!(slower[1].cause.as_ref().unwrap().contains("; VGPRs 24 → 108, so 16 → 7 waves per SIMD"), "{slower:?}");
     assert!(comparison.rows().iter().all(|row| row.verdict != Verdict::Removed));
 }
 
@@ -123,7 +128,8 @@ fn more_waves_and_a_new_barrier_are_named() {
     let comparison =
         compare_passes(&passes(), &with_light(|light| (light.groups, light.effort, light.barriers) = (192, 1.0, 2)));
     let light = row(&comparison, "Light");
-    assert!(light.cause.as_ref().unwrap().starts_with("more waves, 384 → 768; a new barrier"), "{light:?}");
+    let cause = light.cause.unwrap();
+    assert!(cause.starts_with("more waves (+") && cause.contains("), 384 → 768; a new barrier"), "{cause}");
     assert_eq!(
         (light.base_waves, light.new_waves, light.base_barriers, light.new_barriers),
         (Some(384), Some(768), Some(1), Some(2))
@@ -142,7 +148,7 @@ fn a_lower_hit_rate_is_named() {
         frame
     });
     let cause = row(&comparison, "Light").cause.unwrap();
-    assert!(cause.starts_with("a lower L2 cache hit rate"), "{cause}");
+    assert!(cause.starts_with("longer waves") && cause.contains("; a lower L2 cache hit rate"), "{cause}");
     let hits =
         comparison.counters().iter().find(|row| (&*row.key, &*row.counter) == ("Light", "L2 cache hit")).unwrap();
     assert!((hits.base.unwrap() - 90.0).abs() < 5.0 && (hits.new.unwrap() - 40.0).abs() < 5.0, "{hits:?}");
