@@ -147,6 +147,11 @@ impl Capture {
         Ok(self.context.timeline()?.clock_sync.unit == TickUnit::Nanosecond)
     }
 
+    /// The rows that `events` has, without making them.
+    pub fn event_count(&self) -> Result<usize, Error> {
+        Ok(self.context.timeline()?.events.len())
+    }
+
     /// Whether nothing shows that work is missing.
     pub fn is_complete(&self) -> Result<bool, Error> {
         Ok(self.context.outline()?.diagnostics.is_complete())

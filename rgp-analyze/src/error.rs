@@ -36,7 +36,8 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, subject: &str, message: impl Into<String>) -> Self {
+    /// `subject` is the file, table or option that it is about, and `message` gives the cause and what to do.
+    pub fn new(kind: ErrorKind, subject: &str, message: impl Into<String>) -> Self {
         Self { kind, subject: subject.into(), message: message.into() }
     }
 

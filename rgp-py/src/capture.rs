@@ -9,7 +9,7 @@ use rgp_analyze::format::container::{Container, Profile};
 use rgp_analyze::format::occupancy::Hardware;
 use rgp_analyze::tables::Severity;
 use rgp_analyze::{Error, ErrorKind, batch, store};
-use rgp_report::{PerfettoError, PerfettoOptions};
+use rgp_report::{PageOptions, PerfettoError, PerfettoOptions};
 
 use crate::error::{FormatError, UsageError, exception};
 use crate::store::Run;
@@ -115,18 +115,22 @@ impl PyCapture {
         self.work(py, store::Run::of).map(Run)
     }
 
-    fn page(&self, py: Python<'_>) -> PyResult<String> {
-        self.work(py, rgp_report::page)
+    fn page(&self, py: Python<'_>, redact: bool) -> PyResult<String> {
+        self.work(py, |capture| rgp_report::page_with(capture, PageOptions::default().redact(redact)))
     }
 
     fn folded_stacks(&self, py: Python<'_>) -> PyResult<String> {
         self.work(py, rgp_report::folded_stacks)
     }
 
-    fn perfetto(&self, py: Python<'_>, waves: bool) -> PyResult<Vec<u8>> {
+    fn perfetto(&self, py: Python<'_>, waves: bool, states: bool) -> PyResult<Vec<u8>> {
         self.work(py, |capture| {
             let mut trace = Vec::new();
-            match rgp_report::write_perfetto(capture, PerfettoOptions::default().waves(waves), &mut trace) {
+            match rgp_report::write_perfetto(
+                capture,
+                PerfettoOptions::default().waves(waves).states(states),
+                &mut trace,
+            ) {
                 Err(PerfettoError::Capture(error)) => Err(error),
                 written => Ok(written.map(|()| trace)),
             }

@@ -97,8 +97,13 @@ impl NativeComparison {
         rgp_report::suite_markdown(&self.0)
     }
 
-    fn page(&self, py: Python<'_>, benchmark: Option<&str>) -> PyResult<String> {
-        py.detach(|| rgp_report::comparison_page(&self.0.benchmark(benchmark)?.comparison)).map_err(exception)
+    fn page(&self, py: Python<'_>, benchmark: Option<&str>, redact: bool) -> PyResult<String> {
+        let options = rgp_report::PageOptions::default().redact(redact);
+        let page = || match benchmark {
+            Some(_) => rgp_report::comparison_page_with(&self.0.benchmark(benchmark)?.comparison, options),
+            None => rgp_report::suite_page(&self.0, options),
+        };
+        py.detach(page).map_err(exception)
     }
 }
 

@@ -14,10 +14,15 @@ def test_the_report_is_the_commands_page(demo, rgp, tmp_path):
     assert html.unescape(report._repr_html_().split('srcdoc="')[1].split('"')[0]) == report.html
 
 
+def test_so_is_a_redacted_one(demo, rgp, tmp_path):
+    rgp("report", demo, "--redact", "--output", tmp_path / "theirs.html")
+    assert rgpy.open(demo).report(redact=True).html == (tmp_path / "theirs.html").read_text("utf-8")
+
+
 def test_the_trace_is_the_commands(demo, rgp, tmp_path):
     cap, ours, theirs = rgpy.open(demo), tmp_path / "ours.pftrace", tmp_path / "theirs.pftrace"
-    for flags in ([], ["--waves"]):
-        cap.export(ours, waves=bool(flags))
+    for flags in ([], ["--waves"], ["--states"]):
+        cap.export(ours, waves="--waves" in flags, states="--states" in flags)
         rgp("export", demo, "--output", theirs, *flags)
         assert ours.read_bytes() == theirs.read_bytes()
 

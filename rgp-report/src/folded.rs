@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rgp_analyze::{Capture, Error};
 
-use crate::source::Source;
+use crate::source::TableSource;
 use crate::titles;
 
 /// A line for each region and event name, with its attributed nanoseconds: `Post;Bloom;bloom_down 85900`.
@@ -24,7 +24,7 @@ pub fn folded_stacks(capture: &Capture) -> Result<String, Error> {
     let mut stacks: BTreeMap<String, i64> = BTreeMap::new();
     for (event, title) in capture.events()?.iter().zip(titles::of_events(capture)?) {
         let prefix = event.region.and_then(|path| prefixes.get(&path)).map_or("", String::as_str);
-        *stacks.entry(format!("{prefix}{}", leaf(&title))).or_default() += event.attributed_ns.unwrap_or(0);
+        *stacks.entry(format!("{prefix}{}", leaf(&title.text))).or_default() += event.attributed_ns.unwrap_or(0);
     }
     let busy_ns = capture.summary_row()?.busy_ns.unwrap_or(0);
     let unowned_ns = busy_ns - stacks.values().sum::<i64>();

@@ -30,6 +30,6 @@ mod titles;
 pub use crate::folded::folded_stacks;
 pub use crate::junit::write_suite_junit;
 pub use crate::markdown::{comparison_markdown, shader_markdown, suite_markdown, trend_markdown};
-pub use crate::page::{comparison_page, page};
+pub use crate::page::pages::{PageOptions, comparison_page, comparison_page_with, page, page_with, suite_page};
 pub use crate::perfetto::{PerfettoError, PerfettoOptions, write_perfetto};
 pub use crate::plain_text::printable;

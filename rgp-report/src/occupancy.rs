@@ -8,7 +8,7 @@ use std::ops::Range;
 use rgp_analyze::tables::{Event, Summary};
 use rgp_analyze::{Capture, Error, Query};
 
-use crate::source::Source;
+use crate::source::TableSource;
 use crate::stacked::StackedSeries;
 use crate::times;
 
@@ -22,6 +22,8 @@ pub(crate) struct OccupancyOverTime {
     pub(crate) waves: StackedSeries,
     /// The times in which anything runs, in order, with only long gaps between them.
     pub(crate) busy: Vec<Range<i64>>,
+    /// What gives these buckets.
+    query: Query,
 }
 
 impl OccupancyOverTime {
@@ -41,7 +43,13 @@ impl OccupancyOverTime {
         let waves = StackedSeries::of(&capture.table_in_cycles("occupancy", &query)?, "stage", "mean_waves")?;
         // These add the waves of no event.
         spans.extend(waves.totals().filter(|&(_, waves)| waves > 0.0).map(|(span, _)| span));
-        Ok(Self { waves, busy: joined(spans, long_gap) })
+        Ok(Self { waves, busy: joined(spans, long_gap), query })
+    }
+
+    /// Each cause's share of the wave slots, in the same buckets.
+    pub(crate) fn ledger(&self, capture: &Capture) -> Result<StackedSeries, Error> {
+        let query = self.query.clone().set("by", "time")?;
+        StackedSeries::of(&capture.table_in_cycles("ledger", &query)?, "cause", "share")
     }
 }
 

@@ -4,7 +4,7 @@ use rgp_analyze::store::Snapshot;
 use rgp_analyze::tables::Summary;
 use rgp_analyze::{Capture, Error, Query, Row, Rows, Table};
 
-pub(crate) trait Source {
+pub(crate) trait TableSource {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error>;
 
     /// The table of `R` to draw from: if there is no clock, its times are in cycles. [`times`](crate::times) reads both.
@@ -15,7 +15,7 @@ pub(crate) trait Source {
     }
 }
 
-impl Source for Capture {
+impl TableSource for Capture {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
         self.table(R::TABLE, &Query::default())?.rows()
     }
@@ -25,7 +25,7 @@ impl Source for Capture {
     }
 }
 
-impl Source for Snapshot {
+impl TableSource for Snapshot {
     fn rows<R: Row>(&self) -> Result<Rows<R>, Error> {
         Snapshot::rows(self)
     }
@@ -36,7 +36,7 @@ impl Source for Snapshot {
 }
 
 /// The last parts of a path. The folders before them are nothing to the colleague who is sent a page or a trace.
-pub(crate) fn short_name(path: &str, parts: usize) -> &str {
+pub(crate) fn end_of_path(path: &str, parts: usize) -> &str {
     let path = path.trim_end_matches(std::path::is_separator);
     path.rmatch_indices(std::path::is_separator).nth(parts - 1).map_or(path, |(at, _)| &path[at + 1..])
 }

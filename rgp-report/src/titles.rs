@@ -1,31 +1,59 @@
 //! What to call an event in a picture.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rgp_analyze::Error;
-use rgp_analyze::format::code::is_generic_name;
+use rgp_analyze::format::code::{is_generic_name, short_name};
 use rgp_analyze::tables::{Barrier, Dispatch, Event, EventStage, Shader};
 
-use crate::source::Source;
+use crate::source::TableSource;
 
-/// For each event, the most telling of its label, its kernel's or pipeline's name, its reason and its call.
-pub(crate) fn of_events(source: &impl Source) -> Result<Vec<Arc<str>>, Error> {
-    let events = source.rows::<Event>()?;
-    let mut names: Vec<Option<Arc<str>>> = vec![None; events.len()];
+#[derive(Clone)]
+pub(crate) struct EventTitle {
+    pub(crate) text: Arc<str>,
+    /// The program chose it, and not the driver.
+    pub(crate) is_from_program: bool,
+}
+
+/// For each event, the first that it has of its label, its reason, its kernel's or shader's short name, and its call.
+pub(crate) fn of_events(source: &impl TableSource) -> Result<Vec<EventTitle>, Error> {
+    let events = source.rows::<Event>()?.to_vec();
+    let mut titles: Vec<_> = events.iter().map(title_of_call).collect();
+    let mut rename = |event: u32, text: Arc<str>, is_from_program: bool| {
+        if let Some(title) = titles.get_mut(event as usize).filter(|_| !text.is_empty()) {
+            *title = EventTitle { text, is_from_program };
+        }
+    };
+
+    let mut short_names = HashMap::<Arc<str>, Arc<str>>::new();
+    let mut shorten =
+        |name: Arc<str>| short_names.entry(name).or_insert_with_key(|name| short_name(name).into()).clone();
     let shaders = source.rows::<Shader>()?.to_vec();
     // Stages come in pipeline order, so a draw takes the name of its last.
-    let name_of = |shader: u32| Some(shaders.get(shader as usize)?.name.clone());
-    let of_stages = source.rows::<EventStage>()?.into_iter().map(|stage| (stage.event, stage.shader.and_then(name_of)));
-    let of_dispatches = source.rows::<Dispatch>()?.into_iter().map(|dispatch| (dispatch.event, dispatch.name));
-    let of_barriers = source.rows::<Barrier>()?.into_iter().map(|barrier| (barrier.event, Some(barrier.reason)));
-    for (event, name) in of_stages.chain(of_dispatches).chain(of_barriers) {
-        if let Some((slot, name)) = names.get_mut(event as usize).zip(name.filter(|name| !is_generic_name(name))) {
-            *slot = Some(name);
+    for stage in source.rows::<EventStage>()? {
+        let shader = stage.shader.and_then(|shader| shaders.get(shader as usize));
+        if let Some(shader) = shader.filter(|shader| !is_generic_name(&shader.name)) {
+            rename(stage.event, shorten(shader.name.clone()), true);
         }
     }
-    let titles = events.iter().zip(names).map(|(event, name)| {
-        let kind = || event.kind.map_or("event", |kind| kind.name()).into();
-        event.label.filter(|label| !label.is_empty()).or(name).or(event.call).unwrap_or_else(kind)
-    });
-    Ok(titles.collect())
+    for dispatch in source.rows::<Dispatch>()? {
+        if let Some(name) = dispatch.name.filter(|name| !is_generic_name(name)) {
+            rename(dispatch.event, shorten(name), true);
+        }
+    }
+    for barrier in source.rows::<Barrier>()? {
+        rename(barrier.event, barrier.reason, false);
+    }
+    for event in events {
+        if let Some(label) = event.label {
+            rename(event.event, label, true);
+        }
+    }
+    Ok(titles)
+}
+
+fn title_of_call(event: &Event) -> EventTitle {
+    let kind = event.kind.map_or("event", |kind| kind.name());
+    EventTitle { text: event.call.clone().unwrap_or_else(|| kind.into()), is_from_program: false }
 }

@@ -14,15 +14,16 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import BUILTIN_CLOCK_MONO
 ROOT = Path(__file__).parents[2]
 DEMO = ROOT / "testdata/demo.rgp"
 CAPTURES = Path(os.environ["RGP_TEST_CAPTURES"])
-CORPUS = Path(os.environ.get("RGP_CORPUS", ROOT.parent / "shared/corpus"))
+CORPUS = Path(os.environ.get("RGP_CORPUS") or ROOT.parent / "shared/corpus")
 OF_CORPUS = ["tinygrad/gfx1100_gemm_joined.rgp", "modelled/async-navi31.rgp", "intel/compute.csv"]
-ALL = [DEMO, *sorted(CAPTURES.glob("*.rgp")), *(CORPUS / name for name in OF_CORPUS)]
+SYNTHETIC = ["labels", "sparse", "uncalibrated", "damaged", "empty", "long", "kernel"]
+ALL = [DEMO, *(CAPTURES / f"{name}.rgp" for name in SYNTHETIC), *(CORPUS / name for name in OF_CORPUS)]
 
 
 @pytest.fixture(params=ALL, ids=lambda path: path.name)
 def capture(request):
-    if not request.param.exists() and "CI" not in os.environ:
-        pytest.skip("the corpus is absent")
+    if not request.param.exists() and not os.environ.get("RGP_CORPUS"):
+        pytest.skip("there is no corpus")
     return request.param
 
 
@@ -126,6 +127,41 @@ def test_waves_come_on_request():
     rows = table("waves", capture)
     assert rows
     assert found == Counter((row["event"], f"SIMD {row['simd']}", row["start_ns"], row["end_ns"]) for row in rows)
+
+
+def test_passes_have_a_track():
+    origin = table("summary", DEMO)[0]["cpu_origin"]
+    found = sorted((one.args["pass"], one.start - origin, one.end - origin) for one in export(DEMO).slices["pass"])
+    assert found
+    assert found == [(row["pass"], row["start_ns"], row["end_ns"]) for row in table("passes", DEMO)]
+
+
+def test_states_come_on_request_and_fill_their_waves():
+    capture = CAPTURES / "kernel.rgp"
+    assert not export(capture).slices["piece"]
+    slices = export(capture, "--states", "--waves").slices
+    texts = {row["offset"]: row["text"] for row in table("instructions", capture)}
+    expected = Counter(
+        (row["wave"], f"{row['state']} {row['on'] or ''}".strip(), texts[row["offset"]], row["end_cycles"] - row["start_cycles"])
+        for row in table("pieces", capture)
+    )
+    assert expected
+    assert expected == Counter((one.args["wave"], one.name, one.args["instruction"], one.args["cycles"]) for one in slices["piece"])
+    first = [one for one in slices["piece"] if one.args["wave"] == slices["piece"][0].args["wave"]]
+    assert all(before.end == after.start for before, after in pairwise(first))
+    assert (first[0].start, first[-1].end) in {(one.start, one.end) for one in slices["wave"]}
+
+
+def test_without_a_clock_the_trace_counts_cycles():
+    capture = CAPTURES / "no-clock.rgp"
+    slices = export(capture, "--states").slices
+    ((dispatch,), (row,)) = slices["dispatch"], table("dispatches", capture)
+    assert "1 ns stands for 1 cycle" in dispatch.track[0]
+    assert dispatch.end - dispatch.start == pytest.approx(row["duration_cycles"], rel=0.02)
+    assert not any(name.endswith("_ns") for name in dispatch.args)
+    assert slices["piece"]
+    assert all(one.end - one.start == one.args["cycles"] for one in slices["piece"])
+    assert b"stands for a cycle" in rgp("export", capture).stderr
 
 
 def test_a_damaged_capture_says_so():

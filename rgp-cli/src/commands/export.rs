@@ -14,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   rgp export frame.rgp --output frame.pftrace
   rgp export frame.rgp --output frame.pftrace --waves
+  rgp export kernel/ --output kernel.pftrace --states
   rgp export frame.rgp --format folded | inferno-flamegraph --countname ns > frame.svg";
 
 /// Write a trace for Perfetto, or folded stacks for a flame graph
@@ -31,6 +32,9 @@ pub(crate) struct ExportArgs {
     /// Add every wave to a Perfetto trace, at about 100 bytes each
     #[arg(long)]
     waves: bool,
+    /// Add the states of one SIMD's traced waves, instruction by instruction, at about 150 bytes each
+    #[arg(long)]
+    states: bool,
     /// Exit with 3 if work is missing from the capture
     #[arg(long)]
     strict: bool,
@@ -67,13 +71,14 @@ pub(crate) fn run(args: ExportArgs) -> Outcome {
         Some(format) => format,
         None => ExportFormat::of(path)?,
     };
-    if args.waves && format == ExportFormat::Folded {
-        return Err(Failure::new("folded stacks have no waves; leave out --waves, or write a .pftrace"));
+    if (args.waves || args.states) && format == ExportFormat::Folded {
+        return Err(Failure::new("folded stacks have no waves; leave out --waves and --states, or write a .pftrace"));
     }
     let capture = args.capture.open()?;
     let warnings = input::work_on(&capture, || capture.warnings())?;
+    let options = PerfettoOptions::default().waves(args.waves).states(args.states);
     match format {
-        ExportFormat::Perfetto => perfetto(&capture, PerfettoOptions::default().waves(args.waves), path)?,
+        ExportFormat::Perfetto => perfetto(&capture, options, path)?,
         ExportFormat::Folded => {
             let stacks = rgp_report::folded_stacks(&capture)?;
             output::write_text(path, &stacks)?;
@@ -81,6 +86,9 @@ pub(crate) fn run(args: ExportArgs) -> Outcome {
                 terminal::note(&format!("{}: the capture has no timed work, so there are no stacks", capture.name()));
             }
         }
+    }
+    if args.states && capture.kernels()?.is_empty() {
+        terminal::note(&format!("{}: no wave has instruction timing, so the trace has no states", capture.name()));
     }
     Ok(input::warn(capture.name(), &warnings, args.strict))
 }

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use rgp_analyze::{Error, units};
+use rgp_report::PageOptions;
 
 use crate::outcome::{Failure, Outcome};
 use crate::{input, output, terminal};
@@ -17,6 +18,9 @@ pub(crate) struct ReportArgs {
     /// Write to this file, not to stdout
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
+    /// Leave out file names, labels, kernel names, source and code, for a page that goes into a public report
+    #[arg(long)]
+    redact: bool,
     /// Exit with 3 if work is missing from the capture
     #[arg(long)]
     strict: bool,
@@ -27,8 +31,9 @@ pub(crate) fn run(args: ReportArgs) -> Outcome {
         return Err(Failure::new("the report is a web page; name a file for it, as in --output frame.html"));
     }
     let capture = args.capture.open()?;
+    let options = PageOptions::default().redact(args.redact);
     let (page, warnings) =
-        input::work_on(&capture, || Ok::<_, Error>((rgp_report::page(&capture)?, capture.warnings()?)))?;
+        input::work_on(&capture, || Ok::<_, Error>((rgp_report::page_with(&capture, options)?, capture.warnings()?)))?;
     output::write_text(args.output.as_deref(), &page)?;
     if let Some(path) = args.output.filter(|path| path.is_file() && std::io::stderr().is_terminal()) {
         terminal::note(&format!(

@@ -121,15 +121,18 @@ class Capture(Tables):
         log_notes(f"{self.name}: {note}" for note in notes)
         return Listing(text)
 
-    def report(self, *, height: int = Report.height) -> Report:
-        """The page of `rgp report`, to show in Jupyter or to `save`."""
+    def report(self, *, height: int = Report.height, redact: bool = False) -> Report:
+        """The page of `rgp report`, to show in Jupyter or to `save`. `redact` leaves out names, source and code."""
         self._warn()
-        return Report(self._native.page(), height)
+        return Report(self._native.page(redact), height)
 
-    def export(self, path: str | os.PathLike[str], *, waves: bool = False) -> None:
-        """Writes a trace for Perfetto, as `rgp export` does. With `waves`, it has every wave too."""
+    def export(self, path: str | os.PathLike[str], *, waves: bool = False, states: bool = False) -> None:
+        """Writes a trace for Perfetto, as `rgp export` does.
+
+        With `waves` it has every wave too, and with `states` what the traced waves of one SIMD did.
+        """
         self._warn()
-        save(path, self._native.perfetto(waves))
+        save(path, self._native.perfetto(waves, states))
 
     def folded_stacks(self) -> str:
         """The regions by attributed time, in the text form that flame graph tools read."""

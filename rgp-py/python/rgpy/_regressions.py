@@ -135,12 +135,12 @@ class Comparison:
         """
         return ShaderComparison(self._native.shader(pattern, benchmark))
 
-    def report(self, *, benchmark: str | None = None, height: int = Report.height) -> Report:
+    def report(self, *, benchmark: str | None = None, height: int = Report.height, redact: bool = False) -> Report:
         """A page with the changes ranked, and the two frames one above the other.
 
-        Of a suite it shows one `benchmark`, by default the one that lost the most.
+        Of a suite it shows all benchmarks, or one `benchmark`. `redact` leaves out names, source and code.
         """
-        return Report(self._native.page(benchmark), height)
+        return Report(self._native.page(benchmark, redact), height)
 
     def __repr__(self) -> str:
         return f"<rgpy.Comparison: {self.headline}>"

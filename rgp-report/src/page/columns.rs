@@ -1,72 +1,134 @@
-//! Tables as JSON columns. `web/src/table.js` reads them.
+//! Tables as JSON columns, which `web/src/table.js` reads. All of the user's text reaches a page through here.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
-use rgp_analyze::{Error, Table, Type, Value};
+use rgp_analyze::format::code::short_name;
+use rgp_analyze::{Column, Error, Table, Type, Value};
 use serde_json::{Value as Json, json};
+
+use super::numbering::Numbering;
+use super::redact::{Aliases, Treatment, treatment};
+use crate::source::end_of_path;
+use crate::titles::EventTitle;
 
 /// JavaScript's numbers are exact up to here.
 const MAX_EXACT: u64 = (1 << 53) - 1;
 
-pub(super) fn table(table: &Table) -> Result<Json, Error> {
-    rows(table, |_| true)
+pub(super) struct PageEncoder {
+    /// Only for a redacted page.
+    aliases: Option<Aliases>,
 }
 
-/// The rows that `keeps` chooses by number. Columns without any value are left out.
-pub(super) fn rows(table: &Table, keeps: impl Fn(usize) -> bool) -> Result<Json, Error> {
-    let mut columns = Vec::new();
-    for column in table.columns() {
-        let kept = table.values(column.name())?.enumerate().filter(|&(row, _)| keeps(row));
-        let mut texts = TextPool::default();
-        let values: Vec<_> = kept.map(|(_, value)| cell(value, &mut texts)).collect();
-        if values.iter().all(Json::is_null) {
-            continue;
+impl PageEncoder {
+    pub(super) fn new(is_redacted: bool) -> Self {
+        Self { aliases: is_redacted.then(Aliases::default) }
+    }
+
+    pub(super) fn is_redacted(&self) -> bool {
+        self.aliases.is_some()
+    }
+
+    /// A name of the user's, or its alias of this `kind`.
+    pub(super) fn name(&mut self, kind: &'static str, name: &str) -> String {
+        match &mut self.aliases {
+            Some(aliases) => aliases.of(kind, name),
+            None => name.into(),
+        }
+    }
+
+    /// Sentences can name anything, so a redacted page has none.
+    pub(super) fn sentences(&self, sentences: &[String]) -> Json {
+        if self.is_redacted() { json!([]) } else { json!(sentences) }
+    }
+
+    pub(super) fn table(&mut self, table: &Table) -> Result<Json, Error> {
+        self.rows(table, |_| true)
+    }
+
+    /// The rows that `keeps` chooses by number. Columns without any value are left out.
+    pub(super) fn rows(&mut self, table: &Table, keeps: impl Fn(usize) -> bool) -> Result<Json, Error> {
+        let mut columns = Vec::new();
+        for column in table.columns() {
+            let treatment = if self.is_redacted() { treatment(table.name(), column) } else { Treatment::Keep };
+            if treatment == Treatment::LeaveOut {
+                continue;
+            }
+            let kept = table.values(column.name())?.enumerate().filter(|&(row, _)| keeps(row));
+            let mut pool = Numbering::default();
+            let values: Vec<_> = kept.map(|(_, value)| cell(value, &mut pool)).collect();
+            if values.iter().any(|value| !value.is_null()) {
+                let mut described = self.column(column, treatment, pool, values);
+                if !self.is_redacted() {
+                    described["shortTexts"] = short_names(table, column.name())?;
+                }
+                columns.push(described);
+            }
+        }
+        let mut described = json!({ "notes": self.sentences(table.notes()) });
+        described["columns"] = columns.into();
+        Ok(described)
+    }
+
+    fn column(&mut self, column: &Column, treatment: Treatment, pool: Numbering<&str>, values: Vec<Json>) -> Json {
+        let mut texts = Vec::new();
+        for text in pool.items {
+            let text = if column.name() == "capture" { end_of_path(text, 1) } else { text };
+            texts.push(match treatment {
+                Treatment::Alias(kind) => self.name(kind, text),
+                _ => text.into(),
+            });
         }
         let mut described = json!({
             "name": column.name(),
             "unit": column.unit().map(|unit| unit.name()),
             "description": column.description(),
-            "texts": matches!(column.kind(), Type::Enum(_) | Type::Name | Type::Text).then_some(texts.list),
+            "texts": matches!(column.kind(), Type::Enum(_) | Type::Name | Type::Text).then_some(texts),
         });
         described["values"] = values.into();
-        columns.push(described);
+        described
     }
-    let mut described = json!({ "notes": table.notes() });
-    described["columns"] = columns.into();
-    Ok(described)
+
+    /// A column for `events`.
+    pub(super) fn titles(&mut self, titles: &[EventTitle]) -> Json {
+        let text = |title: &EventTitle| {
+            if title.is_from_program { self.name("name", &title.text) } else { title.text.to_string() }
+        };
+        let texts: Vec<_> = titles.iter().map(text).collect();
+        let mut pool = Numbering::default();
+        let values: Vec<_> = texts.iter().map(|text| pool.number(text.as_str())).collect();
+        let description = "Its label, or else its kernel, shader, reason or call.";
+        json!({ "name": "title", "unit": null, "description": description, "texts": pool.items, "values": values })
+    }
 }
 
-/// A column of text that no table has.
-pub(super) fn text_column<'a>(name: &str, description: &str, values: impl Iterator<Item = &'a str>) -> Json {
-    let mut texts = TextPool::default();
-    let values: Vec<_> = values.map(|text| texts.number(text)).collect();
-    json!({ "name": name, "unit": null, "description": description, "texts": texts.list, "values": values })
+/// The kernels' names in a column that have a shorter form, each with that form.
+fn short_names(table: &Table, column: &str) -> Result<Json, Error> {
+    let names: BTreeSet<_> = match column {
+        "name" if table.name() == "regions" => BTreeSet::new(),
+        "name" | "kernel" | "function" => table.values(column)?.filter_map(text).collect(),
+        "key" if table.name() == "compare" => {
+            let keys = table.values(column)?.zip(table.values("level")?);
+            keys.filter(|&(_, level)| level == Value::Text("pipeline")).filter_map(|(key, _)| text(key)).collect()
+        }
+        _ => BTreeSet::new(),
+    };
+    let pairs = names.into_iter().map(|name| (name, short_name(name)));
+    Ok(pairs.filter(|(name, short)| name != short).map(|pair| json!(pair)).collect())
 }
 
-/// Text is its number among `texts`. An integer that JavaScript would round is a string of digits.
-fn cell<'a>(value: Value<'a>, texts: &mut TextPool<'a>) -> Json {
+fn text(value: Value<'_>) -> Option<&str> {
+    if let Value::Text(text) = value { Some(text) } else { None }
+}
+
+/// Text is its number in the pool. An integer that JavaScript would round is a string of digits.
+fn cell<'a>(value: Value<'a>, pool: &mut Numbering<&'a str>) -> Json {
     match value {
         Value::Bool(truth) => truth.into(),
         Value::Int(number) if number.unsigned_abs() > MAX_EXACT => number.to_string().into(),
         Value::Int(number) => number.into(),
         Value::Float(number) => number.into(),
-        Value::Text(text) => texts.number(text).into(),
+        Value::Text(text) => pool.number(text).into(),
         _ => Json::Null,
-    }
-}
-
-#[derive(Default)]
-struct TextPool<'a> {
-    list: Vec<&'a str>,
-    numbers: HashMap<&'a str, usize>,
-}
-
-impl<'a> TextPool<'a> {
-    fn number(&mut self, text: &'a str) -> usize {
-        *self.numbers.entry(text).or_insert_with(|| {
-            self.list.push(text);
-            self.list.len() - 1
-        })
     }
 }
 
@@ -76,7 +138,8 @@ mod tests {
 
     #[test]
     fn integers_that_javascript_would_round_become_digits() {
-        let cells = [(1 << 53) - 1, 1 << 53, i64::MIN].map(|number| cell(Value::Int(number), &mut TextPool::default()));
+        let cells =
+            [(1 << 53) - 1, 1 << 53, i64::MIN].map(|number| cell(Value::Int(number), &mut Numbering::default()));
         assert_eq!(json!(cells), json!([9007199254740991i64, "9007199254740992", "-9223372036854775808"]));
     }
 }

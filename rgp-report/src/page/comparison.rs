@@ -1,46 +1,77 @@
-//! All that a page holds about a comparison. `web/src/comparison.js` reads it.
+//! All that a page holds about a comparison. `web/src/compare/report.js` reads it.
 
-use rgp_analyze::compare::Comparison;
-use rgp_analyze::store::Snapshot;
+use std::collections::HashMap;
+
+use rgp_analyze::compare::{Comparison, TimeUnit};
+use rgp_analyze::store::{Run, Snapshot};
+use rgp_analyze::tables::Event;
 use rgp_analyze::{Capture, Error};
 use serde_json::{Value as Json, json};
 
-use super::{columns, frame};
-use crate::source::short_name;
+use super::columns::PageEncoder;
+use super::detail_limits::DetailLimits;
+use super::{frame, shaders};
+use crate::source::end_of_path;
 
-pub(super) fn describe(comparison: &Comparison) -> Result<Json, Error> {
-    let sides = [comparison.base_run().load()?, comparison.new_run().load()?];
-    let frames = sides.iter().zip(most_telling(&sides)).map(|(captures, index)| describe_frame(&captures[index]));
-    let mut page = json!({ "comparison": {
-        "headline": comparison.headline(),
+/// `limits` are for both sides together. Without them there are only the rows.
+pub(super) fn describe(
+    comparison: &Comparison,
+    limits: Option<DetailLimits>,
+    encoder: &mut PageEncoder,
+) -> Result<Json, Error> {
+    let base = comparison.base_run();
+    let new = comparison.new_run();
+    let names =
+        if encoder.is_redacted() { ["base".into(), "new".into()] } else { [run_name(base, new), run_name(new, base)] };
+    let mut described = json!({
+        "names": names,
+        "headline": (!encoder.is_redacted()).then(|| comparison.headline()),
         "hasRegression": comparison.has_regression(),
         "mayHaveRegression": comparison.may_have_regression(),
-        "warnings": comparison.warnings(),
-        "notes": comparison.notes(),
-        "captures": [sides[0].len(), sides[1].len()],
-    }});
-    page["comparison"]["changes"] = columns::table(comparison.rows())?;
-    page["comparison"]["counters"] = columns::table(comparison.counters())?;
-    page["frames"] = frames.collect::<Result<_, _>>()?;
-    Ok(page)
-}
-
-/// A run can have a capture for each submission, and one is shown: the pair that differs most, or if the sides do not
-/// pair up, the busiest of each.
-fn most_telling(sides: &[Vec<Snapshot>; 2]) -> [usize; 2] {
-    let busy = |side: usize, index: usize| sides[side][index].summary().busy_ns.unwrap_or(0);
-    let pair_up = sides[0].len() == sides[1].len();
-    let weight = |side, index| {
-        if pair_up { busy(0, index).abs_diff(busy(1, index)) } else { busy(side, index).unsigned_abs() }
-    };
-    [0, 1].map(|side| (0..sides[side].len()).max_by_key(|&index| weight(side, index)).unwrap_or(0))
-}
-
-fn describe_frame(snapshot: &Snapshot) -> Result<Json, Error> {
-    let mut described = match snapshot.path() {
-        Some(path) => frame::describe(&Capture::open(path)?, frame::HALF_A_PAGE)?,
-        None => frame::describe_tables(snapshot)?,
-    };
-    described["name"] = short_name(snapshot.name(), 2).into();
+        "unit": if comparison.unit() == TimeUnit::Cycles { "cycles" } else { "ns" },
+        "threshold": comparison.threshold(),
+        "leastTime": comparison.min_time(),
+        "warningCount": comparison.warnings().len(),
+        "warnings": encoder.sentences(comparison.warnings()),
+        "notes": encoder.sentences(comparison.notes()),
+        "ranking": ranking(comparison),
+    });
+    if let Some(limits) = limits {
+        let base = describe_run(base, limits.shared_by(2), encoder)?;
+        let new = describe_run(new, limits.shared_by(2), encoder)?;
+        described["frames"] = base.zip(new).map(|(base, new)| vec![base, new]).into();
+        if !encoder.is_redacted() {
+            described["shaders"] = shaders::describe(comparison, limits.rows_by_event, encoder)?;
+        }
+    }
+    described["changes"] = encoder.table(comparison.rows())?;
+    described["parts"] = encoder.table(&comparison.parts().select(&["row", "lost_ns", "lost_cycles", "label"])?)?;
+    described["counters"] = encoder.table(comparison.counters())?;
     Ok(described)
+}
+
+/// The highlighted rows by number, in the order in which the command prints them.
+fn ranking(comparison: &Comparison) -> Vec<usize> {
+    let rows = comparison.rows().iter().enumerate().filter(|(_, row)| row.highlight);
+    let numbers: HashMap<_, _> = rows.map(|(number, row)| ((row.level, row.key), number)).collect();
+    comparison.highlights().into_iter().map(|change| numbers[&(change.row.level, change.row.key)]).collect()
+}
+
+/// The tags that tell a stored run from the other, or else the end of its path.
+fn run_name(run: &Run, other: &Run) -> String {
+    let own_tags = run.tags().iter().filter(|&(tag, value)| other.tags().get(tag) != Some(value));
+    let own_tags: Vec<_> = own_tags.map(|(tag, value)| format!("{tag}={value}")).collect();
+    if own_tags.is_empty() { end_of_path(run.name(), 2).into() } else { own_tags.join(", ") }
+}
+
+/// `None` if it has too many events.
+fn describe_run(run: &Run, limits: DetailLimits, encoder: &mut PageEncoder) -> Result<Option<Json>, Error> {
+    let snapshot: Snapshot = run.load()?.remove(0);
+    if snapshot.rows::<Event>()?.len() > limits.events {
+        return Ok(None);
+    }
+    match snapshot.path() {
+        Some(path) => frame::describe(&Capture::open(path)?, limits, encoder).map(Some),
+        None => frame::describe_tables(&snapshot, encoder).map(Some),
+    }
 }

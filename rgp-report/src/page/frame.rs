@@ -1,77 +1,72 @@
-//! All that a page holds about one capture. `web/src/frame.js` reads it.
+//! All that a page holds about one capture. `web/src/frame/model.js` reads it.
 
 use rgp_analyze::tables::{
-    Barrier, Diagnostic, Dispatch, Draw, Event, EventStage, Finding, Pipeline, Region, Shader, Submit, Summary,
+    Barrier, ContextRoll, Diagnostic, Dispatch, Draw, Event, EventStage, Finding, LedgerEntry, Pipeline, QueueUse,
+    Region, RenderPass, RenderTarget, Shader, Submit, Summary,
 };
 use rgp_analyze::{Capture, Error, Query, Row, Rows, Table};
 use serde_json::{Value as Json, json};
 
-use super::{columns, per_event};
+use super::columns::PageEncoder;
+use super::detail_limits::{DetailLimits, MIN_BUCKETS};
+use super::per_event::{self, EventRanking};
+use super::{charts, kernels};
 use crate::occupancy::OccupancyOverTime;
-use crate::source::{Source, short_name};
-use crate::stacked::StackedSeries;
+use crate::source::TableSource;
 use crate::{counters, titles};
 
-/// How much detail a frame has room for.
-#[derive(Clone, Copy)]
-pub(super) struct DetailLimits {
-    /// The steps of the occupancy chart.
-    buckets: u64,
-    /// Over all counters. Past it, neighbouring samples are averaged.
-    counter_samples: usize,
-    /// Rows of `instructions`, and of `counters` by event. Past it, the cheapest events go without.
-    rows_by_event: usize,
-}
-
-pub(super) const A_PAGE: DetailLimits =
-    DetailLimits { buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000 };
-pub(super) const HALF_A_PAGE: DetailLimits =
-    DetailLimits { buckets: 1 << 16, counter_samples: 200_000, rows_by_event: 40_000 };
-
-const MIN_BUCKETS: u64 = 4096;
 const WAVES_PER_BUCKET: u64 = 4;
-const EVENT_COUNTER_COLUMNS: [&str; 7] = ["event", "counter", "value", "unit", "few_samples", "shared", "approximate"];
+const COUNTER_COLUMNS: [&str; 6] = ["counter", "value", "unit", "few_samples", "shared", "approximate"];
 
-pub(super) fn describe(capture: &Capture, room: DetailLimits) -> Result<Json, Error> {
-    let mut frame = describe_tables(capture)?;
+pub(super) fn describe(capture: &Capture, limits: DetailLimits, encoder: &mut PageEncoder) -> Result<Json, Error> {
+    let mut frame = describe_tables(capture, encoder)?;
+    frame["unit"] = if capture.has_clock()? { "ns" } else { "cycles" }.into();
+
+    let ranking = EventRanking::of(capture)?;
+    kernels::describe(capture, &ranking, limits, encoder, &mut frame)?;
     let tables = &mut frame["tables"];
-    tables["explain"] = columns::table(&capture.rows::<Finding>()?.into_table())?;
-    tables["instructions"] = per_event::describe(capture, &capture.instructions()?.into_table(), room.rows_by_event)?;
-    let by_event = capture.table("counters", &Query::default().set("by", "event")?)?.select(&EVENT_COUNTER_COLUMNS)?;
-    tables["counters"] = per_event::describe(capture, &by_event, room.rows_by_event)?;
-    tables["warnings"] = columns::table(&capture.warnings()?.into_iter().collect::<Rows<_>>())?;
+    tables["explain"] = encoder.table(&capture.timed::<Finding>()?)?;
+    tables["warnings"] = encoder.table(&capture.warnings()?.into_iter().collect::<Rows<_>>())?;
+    let by_event = counters_by(capture, "event", &["event"])?;
+    tables["counters"] = per_event::describe(&by_event, &ranking.left_out(&by_event, limits.rows_by_event)?, encoder)?;
+    let by_region = counters_by(capture, "region", &["region", "time_ns", "duration_ns"])?;
+    if by_region.len() <= limits.rows_by_event {
+        tables["region_counters"] = encoder.table(&by_region)?;
+    }
 
-    let summary = capture.summary_row()?;
-    let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(MIN_BUCKETS, room.buckets);
-    frame["name"] = short_name(capture.name(), 1).into();
-    let occupancy = OccupancyOverTime::of(capture, buckets)?;
+    let waves = capture.summary_row()?.waves.unwrap_or(0);
+    let occupancy = OccupancyOverTime::of(capture, (waves / WAVES_PER_BUCKET).clamp(MIN_BUCKETS, limits.buckets))?;
     frame["busy"] = occupancy.busy.iter().map(|span| json!([span.start, span.end])).collect();
-    frame["occupancy"] = describe_occupancy(&occupancy.waves);
-    frame["counters"] = describe_counters(&counters::series(capture)?, room.counter_samples);
+    frame["occupancy"] = charts::stacked(&occupancy.waves);
+    frame["ledger"] = charts::stacked(&occupancy.ledger(capture)?);
+    frame["counters"] = charts::counters(&counters::series(capture)?, limits.counter_samples);
     Ok(frame)
 }
 
 /// The part that needs no capture.
-pub(super) fn describe_tables(source: &impl Source) -> Result<Json, Error> {
-    let mut frame = json!({});
+pub(super) fn describe_tables(source: &impl TableSource, encoder: &mut PageEncoder) -> Result<Json, Error> {
+    let mut frame = json!({ "unit": "ns", "isRedacted": encoder.is_redacted() });
     for table in [
-        source.rows::<Summary>()?.into_table(),
-        source.rows::<Event>()?.into_table(),
+        source.timed::<Summary>()?,
+        source.timed::<Region>()?,
+        source.timed::<Event>()?,
         beyond_events(&source.rows::<Dispatch>()?.into_table())?,
         beyond_events(&source.rows::<Draw>()?.into_table())?,
-        source.rows::<EventStage>()?.into_table(),
-        source.rows::<Barrier>()?.into_table(),
-        source.rows::<Region>()?.into_table(),
-        source.rows::<Pipeline>()?.into_table(),
-        source.rows::<Shader>()?.into_table(),
+        source.timed::<EventStage>()?,
+        source.timed::<Barrier>()?,
+        source.timed::<RenderPass>()?,
+        source.timed::<RenderTarget>()?,
+        source.timed::<ContextRoll>()?,
+        source.timed::<LedgerEntry>()?,
+        source.timed::<QueueUse>()?,
+        source.timed::<Pipeline>()?,
+        source.timed::<Shader>()?,
         source.rows::<Submit>()?.into_table(),
-        source.rows::<Diagnostic>()?.into_table(),
+        source.timed::<Diagnostic>()?,
     ] {
-        frame["tables"][table.name()] = columns::table(&table)?;
+        frame["tables"][table.name()] = encoder.table(&table)?;
     }
-    let titles = titles::of_events(source)?;
-    let about = "Its label, or else its kernel, shader, reason or call.";
-    frame["titles"] = columns::text_column("title", about, titles.iter().map(|title| &**title));
+    frame["titles"] = encoder.titles(&titles::of_events(source)?);
     Ok(frame)
 }
 
@@ -81,42 +76,6 @@ fn beyond_events(table: &Table) -> Result<Table, Error> {
     table.select(&table.columns().iter().map(|column| column.name()).filter(is_own).collect::<Vec<_>>())
 }
 
-fn describe_occupancy(steps: &StackedSeries) -> Json {
-    let stages = steps.layers.iter().map(
-        |layer| json!({ "stage": layer.name, "waves": layer.values.iter().copied().map(short).collect::<Json>() }),
-    );
-    json!({ "edges": differences(steps.edges.iter().copied()), "stages": stages.collect::<Json>() })
-}
-
-fn describe_counters(all: &[counters::CounterSeries], max_samples: usize) -> Json {
-    let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(max_samples).max(1);
-    let mean =
-        |group: &[Option<f64>]| short(group.iter().flatten().sum::<f64>() / group.iter().flatten().count() as f64);
-    let describe = |series: &counters::CounterSeries| {
-        let starts = series.edges.iter().take(series.values.len()).step_by(merged);
-        json!({
-            "name": &*series.name,
-            "unit": &*series.unit,
-            "merged": merged,
-            "edges": differences(starts.chain(series.edges.last()).copied()),
-            "values": series.values.chunks(merged).map(mean).collect::<Json>(),
-        })
-    };
-    all.iter().map(describe).collect()
-}
-
-/// Each time less the one before, which compresses to almost nothing.
-fn differences(times: impl Iterator<Item = i64>) -> Json {
-    let mut differences = Vec::new();
-    let mut last = 0;
-    for time in times {
-        differences.push(time - last);
-        last = time;
-    }
-    differences.into()
-}
-
-/// Four significant digits are more than a chart or its tooltip shows. What is not a number becomes null.
-fn short(value: f64) -> Json {
-    format!("{value:.3e}").parse::<f64>().ok().into()
+fn counters_by(capture: &Capture, group: &str, keys: &[&str]) -> Result<Table, Error> {
+    capture.table("counters", &Query::default().set("by", group)?)?.select(&[keys, &COUNTER_COLUMNS].concat())
 }

@@ -1,43 +1,60 @@
 //! Tables with many rows for each event, cut down to what fits in a page.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use rgp_analyze::{Capture, Error, Table, Value};
+use rgp_analyze::tables::Event;
+use rgp_analyze::{Capture, Error, Table};
 use serde_json::Value as Json;
 
-use super::columns;
+use super::columns::PageEncoder;
+use crate::source::TableSource;
+use crate::times;
 
-/// The rows of the costliest events, and as `leftOut` the events that `max_rows` has no room for.
-pub(super) fn describe(capture: &Capture, table: &Table, max_rows: usize) -> Result<Json, Error> {
-    let number = |event: Value| event.as_f64().map_or(u32::MAX, |event| event as u32);
-    let owners: Vec<_> = table.values("event")?.map(number).collect();
-    let costs: Vec<_> = capture.events()?.iter().map(|event| event.attributed_ns).collect();
-    let left_out = left_out(&owners, |event| costs.get(event as usize).copied().flatten(), max_rows);
-    let is_left_out: HashSet<_> = left_out.iter().collect();
-    let keeps: Vec<_> = owners.iter().map(|event| !is_left_out.contains(event)).collect();
-    let mut described = columns::rows(table, |row| keeps[row])?;
-    described["leftOut"] = left_out.into();
-    Ok(described)
+/// The events, from the one with the most attributed time.
+pub(super) struct EventRanking(Vec<i64>);
+
+impl EventRanking {
+    pub(super) fn of(capture: &Capture) -> Result<Self, Error> {
+        let costs = times::column(&capture.timed::<Event>()?, "attributed")?;
+        let mut events: Vec<_> = (0..costs.len() as i64).collect();
+        events.sort_by_key(|&event| Reverse(costs[event as usize]));
+        Ok(Self(events))
+    }
+
+    pub(super) fn events(&self) -> impl Iterator<Item = i64> {
+        self.0.iter().copied()
+    }
+
+    /// The events whose rows do not fit in `max_rows`, when the most expensive go first and each stays whole.
+    pub(super) fn left_out(&self, table: &Table, max_rows: usize) -> Result<BTreeSet<i64>, Error> {
+        Ok(self.past(&times::integers(table, "event")?, max_rows))
+    }
+
+    fn past(&self, owners: &[Option<i64>], mut room: usize) -> BTreeSet<i64> {
+        let mut rows: HashMap<i64, usize> = HashMap::new();
+        for &event in owners.iter().flatten() {
+            *rows.entry(event).or_default() += 1;
+        }
+        let mut left_out = BTreeSet::new();
+        for event in self.events() {
+            let needed = rows.get(&event).copied().unwrap_or(0);
+            if needed <= room {
+                room -= needed;
+            } else {
+                left_out.insert(event);
+            }
+        }
+        left_out
+    }
 }
 
-/// The events that do not fit in `room` rows, when the costliest go first. `owners` has each row's event.
-fn left_out(owners: &[u32], cost: impl Fn(u32) -> Option<i64>, mut room: usize) -> Vec<u32> {
-    let mut rows: BTreeMap<u32, usize> = BTreeMap::new();
-    for &event in owners {
-        *rows.entry(event).or_default() += 1;
-    }
-    let mut events: Vec<_> = rows.keys().copied().collect();
-    events.sort_by_key(|&event| Reverse(cost(event)));
-    let mut left_out = Vec::new();
-    for event in events {
-        if rows[&event] <= room {
-            room -= rows[&event];
-        } else {
-            left_out.push(event);
-        }
-    }
-    left_out
+/// The table without some events' rows, and with those events as `leftOut`.
+pub(super) fn describe(table: &Table, left_out: &BTreeSet<i64>, encoder: &mut PageEncoder) -> Result<Json, Error> {
+    let owners = times::integers(table, "event")?;
+    let mut described = encoder.rows(table, |row| owners[row].is_none_or(|event| !left_out.contains(&event)))?;
+    described["leftOut"] = left_out.iter().copied().collect();
+    Ok(described)
 }
 
 #[cfg(test)]
@@ -45,10 +62,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_costliest_events_go_first_and_stay_whole() {
-        let (owners, cost) = ([0, 0, 1, 1, 1, 2, 3, 3], |event| Some([5, 9, 1, 7][event as usize]));
-        assert!(left_out(&owners, cost, 8).is_empty());
-        assert_eq!(left_out(&owners, cost, 6), [0]);
-        assert_eq!(left_out(&owners, cost, 2), [1, 0, 2]);
+    fn the_most_expensive_events_go_first_and_stay_whole() {
+        let owners = [0, 0, 1, 1, 1, 2, 3, 3].map(Some);
+        let ranking = EventRanking(vec![1, 3, 0, 2]);
+        assert!(ranking.past(&owners, 8).is_empty());
+        assert_eq!(ranking.past(&owners, 6), [0].into());
+        assert_eq!(ranking.past(&owners, 2), [0, 1, 2].into());
     }
 }

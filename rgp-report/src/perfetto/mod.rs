@@ -2,6 +2,7 @@
 
 mod arguments;
 mod lanes;
+mod pieces;
 mod proto;
 mod tracks;
 mod waves;
@@ -15,7 +16,7 @@ use rgp_analyze::tables::{Event, Region};
 use self::tracks::TrackBuilder;
 use self::writer::{TimestampClock, TraceWriter};
 use crate::occupancy::OccupancyOverTime;
-use crate::source::Source;
+use crate::source::TableSource;
 use crate::{counters, times};
 
 /// The steps of the occupancy tracks: one for every few waves, within these bounds.
@@ -28,12 +29,19 @@ const MAX_BUCKETS: u64 = 1 << 16;
 #[non_exhaustive]
 pub struct PerfettoOptions {
     waves: bool,
+    states: bool,
 }
 
 impl PerfettoOptions {
     /// Whether to write every wave, on a track for its SIMD. Each takes about 100 bytes.
     pub fn waves(self, waves: bool) -> Self {
-        Self { waves }
+        Self { waves, ..self }
+    }
+
+    /// Whether to write the table `pieces`: the states of the traced waves of one SIMD, instruction by instruction.
+    /// Each takes about 150 bytes.
+    pub fn states(self, states: bool) -> Self {
+        Self { states, ..self }
     }
 }
 
@@ -49,7 +57,7 @@ pub enum PerfettoError {
     Write(#[from] io::Error),
 }
 
-/// Writes a trace for Perfetto, with tracks for submissions, regions, events, barriers, occupancy and counters.
+/// Writes a trace for Perfetto, with tracks for submissions, regions, passes, events, barriers, occupancy and counters.
 ///
 /// If the capture has a clock calibration (its summary's `cpu_origin`), timestamps are on the CPU's monotonic clock.
 /// If it has no clock at all, a nanosecond stands for a shader clock, and the top track's name says so.
@@ -87,10 +95,14 @@ pub fn write_perfetto(capture: &Capture, options: PerfettoOptions, out: &mut dyn
     tracks.summary(busy.first().zip(busy.last()).map_or(0..0, |(first, last)| first.start..last.end))?;
     tracks.submits()?;
     tracks.queues()?;
+    tracks.passes()?;
     tracks.occupancy(&occupancy.waves, summary.wave_slots)?;
     tracks.counters(&counters)?;
     if options.waves {
         tracks.waves()?;
+    }
+    if options.states {
+        tracks.pieces()?;
     }
     Ok(tracks.writer.finish()?)
 }

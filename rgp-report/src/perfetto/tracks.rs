@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rgp_analyze::tables::{Barrier, Dispatch, Draw, Event, EventKind, Region, Submit, Summary};
+use rgp_analyze::tables::{Barrier, Dispatch, Draw, Event, EventKind, Region, RenderPass, Submit, Summary};
 use rgp_analyze::{Capture, Value};
 
 use super::PerfettoError;
@@ -12,7 +12,7 @@ use super::arguments::{SliceArguments, argument, slice};
 use super::lanes::SliceExtent;
 use super::writer::{TraceWriter, TrackId};
 use crate::counters::CounterSeries;
-use crate::source::{Source, short_name};
+use crate::source::{TableSource, end_of_path};
 use crate::stacked::StackedSeries;
 use crate::{times, titles};
 
@@ -63,7 +63,7 @@ impl TrackBuilder<'_> {
         let warnings = self.capture.warnings()?;
         arguments.extend(warnings.iter().filter_map(|one| argument(&one.code, Value::Text(&one.message))));
         let extent = SliceExtent { start: span.start, end: span.end, parent: None };
-        let describe = |_| slice("capture", short_name(self.capture.name(), 1), arguments.clone());
+        let describe = |_| slice("capture", end_of_path(self.capture.name(), 1), arguments.clone());
         Ok(self.writer.slices(self.root, "Capture", &[extent], describe)?)
     }
 
@@ -136,11 +136,24 @@ impl TrackBuilder<'_> {
                     let event = slices.rows[index];
                     let (arguments, row) = of_events[event];
                     let kind = events[event].kind.map_or("event", |kind| kind.name());
-                    slice(kind, &titles[event], arguments.of(row))
+                    slice(kind, &titles[event].text, arguments.of(row))
                 })?;
             }
         }
         Ok(())
+    }
+
+    pub(super) fn passes(&mut self) -> Result<(), PerfettoError> {
+        let table = self.capture.timed::<RenderPass>()?;
+        let mut slices = TrackSlices::default();
+        for (row, span) in times::spans(&table)?.into_iter().enumerate() {
+            slices.push(row, span, None);
+        }
+        let arguments = SliceArguments::new(&table)?;
+        Ok(self.writer.slices(self.root, "Passes", &slices.extents, |index| {
+            let pass = slices.rows[index];
+            slice("pass", &format!("Pass {pass}"), arguments.of(pass))
+        })?)
     }
 
     /// The occupancy of all stages and of each; in waves where the capture does not say how many fit.

@@ -8,7 +8,7 @@ use rgp_analyze::tables::Wave;
 use super::PerfettoError;
 use super::arguments::{argument, slice};
 use super::tracks::{TrackBuilder, TrackSlices};
-use crate::source::Source;
+use crate::source::TableSource;
 use crate::times;
 
 impl TrackBuilder<'_> {

@@ -30,19 +30,19 @@ export function span(name, ...children) {
   return element("span", { class: name }, ...children);
 }
 
-/** @type {(label: string, act: () => void, attributes?: Record<string, string>) => HTMLButtonElement} */
+/** @type {(label: Child, act: () => void, attributes?: Record<string, string>) => HTMLButtonElement} */
 export function button(label, act, attributes = {}) {
   const made = element("button", { type: "button", ...attributes }, label);
   made.addEventListener("click", act);
   return made;
 }
 
-/** @type {(label: string, checked: boolean, act: (checked: boolean) => void) => HTMLLabelElement} */
+/** @type {(label: string, checked: boolean, act: (checked: boolean) => void) => {element: HTMLElement, input: HTMLInputElement}} */
 export function checkbox(label, checked, act) {
   const input = element("input", { type: "checkbox" });
   input.checked = checked;
   input.addEventListener("change", () => act(input.checked));
-  return element("label", { class: "check" }, input, label);
+  return { element: element("label", { class: "check" }, input, label), input };
 }
 
 /** A titled part of the page. @type {(title: string, ...children: Child[]) => HTMLElement} */
@@ -52,15 +52,12 @@ export function section(title, ...children) {
 
 /** Text in which `this` is code, as in the library's messages. @param {string} text */
 export function prose(text) {
-  return text.split(/`([^`]*)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  return text.split(/`([^`]*)`/).flatMap((part, index) => (index % 2 ? element("code", {}, part) : withUnits(part)));
 }
 
-/** Names with their values. @type {(pairs: [name: string, value: string, about?: string][]) => HTMLElement} */
-export function facts(pairs) {
-  const items = pairs.map(([name, value, about]) =>
-    element("div", about ? { title: about } : {}, element("dt", {}, name), element("dd", {}, value)),
-  );
-  return element("dl", { class: "facts" }, ...items);
+/** A line does not end between a number and its unit. @param {string} text */
+function withUnits(text) {
+  return text.split(/(\d (?:%|[nµm]s\b))/).map((part, index) => (index % 2 ? span("unbroken", part) : part));
 }
 
 /** Sizes a canvas for the screen's density, and gives its cleared context. @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */

@@ -2,8 +2,11 @@
 
 /** @import { Column, Value } from "#table" */
 
+/** What a time line counts. @typedef {"ns" | "cycles"} TimeUnit */
+
 export const UNKNOWN = "–";
 const INSTANTS = new Set(["start_ns", "end_ns", "issue_ns", "cpu_ns"]);
+const OFFSETS = new Set(["offset", "base_offset", "new_offset", "awaited", "header", "loop_header", "branch_target"]);
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** Like `toFixed`, but an exact tie goes to the even digit, as in Rust. @type {(value: number, decimals: number) => string} */
@@ -32,6 +35,36 @@ export function instant(ns, precision = Math.abs(ns) < 1e6 ? 10 : 1000, magnitud
   const power = [1e3, 1e6, 1e9].filter((limit) => Math.abs(magnitude) >= limit).length;
   const decimals = Math.max(0, Math.ceil(3 * power - Math.log10(Math.max(precision, 1)) - 1e-9));
   return `${(ns / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
+/** @type {(unit: TimeUnit, length: number) => string} */
+export function durationIn(unit, length) {
+  return unit === "ns" ? duration(length) : counted(Math.round(length), "cycle");
+}
+
+/** @type {(unit: TimeUnit, time: number, precision?: number, magnitude?: number) => string} */
+export function instantIn(unit, time, precision, magnitude) {
+  return unit === "ns" ? instant(time, precision, magnitude) : number(Math.round(time) || 0);
+}
+
+/** A duration that was lost or gained. @type {(unit: TimeUnit, length: number) => string} */
+export function signed(unit, length) {
+  return `${length < 0 ? "−" : "+"}${durationIn(unit, Math.abs(length))}`;
+}
+
+/** @param {number} value */
+export function hex(value) {
+  return `0x${value.toString(16)}`;
+}
+
+/** @type {(...parts: (string | null | undefined | false)[]) => string} */
+export function dotted(...parts) {
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** A word of an enum, as in `memory latency`. @param {string} word */
+export function spaced(word) {
+  return word.replaceAll("_", " ");
 }
 
 /** @param {number} size */
@@ -79,14 +112,14 @@ const BY_UNIT = {
 };
 
 /** @type {(column: Column, value: Value) => string} */
-export function cell({ name, unit }, value) {
+export function cell({ name, unit, shortTexts }, value) {
   if (value === null) return UNKNOWN;
-  if (typeof value === "string") return value;
+  if (typeof value === "string") return shortTexts?.get(value) ?? value;
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (unit === "address" || name === "offset" || name === "target") return `0x${value.toString(16)}`;
+  if (unit === "address" || OFFSETS.has(name)) return `0x${value.toString(16)}`;
   if (INSTANTS.has(name)) return instant(Number(value));
   if (name === "p_value") return Number(value) < 0.001 ? "<0.001" : Number(value).toFixed(3);
-  if (/^(\w+_)?event$|^(parent|shader|line)$/.test(name)) return String(value);
+  if (/^(\w+_)?event$|^(parent|shader|line|pass|target|submit|\w+_example)$/.test(name)) return String(value);
   return unit && BY_UNIT[unit] ? BY_UNIT[unit](Number(value)) : number(value);
 }
 
@@ -98,12 +131,17 @@ export function exact({ unit, isText }, value) {
 
 /** A column's name without the unit that its cells show. @param {Column} column */
 export function heading({ name }) {
-  const words = name.replace(/_(ns|hz)$|(?<=lds|scratch|code)_bytes$/, "").replaceAll("_", " ");
-  const capitals = words.replace(/\b(vgpr|sgpr|lds|simd|cpu|gpu|api)(?=s?\b)/g, (word) => word.toUpperCase());
+  const words = spaced(name.replace(/_(ns|hz)$|(?<=lds|scratch|code)_bytes$/, ""));
+  const capitals = words.replace(/\b(vgpr|sgpr|agpr|lds|simd|cpu|gpu|api)(?=s?\b)/g, (word) => word.toUpperCase());
   return capitals.replace(/^(?!p\d|p value)./, (letter) => letter.toUpperCase());
+}
+
+/** @param {string} text */
+export function capital(text) {
+  return text.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
 /** A note of the library's, as a sentence. @param {string} note */
 export function sentence(note) {
-  return note.replace(/^[a-z]/, (letter) => letter.toUpperCase()).replace(/(?<![.!?])$/, ".");
+  return capital(note).replace(/(?<![.!?])$/, ".");
 }

@@ -2,14 +2,22 @@
 
 import { button, div, element, fill } from "#dom";
 import * as format from "#format";
+import { hideHint, showHint } from "#hints";
+import { floorIndex } from "#plot/steps";
+import { search } from "#search";
 
+/** @import { Child } from "#dom" */
 /** @import { Column, Table } from "#table" */
 
-/** As in `page.css`. */
+/** In pixels, as in `tables.css`. */
 const ROW_HEIGHT = 27;
+const LINE_HEIGHT = 19;
 const USUAL_HEIGHT = 14;
 const SPARE_ROWS = 6;
-const WIDEST_TEXT = 56;
+/** In characters. */
+const MAX_TEXT_WIDTH = 56;
+/** These columns are sentences, which wrap. Other text is cut. */
+const SENTENCES = new Set(["cause", "message", "overlapped"]);
 
 /**
  * @typedef {object} GridOptions
@@ -20,18 +28,26 @@ const WIDEST_TEXT = 56;
  * @property {string} [bar] The column that is also drawn as bars.
  * @property {number} [height] In rows.
  * @property {(row: number, isOpened: boolean) => void} [onPick] Opening is by Enter or a double click.
- * @property {Record<string, (row: number) => Node | string>} [cells] Columns that are drawn in their own way.
+ * @property {Record<string, (row: number) => Child>} [cells] Columns that are drawn in their own way.
  * @property {Record<string, number>} [widths] In characters, for those columns.
  */
+
+let gridCount = 0;
 
 export class Grid {
   #body = element("tbody");
   /** @type {{column: Column, isDescending: boolean} | null} */
   #order = null;
   #query = "";
-  /** Each row's text in lower case, made at the first search. @type {Map<number, string> | undefined} */
-  #texts;
+  /** Each row's text in lower case, made at the first search. @type {string[]} */
+  #texts = [];
+  /** Where each row that is shown begins, and where the last ends. */
+  #tops = new Float64Array(1);
   #chosen = -1;
+  /** The column that the arrow keys have reached. */
+  #cursor = -1;
+  #cursorId = `cursor-${gridCount++}`;
+  #sentenceWidth = Math.min(MAX_TEXT_WIDTH, Math.floor(innerWidth / 10));
 
   /** @param {Table} table @param {GridOptions} options */
   constructor(table, options) {
@@ -41,10 +57,12 @@ export class Grid {
     this.all = options.rows ?? table.rows();
     /** The rows that match the search, in order. */
     this.shown = this.all;
-    this.columns = [...new Set([...first, ...table.columns.keys()])]
-      .flatMap((name) => (hidden.includes(name) ? [] : (table.columns.get(name) ?? [])))
-      .filter(({ values }) => this.all.some((row) => values[row] !== null));
-    this.longestBar = this.all.reduce((most, row) => Math.max(most, table.number(options.bar ?? "", row) ?? 0), 0);
+    const unwanted = hidden.map((name) => table.column(name));
+    this.columns = [
+      ...new Set([...first.flatMap((name) => table.column(name) ?? []), ...table.columns.values()]),
+    ].filter((column) => !unwanted.includes(column) && this.all.some((row) => column.values[row] !== null));
+    this.bar = table.column(options.bar ?? "");
+    this.longestBar = this.all.reduce((most, row) => Math.max(most, Number(this.bar?.values[row] ?? 0)), 0);
     this.heads = this.columns.map((column) => this.#head(column));
     const head = element("thead", {}, element("tr", { "aria-rowindex": 1 }, ...this.heads));
     this.grid = element("table", { role: "grid", "aria-label": options.label, tabindex: 0 }, head, this.#body);
@@ -54,107 +72,150 @@ export class Grid {
     this.grid.addEventListener("keydown", (event) => this.#press(event));
     this.#body.addEventListener("click", (event) => {
       const row = event.target instanceof Element && event.target.closest("tr")?.dataset.row;
-      if (row) this.#pick(Number(row), event.detail > 1);
+      if (row && !event.target.closest("button")) this.#pick(Number(row), event.detail > 1);
     });
+    this.#measure();
     this.#render();
   }
 
-  /** Keeps the rows that have every word of the query. @param {string} query */
+  /** @param {string} query */
   search(query) {
-    this.#query = query.toLowerCase();
+    this.#query = query.trim();
     this.#arrange();
   }
 
-  /** Marks a row, and scrolls to it. With -1, none is marked. @param {number} row */
+  /** Marks a row, and scrolls as little as brings it into view. With -1, none is marked. @param {number} row */
   choose(row) {
     this.#chosen = row;
-    const top = this.shown.indexOf(row) * ROW_HEIGHT;
-    const { scrollTop, clientHeight } = this.element;
-    if (top >= 0) this.element.scrollTop = Math.min(top, Math.max(scrollTop, top + 2 * ROW_HEIGHT + 2 - clientHeight));
+    const index = this.shown.indexOf(row);
+    if (index >= 0) {
+      const least = this.#tops[index + 1] + ROW_HEIGHT + 2 - this.element.clientHeight;
+      this.element.scrollTop = Math.min(this.#tops[index], Math.max(this.element.scrollTop, least));
+    }
     this.#render();
   }
 
-  /** Puts the row with the longest bar in the middle, once the table is on the page. */
-  showLongestBar() {
-    const { bar = "", height = USUAL_HEIGHT } = this.options;
-    const index = this.shown.findIndex((row) => this.table.number(bar, row) === this.longestBar);
-    queueMicrotask(() => this.element.scrollTo(0, (index - Math.floor(height / 2)) * ROW_HEIGHT));
+  /** Puts a row in the middle. @param {number} row */
+  scrollTo(row) {
+    this.element.scrollTop = (this.#tops[this.shown.indexOf(row)] ?? 0) - this.element.clientHeight / 2 + ROW_HEIGHT;
+    this.#render();
+  }
+
+  focus() {
+    this.grid.focus({ preventScroll: true });
   }
 
   /** @param {Column} column */
   #head(column) {
-    const { name, values, isText, description } = column;
-    const heading = format.heading(column);
-    const longest = (/** @type {number} */ most, /** @type {number} */ row) =>
-      Math.max(most, isText ? String(values[row]).length : format.cell(column, values[row]).length);
-    const stride = isText ? 1 : Math.ceil(this.all.length / 100);
-    const content = this.all.filter((_, index) => index % stride === 0).reduce(longest, 0);
-    const room = Math.max(
-      heading.length + (name === this.options.bar ? 9 : 1),
-      Math.min(content, WIDEST_TEXT) + (name === this.options.bar ? 10 : 1),
-    );
-    const sort = () => {
-      // Costs are read from the greatest, and names and places from the first.
-      const startsDescending = !isText && !/^(event|offset|start_ns|end_ns)$/.test(name);
-      const wasDescending = this.#order?.column === column ? this.#order.isDescending : null;
-      const isThirdPress = wasDescending === !startsDescending;
-      this.#order = isThirdPress
-        ? null
-        : { column, isDescending: wasDescending === null ? startsDescending : !wasDescending };
-      this.#arrange();
-    };
-    const style = `width: ${(this.options.widths?.[name] ?? room) + 2}ch`;
+    const style = `width: ${(this.options.widths?.[column.name] ?? this.#widthOf(column)) + 2}ch`;
     return element(
       "th",
-      { scope: "col", class: isText ? "text" : name === this.options.bar ? "bar" : "", style },
-      button(heading, sort, { title: description }),
+      {
+        scope: "col",
+        "data-column": column.name,
+        class: column.isText ? "text" : column === this.bar ? "bar" : "",
+        style,
+      },
+      button(format.heading(column), () => this.#sortBy(column), { title: column.description }),
     );
   }
 
-  #arrange() {
-    const words = this.#query.split(/\s+/).filter(Boolean);
-    if (words.length) {
-      const searched = this.columns.filter(({ isText, name }) => isText || name === "event");
-      const text = (/** @type {number} */ row) => searched.map(({ values }) => values[row] ?? "").join("\n");
-      this.#texts ??= new Map(this.all.map((row) => [row, text(row).toLowerCase()]));
+  /** In characters. Of numbers, a sample will do. @param {Column} column */
+  #widthOf(column) {
+    const stride = column.isText ? 1 : Math.ceil(this.all.length / 100);
+    let content = 0;
+    for (let index = 0; index < this.all.length; index += stride) {
+      content = Math.max(content, widthOf(format.cell(column, column.values[this.all[index]])));
     }
-    this.shown = this.all.filter((row) => words.every((word) => this.#texts?.get(row)?.includes(word)));
+    content = Math.min(content, SENTENCES.has(column.name) ? this.#sentenceWidth : MAX_TEXT_WIDTH);
+    const forMark = column === this.columns[0] ? 2 : 0;
+    return Math.max(format.heading(column).length, content + forMark) + (column === this.bar ? 10 : 1);
+  }
+
+  /** A second press reverses the order, and a third brings back the table's own. @param {Column} column */
+  #sortBy(column) {
+    // Costs are read from the greatest, and names and places from the first.
+    const startsDescending = !column.isText && !/^(event|pass|target|offset|(start|end)_\w+)$/.test(column.name);
+    if (this.#order?.column !== column) this.#order = { column, isDescending: startsDescending };
+    else if (this.#order.isDescending === startsDescending) this.#order.isDescending = !startsDescending;
+    else this.#order = null;
+    this.#arrange();
+  }
+
+  #arrange() {
+    const searched = this.columns.filter(({ isText, name }) => isText || name === "event");
+    /** @param {number} row */
+    const textOf = (row) => {
+      this.#texts[row] ??= searched.map(({ values }) => String(values[row] ?? "").toLowerCase()).join("\n");
+      return this.#texts[row];
+    };
+    this.shown = search(this.all, textOf, this.#query);
     const order = this.#order;
+    const isAskedFor = (/** @type {number} */ row) => Number(this.table.text("event", row) === this.#query);
     if (order) this.shown.sort(comparer(order.column, order.isDescending));
+    else if (this.#query) this.shown.sort((a, b) => isAskedFor(b) - isAskedFor(a));
     this.heads.forEach((head, index) => {
       const isSorted = order?.column === this.columns[index];
       head.ariaSort = isSorted ? (order.isDescending ? "descending" : "ascending") : null;
     });
-    this.element.scrollTop = 0;
+    this.#measure();
+    // The rows must have their new height before the table can scroll to one.
     this.#render();
+    this.scrollTo(this.#chosen);
+  }
+
+  /** Letters are narrower than `ch` on average, which leaves room for the ends of lines. */
+  #measure() {
+    const sentences = this.columns.filter(({ name }) => SENTENCES.has(name));
+    this.#tops = new Float64Array(this.shown.length + 1);
+    this.shown.forEach((row, index) => {
+      const letters = Math.max(1, ...sentences.map(({ values }) => String(values[row] ?? "").length));
+      const moreLines = Math.ceil(letters / this.#sentenceWidth) - 1;
+      this.#tops[index + 1] = this.#tops[index] + ROW_HEIGHT + moreLines * LINE_HEIGHT;
+    });
   }
 
   #render() {
-    const first = Math.max(0, Math.floor(this.element.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+    const tops = this.#tops;
+    const first = Math.max(0, floorIndex(tops, this.element.scrollTop) - SPARE_ROWS);
     const visible = this.shown.slice(first, first + (this.options.height ?? USUAL_HEIGHT) + 2 * SPARE_ROWS);
-    /** @param {number} rows */
-    const spacer = (rows) =>
-      rows > 0 && element("tr", { "aria-hidden": "true", style: `height: ${rows * ROW_HEIGHT}px` });
+    /** @param {number} height */
+    const spacer = (height) => height > 0 && element("tr", { "aria-hidden": "true", style: `height: ${height}px` });
     const rows = visible.map((row, index) => {
-      const state = { "data-row": row, "aria-rowindex": first + index + 2, "aria-selected": `${row === this.#chosen}` };
-      return element("tr", state, ...this.columns.map((column) => this.#cell(column, row)));
+      const attributes = {
+        "data-row": row,
+        "aria-rowindex": first + index + 2,
+        "aria-selected": `${row === this.#chosen}`,
+        style: `height: ${tops[first + index + 1] - tops[first + index]}px`,
+      };
+      return element("tr", attributes, ...this.columns.map((_, column) => this.#cell(column, row)));
     });
     this.grid.ariaRowCount = String(this.shown.length + 1);
-    fill(this.#body, spacer(first), ...rows, spacer(this.shown.length - first - visible.length));
+    fill(this.#body, spacer(tops[first]), ...rows, spacer(tops[this.shown.length] - tops[first + visible.length]));
+    if (this.#cursorCell()) this.grid.setAttribute("aria-activedescendant", this.#cursorId);
+    else this.grid.removeAttribute("aria-activedescendant");
   }
 
-  /** @type {(column: Column, row: number) => HTMLElement} */
-  #cell(column, row) {
+  /** @type {(index: number, row: number) => HTMLElement} */
+  #cell(index, row) {
+    const column = this.columns[index];
     const value = column.values[row];
     const content = this.options.cells?.[column.name]?.(row) ?? format.cell(column, value);
-    const cell = element("td", { "data-column": column.name, title: format.exact(column, value) }, content);
+    const attributes = { "data-column": column.name, title: format.exact(column, value) };
+    const cell = element("td", attributes, index === 0 && markOf(this.table, row), content);
     cell.classList.toggle("text", column.isText);
+    cell.classList.toggle("sentence", SENTENCES.has(column.name));
     cell.classList.toggle("unknown", value === null);
-    if (column.name === this.options.bar) {
+    if (column === this.bar) {
       cell.classList.add("bar");
       cell.style.setProperty("--share", String(Number(value) / (this.longestBar || 1)));
     }
+    if (row === this.#chosen && index === this.#cursor) cell.id = this.#cursorId;
     return cell;
+  }
+
+  #cursorCell() {
+    return this.#body.querySelector(`#${this.#cursorId}`);
   }
 
   /** @type {(row: number, isOpened: boolean) => void} */
@@ -168,22 +229,45 @@ export class Grid {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
+    if (event.target !== this.grid || this.shown.length === 0 || event.altKey) return;
     const page = this.options.height ?? USUAL_HEIGHT;
     /** @type {Record<string, number>} */
-    const moves = {
-      ArrowUp: -1,
-      ArrowDown: 1,
-      PageUp: -page,
-      PageDown: page,
-      Home: -Infinity,
-      End: Infinity,
-      Enter: 0,
-    };
-    if (event.target !== this.grid || !(event.key in moves) || this.shown.length === 0) return;
+    const down = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity, Enter: 0 };
+    /** @type {Record<string, number>} */
+    const across = { ArrowLeft: -1, ArrowRight: 1, Escape: -Infinity };
+    const index = this.shown.indexOf(this.#chosen);
+    if (event.key in down) {
+      const next = Math.max(0, Math.min(index + down[event.key], this.shown.length - 1));
+      this.#pick(this.shown[next], event.key === "Enter");
+    } else if (event.key in across) {
+      this.#cursor = Math.max(-1, Math.min(this.#cursor + across[event.key], this.columns.length - 1));
+      if (index < 0 && this.#cursor >= 0) this.#pick(this.shown[0], false);
+      else this.choose(this.#chosen);
+    } else return;
     event.preventDefault();
-    const index = Math.max(0, Math.min(this.shown.indexOf(this.#chosen) + moves[event.key], this.shown.length - 1));
-    this.#pick(this.shown[index], event.key === "Enter");
+    this.#explainCursor();
   }
+
+  /** Says what the pointer would learn from the cell and its heading. */
+  #explainCursor() {
+    const cell = this.#cursorCell();
+    if (!cell || document.activeElement !== this.grid) return hideHint();
+    cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const column = this.columns[this.#cursor];
+    const value = format.exact(column, column.values[this.#chosen]);
+    showHint(cell, `${format.heading(column)}: ${value}\n${column.description}`);
+  }
+}
+
+/** In characters. Capitals are wider than most. @param {string} text */
+function widthOf(text) {
+  return text.length + Math.ceil((text.match(/[A-Z]/g)?.length ?? 0) / 4);
+}
+
+/** The sign of a row whose numbers are in doubt. @type {(table: Table, row: number) => Child} */
+function markOf(table, row) {
+  const doubt = table.doubt(row);
+  return doubt && element("b", { class: `mark ${doubt.name}`, role: "img", "aria-label": doubt.name }, doubt.sign);
 }
 
 /** Nulls come last either way. @type {(column: Column, isDescending: boolean) => (a: number, b: number) => number} */

@@ -1,42 +1,36 @@
 // Reads the page's data, and shows it.
 
-import { comparisonReport } from "#comparison";
-import { details } from "#details";
-import { element, fill, section } from "#dom";
-import { Frame } from "#frame";
-import { caveats, findings, header, machineOf, totals } from "#overview";
-import { frameTables } from "#tabs";
-import { timelines } from "#timeline";
+import * as address from "#address";
+import { comparisonReport } from "#compare/report";
+import { suiteReport } from "#compare/suite";
+import { element, fill } from "#dom";
+import { captureReport } from "#frame/report";
+import { listenForHints } from "#hints";
 
-/** @import { ComparisonData } from "#comparison" */
-/** @import { FrameData } from "#frame" */
+/** @import { ComparisonData } from "#compare/report" */
+/** @import { SuiteData } from "#compare/suite" */
+/** @import { FrameData } from "#frame/model" */
 
-/** @type {() => Promise<{frames: FrameData[], comparison?: ComparisonData}>} */
+/** @typedef {{capture: FrameData & {name: string}} | {comparison: ComparisonData} | {suite: SuiteData}} PageData */
+
+/** @type {() => Promise<PageData>} */
 function readData() {
   const text = atob(document.getElementById("data")?.textContent ?? "");
   const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @param {Frame} frame */
-function report(frame) {
-  const timeline = section("Time line", timelines([frame]), details(frame));
-  const showTimeline = () => timeline.scrollIntoView({ block: "start" });
-  return [
-    header(frame.name, machineOf(frame)),
-    caveats(frame),
-    totals(frame),
-    findings(frame, showTimeline),
-    timeline,
-    section("Tables", frameTables(frame, showTimeline)),
-  ];
+/** @param {PageData} data */
+function reportOf(data) {
+  if ("capture" in data) return captureReport(data.capture);
+  return "suite" in data ? suiteReport(data.suite) : comparisonReport(data.comparison);
 }
 
 const [main] = document.getElementsByTagName("main");
 try {
-  const data = await readData();
-  const frames = data.frames.map((frame) => new Frame(frame));
-  fill(main, ...(data.comparison ? comparisonReport(data.comparison, frames) : report(frames[0])));
+  fill(main, ...reportOf(await readData()));
+  listenForHints(main);
+  address.follow();
   // The time line draws in the next frame, and this follows it.
   requestAnimationFrame(() => {
     document.body.dataset.ready = String(Math.round(performance.now()));

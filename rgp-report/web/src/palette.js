@@ -31,7 +31,7 @@ const colours = new Map();
 const paints = new Map();
 const systemTheme = matchMedia("(prefers-color-scheme: dark)");
 
-/** The value of a colour variable of `page.css`. @param {string} name */
+/** The value of a colour variable of `theme.css`. @param {string} name */
 export function colour(name) {
   let value = colours.get(name);
   if (!value) {
@@ -85,9 +85,10 @@ export function swatch(name) {
   return canvas;
 }
 
-/** @param {() => void} listener */
-export function onThemeChange(listener) {
-  document.addEventListener("theme", listener);
+/** Calls the listener while `owner` is on the page. @type {(owner: Element, listener: () => void) => void} */
+export function onThemeChange(owner, listener) {
+  owner.setAttribute("data-themed", "");
+  owner.addEventListener("theme", listener);
 }
 
 /** The page follows the system's theme until this is pressed. */
@@ -99,7 +100,7 @@ export function themeButton() {
     colours.clear();
     paints.clear();
     toggle.textContent = label();
-    document.dispatchEvent(new Event("theme"));
+    for (const owner of document.querySelectorAll("[data-themed]")) owner.dispatchEvent(new Event("theme"));
   };
   const toggle = button(label(), () => {
     style.colorScheme = isDark() ? "light" : "dark";

@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { launch } from "./browser.js";
+import { launch } from "./launch.js";
 
 const FRAMES = 120;
 const path = process.argv[2];
@@ -19,7 +19,7 @@ const ready = await (await page.waitForSelector("body[data-ready]")).getAttribut
 console.log(`${(statSync(path).size / 1e6).toFixed(2)} MB, ready in ${ready} ms (CPU ${Math.round(await cpuMs())} ms)`);
 
 for (const presses of [1, 5, 10]) {
-  const stage = page.locator(".stage").first();
+  const stage = page.locator(".timelines .stage").first();
   await stage.scrollIntoViewIfNeeded();
   for (const key of `0${"+".repeat(presses)}`) await stage.press(key);
   const before = await cpuMs();

@@ -2,11 +2,12 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Axis } from "#axis";
 import * as format from "#format";
-import { Steps } from "#steps";
+import { Axis } from "#plot/axis";
+import { Steps } from "#plot/steps";
+import { View } from "#plot/view";
+import { search } from "#search";
 import { readColumn } from "#table";
-import { View } from "#view";
 
 test("numbers have the command's digits", () => {
   const durations = [999, 1000, 9996, 12_250, 12_750, 999_600, -1_250_000, 4e12].map(format.duration);
@@ -31,6 +32,23 @@ test("a mean weighs steps by their length, and leaves out what is unknown", () =
   const steps = new Steps(Float64Array.of(10, 20, 30, 60), [4, null, 8]);
   assert.deepEqual(steps.means([0, 10, 15, 22, 28, 70, 80]), [null, 4, 4, null, 8, null]);
   assert.deepEqual(steps.means([0, 100]), [7]);
+});
+
+test("a sum takes the part of each step that lies inside", () => {
+  assert.equal(new Steps(Float64Array.of(10, 20, 30, 60), [4, null, 9]).sum([15, 40]), 2 + 3);
+});
+
+test("a search takes numbers whole, with the word before them, and keeps out of hashes", () => {
+  const texts = ["pass 7/batch 1", "pass 17/batch 7", "pass 70\n0x00a7be", "7\ndraw", "a (b) c", "c a"];
+  /** @param {string} query */
+  const found = (query) => search([...texts.keys()], (row) => texts[row], query);
+  assert.deepEqual(found("Pass 7"), [0]);
+  assert.deepEqual(found("7"), [0, 1, 3]);
+  assert.deepEqual(found("draw 7"), [3]);
+  assert.deepEqual(found("be"), []);
+  assert.deepEqual(found("0x00a7"), [2]);
+  assert.deepEqual(['"c a"', "“c a”", '"(b) c'].map(found), [[5], [5], [4]]);
+  assert.equal(found(" ").length, texts.length);
 });
 
 test("an axis shortens gaps, and is true to scale elsewhere", () => {

@@ -1,13 +1,8 @@
 // The page of one capture, driven as its reader would.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { drawn, exactly, fact, launch, open, pageOf, range, rgp, table, testdata } from "./browser.js";
-
-/** @import { Page } from "playwright-core" */
-
-const browser = await launch();
-after(() => browser.close());
+import { test } from "node:test";
+import { drawn, exactly, fact, open, pageOf, pointAt, range, rgp, table, testdata } from "./browser.js";
 
 const DEMO = testdata("demo.rgp");
 const demo = pageOf("report", DEMO);
@@ -15,16 +10,8 @@ const events = table("events", DEMO);
 const lighting = table("dispatches", DEMO).find(({ name }) => name === "deferred_lighting") ?? assert.fail();
 const [START, END] = [Number(lighting.start_ns), Number(lighting.end_ns)];
 
-/** Puts the pointer at a time on the top lane of a row. @type {(page: Page, row: string, time: number) => Promise<void>} */
-async function pointAt(page, row, time) {
-  const { from, width } = await range(page);
-  const stage = (await page.locator(".stage").boundingBox()) ?? assert.fail();
-  const { y } = (await page.locator(".row", { hasText: row }).first().boundingBox()) ?? assert.fail();
-  await page.mouse.move(stage.x + (stage.width * (time - from)) / width, y + 12);
-}
-
 test("the totals and findings are the command's", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   const printed = rgp("summary", DEMO);
   const tiles = page.locator(".tiles");
   assert.ok(printed.includes(`busy ${await fact(tiles, "Busy")} `));
@@ -38,9 +25,10 @@ test("the totals and findings are the command's", async (t) => {
 });
 
 test("every cell of every table is the command's", async (t) => {
-  const page = await open(t, browser, demo);
-  for (const name of ["events", "regions", "pipelines", "barriers", "shaders"]) {
-    await page.getByRole("tab", { name }).click();
+  const page = await open(t, demo);
+  const names = "events regions passes targets pipelines kernels barriers context_rolls ledger queues shaders";
+  for (const name of names.split(" ")) {
+    await page.getByRole("tab", { name: name.replace("_", " ") }).click();
     /** @type {Record<string, Record<string, string>>} */
     const found = await page.locator(".tabs .grid").evaluate(async (grid) => {
       const rows = {};
@@ -72,7 +60,7 @@ test("every cell of every table is the command's", async (t) => {
 });
 
 test("the wheel, a drag and the ruler move the time line", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   const whole = await range(page);
   await pointAt(page, "events", START);
   await page.mouse.wheel(0, -400);
@@ -87,11 +75,11 @@ test("the wheel, a drag and the ruler move the time line", async (t) => {
   await page.mouse.up();
   const moved = await range(page);
   assert.ok(Math.abs(moved.from - closer.from - 100_000) < 1000);
-  assert.ok(await page.locator(".details").isHidden(), "a drag selects nothing");
+  assert.ok(await page.locator(".details").isHidden(), "panning selects nothing");
 
   await page.getByRole("button", { name: "Show all" }).click();
   assert.deepEqual(await range(page), whole);
-  const stage = (await page.locator(".stage").boundingBox()) ?? assert.fail();
+  const stage = (await page.locator(".timelines .stage").boundingBox()) ?? assert.fail();
   await page.mouse.move(stage.x + stage.width / 2, stage.y + 10);
   await page.mouse.down();
   await page.mouse.move(stage.x + stage.width * 0.6, stage.y + 10);
@@ -100,7 +88,7 @@ test("the wheel, a drag and the ruler move the time line", async (t) => {
 });
 
 test("hovering tells what a thing is", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   const [tooltip, middle] = [page.getByRole("tooltip"), (START + END) / 2];
   await pointAt(page, "events", middle);
   assert.match(await tooltip.innerText(), new RegExp(`^${lighting.event} · deferred_lighting`));
@@ -113,7 +101,7 @@ test("hovering tells what a thing is", async (t) => {
 });
 
 test("a selected event shows its stages, resources, limiter and instructions", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   await pointAt(page, "events", (START + END) / 2);
   await page.mouse.down();
   await page.mouse.up();
@@ -123,7 +111,7 @@ test("a selected event shows its stages, resources, limiter and instructions", a
   assert.deepEqual(await exactly(details.getByRole("grid", { name: "Stages" }), "waves"), [String(lighting.waves)]);
   assert.deepEqual(await exactly(page.locator('.tabs [aria-selected="true"]'), "event"), [String(lighting.event)]);
 
-  const listing = details.getByRole("grid", { name: "Instructions" });
+  const listing = page.getByRole("grid", { name: "Instructions" });
   await listing.getByRole("button", { name: "Interval cycles" }).click();
   const [slowest] = table("instructions", DEMO, "--event", `${lighting.event}`, "--sort", "interval_cycles");
   assert.equal((await exactly(listing, "text"))[0], slowest.text);
@@ -131,7 +119,7 @@ test("a selected event shows its stages, resources, limiter and instructions", a
 });
 
 test("tables sort and search, and lead to the time line", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   const grid = page.locator(".tabs");
   const firstFive = async () => (await exactly(grid, "event")).slice(0, 5).map(Number);
   for (const order of ["occupancy:desc", "occupancy:asc", "event:asc"]) {
@@ -155,7 +143,7 @@ test("tables sort and search, and lead to the time line", async (t) => {
 });
 
 test("a finding leads to its event", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   await page
     .getByRole("button", { name: `Show event ${lighting.event}` })
     .first()
@@ -164,7 +152,7 @@ test("a finding leads to its event", async (t) => {
 });
 
 test("the keyboard does it all", async (t) => {
-  const page = await open(t, browser, demo);
+  const page = await open(t, demo);
   /** @param {string} selector */
   const tabTo = async (selector) => {
     for (let press = 0; !(await page.locator(`${selector}:focus`).count()); press++) {
@@ -192,7 +180,7 @@ test("the keyboard does it all", async (t) => {
 });
 
 test("the theme follows the system until it is switched, and the charts follow it", async (t) => {
-  const page = await open(t, browser, demo, { colorScheme: "dark" });
+  const page = await open(t, demo, { colorScheme: "dark" });
   const look = async () => {
     await drawn(page);
     return page.evaluate(() => ({

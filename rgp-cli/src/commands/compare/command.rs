@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 
+use rgp_analyze::Error;
 use rgp_analyze::compare::{Comparison, ShaderComparison, SuiteComparison, compare_suites};
+use rgp_report::PageOptions;
 
 use super::criteria::Criteria;
 use super::runs::PathTags;
@@ -76,9 +78,12 @@ struct CompareOutput {
     /// With --shader, give only the tally by kind of instruction, loop and source line
     #[arg(long, requires = "shader")]
     tally: bool,
-    /// In a suite, the benchmark of --shader and of the HTML page [default: the one that lost the most]
+    /// In a suite, the benchmark of --shader [default: the one that lost the most] and of the HTML page [default: all]
     #[arg(long, value_name = "NAME")]
     benchmark: Option<String>,
+    /// Leave file names, tags, labels, kernel names, source and code out of the HTML page, for a public report
+    #[arg(long)]
+    redact: bool,
     /// The form of the result [default: by the extension of --output, else table]
     #[arg(long, short, value_enum, ignore_case = true)]
     format: Option<CompareFormat>,
@@ -149,6 +154,9 @@ pub(crate) fn run(args: CompareArgs) -> Outcome {
             ))
         };
         outputs.push((CompareFormat::of(path).ok_or_else(unknown)?, Some(path)));
+    }
+    if delivery.redact && outputs.iter().any(|&(format, _)| format != CompareFormat::Html) {
+        return Err(Failure::new("--redact is for the HTML page alone; write only that, as in --output diff.html"));
     }
     let is_table = matches!(outputs[0].0, CompareFormat::Rows(_));
     if (delivery.parts || delivery.counters) && !is_table {
@@ -224,7 +232,7 @@ fn write(
     path: Option<&Path>,
 ) -> Result<(), Failure> {
     match format {
-        CompareFormat::Html => output::write_text(path, &rgp_report::comparison_page(chosen(suite, &args.delivery)?)?),
+        CompareFormat::Html => output::write_text(path, &page(suite, &args.delivery)?),
         CompareFormat::Markdown => output::write_text(path, &rgp_report::suite_markdown(suite)),
         CompareFormat::Junit => {
             let fails = args.status(suite) != Status::Done;
@@ -234,13 +242,21 @@ fn write(
     }
 }
 
-/// The comparison for an output that holds only one benchmark.
+fn page(suite: &SuiteComparison, delivery: &CompareOutput) -> Result<String, Error> {
+    let options = PageOptions::default().redact(delivery.redact);
+    match delivery.benchmark.as_deref() {
+        Some(name) => rgp_report::comparison_page_with(&suite.benchmark(Some(name))?.comparison, options),
+        None => rgp_report::suite_page(suite, options),
+    }
+}
+
+/// The comparison whose listings are given.
 fn chosen<'a>(suite: &'a SuiteComparison, delivery: &CompareOutput) -> Result<&'a Comparison, Failure> {
     let benchmark = suite.benchmark(delivery.benchmark.as_deref())?;
     if let Some(name) = &benchmark.name
         && delivery.benchmark.is_none()
     {
-        terminal::note(&format!("pages and listings are of one benchmark, here `{name}`; --benchmark chooses another"));
+        terminal::note(&format!("listings are of one benchmark, here `{name}`; --benchmark chooses another"));
     }
     Ok(&benchmark.comparison)
 }
