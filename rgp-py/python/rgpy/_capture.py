@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 _Origin = Path | list[Path] | bytes
 
 
-def open(
-source: Paths | bytes | bytearray | memoryview, *, strict: bool = False, name: str = "<bytes>") -> Capture:
+def open(source: Paths | bytes | bytearray | memoryview, *, strict: bool = False, name: str = "<bytes>") -> Capture:
     """Opens a capture of any kind, compressed or not. Its tokens are decoded once, when a table first needs them.
 
     Args:

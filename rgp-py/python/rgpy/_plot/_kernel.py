@@ -1,6 +1,6 @@
 """Pictures of what limits a kernel. They count shader cycles, whether the capture has a clock or not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def _state_legend(ax: Axes, used: set[str]) -> None:
     legend(ax, [Patch(color=_STATE_COLOURS[name]) for name in names], names)
 
 
-def draw_states(ax: Axes, kernels: list[tuple[str, Mapping[str, Any], pl.DataFrame]], in_cycles: bool) -> None:
+def draw_states(ax: Axes, kernels: Sequence[tuple[str, Mapping[str, Any], pl.DataFrame]], in_cycles: bool) -> None:
     """Each kernel is its label, its row of `kernels` and its rows of `states`."""
     used = set()
     labels = []
