@@ -79,9 +79,28 @@ fn a_store_is_checked_as_its_captures_are() {
     assert_eq!(rgp(&folder, "check store#commit=b -b budget.toml -f json", 1), direct);
     let (rows, _) = rgp(&folder, "dispatches store#commit=b --region Lighting --columns commit,vgprs -f csv", 0);
     assert_eq!(rows, "commit,vgprs\nb,104\nb,104\n");
-    assert!(rgp(&folder, "waves store", 2).1.contains("a store has no table `waves`"));
+    assert!(rgp(&folder, "waves store", 2).1.contains("a store has no table `waves`, and "));
+    rgp(&folder, "explain store#commit=a", 0);
     rgp(&folder, "check store#commit=a -b budget.toml", 0);
     rgp(&folder, "check store#commit=c -b budget.toml", 2);
+}
+
+#[test]
+fn causes_and_listings_outlast_the_captures() {
+    let folder = sandbox();
+    for side in ["before", "after"] {
+        fs::remove_file(folder.path().join(side).join("run-2.rgp")).unwrap();
+        rgp(&folder, &format!("ingest {side} -o store -t commit={side}"), 0);
+        rgp(&folder, &format!("ingest {side} -o untimed -t commit={side} --no-instructions"), 0);
+    }
+    let compare = |sides: &str, what: &str| rgp(&folder, &format!("compare {sides} --allow-unsure -f csv{what}"), 0).0;
+    let outputs = ["", " --parts", " --shader"];
+    let direct = outputs.map(|what| compare("before after", what));
+    for side in ["before", "after"] {
+        fs::remove_dir_all(folder.path().join(side)).unwrap();
+    }
+    assert_eq!(outputs.map(|what| compare("store#commit=before store#commit=after", what)), direct);
+    assert!(compare("untimed#commit=before untimed#commit=after", " --shader").contains("s_endpgm"));
 }
 
 #[test]

@@ -61,7 +61,7 @@ mod _native {
     #[pymodule_export]
     use super::compare::{NativeComparison, NativeShaderComparison, NativeTrend};
     #[pymodule_export]
-    use super::store::{Run, ingest, is_store, read_store, require_complete_store, runs};
+    use super::store::{NativeHold, Run, ingest, is_store, read_store, require_complete_store, runs};
     #[pymodule_export]
     use super::table::{Export, Table, tables};
     #[pymodule_export]

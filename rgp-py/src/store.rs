@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use rgp_analyze::Query;
@@ -67,6 +68,22 @@ pub(crate) fn read_store(
 #[pyfunction]
 pub(crate) fn require_complete_store(py: Python<'_>, path: PathBuf) -> PyResult<()> {
     py.detach(|| store::require_complete(path)).map_err(exception)
+}
+
+/// A hold on a store, until it is released.
+#[pyclass(frozen, module = "rgpy._native")]
+pub(crate) struct NativeHold(Mutex<Option<store::StoreHold>>);
+
+#[pymethods]
+impl NativeHold {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(Mutex::new(Some(py.detach(|| store::hold(path)).map_err(exception)?))))
+    }
+
+    fn release(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
 }
 
 #[derive(FromPyObject)]

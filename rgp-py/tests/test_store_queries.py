@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -22,7 +23,7 @@ def documented(root, tmp_path, monkeypatch):
     def run():
         names = {}
         exec(code, names)
-        return sorted(names["kernels"].rows(), key=str), sorted(names["frames"].fetchall())
+        return sorted(names["kernels"].rows(), key=str), sorted(names["frames"])
 
     return run
 
@@ -38,7 +39,7 @@ def test_replaced_and_partly_stored_runs_do_not_count(documented, runs, tmp_path
     folder.mkdir(parents=True)
     shutil.copy(runs / "after/run-1.rgp", folder / "capture-1.rgp")
     (folder / "capture-2.rgp").write_bytes(b"")
-    with pytest.warns(rgpy.SkippedWarning):
+    with pytest.warns(rgpy.IncompleteWarning):
         rgpy.ingest(["captures", runs / "before/run-3.rgp"], "store", tags={"commit": "a"})
     assert documented() == expected("store#run=*run-3.rgp")
 
@@ -62,6 +63,26 @@ def test_a_part_without_its_catalogue_does_not_count(documented, runs, tmp_path)
 def test_a_store_of_the_first_release_has_its_replaced_run_left_out(documented, root):
     shutil.copytree(root / "rgp-analyze/tests/store/release-0.1.0/store", "store")
     assert documented() == expected("store")
+
+
+def test_the_queries_are_exact_while_parts_are_merged(documented, runs):
+    rgpy.ingest(runs / "before/run-1.rgp", "store", tags={"commit": "0"})
+
+    def fill():
+        for number in range(1, 6):
+            rgpy.ingest(runs / f"after/run-{number}.rgp", "store", tags={"commit": number})
+
+    answers = []
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(fill)
+        while not writer.done():
+            answers.append(documented())
+            time.sleep(0.01)
+        writer.result()
+    at_each_step = [expected(f"store#commit<={number}") for number in range(6)]
+    for kernels, frames in answers:
+        assert kernels in [step[0] for step in at_each_step]
+        assert frames in [step[1] for step in at_each_step]
 
 
 def test_the_queries_are_exact_after_each_kill(documented, runs, script, tmp_path):

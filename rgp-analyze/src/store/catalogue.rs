@@ -1,6 +1,7 @@
 //! The table `captures`, which says what a part holds, and the columns that every table of a store begins with.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -10,22 +11,25 @@ use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take;
 
-use crate::columns::{Cell, Hash, Row, Table, table};
+use crate::columns::{Cell, Column, Hash, Row, Table, Type, table};
 use crate::error::Error;
 use crate::store::file;
 use crate::store::folder::{PartNumber, StoreFolder, damaged};
-use crate::store::identity::StoredId;
-use crate::store::shader_rows::{ShaderRows, parse_hash};
-use crate::store::snapshot::Snapshot;
-use crate::store::stored_tables::{STORED_TABLES, StoredOnce, TABLES};
+use crate::store::identity::{FileStamp, StoredId};
+use crate::store::new_capture::NewCapture;
+use crate::store::run_files::RunFiles;
+use crate::store::shader_rows::{ShaderRows, ShaderScope, parse_hash};
+use crate::store::stored_tables::{OncePer, STORED_TABLES, TABLES};
 use crate::store::tags::Tags;
 use crate::tables::Summary;
 
 pub(super) const CATALOGUE: &str = CatalogueRow::TABLE;
+const CAPTURE: &str = "capture";
+const TAG_DESCRIPTION: &str = "A tag that it was ingested with.";
 const ID: &str = "capture_id";
 /// The columns that say where a row comes from. The tags follow them.
 const KEYS: [(&str, &str); 3] = [
-    ("capture", "The capture that the row comes from."),
+    (CAPTURE, "The capture that the row comes from."),
     ("run", "The run that the capture is part of."),
     (ID, "The same in all tables for one stored capture, and different for any other. Names can repeat."),
 ];
@@ -46,9 +50,9 @@ mod row {
         CatalogueRow in "captures" {
             /// The same for the captures of one stored run.
             run_id: Arc<str>,
-            /// Its place among the files of its run, from 0.
+            /// Its place among the captures of its run, from 0. Only release 0.1.0 stored a run as several.
             file: u64,
-            /// The files of its run, stored or not.
+            /// The captures of its run, stored or not.
             files: u64,
             /// Its absolute path.
             path: String,
@@ -68,34 +72,21 @@ mod row {
             rgp_version: Option<Arc<str>>,
             /// When it was taken, as the capture states it, in the time zone of its machine.
             capture_date: Option<String>,
+            /// For a run's folder, the files that it was joined from.
+            joined_files: Option<u64>,
         }
     }
 }
 pub(super) use row::CatalogueRow;
 
-/// A capture on its way into a store.
-pub(super) struct NewCapture {
-    pub id: StoredId,
-    pub run: Arc<str>,
-    pub entry: CatalogueRow,
-    pub tags: Tags,
-    pub snapshot: Snapshot,
-    pub shader_rows: Vec<ShaderRows>,
-}
-
-impl NewCapture {
-    fn table(&self, name: &str) -> Option<&Table> {
-        self.snapshot.table(name).or_else(|| Some(&self.shaders_in(name)?.rows))
-    }
-
-    fn shaders_in(&self, table: &str) -> Option<&ShaderRows> {
-        self.shader_rows.iter().find(|rows| rows.table == table)
-    }
-}
-
 /// The tables of a store, with the catalogue last.
 pub(super) fn all_tables() -> impl Iterator<Item = &'static str> {
     STORED_TABLES.iter().map(|table| table.name).chain([CATALOGUE])
+}
+
+/// The table at this index of [`all_tables`].
+pub(super) fn table_name(index: usize) -> &'static str {
+    STORED_TABLES.get(index).map_or(CATALOGUE, |table| table.name)
 }
 
 fn count_column(table: &str) -> String {
@@ -139,7 +130,7 @@ fn described(name: &str, array: &ArrayRef, description: &str) -> Field {
 }
 
 fn tag_field(name: &str, array: &ArrayRef) -> Field {
-    let description = ("description".to_owned(), "A tag that it was ingested with.".to_owned());
+    let description = ("description".to_owned(), TAG_DESCRIPTION.to_owned());
     let metadata = HashMap::from([description, (TAG.to_owned(), "true".to_owned())]);
     Field::new(name, array.data_type().clone(), true).with_metadata(metadata)
 }
@@ -150,19 +141,18 @@ fn is_tag(field: &Field) -> bool {
 
 /// The rows of all arrivals in one table, behind the keys and tags. `None` if they lack the table.
 pub(super) fn gather(table: &str, captures: &[NewCapture]) -> Result<Option<RecordBatch>, ArrowError> {
-    let rows_in = |capture: &NewCapture, table| capture.table(table).map(Table::len);
     let whole = if table == CATALOGUE {
         Some(Table::from_rows(captures.iter().map(|capture| capture.entry.clone())))
     } else {
         Table::concat(&captures.iter().filter_map(|capture| capture.table(table).cloned()).collect::<Vec<_>>())
     };
     let Some(whole) = whole else { return Ok(None) };
-    let whole = concat_batches(whole.schema(), whole.batches())?;
+    let mut whole = concat_batches(whole.schema(), whole.batches())?;
 
     // For each row, the index of its capture.
     let mut owners = Vec::with_capacity(whole.num_rows());
     for (index, capture) in (0..).zip(captures) {
-        let rows = if table == CATALOGUE { 1 } else { rows_in(capture, table).unwrap_or(0) };
+        let rows = if table == CATALOGUE { 1 } else { capture.rows_in(table).unwrap_or(0) };
         owners.extend(std::iter::repeat_n(index, rows));
     }
     let owners = UInt32Array::from(owners);
@@ -178,6 +168,13 @@ pub(super) fn gather(table: &str, captures: &[NewCapture]) -> Result<Option<Reco
         fields.push(Arc::new(described(name, &array, description)));
         arrays.push(array);
     }
+    // The rows of a run name their own files.
+    if let Ok(column) = whole.schema_ref().index_of(CAPTURE) {
+        let names = names(&whole, CAPTURE).into_iter().zip(owners.values());
+        let names = names.map(|(file, &owner)| file.unwrap_or(captures[owner as usize].snapshot.name()));
+        arrays[0] = Arc::new(names.collect::<DictionaryArray<UInt32Type>>());
+        whole.remove_column(column);
+    }
     for name in captures.iter().flat_map(|capture| capture.tags.keys()).collect::<BTreeSet<_>>() {
         let values = Option::<Arc<str>>::array(
             captures.iter().map(|capture| capture.tags.get(name).map(|value| value.as_str().into())),
@@ -190,12 +187,12 @@ pub(super) fn gather(table: &str, captures: &[NewCapture]) -> Result<Option<Reco
     arrays.extend(whole.columns().iter().cloned());
     if table == CATALOGUE {
         for stored in STORED_TABLES {
-            let counts = captures.iter().map(|capture| rows_in(capture, stored.name).map(|rows| rows as u64));
+            let counts = captures.iter().map(|capture| capture.rows_in(stored.name).map(|rows| rows as u64));
             let array = Option::<u64>::array(counts);
             let description = "Its rows in that table; null if the table was not made.";
             fields.push(Arc::new(described(&count_column(stored.name), &array, description)));
             arrays.push(array);
-            if stored.once != StoredOnce::PerCapture {
+            if stored.once != OncePer::Capture {
                 let list =
                     |rows: &ShaderRows| rows.code_hashes.iter().map(Hash::to_string).collect::<Vec<_>>().join(" ");
                 let array =
@@ -210,7 +207,7 @@ pub(super) fn gather(table: &str, captures: &[NewCapture]) -> Result<Option<Reco
 }
 
 /// The tags of each row of a catalogue.
-pub(super) fn row_tags(batch: &RecordBatch) -> Vec<Tags> {
+fn row_tags(batch: &RecordBatch) -> Vec<Tags> {
     let mut rows = vec![Tags::new(); batch.num_rows()];
     for field in batch.schema_ref().fields().iter().filter(|field| is_tag(field)) {
         for (tags, value) in rows.iter_mut().zip(names(batch, field.name())) {
@@ -223,10 +220,25 @@ pub(super) fn row_tags(batch: &RecordBatch) -> Vec<Tags> {
 }
 
 /// The shaders whose rows in `table` came with the capture in a row of a catalogue.
-pub(super) fn shaders_of(batch: &RecordBatch, table: &str, row: usize) -> Vec<Hash> {
+fn shaders_of(batch: &RecordBatch, table: &str, row: usize) -> Vec<Hash> {
     let lists = batch.column_by_name(&shaders_column(table)).and_then(|column| column.as_string_opt::<i32>());
     let list = lists.filter(|lists| lists.is_valid(row)).map_or("", |lists| lists.value(row));
     list.split(' ').filter_map(parse_hash).collect()
+}
+
+/// Each shader whose rows came with a capture of a catalogue.
+pub(super) fn listed_shaders(batch: &RecordBatch) -> Vec<(ShaderScope, Hash)> {
+    let Some(paths) = batch.column_by_name("run_path").and_then(|column| column.as_string_opt::<i32>()) else {
+        return Vec::new();
+    };
+    let mut shaders = Vec::new();
+    for (row, tags) in row_tags(batch).iter().enumerate() {
+        for table in &STORED_TABLES[TABLES.len()..] {
+            let scoped = |code_hash| (ShaderScope::of(table, tags, paths.value(row)), code_hash);
+            shaders.extend(shaders_of(batch, table.name, row).into_iter().map(scoped));
+        }
+    }
+    shaders
 }
 
 /// The rows that the captures of a catalogue have in `table`.
@@ -253,14 +265,20 @@ pub(super) fn ids(batch: &RecordBatch) -> impl Iterator<Item = Option<StoredId>>
 /// Which columns of a stored table to read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum KeyColumns {
-    With,
-    Without,
+    All,
+    /// Only `capture`, as in the tables of a run.
+    Capture,
+    None,
 }
 
 /// A stored table. Columns of types that only a later release knows are left out.
 pub(super) fn to_table(name: &str, batch: &RecordBatch, keys: KeyColumns) -> Table {
     let is_own = |field: &Field| !is_tag(field) && !is_key(field.name());
-    Table::from_known_columns(name, batch, |field| keys == KeyColumns::With || is_own(field))
+    Table::from_known_columns(name, batch, |field| match keys {
+        KeyColumns::All => true,
+        KeyColumns::Capture => is_own(field) || field.name() == CAPTURE,
+        KeyColumns::None => is_own(field),
+    })
 }
 
 /// What the catalogue of a part says about one capture.
@@ -268,6 +286,7 @@ pub(super) fn to_table(name: &str, batch: &RecordBatch, keys: KeyColumns) -> Tab
 pub(super) struct StoredCapture {
     pub capture: String,
     pub run: String,
+    pub run_id: StoredId,
     pub tags: Tags,
     pub entry: CatalogueRow,
     pub part: PartNumber,
@@ -285,16 +304,49 @@ impl StoredCapture {
             None => 1,
         }
     }
+
+    /// Whether it was ingested with that table.
+    pub(super) fn has_table(&self, table: usize) -> bool {
+        self.rows.get(table).is_none_or(Option::is_some)
+    }
+
+    /// Its file or folder, if that is still there and unchanged.
+    pub(super) fn unchanged_path(&self) -> Option<PathBuf> {
+        let path = PathBuf::from(&self.entry.path);
+        let stamp = match self.entry.joined_files {
+            Some(_) => RunFiles::at(&path).ok()?.stamp(),
+            None => FileStamp::of(&path).ok()?,
+        };
+        (stamp == FileStamp { bytes: self.entry.file_bytes, modified: self.entry.modified }).then_some(path)
+    }
+
+    /// A table that was made from its files, with the keys and tags that a stored one has.
+    pub(super) fn with_keys(&self, table: &Table) -> Table {
+        let mut keyed = table.clone();
+        for (tag, value) in self.tags.iter().rev() {
+            let column = Column::new(tag_column(tag, table.schema()), Type::Name, None, TAG_DESCRIPTION);
+            keyed = keyed.with_first(column, value);
+        }
+        let values = [&self.capture, &self.run, &self.run_id.of_file(self.entry.file).to_string()];
+        for ((name, description), value) in KEYS.into_iter().zip(values).rev() {
+            if !table.has_column(name) {
+                keyed = keyed.with_first(Column::new(name, Type::Name, None, description), value);
+            }
+        }
+        // A run's table has a `capture` of its own, which goes first as well.
+        let names: Vec<_> = [CAPTURE].into_iter().chain(keyed.columns().iter().map(Column::name)).collect();
+        keyed.select(&names).expect("these are its columns")
+    }
 }
 
 /// The captures of a part, and the rows that its file of each of [`STORED_TABLES`] must have.
 pub(super) fn list(folder: &StoreFolder, part: PartNumber) -> Result<(Vec<StoredCapture>, Vec<usize>), Error> {
     let path = folder.file(CATALOGUE, part);
     let batch = file::read(&path)?;
-    let entries = to_table(CATALOGUE, &batch, KeyColumns::Without).rows::<CatalogueRow>();
+    let entries = to_table(CATALOGUE, &batch, KeyColumns::None).rows::<CatalogueRow>();
     let entries = entries.map_err(|error| damaged(&path, error.message()))?;
     let counts: Vec<_> = STORED_TABLES.iter().map(|table| row_counts(&batch, table.name)).collect();
-    let capture_names = names(&batch, "capture");
+    let capture_names = names(&batch, CAPTURE);
     let run_names = names(&batch, "run");
     let mut totals = vec![0usize; STORED_TABLES.len()];
     let mut captures = Vec::new();
@@ -313,6 +365,7 @@ pub(super) fn list(folder: &StoreFolder, part: PartNumber) -> Result<(Vec<Stored
         captures.push(StoredCapture {
             capture: capture_names[row].unwrap_or(&entry.path).into(),
             run: run_names[row].unwrap_or(&entry.run_path).into(),
+            run_id: StoredId::parse(&entry.run_id).ok_or_else(|| damaged(&path, "a `run_id` is no id"))?,
             tags,
             shaders,
             rows,

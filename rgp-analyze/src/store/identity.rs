@@ -24,13 +24,20 @@ pub(super) struct StoredId {
 }
 
 impl StoredId {
-    /// A run goes by all its files, so one that has grown or changed is another run. `None` is a file that is unreadable.
-    pub(super) fn of_run(place: &Path, contents: &[Option<u64>], is_marked: bool, tags: &Tags) -> Self {
-        let contents: Vec<_> = contents.iter().flat_map(|content| content.unwrap_or(0).to_le_bytes()).collect();
-        Self {
-            measurement: hash([place.as_os_str().as_encoded_bytes(), &contents, &[is_marked.into()]]),
-            tags: hash(tags.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()])),
-        }
+    /// A run goes by the `contents` of all its files, so one that has grown or changed is another run.
+    pub(super) fn of_run(place: &Path, contents: &[u64], is_marked: bool, tags: &Tags) -> Self {
+        let contents: Vec<_> = contents.iter().flat_map(|content| content.to_le_bytes()).collect();
+        let measurement = hash([place.as_os_str().as_encoded_bytes(), &contents, &[is_marked.into()]]);
+        Self { measurement, tags: 0 }.with_tags(tags)
+    }
+
+    pub(super) fn with_tags(self, tags: &Tags) -> Self {
+        Self { tags: hash(tags.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()])), ..self }
+    }
+
+    /// The id of a run whose files are stored as one capture.
+    pub(super) fn joined(self) -> Self {
+        self.of_file(u64::MAX)
     }
 
     /// The id of a run's file.
@@ -135,7 +142,7 @@ mod tests {
     #[test]
     fn the_recipe_of_format_1_stays() {
         let tags = Tags::from([("commit".into(), "abc".into())]);
-        let id = StoredId::of_run(Path::new("/runs/run-1"), &[Some(7), None], false, &tags).of_file(1);
+        let id = StoredId::of_run(Path::new("/runs/run-1"), &[7, 0], false, &tags).of_file(1);
 
         assert_eq!(id.to_string(), "0x7c2919235bb34839d0dab9f9cfdd616b");
         assert_eq!(StoredId::parse(&id.to_string()), Some(id));

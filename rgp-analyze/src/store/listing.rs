@@ -7,10 +7,10 @@ use rgp_format::container::Source;
 use crate::error::{Error, ErrorKind};
 use crate::source::listing::{captures_in, entries, is_folder_of_captures, no_captures};
 use crate::source::run_folder::{capture_number, is_marked};
-use crate::store::reader::stored_runs;
 use crate::store::run::Run;
 use crate::store::run_names::{capture_stem, is_repeat_name};
 use crate::store::selector::Selector;
+use crate::store::stored_run::stored_runs;
 
 /// Folders of runs may nest this deep. It also ends a loop of links.
 const MAX_DEPTH: usize = 32;

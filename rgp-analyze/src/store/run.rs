@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::batch;
 use crate::capture::Capture;
 use crate::columns::{Hash, Table};
 use crate::error::{Error, ErrorKind};
-use crate::source::listing::{files_in, is_folder_of_captures};
-use crate::source::run_folder::{loss_around, loss_in};
-use crate::store::reader::StoredRun;
+use crate::store::run_files::open_run;
 use crate::store::snapshot::Snapshot;
+use crate::store::stored_run::StoredRun;
 use crate::store::stored_tables::TABLES;
 use crate::store::tags::Tags;
 
-/// One run of a workload: one capture, or one for each of its submissions. Nothing is read until [`load`](Self::load).
+/// One run of a workload: a capture, or a folder with a file for each submission. Nothing is read until [`load`](Self::load).
 #[derive(Clone, Debug)]
 pub struct Run {
     name: String,
@@ -55,6 +53,10 @@ impl Run {
         Self { name: stored.name().into(), tags: stored.tags().clone(), origin: RunOrigin::Store(Arc::new(stored)) }
     }
 
+    pub(super) fn in_store(&self) -> Option<&StoredRun> {
+        if let RunOrigin::Store(stored) = &self.origin { Some(stored) } else { None }
+    }
+
     /// Its file or folder, from which [`at`](Self::at) makes it again, as in another process. `None` if it comes from
     /// a store or an open capture.
     pub fn path(&self) -> Option<&Path> {
@@ -71,15 +73,12 @@ impl Run {
         &self.tags
     }
 
-    /// When it was taken, as its first capture states it: `2026-03-01 02:30:00`.
+    /// When it was taken, as its first file states it: `2026-03-01 02:30:00`.
     pub(crate) fn capture_date(&self) -> Result<String, Error> {
         let date = match &self.origin {
             RunOrigin::Memory(snapshot) => snapshot.origin.date.clone(),
             RunOrigin::Store(stored) => stored.capture_date().map(String::from),
-            RunOrigin::Path(path) => {
-                let (files, _) = files_of(path)?;
-                Capture::open(&files[0])?.profile()?.date.map(|date| date.to_string())
-            }
+            RunOrigin::Path(path) => open_run(path)?.profile()?.date.map(|date| date.to_string()),
         };
         let message = "it states no date, or rgp 0.1.0 stored it without; order the runs by a tag, or as given";
         date.ok_or_else(|| Error::new(ErrorKind::Usage, &self.name, message))
@@ -93,8 +92,25 @@ impl Run {
         }
     }
 
-    /// The tables of each of its captures, in order, and at least one. All captures of a folder that holds
-    /// `INCOMPLETE.txt` are incomplete.
+    /// Opens its files as one capture. `None` if they are not at hand: it was read from bytes, or it is in a store and
+    /// they are gone or changed.
+    pub fn open(&self) -> Result<Option<Capture>, Error> {
+        match &self.origin {
+            RunOrigin::Path(path) => open_run(path).map(Some),
+            RunOrigin::Memory(snapshot) => snapshot.open(),
+            RunOrigin::Store(stored) => {
+                let paths: Option<Vec<_>> = stored.captures.iter().map(|capture| capture.unchanged_path()).collect();
+                match paths.as_deref() {
+                    None => Ok(None),
+                    Some([path]) => open_run(path).map(Some),
+                    Some(paths) => Capture::join(&self.name, paths).map(Some),
+                }
+            }
+        }
+    }
+
+    /// Its tables. That is one snapshot, except for a run of several files that release 0.1.0 stored, which has one for
+    /// each.
     pub fn load(&self) -> Result<Vec<Snapshot>, Error> {
         self.load_only(TABLES)
     }
@@ -104,12 +120,7 @@ impl Run {
         match &self.origin {
             RunOrigin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
             RunOrigin::Store(stored) => stored.load(wanted),
-            RunOrigin::Path(path) => {
-                let (files, loss) = files_of(path)?;
-                let load =
-                    |file: &PathBuf| Snapshot::with_only(&Capture::open(file)?, wanted)?.having_lost(loss.as_deref());
-                batch::map(&files, load).into_iter().collect()
-            }
+            RunOrigin::Path(path) => Ok(vec![Snapshot::with_only(&open_run(path)?, wanted)?]),
         }
     }
 }
@@ -118,12 +129,4 @@ impl From<Snapshot> for Run {
     fn from(snapshot: Snapshot) -> Self {
         Self { name: snapshot.name().into(), tags: Tags::new(), origin: RunOrigin::Memory(Box::new(snapshot)) }
     }
-}
-
-/// The captures of the run at `path`, and what it is known to have lost.
-pub(super) fn files_of(path: &Path) -> Result<(Vec<PathBuf>, Option<String>), Error> {
-    // A profiler's folder with several GPUs is no run of submissions. Opening it says how to name one GPU.
-    let files = if is_folder_of_captures(path) { files_in(path)? } else { vec![path.into()] };
-    let loss = files.iter().find_map(|file| loss_around(file));
-    Ok((files, loss.or_else(|| loss_in(path))))
 }

@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 
 use crate::error::{Error, ErrorKind};
 use crate::store::folder::StoreFolder;
-use crate::store::tag_order::{ORDERED_VALUES, order_keys};
+use crate::store::tag_order::{ORDERED_VALUES, against_bound};
 use crate::store::tags::Tags;
 
 /// Chooses by the run's name, as if that were a tag.
@@ -27,16 +27,17 @@ pub(super) struct Selector {
 /// One condition, such as `date>=2026-03-01`.
 struct TagCondition {
     tag: String,
-    /// `=`, `<`, `<=`, `>` or `>=`.
+    /// `=`, `!=`, `<`, `<=`, `>` or `>=`.
     sign: &'static str,
     value: String,
 }
 
 impl TagCondition {
     fn parse(text: &str) -> Option<Self> {
-        let (tag, rest) = text.split_at(text.find(['<', '>', '='])?);
-        let sign = ["<=", ">=", "<", ">", "="].into_iter().find(|sign| rest.starts_with(sign))?;
-        Some(Self { tag: tag.trim().to_lowercase(), sign, value: rest[sign.len()..].into() })
+        let signs = [("!=", "!="), ("==", "="), ("<=", "<="), (">=", ">="), ("<", "<"), (">", ">"), ("=", "=")];
+        let found = signs.into_iter().filter_map(|(written, sign)| Some((text.find(written)?, written, sign)));
+        let (at, written, sign) = found.min_by_key(|&(at, ..)| at)?;
+        Some(Self { tag: text[..at].trim().to_lowercase(), sign, value: text[at + written.len()..].into() })
     }
 
     fn allows(&self, side: Ordering) -> bool {
@@ -69,7 +70,8 @@ impl Selector {
         if runs.is_empty() {
             return Err(self.error(ErrorKind::NotFound, "the store is empty; `rgp ingest` fills it"));
         }
-        let (patterns, ranges): (Vec<_>, Vec<_>) = self.conditions()?.into_iter().partition(|one| one.sign == "=");
+        let conditions = self.conditions()?;
+        let patterns: Vec<_> = conditions.iter().filter(|one| one.sign == "=").collect();
         let mut chosen = vec![true; runs.len()];
         for tag in patterns.iter().map(|pattern| &pattern.tag).collect::<BTreeSet<_>>() {
             let values = self.values(runs, tag)?;
@@ -87,8 +89,15 @@ impl Selector {
                 *is_chosen &= wanted.iter().any(|wild| wild.matches(value));
             }
         }
+        // What is left out need not be there: tonight's build may not be stored yet.
+        for unwanted in conditions.iter().filter(|one| one.sign == "!=") {
+            let wild = WildMatch::new(&unwanted.value);
+            for (is_chosen, value) in chosen.iter_mut().zip(self.values(runs, &unwanted.tag)?) {
+                *is_chosen &= !wild.matches(value);
+            }
+        }
         // Ranges come last, so that a pattern can leave out the runs whose values have no order.
-        for range in &ranges {
+        for range in conditions.iter().filter(|one| one.sign.starts_with(['<', '>'])) {
             self.keep_in_range(range, &self.values(runs, &range.tag)?, &mut chosen)?;
         }
         if !chosen.contains(&true) {
@@ -99,17 +108,20 @@ impl Selector {
 
     fn keep_in_range(&self, range: &TagCondition, values: &[&str], chosen: &mut [bool]) -> Result<(), Error> {
         let TagCondition { tag, sign, value: bound } = range;
+        if !chosen.contains(&true) {
+            return Ok(());
+        }
         let mut is_met = false;
         for (is_chosen, value) in chosen.iter_mut().zip(values).filter(|(is_chosen, _)| **is_chosen) {
             if value.is_empty() {
                 *is_chosen = false;
                 continue;
             }
-            let keys = order_keys(&[bound, value]).map_err(|cause| {
+            let side = against_bound(value, bound).map_err(|cause| {
                 let message = format!("the tag `{tag}` cannot be ordered: {cause}; a range takes {ORDERED_VALUES}");
                 self.error(ErrorKind::Usage, message)
             })?;
-            *is_chosen = range.allows(keys[1].against(&keys[0]));
+            *is_chosen = range.allows(side);
             is_met |= *is_chosen;
         }
         if !is_met {
@@ -130,7 +142,7 @@ impl Selector {
             let known = Vec::from_iter(known).join(", ");
             return Err(self.error(ErrorKind::Usage, format!("the store has no tag `{tag}`; choose from {known}")));
         }
-        Ok(runs.iter().map(|(_, tags)| tags.get(tag).map_or("", String::as_str)).collect())
+        Ok(runs.iter().map(|(_, tags)| tags.get(tag).map_or("", |value| value.trim())).collect())
     }
 
     /// A comma that no condition follows is part of a value.
@@ -148,6 +160,9 @@ impl Selector {
                     "after the #, write tags as in commit=abc, and quote a range as in 'STORE#build>=12'",
                 ));
             }
+        }
+        for condition in &mut conditions {
+            condition.value = condition.value.trim().into();
         }
         // Most likely a variable that is not set, which must not choose some other runs.
         if let Some(empty) = conditions.iter().find(|condition| condition.value.is_empty()) {

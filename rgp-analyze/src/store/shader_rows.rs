@@ -1,6 +1,8 @@
 //! The rows that a store has once for each shader, and not for each capture that ran it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{DefaultHasher, Hash as _, Hasher};
+use std::path::Path;
 use std::sync::Mutex;
 
 use arrow_array::ArrayRef;
@@ -9,10 +11,11 @@ use crate::capture::Capture;
 use crate::columns::{Cell, Column, Hash, Row, Table, Value};
 use crate::error::Error;
 use crate::parallel;
+use crate::query::Query;
 use crate::store::snapshot::Snapshot;
-use crate::store::stored_tables::{StoredOnce, StoredTable};
+use crate::store::stored_tables::{OncePer, StoredTable};
 use crate::store::tags::Tags;
-use crate::tables::{EventStage, Mix, Shader};
+use crate::tables::{EventStage, Mix};
 
 /// The column by which such rows are found again.
 const CODE_HASH: &str = "code_hash";
@@ -21,78 +24,93 @@ const CODE_HASH: &str = "code_hash";
 pub(super) struct ShaderRows {
     pub(super) table: &'static str,
     pub(super) code_hashes: Vec<Hash>,
-    pub(super) rows: Table,
+    /// `None` if there are no shaders.
+    pub(super) rows: Option<Table>,
 }
 
-/// The shaders whose rows a store has or is about to get, by table and tags.
+/// Stands for one table and the captures that share a shader's rows in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ShaderScope(u64);
+
+impl ShaderScope {
+    pub(super) fn of(table: &StoredTable, tags: &Tags, run_path: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        table.name.hash(&mut hasher);
+        if table.once == OncePer::ShaderAndBuild {
+            (tags, Path::new(run_path).parent()).hash(&mut hasher);
+        }
+        Self(hasher.finish())
+    }
+}
+
+/// The shaders whose rows a store has or is about to get.
 #[derive(Default)]
-pub(super) struct KnownShaders(Mutex<HashMap<(&'static str, Tags), HashSet<Hash>>>);
+pub(super) struct KnownShaders(Mutex<HashSet<(ShaderScope, Hash)>>);
 
 impl KnownShaders {
-    /// Gives those of the hashes that were not known yet.
-    pub(super) fn insert(&self, table: &StoredTable, tags: &Tags, mut code_hashes: Vec<Hash>) -> Vec<Hash> {
-        if code_hashes.is_empty() {
-            return code_hashes;
-        }
-        let scope = if table.once == StoredOnce::PerShaderAndTags { tags.clone() } else { Tags::new() };
-        let mut known = parallel::lock(&self.0);
-        let known = known.entry((table.name, scope)).or_default();
-        code_hashes.retain(|&hash| known.insert(hash));
-        code_hashes
+    /// Whether the shader was not known yet. The caller then brings its rows.
+    pub(super) fn insert(&self, scope: ShaderScope, code_hash: Hash) -> bool {
+        parallel::lock(&self.0).insert((scope, code_hash))
     }
 
-    /// The rows of the capture's shaders that the store lacks, which count as known from here on.
-    pub(super) fn new_rows(
-        &self,
-        table: &StoredTable,
-        capture: &Capture,
-        snapshot: &Snapshot,
-        tags: &Tags,
-    ) -> Result<Option<ShaderRows>, Error> {
-        // The `shader` of a table whose rows say that a shader has some in this one.
-        let witness = if table.needs_instructions { Mix::TABLE } else { EventStage::TABLE };
-        let used: HashSet<_> = shader_numbers(snapshot.table(witness)).flatten().collect();
-        if used.is_empty() {
-            return Ok(None);
-        }
-        let all = code_hashes(snapshot)?;
-        let offered: BTreeSet<_> =
-            all.iter().filter(|(shader, _)| used.contains(*shader)).map(|(_, hash)| *hash).collect();
-        let code_hashes = self.insert(table, tags, offered.into_iter().collect());
-        if code_hashes.is_empty() {
-            return Ok(None);
-        }
-        // Several pipelines can hold one code, and the first that ran it stands for all.
-        let mut wanted: HashSet<_> = code_hashes.iter().copied().collect();
-        let chosen: HashMap<_, _> =
-            all.into_iter().filter(|(shader, hash)| used.contains(shader) && wanted.remove(hash)).collect();
-        let rows = table.make(capture)?;
-        let rows = rows.filter(
-            shader_numbers(Some(&rows)).map(|shader| shader.is_some_and(|shader| chosen.contains_key(&shader))),
-        )?;
-        let mut hashes = shader_numbers(Some(&rows)).map(|shader| chosen.get(&shader?).copied());
-        let mut columns = rows.columns().to_vec();
-        columns.push(Column::new(CODE_HASH, <Option<Hash>>::TYPE, None, "As in `shaders`."));
-        let mut batches: Vec<Vec<ArrayRef>> = Vec::new();
-        for batch in rows.batches() {
-            let own = Option::<Hash>::array(hashes.by_ref().take(batch.num_rows()));
-            batches.push(batch.columns().iter().cloned().chain([own]).collect());
-        }
-        Ok(Some(ShaderRows {
-            table: table.name,
-            code_hashes,
-            rows: Table::from_arrays(rows.name(), columns.into(), batches),
-        }))
+    pub(super) fn has(&self, scope: ShaderScope, code_hash: Hash) -> bool {
+        parallel::lock(&self.0).contains(&(scope, code_hash))
     }
+}
+
+/// Each code of which the capture has rows for `table`, with its `shader`. Several pipelines can hold one code, and
+/// the one that ran it the longest stands for all.
+pub(super) fn offered_shaders(table: &StoredTable, snapshot: &Snapshot) -> BTreeMap<Hash, u32> {
+    let Some(stages) = snapshot.table(EventStage::TABLE) else { return BTreeMap::new() };
+    let timed: HashSet<_> = shader_numbers(snapshot.table(Mix::TABLE)).flatten().collect();
+    let durations = stages.values("duration_ns").into_iter().flatten().map(|ns| ns.as_f64().map(|ns| ns as i64));
+    let mut uses = Vec::new();
+    for ((shader, code_hash), ns) in shader_numbers(Some(stages)).zip(row_hashes(stages)).zip(durations) {
+        if let Some((shader, code_hash)) = shader.zip(code_hash)
+            && (!table.needs_instructions || timed.contains(&shader))
+        {
+            uses.push((ns, code_hash, shader));
+        }
+    }
+    uses.sort_unstable();
+    uses.into_iter().map(|(_, code_hash, shader)| (code_hash, shader)).collect()
+}
+
+impl ShaderRows {
+    /// The rows of these shaders of a capture.
+    pub(super) fn make(table: &StoredTable, capture: &Capture, shaders: &BTreeMap<Hash, u32>) -> Result<Self, Error> {
+        let hashes: BTreeMap<u32, Hash> = shaders.iter().map(|(&code_hash, &shader)| (shader, code_hash)).collect();
+        let mut tables = Vec::new();
+        if table.once == OncePer::Shader {
+            // A capture can hold a whole library, of which little ran.
+            for shader in hashes.keys() {
+                tables.push(capture.table(table.source, &Query::default().set("shader", shader)?)?);
+            }
+        } else if !hashes.is_empty() {
+            let all = table.make(capture)?;
+            let is_wanted = |shader: Option<u32>| shader.is_some_and(|shader| hashes.contains_key(&shader));
+            tables.push(all.filter(shader_numbers(Some(&all)).map(is_wanted))?);
+        }
+        let rows = Table::concat(&tables).map(|rows| with_code_hashes(&rows, &hashes));
+        Ok(Self { table: table.name, code_hashes: shaders.keys().copied().collect(), rows })
+    }
+}
+
+fn with_code_hashes(rows: &Table, hashes: &BTreeMap<u32, Hash>) -> Table {
+    let mut values = shader_numbers(Some(rows)).map(|shader| hashes.get(&shader?).copied());
+    let mut columns = rows.columns().to_vec();
+    columns.push(Column::new(CODE_HASH, <Option<Hash>>::TYPE, None, "As in `shaders`."));
+    let mut batches: Vec<Vec<ArrayRef>> = Vec::new();
+    for batch in rows.batches() {
+        let own = Option::<Hash>::array(values.by_ref().take(batch.num_rows()));
+        batches.push(batch.columns().iter().cloned().chain([own]).collect());
+    }
+    Table::from_arrays(rows.name(), columns.into(), batches)
 }
 
 fn shader_numbers(table: Option<&Table>) -> impl Iterator<Item = Option<u32>> {
     let values = table.and_then(|table| table.values("shader").ok()).into_iter().flatten();
     values.map(|value| value.as_f64().map(|shader| shader as u32))
-}
-
-fn code_hashes(snapshot: &Snapshot) -> Result<BTreeMap<u32, Hash>, Error> {
-    Ok(snapshot.rows::<Shader>()?.iter().map(|row| (row.shader, row.code_hash)).collect())
 }
 
 /// The `code_hash` of each row of a stored table.

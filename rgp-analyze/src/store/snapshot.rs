@@ -7,6 +7,7 @@ use rgp_format::diagnostic::{DiagnosticCode, Severity};
 use crate::capture::Capture;
 use crate::columns::{Row, Rows, Table};
 use crate::error::{Error, ErrorKind};
+use crate::store::run_files::open_run;
 use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::version::AnalysisVersion;
 use crate::tables::{Diagnostic, Summary};
@@ -88,6 +89,11 @@ impl Snapshot {
     /// Where the capture itself is, if it is still there and unchanged.
     pub fn path(&self) -> Option<&Path> {
         self.origin.path.as_deref()
+    }
+
+    /// Opens the capture at [`path`](Self::path), if there is one.
+    pub fn open(&self) -> Result<Option<Capture>, Error> {
+        self.path().map(open_run).transpose()
     }
 
     /// The version of rgp that made its tables.

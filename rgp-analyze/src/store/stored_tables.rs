@@ -7,10 +7,31 @@ use crate::query::Query;
 
 /// How often a store has a table's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum StoredOnce {
-    PerCapture,
-    /// For each shader's code among the captures with the same tags: a build's repeats say much the same.
-    PerShaderAndTags,
+pub(super) enum OncePer {
+    Capture,
+    /// For each shader's code.
+    Shader,
+    /// For each code among the runs with the same tags in one folder: a build's repeats say much the same.
+    ShaderAndBuild,
+}
+
+/// What a table's rows are about, which says how filters apply to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum RowSource {
+    Event,
+    /// A part of an event's time, which a window of time would cut.
+    EventTime,
+    Labels,
+    Pass,
+    Pipeline,
+    Shader,
+    Code,
+    /// All events that ran one code.
+    CodeCosts,
+    /// Sums over the capture, which filters would change.
+    Whole,
+    /// Facts to which filters do not apply.
+    Unfiltered,
 }
 
 #[derive(Debug)]
@@ -23,16 +44,17 @@ pub(super) struct StoredTable {
     pub(super) by: Option<&'static str>,
     /// Making it takes a second pass over the tokens, if instructions were traced.
     pub(super) needs_instructions: bool,
-    pub(super) once: StoredOnce,
+    pub(super) once: OncePer,
+    pub(super) rows: RowSource,
 }
 
 impl StoredTable {
-    const fn plain(name: &'static str) -> Self {
-        Self { name, source: name, by: None, needs_instructions: false, once: StoredOnce::PerCapture }
+    const fn plain(name: &'static str, rows: RowSource) -> Self {
+        Self { name, source: name, by: None, needs_instructions: false, once: OncePer::Capture, rows }
     }
 
-    const fn timed(name: &'static str) -> Self {
-        Self { needs_instructions: true, ..Self::plain(name) }
+    const fn timed(name: &'static str, rows: RowSource) -> Self {
+        Self { needs_instructions: true, ..Self::plain(name, rows) }
     }
 
     pub(super) fn make(&self, capture: &Capture) -> Result<Table, Error> {
@@ -40,44 +62,52 @@ impl StoredTable {
             Some(by) => Query::default().set("by", by)?,
             None => Query::default(),
         };
-        // A store has keys of its own.
-        let table = capture.table(self.source, &query)?;
-        Ok(if capture.is_run() { table.without(&["capture"]) } else { table })
+        capture.table(self.source, &query)
     }
 }
 
 /// Those that are stored for each capture come first. `diagnostics` follows the timed ones, whose work it can use.
 pub(super) const STORED_TABLES: &[StoredTable] = &[
-    StoredTable::plain("summary"),
-    StoredTable::plain("events"),
-    StoredTable::plain("dispatches"),
-    StoredTable::plain("draws"),
-    StoredTable::plain("stages"),
-    StoredTable::plain("barriers"),
-    StoredTable::plain("regions"),
-    StoredTable::plain("pipelines"),
-    StoredTable::plain("shaders"),
-    StoredTable::plain("submits"),
-    StoredTable::plain("passes"),
-    StoredTable::plain("targets"),
-    StoredTable::plain("context_rolls"),
-    StoredTable::plain("ledger"),
-    StoredTable::plain("queues"),
-    StoredTable { by: Some("capture"), ..StoredTable::plain("counters") },
-    StoredTable { source: "counters", by: Some("region"), ..StoredTable::plain("region_counters") },
-    StoredTable::timed("mix"),
-    StoredTable::timed("kernels"),
-    StoredTable::timed("states"),
-    StoredTable::timed("pipes"),
-    StoredTable::timed("loops"),
-    StoredTable::timed("lines"),
-    StoredTable::timed("diagnostics"),
-    StoredTable { by: Some("shader"), once: StoredOnce::PerShaderAndTags, ..StoredTable::timed("instructions") },
+    StoredTable::plain("summary", RowSource::Whole),
+    StoredTable::plain("events", RowSource::Event),
+    StoredTable::plain("dispatches", RowSource::Event),
+    StoredTable::plain("draws", RowSource::Event),
+    StoredTable::plain("stages", RowSource::Event),
+    StoredTable::plain("barriers", RowSource::Event),
+    StoredTable::plain("regions", RowSource::Labels),
+    StoredTable::plain("pipelines", RowSource::Pipeline),
+    StoredTable::plain("shaders", RowSource::Shader),
+    StoredTable::plain("submits", RowSource::Whole),
+    StoredTable::plain("passes", RowSource::Pass),
+    StoredTable::plain("targets", RowSource::Whole),
+    StoredTable::plain("context_rolls", RowSource::Event),
+    StoredTable::plain("ledger", RowSource::EventTime),
+    StoredTable::plain("queues", RowSource::Whole),
+    StoredTable::plain("system", RowSource::Unfiltered),
+    StoredTable { by: Some("capture"), ..StoredTable::plain("counters", RowSource::Whole) },
+    StoredTable { source: "counters", by: Some("region"), ..StoredTable::plain("region_counters", RowSource::Labels) },
+    StoredTable::timed("mix", RowSource::Event),
+    StoredTable::timed("kernels", RowSource::Event),
+    StoredTable::timed("states", RowSource::Event),
+    StoredTable::timed("pipes", RowSource::Event),
+    StoredTable::timed("loops", RowSource::Event),
+    StoredTable::timed("lines", RowSource::Event),
+    StoredTable::timed("diagnostics", RowSource::Whole),
+    StoredTable {
+        by: Some("shader"),
+        once: OncePer::ShaderAndBuild,
+        ..StoredTable::timed("instructions", RowSource::CodeCosts)
+    },
+    StoredTable { once: OncePer::Shader, ..StoredTable::plain("code", RowSource::Code) },
 ];
+
+pub(super) fn index_of(table: &str) -> Option<usize> {
+    STORED_TABLES.iter().position(|stored| stored.name == table)
+}
 
 const PER_CAPTURE: usize = {
     let mut count = 0;
-    while matches!(STORED_TABLES[count].once, StoredOnce::PerCapture) {
+    while matches!(STORED_TABLES[count].once, OncePer::Capture) {
         count += 1;
     }
     count

@@ -21,7 +21,7 @@ pub(super) fn check_tags(tags: &Tags) -> Result<(), Error> {
             "name it with lower-case letters, digits and _, beginning with a letter".into()
         } else if is_reserved_column(name) {
             format!("the tables have such a column already; use another name, such as `my_{name}`")
-        } else if value.is_empty() {
+        } else if value.trim().is_empty() {
             "it has no value; give one, or leave the tag out".into()
         } else {
             continue;

@@ -14,12 +14,12 @@ use arrow_select::filter::filter_record_batch;
 
 use crate::error::{Error, ErrorKind};
 use crate::parallel;
-use crate::store::catalogue::{CATALOGUE, NewCapture, all_tables};
+use crate::store::catalogue::{CATALOGUE, all_tables};
 use crate::store::disk::StoreLock;
 use crate::store::folder::{PartNumber, StoreFolder, damaged, failed};
 use crate::store::identity::StoredId;
+use crate::store::new_capture::NewCapture;
 use crate::store::shader_rows::KnownShaders;
-use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::{catalogue, file};
 
 /// A part's files have about 10 KB each of columns and descriptions, which this many captures share well enough. Merging
@@ -254,10 +254,8 @@ impl StoreWriter {
         for part in self.folder.parts(CATALOGUE)?.into_iter().filter(|&part| part >= known) {
             let batch = file::read(&self.folder.file(CATALOGUE, part))?;
             self.stored.extend(catalogue::ids(&batch).flatten());
-            for (row, tags) in catalogue::row_tags(&batch).iter().enumerate() {
-                for table in &STORED_TABLES[TABLES.len()..] {
-                    self.shaders.insert(table, tags, catalogue::shaders_of(&batch, table.name, row));
-                }
+            for (scope, code_hash) in catalogue::listed_shaders(&batch) {
+                self.shaders.insert(scope, code_hash);
             }
             self.last_part = part;
             last = Some(batch);

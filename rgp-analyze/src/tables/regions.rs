@@ -58,9 +58,9 @@ table! {
         /// The frame of its first event; by name, null if its pushes lie in several.
         frame: Option<u64>,
         /// The pushes of a label that the row sums: 1, unless by name.
-        pushes: u64,
+        pushes: Option<u64>,
         /// Some of its work ran on another queue than the main one, which is the graphics queue if that has work.
-        other_queue: bool,
+        other_queue: Option<bool>,
         /// `attributed_ns` in shader clocks, which a capture without a clock has too.
         attributed_cycles: Option<u64> [Cycles],
     }
@@ -211,8 +211,8 @@ fn row(selection: &Selection, cycles: CycleCounter, number: RegionId, contents: 
         approximate: contents.is_approximate,
         complete: !contents.is_damaged,
         frame: frame_of(selection.timeline, number, contents),
-        pushes: 1,
-        other_queue: contents.uses_other_queue,
+        pushes: Some(1),
+        other_queue: Some(contents.uses_other_queue),
     }
 }
 
@@ -282,7 +282,7 @@ fn family_row(selection: &Selection, cycles: CycleCounter, family: &LabelFamily,
         duration_ns: selection.ns(duration),
         occupancy: timeline.occupancy(ratio(sums.wave_time, duration)),
         frame: whole.frame.filter(|_| is_one_frame),
-        pushes: pushes.len() as u64,
+        pushes: Some(pushes.len() as u64),
         ..whole
     })
 }

@@ -48,7 +48,7 @@ table! {
         /// The command buffer's place in its submission, from 0.
         position: Option<u64>,
         /// Its row in the whole table, from 0, which is the `submit` of its events.
-        submit: u32,
+        submit: Option<u32>,
     }
 }
 
@@ -103,6 +103,6 @@ fn row(selection: &Selection, file: &TimelineFile, number: u32, event: &QueueEve
         end_ns: selection.ns(placed(event.gpu_end)),
         duration_ns: if is_submit { selection.ns(clock_sync.queue_span(event).map(Span::len)) } else { None },
         position: is_submit.then_some(event.position.into()),
-        submit: number,
+        submit: Some(number),
     }
 }

@@ -34,6 +34,8 @@ fn every_value_that_the_release_stored_is_read() {
     let grown = copy_of_format_1();
     grown.capture("new.rgp", 0);
     grown.ingest("new.rgp", &[("commit", "new"), ("pass", "main")]);
+    store::ingest(&[format_1()], grown.path("copy"), &Tags::new()).unwrap();
+    assert_eq!(fs::read_dir(grown.path("copy/events")).unwrap().count(), 1);
     for folder in fs::read_dir(format_1()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let name = folder.file_name().unwrap().to_str().unwrap();
         let mut files: Vec<_> = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -45,7 +47,7 @@ fn every_value_that_the_release_stored_is_read() {
         let replaced = read_file(&format_1().join("captures/00000002.parquet"));
         let Some(Value::Text(replaced)) = replaced.values("capture_id").unwrap().last() else { panic!() };
         let expected: Vec<_> = written.lines().filter(|line| !line.contains(replaced)).collect();
-        for store in [format_1(), grown.path("store#commit=3f2a91c,commit=8be02d4")] {
+        for store in [format_1(), grown.path("store#commit=3f2a91c,commit=8be02d4"), grown.path("copy")] {
             let read = crate::csv(&store::read(&store, name).unwrap().select(&columns).unwrap());
             assert_eq!(read.lines().collect::<Vec<_>>(), expected, "{name}");
         }

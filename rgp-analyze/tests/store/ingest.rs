@@ -57,7 +57,7 @@ fn bad_files_are_listed_and_the_rest_are_stored() {
     let mut failed: Vec<_> = ingested.failed.iter().map(|error| std::path::PathBuf::from(error.subject())).collect();
     failed.sort();
     assert_eq!((ingested.stored, &failed[..]), (1, &paths[..3]));
-    assert_eq!(sandbox.ingest("store", &[]), (0, 0, 1));
+    assert_eq!(sandbox.ingest("store", &[]), (0, 1, 0));
 }
 
 #[test]
@@ -108,8 +108,14 @@ fn the_shares_of_a_job_keep_their_order() {
 #[test]
 fn instructions_that_were_left_out_are_unknown_and_not_none() {
     let sandbox = Sandbox::new();
-    Ingest::new(sandbox.path("store")).without_instructions().paths(&[testdata("demo.rgp")], |_| Continue(())).unwrap();
+    let demo = sandbox.write("demo.rgp", fs::read(testdata("demo.rgp")).unwrap());
+    Ingest::new(sandbox.path("store")).without_instructions().paths(&[&demo], |_| Continue(())).unwrap();
     let snapshot = sandbox.runs("store")[0].load().unwrap().remove(0);
     assert!(snapshot.table("mix").is_none() && !snapshot.table("counters").unwrap().is_empty());
+    fs::remove_file(demo).unwrap();
     assert!(store::read(sandbox.path("store"), "mix").unwrap_err().message().contains("ingested without"));
+    sandbox.capture("a.rgp", 0);
+    sandbox.ingest("a.rgp", &[]);
+    let mix = store::read(sandbox.path("store"), "mix").unwrap();
+    assert_eq!(mix.notes(), ["it leaves out 1 capture, ingested without `mix`"]);
 }

@@ -7,20 +7,40 @@ use crate::Sandbox;
 #[test]
 fn each_entry_of_a_folder_is_a_run() {
     let sandbox = Sandbox::new();
-    for name in ["in/run-10.rgp", "in/run-9/capture-2.rgp", "in/run-9/capture-10.rgp", "in/run-2.rgp"] {
+    for name in ["in/run-10.rgp", "in/run-9/capture-9.rgp", "in/run-9/capture-10.rgp", "in/run-2.rgp"] {
         sandbox.capture(name, 0);
     }
     sandbox.write("in/logs/notes.txt", "no capture");
     assert_eq!(sandbox.names("in"), ["in/run-2.rgp", "in/run-9", "in/run-10.rgp"]);
     assert_eq!(sandbox.names("in/run-9"), ["in/run-9"]);
-    let files: Vec<_> =
-        sandbox.runs("in")[1].load().unwrap().iter().map(|one| one.path().unwrap().to_owned()).collect();
-    assert_eq!(files, ["in/run-9/capture-2.rgp", "in/run-9/capture-10.rgp"].map(|name| sandbox.path(name)));
+    let run = sandbox.runs("in")[1].open().unwrap().unwrap();
+    let files = ["in/run-9/capture-9.rgp", "in/run-9/capture-10.rgp"].map(|name| sandbox.path(name));
+    assert!(run.files().map(std::path::Path::new).eq(&files));
     assert_eq!(store::runs(sandbox.path("in/logs")).unwrap_err().kind(), ErrorKind::NotFound);
 
-    assert_eq!(sandbox.ingest("in", &[]), (4, 0, 0));
+    assert_eq!(sandbox.ingest("in", &[]), (3, 0, 0));
     assert_eq!(sandbox.names("store"), sandbox.names("in"));
-    assert_eq!(sandbox.runs("store")[1].load().unwrap().len(), 2);
+}
+
+#[test]
+fn a_run_of_submissions_is_stored_as_the_one_capture_that_it_is() {
+    let sandbox = Sandbox::new();
+    for (which, name) in ["run-1/capture-1.rgp", "run-1/capture-2.rgp", "other/a.rgp", "other/b.rgp"].iter().enumerate()
+    {
+        sandbox.capture(&format!("in/{name}"), which);
+    }
+    sandbox.capture("in/single.rgp", 0);
+    assert_eq!([sandbox.ingest("in", &[]), sandbox.ingest("in", &[])], [(3, 0, 0), (0, 3, 0)]);
+    crate::assert_is_sound(&sandbox.path("store"), 3);
+    for (plain, stored) in sandbox.runs("in").iter().zip(sandbox.runs("store")) {
+        let [plain, stored] = [plain, &stored].map(|run| <[_; 1]>::try_from(run.load().unwrap()).unwrap());
+        for table in store::TABLES {
+            assert_eq!(stored[0].table(table).map(crate::csv), plain[0].table(table).map(crate::csv), "{table}");
+        }
+        assert_eq!(stored[0].open().unwrap().unwrap().summary().unwrap().first().as_ref(), Some(plain[0].summary()));
+    }
+    sandbox.capture("in/run-1/capture-3.rgp", 0);
+    assert!(sandbox.runs("store#run=*run-1")[0].open().unwrap().is_none(), "the folder is another run now");
 }
 
 #[test]
@@ -35,9 +55,9 @@ fn a_marked_run_is_incomplete_in_a_store_too_until_it_is_whole() {
     }
     sandbox.capture("in/run-1/capture-2.rgp", 1);
     std::fs::remove_file(marker).unwrap();
-    assert_eq!(sandbox.ingest("in", &[]), (2, 0, 0));
+    assert_eq!(sandbox.ingest("in", &[]), (1, 0, 0));
     let [run] = &sandbox.runs("store")[..] else { panic!("the incomplete run is still listed") };
-    assert_eq!(run.load().unwrap().iter().map(|one| one.summary().complete).collect::<Vec<_>>(), [true; 2]);
+    assert_eq!(run.load().unwrap().iter().map(|one| one.summary().complete).collect::<Vec<_>>(), [true]);
 }
 
 #[test]
@@ -53,9 +73,9 @@ fn a_stored_run_that_lacks_a_file_is_incomplete() {
     let sandbox = Sandbox::new();
     sandbox.capture("in/a/1.rgp", 0);
     sandbox.write("in/a/2.rgp", "");
-    assert_eq!(sandbox.ingest("in", &[]), (1, 0, 1));
+    assert_eq!(sandbox.ingest("in", &[]), (1, 0, 0));
     let error = sandbox.runs("store")[0].load().unwrap()[0].require_complete().unwrap_err();
-    assert!(error.message().contains("lacks 1 of the 2 files"), "{error}");
+    assert!(error.message().contains("2.rgp"), "{error}");
 }
 
 #[test]
@@ -72,6 +92,8 @@ fn tags_choose_among_stored_runs() {
     assert_eq!(sandbox.names("store"), ["c.rgp", "a.rgp", "b.rgp"]);
     assert_eq!(sandbox.names("store#commit=8b*"), ["a.rgp", "b.rgp"]);
     assert_eq!(sandbox.names("store#machine=rig #1, left,commit=8be0"), ["a.rgp"]);
+    assert_eq!(sandbox.names("store# Commit == 8be0 , machine != lap*"), ["a.rgp"]);
+    assert_eq!(sandbox.names("store#commit!=8be0,commit!=77"), ["c.rgp"]);
     assert_eq!(sandbox.names("store#run=*b.rgp,run=*c.rgp"), ["c.rgp", "b.rgp"]);
     assert_eq!(sandbox.runs("store")[0].tags(), &crate::tags(&[("commit", "3f2a")]));
     assert_eq!(store::read(sandbox.path("store#machine=laptop"), "shaders").unwrap().len(), 4);

@@ -116,6 +116,18 @@ fn a_merge_that_was_cut_short_is_not_read_and_is_undone() {
 }
 
 #[test]
+fn a_writer_waits_while_the_store_is_held() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("a", 0);
+    sandbox.ingest("a", &[]);
+    let holds = [(); 2].map(|()| store::hold(sandbox.path("store")).unwrap());
+    let lock = fs::File::open(sandbox.path("store/.lock")).unwrap();
+    assert!(lock.try_lock().is_err());
+    drop(holds);
+    assert_eq!(sandbox.ingest("a", &[]), (0, 1, 0));
+}
+
+#[test]
 fn processes_that_race_store_each_capture_once() {
     let sandbox = Sandbox::new();
     for name in ["a", "b", "c"] {

@@ -22,7 +22,7 @@ Examples:
   rgp ingest nightly/ --output store --tags-from-path '{commit}/{benchmark}'
   rgp compare 'store#commit=8be02d4' 'store#commit=3f2a91c'")]
 pub(crate) struct IngestArgs {
-    /// Captures, or folders in which each file or subfolder is one run
+    /// Captures, or folders in which each file or subfolder is one run; or another store, to copy it
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
     /// The store; it is made if the folder is absent or empty
@@ -43,7 +43,7 @@ pub(crate) struct IngestArgs {
 
 fn parse_tag(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as in commit=3f2a91c")?;
-    Ok((name.trim().to_lowercase(), value.into()))
+    Ok((name.trim().to_lowercase(), value.trim().into()))
 }
 
 pub(crate) fn run(args: IngestArgs) -> Outcome {

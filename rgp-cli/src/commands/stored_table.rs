@@ -1,11 +1,12 @@
 //! `rgp TABLE STORE...`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use rgp_analyze::{ErrorKind, Query, Table, store};
+use rgp_analyze::{Column, Error, ErrorKind, Query, Table, store};
 
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::terminal;
 
 pub(super) fn run(table: &str, query: &Query, stores: &[PathBuf], strict: bool, output: &Output) -> Outcome {
@@ -17,7 +18,7 @@ pub(super) fn run(table: &str, query: &Query, stores: &[PathBuf], strict: bool, 
     let mut status = Status::Done;
     for path in stores {
         let rows = store::read_with(path, table, query)?;
-        for note in rows.notes() {
+        for note in rows.notes().iter().collect::<BTreeSet<_>>() {
             terminal::note(&format!("{}: {note}", path.display()));
         }
         tables.push(rows);
@@ -33,7 +34,14 @@ pub(super) fn run(table: &str, query: &Query, stores: &[PathBuf], strict: bool, 
         }
     }
     if let Some(table) = Table::concat(&tables) {
-        output.write(table)?;
+        let is_for_people = output.format() == Format::Table && output.shape.is_whole();
+        output.write(if is_for_people { without_ids(&table)? } else { table })?;
     }
     Ok(status)
+}
+
+/// These are for joining, and would take the room of the figures.
+fn without_ids(table: &Table) -> Result<Table, Error> {
+    let names = table.columns().iter().map(Column::name);
+    table.select(&names.filter(|name| !["run", "capture_id"].contains(name)).collect::<Vec<_>>())
 }

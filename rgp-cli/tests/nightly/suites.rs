@@ -77,6 +77,18 @@ fn a_benchmark_that_one_side_lacks_is_named() {
 }
 
 #[test]
+fn suites_with_nothing_in_common_are_not_paired() {
+    let mut job = JobFolder::new();
+    for (side, names) in [("monday", ["blur", "gemm"]), ("tuesday", ["fft", "scan"])] {
+        for (groups, name) in (side.len() as u32..).zip(names) {
+            let launch = KernelLaunch { name: name.into(), vgprs: 24, groups, effort: 1.0 };
+            job.capture(&format!("{side}/{name}.rgp"), &[launch]);
+        }
+    }
+    job.rgp("compare monday tuesday").says(2, "the base has `blur`, `gemm`, and the new build `fft`, `scan`");
+}
+
+#[test]
 fn more_benchmarks_ask_for_more_evidence() {
     let mut job = JobFolder::new();
     // Noise that leaves the corrected test, and not the rank test, with the greater p.

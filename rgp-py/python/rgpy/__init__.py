@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ._capture import Capture, open
     from ._csv import write_csv
     from ._info import ApiInfo, Calibration, Clocks, CpuInfo, GpuInfo
-    from ._ingest import Ingested, ingest
+    from ._ingest import Ingested, hold_store, ingest
     from ._listing import Listing
     from ._regressions import Comparison, ShaderComparison, Trend, check, compare, trend, write_budget
     from ._report import Report
@@ -72,6 +72,7 @@ __all__ = [
     "__version__",
     "check",
     "compare",
+    "hold_store",
     "ingest",
     "open",
     "read",

@@ -1,7 +1,8 @@
 """From captures to a store."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from . import _native
@@ -61,7 +62,7 @@ def ingest(
     Captures that the store has are skipped, so after any interruption the same call stores the rest.
 
     Args:
-        paths: A capture, a folder of runs or a glob, or several of these.
+        paths: A capture, a folder of runs, a glob, or another store to copy from, or several of these.
         store: The store's folder. It is made if it is absent or empty.
         tags: Such as `{"commit": "3f2a91c"}`. They become columns, and `"STORE#commit=3f2a91c"` chooses by them.
         tags_from_path: Takes further tags from the names inside each folder, as in `"{commit}/{benchmark}"`.
@@ -76,7 +77,7 @@ def ingest(
         path_tags = {}
         runs = [run for path in expand(paths) for run in _runs_in(path)]
     else:
-        found = [(run.path or path, run.tags) for path in expand(paths) for run in _native.runs(path, tags_from_path)]
+        found = [run for path in expand(paths) for run in _tagged_runs_in(path, tags_from_path)]
         path_tags = dict(found)
         runs = [path for path, _ in found]
     destination = _Destination(os.path.abspath(os.path.expanduser(store)), texts, instructions, path_tags)
@@ -87,6 +88,26 @@ def ingest(
     if incomplete:
         warn(IncompleteWarning(f"{store}: work is missing from {incomplete} of the captures stored; see `diagnostics`"))
     return Ingested(stored, skipped, incomplete, retagged, dict(failures))
+
+
+@contextmanager
+def hold_store(store: StrPath) -> Iterator[None]:
+    """Keeps a store's files as they are inside a `with` block, for a query in polars or DuckDB. Writers wait.
+
+    These open a file twice, and fail if an ingest replaces it in between. `rgpy`'s own functions need no hold. Do not
+    ingest inside the block, which would wait for ever.
+    """
+    hold = _native.NativeHold(os.path.expanduser(store))
+    try:
+        yield
+    finally:
+        hold.release()
+
+
+def _tagged_runs_in(path: str, pattern: str) -> list[tuple[str, dict[str, str]]]:
+    if _native.is_store(path):
+        return [(path, {})]
+    return [(run.path or path, run.tags) for run in _native.runs(path, pattern)]
 
 
 def _runs_in(path: str) -> list[str]:

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use rgp_analyze::Error;
 use rgp_analyze::compare::{Comparison, TimeUnit};
 use rgp_analyze::store::{Run, Snapshot};
 use rgp_analyze::tables::Event;
-use rgp_analyze::{Capture, Error};
 use serde_json::{Value as Json, json};
 
 use super::columns::PageEncoder;
@@ -70,8 +70,8 @@ fn describe_run(run: &Run, limits: DetailLimits, encoder: &mut PageEncoder) -> R
     if snapshot.rows::<Event>()?.len() > limits.events {
         return Ok(None);
     }
-    match snapshot.path() {
-        Some(path) => frame::describe(&Capture::open(path)?, limits, encoder).map(Some),
+    match run.open()? {
+        Some(capture) => frame::describe(&capture, limits, encoder).map(Some),
         None => frame::describe_tables(&snapshot, encoder).map(Some),
     }
 }

@@ -100,10 +100,12 @@ impl<'a> RunCode<'a> {
     /// The capture that ran this code, and its shader there. `None` if the file is not at hand.
     fn capture_with(&mut self, code_hash: Hash) -> Result<Option<(&Capture, u32)>, Error> {
         let Some(&(index, shader)) = self.shaders.get(&code_hash) else { return Ok(None) };
-        let Some(path) = self.snapshots[index].path() else { return Ok(None) };
         let capture = match self.opened.entry(index) {
             Entry::Occupied(opened) => opened.into_mut(),
-            Entry::Vacant(place) => place.insert(Capture::open(path)?),
+            Entry::Vacant(place) => match self.snapshots[index].open()? {
+                Some(capture) => place.insert(capture),
+                None => return Ok(None),
+            },
         };
         if capture.code_objects()?.shaders.get(shader as usize).is_none_or(|shader| shader.code_hash() != code_hash.0) {
             let message = "the file is not the capture that was compared; compare the files";

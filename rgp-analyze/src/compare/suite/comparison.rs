@@ -8,7 +8,7 @@ use crate::compare::comparison::{Comparison, compare_repeats};
 use crate::compare::options::Options;
 use crate::compare::pairing::WHOLE_KEY;
 use crate::compare::rows::{Level, Verdict};
-use crate::compare::suite::matching::{BenchmarkRuns, listed, match_by_name, match_by_work};
+use crate::compare::suite::matching::{BenchmarkRuns, listed, match_by_name, match_by_work, nothing_in_common};
 use crate::compare::suite::names::merged_remarks;
 use crate::error::{Error, ErrorKind};
 use crate::store::Run;
@@ -129,6 +129,9 @@ pub fn compare_suites(base: &[Run], new: &[Run], options: &Options) -> Result<Su
 
 impl SuiteComparison {
     fn of(all: &[BenchmarkRuns], options: &Options) -> Result<Self, Error> {
+        if !all.iter().any(BenchmarkRuns::has_both_sides) {
+            return Err(nothing_in_common(all));
+        }
         let options =
             Options { benchmarks: all.iter().filter(|runs| runs.has_both_sides()).count(), ..options.clone() };
         let mut suite = Self { benchmarks: Vec::new(), unmatched: Vec::new(), is_told_by_work: false };

@@ -43,14 +43,18 @@ pub(super) fn match_by_name(base: &[Run], new: &[Run], options: &Options) -> Res
     }
     let is_tagged_suite = |groups: &RunsByName| groups.keys().filter(|name| tagged.contains(*name)).count() > 1;
     if is_tagged_suite(&base_groups) || is_tagged_suite(&new_groups) {
-        let message = format!(
-            "the sides have no benchmark in common: the base has {}, and the new build {}; name or tag them alike",
-            listed(base_groups.keys()),
-            listed(new_groups.keys())
-        );
-        return Err(Error::new(ErrorKind::Usage, "compare", message));
+        return Err(nothing_in_common(&matched(base_groups, new_groups)));
     }
     Ok(vec![BenchmarkRuns { name: None, base: base.to_vec(), new: new.to_vec() }])
+}
+
+pub(super) fn nothing_in_common(benchmarks: &[BenchmarkRuns]) -> Error {
+    let (new, base): (Vec<_>, Vec<_>) = benchmarks.iter().partition(|runs| runs.base.is_empty());
+    let [base, new] = [base, new].map(|side| listed(side.iter().map(|runs| runs.name.as_deref().unwrap_or_default())));
+    let message = format!(
+        "the sides have no benchmark in common: the base has {base}, and the new build {new}; name or tag them alike"
+    );
+    Error::new(ErrorKind::Usage, "compare", message)
 }
 
 fn group_by_name(runs: &[Run], tagged: &HashSet<String>, options: &Options) -> RunsByName {

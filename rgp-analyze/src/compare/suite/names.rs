@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::compare::difference::joined;
 use crate::compare::options::Options;
+use crate::compare::suite::work::WorkSignature;
 use crate::error::{Error, ErrorKind};
 use crate::store::{Run, capture_stem, is_repeat_name};
 
@@ -78,8 +79,7 @@ enum Naming<'a> {
 /// Runs that hold the same work.
 pub(in crate::compare) struct WorkGroup<'a> {
     pub(in crate::compare) runs: Vec<&'a Run>,
-    /// The name of its first kernel or label.
-    pub(in crate::compare) first_work: Option<String>,
+    pub(in crate::compare) work: WorkSignature,
 }
 
 impl Naming<'_> {
@@ -89,7 +89,7 @@ impl Naming<'_> {
             Self::Tag(tag) => group.runs.iter().map(|run| run.tags().get(*tag).map(String::as_str)).collect(),
             Self::Path => group.runs.iter().map(|run| Some(name_by_path(run))).collect(),
             Self::Stem => group.runs.iter().map(|run| (!is_named_as_repeat(run)).then(|| stem(run))).collect(),
-            Self::FirstWork => return group.first_work.clone(),
+            Self::FirstWork => return group.work.first_work.clone(),
         };
         if names.len() == 1 { names.first().copied()?.map(String::from) } else { None }
     }
@@ -110,7 +110,31 @@ pub(in crate::compare) fn name_groups(sides: &[&[WorkGroup]]) -> Vec<Vec<String>
             return names;
         }
     }
-    sides.iter().map(|groups| (1..=groups.len()).map(|number| format!("benchmark {number}")).collect()).collect()
+    name_by_partners(sides)
+}
+
+/// Where no names agree, only their work can pair the groups. One takes the name of its partner on the first side.
+fn name_by_partners(sides: &[&[WorkGroup]]) -> Vec<Vec<String>> {
+    let mut taken = HashSet::new();
+    let mut own_name = |group: &WorkGroup| {
+        let name = group.work.first_work.clone().filter(|name| !taken.contains(name));
+        let name = name.unwrap_or_else(|| format!("benchmark {}", taken.len() + 1));
+        taken.insert(name.clone());
+        name
+    };
+    let mut names = vec![sides[0].iter().map(&mut own_name).collect::<Vec<_>>()];
+    for groups in &sides[1..] {
+        let mut free: Vec<_> = sides[0].iter().zip(&names[0]).collect();
+        let mut partners = vec![None; groups.len()];
+        for is_partner in [WorkSignature::is_repeat_of, WorkSignature::is_build_of] {
+            for (group, partner) in groups.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
+                let place = free.iter().position(|(first, _)| is_partner(&group.work, &first.work));
+                *partner = place.map(|place| free.remove(place).1.clone());
+            }
+        }
+        names.push(groups.iter().zip(partners).map(|(group, name)| name.unwrap_or_else(|| own_name(group))).collect());
+    }
+    names
 }
 
 /// The remarks of each benchmark behind its name. One that all make is given once, without a name.

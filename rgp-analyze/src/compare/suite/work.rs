@@ -18,7 +18,7 @@ const MIN_SHARE_OF_BUILDS: f64 = 0.1;
 const MAX_WAVES_RATIO: f64 = 1.5;
 
 /// The events of a run that go by one name, or else run one code.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct WorkItem {
     ticks: f64,
     waves: f64,
@@ -27,6 +27,7 @@ struct WorkItem {
 }
 
 /// What a run spends its time on.
+#[derive(Clone)]
 pub(in crate::compare) struct WorkSignature {
     items: HashMap<u64, WorkItem>,
     /// The name of its first kernel or label.
@@ -97,5 +98,5 @@ pub(super) fn group_by_work<'a>(runs: &'a [Run], options: &Options) -> Result<Ve
         Ok(())
     })?;
     groups.sort_by_key(|(_, runs)| Reverse(runs.len()));
-    Ok(groups.into_iter().map(|(signature, runs)| WorkGroup { runs, first_work: signature.first_work }).collect())
+    Ok(groups.into_iter().map(|(work, runs)| WorkGroup { runs, work }).collect())
 }

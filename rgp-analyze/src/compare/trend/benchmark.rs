@@ -139,7 +139,7 @@ fn names_by_work(histories: &[WorkHistory]) -> Vec<String> {
     let mut groups = Vec::new();
     for history in histories {
         let runs = history.runs.iter().map(|(placed, _)| placed.run).collect();
-        groups.push(WorkGroup { runs, first_work: history.latest_work.first_work.clone() });
+        groups.push(WorkGroup { runs, work: history.latest_work.clone() });
     }
     name_groups(&[&groups]).remove(0)
 }
