@@ -1,5 +1,7 @@
 //! One row of the table `compare`.
 
+use rgp_format::code::short_name;
+
 use crate::compare::cause::{Movement, find_cause};
 use crate::compare::difference::{Cause, Difference};
 use crate::compare::example::example_events;
@@ -102,11 +104,11 @@ impl Change {
         RowTimes::of([self.base_ns, self.new_ns], [self.base_cycles, self.new_cycles])
     }
 
-    /// Its key, with the region in which a pipeline or event ran.
+    /// Its key, short for a C++ kernel, with the region in which a pipeline or event ran.
     pub fn title(&self) -> String {
         match (&self.region, self.level) {
-            (Some(region), Level::Pipeline) => format!("pipeline {} in {region}", self.key),
-            (None, Level::Pipeline) => format!("pipeline {}", self.key),
+            (Some(region), Level::Pipeline) => format!("pipeline {} in {region}", short_name(&self.key)),
+            (None, Level::Pipeline) => format!("pipeline {}", short_name(&self.key)),
             (Some(region), _) => format!("{} in {region}", self.key),
             (None, Level::Capture) => "whole capture".into(),
             (None, _) => self.key.to_string(),

@@ -83,6 +83,8 @@ fn names_are_short_in_views_and_whole_in_machine_formats() {
         let text = finished(command(&[table, SLOW]).env("COLUMNS", "300").output().unwrap()).1;
         assert!(text.contains("column_norms") && !text.contains("column_norms(float"), "{text}");
     }
+    let comparison = rgp(&["compare", SLOW, FAST]).1;
+    assert!(comparison.contains("pipeline column_norms") && !comparison.contains("column_norms(float"), "{comparison}");
     for table in ["kernels", "dispatches", "pipelines", "shaders"] {
         assert!(rgp(&[table, SLOW, "-f", "csv"]).1.contains("column_norms(float const*, float*, int, int)"), "{table}");
     }

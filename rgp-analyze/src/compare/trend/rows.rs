@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rgp_format::code::short_name;
+
 use crate::columns::{Cell, Column, Row, Rows, Table, Type, table};
 use crate::compare::rows::{Level, Verdict};
 use crate::compare::time_unit::RowTimes;
@@ -80,7 +82,7 @@ impl LastingChange {
     pub fn title(&self) -> String {
         match self.level {
             Level::Capture => "whole capture".into(),
-            Level::Pipeline => format!("pipeline {}", self.key),
+            Level::Pipeline => format!("pipeline {}", short_name(&self.key)),
             Level::Region | Level::Event => self.key.to_string(),
         }
     }
