@@ -96,6 +96,19 @@ impl Spans {
         self.spans.get(self.spans.partition_point(|own| own.end < span.start)).is_some_and(|own| own.touches(span))
     }
 
+    /// The parts of `span` that are in the set, with those that only touch it as instants.
+    pub(crate) fn within(&self, span: Span) -> impl Iterator<Item = Span> + Clone {
+        let from_first = &self.spans[self.spans.partition_point(|own| own.end < span.start)..];
+        from_first.iter().take_while(move |own| own.start <= span.end).map(move |own| own.within(span))
+    }
+
+    /// The parts of `span` that are not in the set.
+    pub(crate) fn outside(&self, span: Span) -> impl Iterator<Item = Span> {
+        let starts = [span.start].into_iter().chain(self.within(span).map(|inside| inside.end));
+        let ends = self.within(span).map(|inside| inside.start).chain([span.end]);
+        starts.zip(ends).map(|(start, end)| Span { start, end }).filter(|part| part.start < part.end)
+    }
+
     /// The gaps between the spans.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = Span> {
         self.spans.windows(2).map(|pair| Span { start: pair[0].end, end: pair[1].start })

@@ -6,7 +6,7 @@ from matplotlib.patches import StepPatch
 
 import rgpy
 
-PLOTS = ["occupancy", "timeline", "costliest", "wave_durations", "vgprs", "states", "simd", "live_vgprs"]
+PLOTS = ["occupancy", "ledger", "timeline", "costliest", "wave_durations", "vgprs", "states", "simd", "live_vgprs"]
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +30,21 @@ def test_the_layers_of_occupancy_hold_all_wave_time(cap, by):
     lifetimes = cap.waves().select((pl.col("end_ns") - pl.col("start_ns")).sum()).item()
     drawn = sum(map(area, cap.plot.occupancy(by).patches))
     assert drawn == pytest.approx(lifetimes / cap.summary()["wave_slots"].item())
+
+
+def test_the_layers_of_the_ledger_are_its_causes_and_fill_the_span(cap):
+    ax = cap.plot.ledger()
+    causes = [text.get_text().split()[0] for text in reversed(ax.get_legend().get_texts())]
+    drawn = dict(zip(causes, map(area, ax.patches), strict=True))
+    assert drawn == pytest.approx(dict(cap.ledger(by="cause")["cause", "gpu_ns"].rows()), abs=400)
+    assert sum(drawn.values()) == pytest.approx(cap.summary()["span_ns"].item())
+
+
+def test_frames_queues_and_pipelines_filter_tables_and_plots(cap):
+    pipeline = cap.dispatches(queue="compute", frame=0)["pipeline"][0]
+    assert cap.events(pipeline=pipeline)["region"].to_list() == ["Light culling"]
+    drawn = sum(map(area, cap.plot.ledger(queue="compute").patches))
+    assert drawn == pytest.approx(cap.ledger(queue="compute")["gpu_ns"].sum(), abs=400)
 
 
 def test_folding_the_pauses_of_a_sparse_trace_loses_no_work(corpus):

@@ -207,6 +207,13 @@ cell!(Hash, Name, NamesBuilder = NamesBuilder::new, |hash| Some(hash.to_string()
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash(pub u64);
 
+impl Hash {
+    /// `0x` and its first 8 digits, which [`Query::pipeline`](crate::Query::pipeline) takes.
+    pub fn short(self) -> String {
+        format!("{:#010x}", self.0 >> 32)
+    }
+}
+
 impl fmt::Display for Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#018x}", self.0)

@@ -80,6 +80,17 @@ pub(super) fn apportion(amounts: &[u128], slots: u32, total: Ticks) -> Vec<Ticks
     times
 }
 
+/// Amounts in the proportions of `slot_ticks` that make up `total`, or all but a trace of it. They are `slot_ticks`
+/// themselves unless the capture shows more waves than slots.
+pub(super) fn scaled_to(total: u128, slot_ticks: &[u128]) -> Vec<u128> {
+    let sum: u128 = slot_ticks.iter().sum();
+    if sum == total / SLOT_TICK {
+        return slot_ticks.iter().map(|part| part * SLOT_TICK).collect();
+    }
+    let scale = total as f64 / sum.max(1) as f64 * (1.0 - 8.0 * f64::EPSILON);
+    slot_ticks.iter().map(|&part| (part as f64 * scale) as u128).collect()
+}
+
 /// An amount as the nearest number of ticks of all `slots`.
 pub(super) fn rounded(amount: u128, slots: u32) -> Ticks {
     let tick = u128::from(slots) * SLOT_TICK;

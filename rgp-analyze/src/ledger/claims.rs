@@ -1,8 +1,10 @@
-//! When each event meets the tests that do not depend on the waves in flight.
+//! When each event meets each of the tests for empty slots.
 
 use rgp_format::sqtt::Queue;
 
 use super::cause::LedgerCause;
+use super::stage_launches::StageLaunches;
+use super::wave_tests::{times_at_limit, times_of_own_work};
 use crate::ids::EventNumber;
 use crate::span::Span;
 use crate::time::Ticks;
@@ -13,15 +15,15 @@ use crate::timeline::event::EventKind;
 /// banks of context registers, not all free for draws; the number is a guess, and no real trace has tested it.
 pub(crate) const CONTEXTS_IN_FLIGHT: usize = 6;
 
-/// What must hold for empty slots to be charged to a cause.
+/// What must hold for empty slots to be charged to a cause. The first that holds counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SlotTest {
     Untraced,
-    /// Counts only while no wave runs.
+    /// And no wave runs.
     NoCommandBuffer,
-    /// Counts only while no wave runs.
+    /// And no wave runs.
     BarrierOpen,
-    /// Counts only while nothing else runs.
+    /// And nothing else does.
     OwnWorkRuns,
     AtLimit,
     Draining,
@@ -66,7 +68,8 @@ pub(super) struct Claim {
 }
 
 /// Claims that each last for some time. At every instant, one of them is for [`SlotTest::StartsNext`].
-pub(super) fn claims(timeline: &Timeline, last_starts: &[Option<Ticks>]) -> Vec<Claim> {
+pub(super) fn claims(timeline: &Timeline, launches: &StageLaunches) -> Vec<Claim> {
+    let last_starts = &launches.last_starts;
     let mut claims = Vec::new();
     let mut add = |test, event, span: Span| {
         if span.start < span.end {
@@ -77,22 +80,27 @@ pub(super) fn claims(timeline: &Timeline, last_starts: &[Option<Ticks>]) -> Vec<
         add(SlotTest::Untraced, None, span);
     }
     for span in timeline.without_command_buffer().iter().flat_map(|spans| spans.iter()) {
-        add(SlotTest::NoCommandBuffer, None, span);
+        timeline.busy.outside(span).for_each(|idle| add(SlotTest::NoCommandBuffer, None, idle));
     }
     for (barrier, span) in holds(timeline, last_starts) {
-        add(SlotTest::BarrierOpen, Some(barrier), timeline.events[barrier].span);
+        for idle in timeline.busy.outside(timeline.events[barrier].span) {
+            add(SlotTest::BarrierOpen, Some(barrier), idle);
+        }
         add(SlotTest::Draining, Some(barrier), span);
+    }
+    for (barrier, times) in times_of_own_work(timeline) {
+        times.iter().for_each(|span| add(SlotTest::OwnWorkRuns, Some(barrier), span));
+    }
+    for (event, times) in times_at_limit(timeline, launches) {
+        times.iter().for_each(|span| add(SlotTest::AtLimit, Some(event), span));
     }
     for (number, event) in timeline.numbered_events() {
         if let Some(end) = last_starts[number] {
             add(SlotTest::Launching, Some(number), Span { start: event.span.start, end });
         }
     }
-    let context_free = times_of_free_context(timeline);
-    for (draw, span) in turns(timeline, Some(EventKind::Draw)) {
-        if let Some(free) = context_free[draw] {
-            add(SlotTest::AwaitsContext, Some(draw), Span { start: span.start, end: span.end.min(free) });
-        }
+    for (draw, span) in context_waits(timeline) {
+        add(SlotTest::AwaitsContext, Some(draw), span);
     }
     let mut last_start = Span::ALWAYS.start;
     for (event, span) in turns(timeline, None) {
@@ -119,6 +127,13 @@ pub(super) fn holds(timeline: &Timeline, last_starts: &[Option<Ticks>]) -> Vec<(
         }
     }
     holds
+}
+
+/// Each draw that rolls the context, with the time in which it is the next draw and no context is free.
+pub(super) fn context_waits(timeline: &Timeline) -> Vec<(EventNumber, Span)> {
+    let context_free = times_of_free_context(timeline);
+    let wait = |(draw, turn): (EventNumber, Span)| Some((draw, turn.within(Span { end: context_free[draw]?, ..turn })));
+    turns(timeline, Some(EventKind::Draw)).into_iter().filter_map(wait).collect()
 }
 
 /// The events of a kind, or all, in order of their starts, each with the time in which it is the next to start.

@@ -1,10 +1,11 @@
 //! The ledger by event and over time, in ticks of all the traced wave slots.
 
-use super::accounts::{apportion, rounded};
+use super::accounts::{apportion, rounded, scaled_to};
 use super::cause::{ByCause, LedgerCause};
-use super::claims::holds;
+use super::claims::{claims, holds};
+use super::filled::wave_ticks_by_event;
 use super::stage_launches::StageLaunches;
-use super::sweep::{account_of, charge_slots};
+use super::sweep::{Steps, account_of, charge_slots};
 use crate::ids::EventNumber;
 use crate::span::Span;
 use crate::time::Ticks;
@@ -16,12 +17,16 @@ pub(crate) struct Ledger {
     accounts: Vec<ByCause<Ticks>>,
     /// In command order.
     pub(crate) barriers: Vec<BarrierCost>,
+    /// The slots filled up to each start and end of an event, among other times.
+    filled_until: Vec<(Ticks, f64)>,
 }
 
 /// What the ledger says of a barrier.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BarrierCost {
     pub(crate) barrier: EventNumber,
+    /// The part of its span, within the window, in which it alone kept later work from starting.
+    pub(crate) hold: Span,
     /// The slots left empty while earlier work ran out.
     pub(crate) drain: Ticks,
     /// The slots that its own work filled, and those left empty while that or nothing ran.
@@ -39,18 +44,24 @@ impl Ledger {
     pub(crate) fn new(timeline: &Timeline, window: Span) -> Option<Self> {
         let slots = slots(timeline)?;
         let launches = StageLaunches::new(timeline, slots);
-        let charges = charge_slots(timeline, &launches, slots, &[window.start, window.end], |_| true);
+        let is_kept = vec![true; timeline.events.len() + 1];
+        let charges =
+            charge_slots(timeline, &claims(timeline, &launches), slots, &[window.start, window.end], &is_kept);
+        let totals = &charges.buckets[0];
 
         // Causes are rounded first, so that a cause's total does not depend on how many events share it.
-        let mut accounts = vec![ByCause::default(); charges.accounts.len()];
-        for (cause, total) in in_ticks(&charges.buckets[0], slots).iter() {
-            let amounts: Vec<u128> = charges.accounts.iter().map(|account| account[cause]).collect();
+        let mut accounts = vec![ByCause::default(); is_kept.len()];
+        for (cause, total) in in_ticks(totals, slots).iter() {
+            let amounts = match cause {
+                LedgerCause::Running => scaled_to(totals[cause], &wave_ticks_by_event(timeline, window)),
+                _ => charges.accounts.iter().map(|account| account[cause]).collect(),
+            };
             for (account, time) in accounts.iter_mut().zip(apportion(&amounts, slots, total)) {
                 account[cause] = time;
             }
         }
-        let mut ledger = Self { accounts, barriers: Vec::new() };
-        ledger.add_barriers(timeline, &launches);
+        let mut ledger = Self { accounts, barriers: Vec::new(), filled_until: running_sums(&charges.steps, slots) };
+        ledger.add_barriers(timeline, &launches, window);
         Some(ledger)
     }
 
@@ -63,15 +74,22 @@ impl Ledger {
         self.place_of(barrier).map(|place| &self.barriers[place])
     }
 
+    /// The slots that all waves filled from an event's start to an event's end.
+    pub(super) fn filled(&self, span: Span) -> f64 {
+        let until = |time| self.filled_until[self.filled_until.partition_point(|&(cut, _)| cut <= time).max(1) - 1].1;
+        until(span.end) - until(span.start)
+    }
+
     fn place_of(&self, barrier: EventNumber) -> Option<usize> {
         self.barriers.binary_search_by_key(&barrier, |cost| cost.barrier).ok()
     }
 
-    fn add_barriers(&mut self, timeline: &Timeline, launches: &StageLaunches) {
-        for (barrier, _) in holds(timeline, &launches.last_starts) {
+    fn add_barriers(&mut self, timeline: &Timeline, launches: &StageLaunches, window: Span) {
+        for (barrier, hold) in holds(timeline, &launches.last_starts) {
             let account = *self.of(barrier);
             self.barriers.push(BarrierCost {
                 barrier,
+                hold: hold.within(window),
                 drain: account[LedgerCause::Drain],
                 own: account[LedgerCause::Barrier],
             });
@@ -93,7 +111,10 @@ pub(crate) fn over_time(
     keeps: impl Fn(Option<EventNumber>) -> bool,
 ) -> Option<Vec<ByCause<Ticks>>> {
     let slots = slots(timeline)?;
-    let charges = charge_slots(timeline, &StageLaunches::new(timeline, slots), slots, edges, keeps);
+    let claims = claims(timeline, &StageLaunches::new(timeline, slots));
+    let payers = [None].into_iter().chain(timeline.numbered_events().map(|(number, _)| Some(number)));
+    let is_kept: Vec<bool> = payers.map(keeps).collect();
+    let charges = charge_slots(timeline, &claims, slots, edges, &is_kept);
     Some(charges.buckets.iter().map(|bucket| in_ticks(bucket, slots)).collect())
 }
 
@@ -107,4 +128,14 @@ fn in_ticks(amounts: &ByCause<u128>, slots: u32) -> ByCause<Ticks> {
     let mut times = ByCause::default();
     times.0.copy_from_slice(&apportion(&amounts.0, slots, rounded(amounts.0.iter().sum(), slots)));
     times
+}
+
+fn running_sums(steps: &Steps, slots: u32) -> Vec<(Ticks, f64)> {
+    let mut sums = vec![(steps.times[0], 0.0)];
+    let mut sum = 0;
+    for (&end, filled) in steps.times[1..].iter().zip(&steps.filled) {
+        sum += filled;
+        sums.push((end, sum as f64 / f64::from(slots)));
+    }
+    sums
 }

@@ -1,6 +1,7 @@
 //! Until when each stage of each event started waves, and how many its resources let in.
 
 use crate::ids::EventNumber;
+use crate::span::Span;
 use crate::time::{Cycles, Ticks};
 use crate::timeline::data::Timeline;
 
@@ -11,10 +12,9 @@ const AT_LIMIT: f64 = 0.9;
 #[derive(Clone, Copy)]
 pub(super) struct StageLaunch {
     pub(super) event: Option<EventNumber>,
-    /// The barrier whose own work it is.
-    pub(super) barrier: Option<EventNumber>,
-    pub(super) last_start: Ticks,
-    /// The waves in flight from which it is at its limit; `None` if its resources allow all slots, or are not known.
+    /// From the start of its first wave to that of its last.
+    pub(super) launching: Span,
+    /// The waves in flight from which it is at its limit; `None` if it has none, or never had so many.
     pub(super) limit: Option<i64>,
 }
 
@@ -29,17 +29,17 @@ pub(super) struct StageLaunches {
 
 impl StageLaunches {
     pub(super) fn new(timeline: &Timeline, slots: u32) -> Self {
-        let mut stages = vec![StageLaunch { event: None, barrier: None, last_start: Ticks::MIN, limit: None }];
+        let mut stages = vec![StageLaunch { event: None, launching: Span::default(), limit: None }];
         let mut first_stages = Vec::with_capacity(timeline.events.len());
         for (number, event) in timeline.numbered_events() {
             first_stages.push(stages.len());
             for run in &event.stages {
                 let allowed = timeline.launch(event, run.stage).limit.map(|limit| limit.share);
+                let limit = allowed.filter(|&share| share < 1.0).map(|share| waves_at_limit(share, slots));
                 stages.push(StageLaunch {
                     event: Some(number),
-                    barrier: timeline.barrier_served_by(event),
-                    last_start: run.span.start,
-                    limit: allowed.filter(|&share| share < 1.0).map(|share| waves_at_limit(share, slots)),
+                    launching: Span::instant(run.span.start),
+                    limit: limit.filter(|&waves| waves <= run.waves.min(event.activity.peak.into()) as i64),
                 });
             }
         }
@@ -52,6 +52,7 @@ impl StageLaunches {
                     last_starts[edge.cohort()] = cycles;
                 }
             });
+            let mut clock = recording.clock.reader();
             let mut places = Vec::with_capacity(last_starts.len());
             for ((cohort, &owner), cycles) in recording.trace.cohorts.iter().zip(&recording.owners).zip(last_starts) {
                 let place_of = |owner: EventNumber| {
@@ -59,7 +60,7 @@ impl StageLaunches {
                     Some(first_stages[owner] + runs.iter().position(|run| Some(run.stage) == cohort.launcher.stage())?)
                 };
                 let place = owner.and_then(place_of).unwrap_or(0);
-                stages[place].last_start = stages[place].last_start.max(recording.clock.time(cycles));
+                stages[place].launching.end = stages[place].launching.end.max(clock.time(cycles));
                 places.push(place as u32);
             }
             by_cohort.push(places);
@@ -68,7 +69,7 @@ impl StageLaunches {
         let mut last_starts = vec![None; timeline.events.len()];
         for stage in &stages {
             if let Some(event) = stage.event {
-                last_starts[event] = last_starts[event].max(Some(stage.last_start));
+                last_starts[event] = last_starts[event].max(Some(stage.launching.end));
             }
         }
         Self { stages, by_cohort, last_starts }

@@ -19,6 +19,7 @@ mod lines;
 mod listings;
 mod loops;
 mod mix;
+mod names;
 mod notes;
 mod occupancy;
 mod passes;

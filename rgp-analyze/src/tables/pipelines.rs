@@ -2,10 +2,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::code::Abi;
+use rgp_format::code::{Abi, is_generic_name, short_name};
 use rgp_format::occupancy::Limiter;
 
 use super::barriers::list;
+use super::names::{self, UsedIn};
 use super::notes;
 use crate::columns::{Hash, Table, table};
 use crate::context::Context;
@@ -55,6 +56,13 @@ table! {
         region: Option<Arc<str>>,
         /// `attributed_ns` in shader clocks, which a capture without a clock has too.
         attributed_cycles: Option<u64> [Cycles],
+        /// What to call it: a short name if the shader has one that tells, and otherwise its API stages or what the driver
+        /// ran it for, its short hash, and the labels that it is used in.
+        title: Option<Arc<str>>,
+        /// The API's stages that ran, joined by ` + `.
+        api_stages: Option<Arc<str>>,
+        /// The vector registers of each stage, such as `vertex 24, pixel 48`.
+        stage_vgprs: Option<Arc<str>>,
     }
 }
 
@@ -98,6 +106,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         if key != other_work {
             add_resources(&mut row, &events, timeline);
             row.name = row.name.or(key.profiled_name.map(Arc::from));
+            row.title = title(&row, &events, timeline).map(Arc::from);
         } else if has_strays {
             row.waves = row.waves.map(|waves| waves + timeline.stray_waves);
             attributed += timeline.stray_activity.attributed;
@@ -137,15 +146,21 @@ fn timing(pipeline: Option<u64>, events: &[&TimelineEvent], selection: &Selectio
         occupancy_limit: None,
         limiter: None,
         region: costliest.and_then(|event| selection.timeline.region_path(event)),
+        title: None,
+        api_stages: None,
+        stage_vgprs: None,
     }
 }
 
 fn add_resources(row: &mut Pipeline, events: &[&TimelineEvent], timeline: &Timeline) {
     let mut stages = BTreeSet::new();
+    // By stage and shader.
+    let mut shader_vgprs = BTreeMap::new();
     let mut last_stage = None;
     for (event, run) in events.iter().flat_map(|event| event.stages.iter().map(move |run| (event, run))) {
         let launch = timeline.launch(event, run.stage);
         stages.insert(run.stage);
+        shader_vgprs.insert((run.stage, launch.location.map(|location| location.shader)), launch.resources.vgprs);
         last_stage = last_stage.max(launch.location.map(|location| (run.stage, location.shader)));
         row.vgprs = row.vgprs.max(launch.resources.vgprs.map(u64::from));
         row.lds_bytes = row.lds_bytes.max(launch.resources.lds_bytes.map(u64::from));
@@ -158,4 +173,30 @@ fn add_resources(row: &mut Pipeline, events: &[&TimelineEvent], timeline: &Timel
     }
     row.name = last_stage.map(|(_, shader)| timeline.code.shaders[shader].name().into());
     row.stages = (!stages.is_empty()).then(|| list(stages.into_iter().map(Stage::name)));
+    let shaders = shader_vgprs.keys().filter_map(|&(_, shader)| Some(&timeline.code.shaders[shader?]));
+    row.api_stages = names::api_stages(shaders).map(Arc::from);
+    let describe = |(&(stage, shader), &vgprs): (&(Stage, Option<usize>), &Option<u32>)| {
+        let api_stage = shader.and_then(|shader| names::api_stage(&timeline.code.shaders[shader]));
+        Some(format!("{} {}", api_stage.as_deref().unwrap_or(stage.name()), vgprs?))
+    };
+    let vgprs: Vec<String> = shader_vgprs.iter().filter_map(describe).collect();
+    row.stage_vgprs = (!vgprs.is_empty()).then(|| vgprs.join(", ").into());
+}
+
+fn title(row: &Pipeline, events: &[&TimelineEvent], timeline: &Timeline) -> Option<String> {
+    if let Some(name) = row.name.as_deref().filter(|name| !is_generic_name(name)) {
+        return Some(short_name(name));
+    }
+    let costliest = events.iter().max_by_key(|event| event.activity.attributed)?;
+    let kind = match names::request(timeline, costliest) {
+        Some(request) => Some(format!("driver: {request}")),
+        None => row.api_stages.as_deref().or(row.stages.as_deref()).map(str::to_owned),
+    };
+    let hash = row.pipeline.map(Hash::short);
+    let place = match costliest.region.filter(|_| timeline.build_label(costliest).is_some()) {
+        // The labels of a build are the driver's, and long with its parameters.
+        Some(step) => timeline.regions[step].name.split('(').next().map(|step| format!("({step})")),
+        None => UsedIn::of(timeline, events.iter().copied()).map(|used| format!("in {}{}", used.path, used.others())),
+    };
+    Some([hash, kind, place].into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

@@ -5,7 +5,7 @@ use rgp_format::Stage;
 use rgp_format::code::{RayFunctionKind, Resources};
 use rgp_format::occupancy::Limiter;
 
-use super::notes;
+use super::{names, notes};
 use crate::columns::{Hash, Table, table};
 use crate::context::Context;
 use crate::error::Error;
@@ -22,6 +22,8 @@ table! {
         name: Arc<str>,
         /// The hardware stage.
         stage: Stage,
+        /// The API's stages that it runs, such as `vertex` or `vertex + hull`; null where the code object does not say.
+        api_stage: Option<Arc<str>>,
         /// The API's hash of its pipeline.
         pipeline: Option<Hash>,
         /// Our hash of its machine code, the same for the same code in any capture.
@@ -105,6 +107,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             shader: number,
             name: shader.name().into(),
             stage: shader.stage,
+            api_stage: names::api_stage(shader),
             pipeline: shader.pipeline.filter(|&hash| hash != NO_HASH).map(Hash),
             code_hash: Hash(shader.code_hash()),
             address: shader.address,

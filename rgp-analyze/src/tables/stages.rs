@@ -3,7 +3,7 @@ use std::sync::Arc;
 use rgp_format::Stage;
 use rgp_format::occupancy::Limiter;
 
-use super::notes;
+use super::{names, notes};
 use crate::columns::{Hash, Table, table};
 use crate::context::Context;
 use crate::decode::commands::stage_index;
@@ -21,6 +21,8 @@ table! {
         event: u32,
         /// The hardware stage.
         stage: Stage,
+        /// The API's stages that it runs, such as `vertex` or `vertex + hull`; null where the code object does not say.
+        api_stage: Option<Arc<str>>,
         /// Its row in `shaders`; null if its code is not in the capture.
         shader: Option<u32>,
         /// The start of the stage's first wave.
@@ -63,6 +65,7 @@ table! {
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = &context.select(query)?;
     let timeline = selection.timeline;
+    let api_stages: &Vec<_> = &timeline.code.shaders.iter().map(names::api_stage).collect();
     let lifetimes = &lifetimes(timeline);
     let cycles = CycleCounter::new(timeline);
     let rows = selection.events().flat_map(|(number, event)| {
@@ -72,6 +75,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
             EventStage {
                 event: number.get(),
                 stage: run.stage,
+                api_stage: launch.location.and_then(|location| api_stages[location.shader].clone()),
                 shader: launch.location.map(|location| location.shader as u32),
                 start_ns: selection.ns(run.span.start),
                 end_ns: selection.ns(run.span.end),

@@ -21,7 +21,7 @@ table! {
     }
 }
 
-pub(super) fn build(context: &Context, _: &Query) -> Result<Table, Error> {
+pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let profile = context.profile()?;
     let mut list = FactList { part: "gpu", rows: Vec::new() };
     list.text("gfx", profile.gfx.map(|gfx| gfx.name()));
@@ -40,7 +40,8 @@ pub(super) fn build(context: &Context, _: &Query) -> Result<Table, Error> {
     let version = profile.api.as_ref().and_then(|info| info.version);
     list.text("api_version", version.map(|(major, minor)| format!("{major}.{minor}")));
     list.text("date", profile.date.as_ref());
-    Ok(Table::from_rows(list.rows))
+    let table = Table::from_rows(list.rows);
+    Ok(if query.is_filtered() { table.with_note("filters do not apply to the system") } else { table })
 }
 
 struct FactList {

@@ -1,5 +1,6 @@
 //! `explain`, on modelled frames. `rules` has, for each rule, a frame where it fires and one where it must not.
 
+mod frames;
 mod kernels;
 mod rules;
 
@@ -56,14 +57,18 @@ fn the_demo_gives_its_planted_mistakes_in_order() {
         (Rule::LongTail, "Particles/Simulate"),
         (Rule::SmallDispatch, "Post/Exposure"),
         (Rule::Scratch, "G-buffer/Characters"),
-        (Rule::EmptyLanes, "G-buffer/Foliage"),
     ] {
         assert!(found.contains(&planted), "{planted:?} is not in {found:?}");
     }
     let planted = ["Lighting", "Particles/Simulate", "Post/Exposure", "G-buffer/Characters", "G-buffer/Foliage"];
-    // The costliest shaders get their verdict, whatever was planted.
-    assert!(found.iter().all(|(rule, region)| planted.contains(region) || *rule == Rule::MemoryWait), "{found:?}");
+    // Every costly shader gets its verdict, and every frame has barriers and some room, whatever was planted.
+    let usual = [Rule::MemoryWait, Rule::BarrierDrain, Rule::Overlap];
+    assert!(found.iter().all(|(rule, region)| planted.contains(region) || usual.contains(rule)), "{found:?}");
     assert!(findings.is_sorted_by(|a, b| a.rank + 1 == b.rank && a.at_stake_ns >= b.at_stake_ns));
+
+    // These waves mostly wait, so their empty lanes cost too little for the frame's list.
+    let foliage = capture.table("explain", &Query::default().region("Foliage")).unwrap().rows::<Finding>().unwrap();
+    assert!(foliage.iter().any(|finding| finding.rule == Rule::EmptyLanes && finding.share < Some(0.01)));
 
     let post = capture.table("explain", &Query::default().region("Post")).unwrap().rows::<Finding>().unwrap();
     assert!(post.iter().any(|finding| finding.rule == Rule::SmallDispatch));
@@ -95,7 +100,7 @@ fn one_cause_in_many_events_is_one_finding() {
 }
 
 #[test]
-fn the_list_is_cut_at_ten_and_says_so() {
+fn the_table_has_every_finding() {
     let mut frame = Frame::new(Gfx::Gfx11);
     frame.instruction_engines = 0;
     let shader = |extra| Shader::new([Op::Load(4000), Op::Wait, Op::Valu(extra)]).scratch(64);
@@ -104,8 +109,7 @@ fn the_list_is_cut_at_ten_and_says_so() {
         kernels.into_iter().fold(commands, |commands, kernel| commands.dispatch(kernel, [2000, 1, 1]));
     });
     let table = Capture::from_bytes("modelled", frame.run().0.legacy()).unwrap().explain().unwrap();
-    assert_eq!(table.len(), 10);
-    assert!(table.notes()[0].starts_with("2 lesser findings"), "{:?}", table.notes());
+    assert_eq!(table.iter().filter(|finding| finding.rule == Rule::Scratch).count(), 12);
 }
 
 #[test]

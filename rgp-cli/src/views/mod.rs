@@ -7,6 +7,7 @@ mod explain;
 mod lines;
 pub(crate) mod listing;
 mod passes;
+mod pipelines;
 mod regions;
 pub(crate) mod summary;
 
@@ -36,6 +37,7 @@ pub(crate) fn render(request: &Request) -> Result<Option<String>, Error> {
         "code" => code::render(request).map(Some),
         "instructions" => listing::overview::render(request).map(Some),
         "lines" => lines::render(request).map(Some),
+        "pipelines" => pipelines::render(request),
         "explain" => explain::render(request),
         _ => Ok(None),
     }

@@ -8,7 +8,7 @@ use super::Request;
 use crate::terminal::chart;
 use crate::terminal::grid::{Strip, or_dash, side_by_side};
 
-const MOST_ROWS: usize = 200;
+const MAX_ROWS: usize = 200;
 
 pub(super) fn render(request: &Request) -> Result<String, Error> {
     let screen = request.screen;
@@ -27,9 +27,9 @@ pub(super) fn render(request: &Request) -> Result<String, Error> {
     let (count, top) = (regions.len(), regions.iter().map(|region| region.depth).min().unwrap_or(0));
     let mut depths: Vec<_> = regions.iter().map(|region| region.depth).collect();
     depths.sort_unstable();
-    let hidden_depth = depths.get(MOST_ROWS).map_or(u64::MAX, |&depth| depth.max(top + 1));
+    let hidden_depth = depths.get(MAX_ROWS).map_or(u64::MAX, |&depth| depth.max(top + 1));
     regions.retain(|region| region.depth < hidden_depth);
-    regions.truncate(MOST_ROWS);
+    regions.truncate(MAX_ROWS);
 
     let busy_ns = request.capture.summary()?.first().and_then(|summary| summary.busy_ns).filter(|&ns| ns > 0);
     let share = |region: &Region| Some(region.attributed_ns? as f64 / busy_ns? as f64);
@@ -45,9 +45,15 @@ pub(super) fn render(request: &Request) -> Result<String, Error> {
         Strip::numbers("duration", column(&|region| region.duration_ns.map(units::duration))),
         Strip::numbers("occupancy", column(&|region| region.occupancy.map(units::percent))),
     ];
+    if regions.iter().any(|region| region.pushes > Some(1)) {
+        strips.insert(1, Strip::numbers("pushes", column(&|region| region.pushes.map(units::count))));
+    }
     if screen.width >= 100 {
         strips.push(Strip::numbers("draws", column(&|region| Some(units::count(region.draws)))));
         strips.push(Strip::numbers("dispatches", column(&|region| Some(units::count(region.dispatches)))));
+    }
+    if regions.iter().any(|region| region.other_queue == Some(true)) {
+        strips.push(Strip::fixed("", regions.iter().map(other_queue_mark)));
     }
     if regions.iter().any(|region| region.approximate || !region.complete) {
         let trouble = |region: &Region| {
@@ -64,12 +70,24 @@ pub(super) fn render(request: &Request) -> Result<String, Error> {
     let mut text = side_by_side(&strips, screen);
     if regions.len() < count {
         let left_out = format!(
-            "{} of {count} regions shown, the outer ones; use --region PATTERN or --format csv.",
+            "{} of {count} regions shown, the outer ones; use --by name, --region PATTERN or --format csv.",
             regions.len()
         );
         text += &screen.dim(&screen.wrap(&left_out, 0));
     }
     Ok(text)
+}
+
+/// Work on another queue runs beside the rest, so its duration is no part of theirs. A label of the graphics queue can
+/// hold some too: task shaders.
+pub(super) fn other_queue_mark(region: &Region) -> String {
+    if region.other_queue != Some(true) {
+        String::new()
+    } else if region.queue.starts_with("graphics") {
+        "partly on compute".into()
+    } else {
+        format!("on {}", region.queue)
+    }
 }
 
 /// Each region's name behind the lines of the tree. One whose parent is not shown has its whole path.

@@ -25,8 +25,8 @@ fn a_region_filter_keeps_the_same_work_in_every_table() {
     let events: Vec<Event> = rows(&capture, &query);
     assert_eq!(events.iter().filter_map(|event| event.waves).sum::<u64>(), region.waves);
     assert_eq!(rows::<Wave>(&capture, &query).len() as u64, region.waves);
-    assert_eq!(rows::<Summary>(&capture, &query)[0].busy_ns, region.attributed_ns);
-    for info in tables::all().filter(|info| !["summary", "chunks", "diagnostics"].contains(&info.name)) {
+    assert_eq!(rows::<Summary>(&capture, &query)[0].attributed_ns, region.attributed_ns);
+    for info in tables::all().filter(|info| !["summary", "chunks", "diagnostics", "system"].contains(&info.name)) {
         let nothing = capture.table(info.name, &Query::default().region("no such label").event(0)).unwrap();
         assert!(nothing.is_empty() && !nothing.notes().is_empty(), "{}", info.name);
     }

@@ -18,7 +18,19 @@ pub(super) struct Stake {
     pub(super) events: Vec<u32>,
     /// What `ns` is a part of, if that is not the GPU's time.
     pub(super) elapsed_ns: Option<f64>,
+    /// For the barrier or pass of `event`.
+    pub(super) savings: Option<Savings>,
 }
+
+/// The most that could be saved by removing a barrier or a pass, and by using a compute queue.
+#[derive(Clone, Copy)]
+pub(super) struct Savings {
+    pub(super) if_removed: f64,
+    pub(super) if_moved: f64,
+}
+
+/// What every finding with [`Savings`] says of them.
+pub(super) const ONLY_A_BOUND: &str = "Each is a bound, and only you know the dependencies.";
 
 impl Stake {
     /// The sum over events, each with its nanoseconds; `None` if there are none.
@@ -31,12 +43,14 @@ impl Stake {
             event: Some(costliest),
             events: events.into_iter().map(|(event, _)| event).collect(),
             elapsed_ns: None,
+            savings: None,
         })
     }
 
     /// Time in which the GPU had nothing to do.
     pub(super) fn idle(share: f64, elapsed_ns: i64) -> Self {
-        Self { ns: share * elapsed_ns as f64, event: None, events: Vec::new(), elapsed_ns: Some(elapsed_ns as f64) }
+        let elapsed_ns = elapsed_ns as f64;
+        Self { ns: share * elapsed_ns, event: None, events: Vec::new(), elapsed_ns: Some(elapsed_ns), savings: None }
     }
 
     pub(super) fn count(&self) -> u64 {

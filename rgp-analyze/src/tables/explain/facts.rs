@@ -4,18 +4,26 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rgp_format::code::{is_generic_name, short_name};
+use rgp_format::marker::CallKind;
 
+use super::candidate::MIN_SHARE;
 use super::shader;
 use super::shader::ShaderUse;
 use crate::columns::{Hash, Row, Rows, Table};
 use crate::context::Context;
 use crate::error::Error;
+use crate::ids::EventNumber;
+use crate::ledger::what_if::WhatIf;
 use crate::query::Query;
 use crate::tables::counters::Counter;
 use crate::tables::events::{Dispatch, Event};
+use crate::tables::names::{self, UsedIn};
 use crate::tables::summary::Summary;
 use crate::tables::{counters, events, summary};
-use crate::time::{TickUnit, Ticks};
+use crate::time::Ticks;
+use crate::timeline::data::Timeline;
+use crate::timeline::driver_work::DriverTask;
+use crate::timeline::event::EventKind;
 
 /// Counters describe an event only if most of what ran in its samples was its own.
 const MIN_OWN_SHARE: f64 = 0.75;
@@ -28,9 +36,13 @@ pub(super) type Program = (Option<Hash>, Option<Arc<str>>, Option<u32>);
 pub(super) struct Facts<'a> {
     pub(super) context: &'a Context,
     pub(super) query: &'a Query,
+    pub(super) timeline: &'a Timeline,
+    /// Of the whole capture, whatever the filters.
     pub(super) summary: Summary,
-    /// The busy time and the exposed barriers.
-    pub(super) gpu_ns: i64,
+    /// The GPU's time: the busy time and the exposed barriers.
+    pub(super) whole_ns: i64,
+    /// The part of it that the filters keep.
+    kept_ns: i64,
     /// In order of their numbers, as are `dispatches` and `counters`.
     pub(super) events: Vec<Event>,
     dispatches: Vec<Dispatch>,
@@ -38,7 +50,10 @@ pub(super) struct Facts<'a> {
     counters: Vec<Counter>,
     /// The costliest first.
     pub(super) shaders: Vec<ShaderUse>,
-    unit: TickUnit,
+    /// By event, whether kept or not.
+    driver_tasks: Vec<Option<DriverTask>>,
+    /// `None` without a ledger, and for plain dispatches, which have no barrier, roll or pass to ask about.
+    pub(super) what_if: Option<WhatIf<'a>>,
 }
 
 /// A table with its times even if the capture has no clock. They are then shader clocks, which rank findings as well.
@@ -53,21 +68,32 @@ pub(super) fn read<R: Row>(
 
 impl<'a> Facts<'a> {
     pub(super) fn read(context: &'a Context, query: &'a Query) -> Result<Self, Error> {
-        let summary = read::<Summary>(context, query, summary::build)?.first().expect("`summary` has one row");
+        let timeline = context.timeline()?;
+        let summary =
+            read::<Summary>(context, &Query::default(), summary::build)?.first().expect("`summary` has one row");
+        let whole_ns = summary.busy_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0);
+        let events: Vec<Event> = read(context, query, events::events)?.to_vec();
+        let kept_ns =
+            if query.is_filtered() { events.iter().filter_map(|event| event.attributed_ns).sum() } else { whole_ns };
         // Counters that cannot be read only silence their rules. `diagnostics` reports them.
         let counters =
             read::<Counter>(context, &query.clone().set("by", "event")?, counters::build).into_iter().flatten();
         let is_telling = |row: &Counter| row.few_samples == Some(false) && row.own_share >= Some(MIN_OWN_SHARE);
+        let has_what_if = summary.barriers > Some(0) || summary.draws > 0 || !timeline.regions.is_empty();
+        let ledger = if has_what_if { context.ledger()? } else { None };
         let mut facts = Self {
             context,
             query,
-            gpu_ns: summary.attributed_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0),
+            timeline,
+            whole_ns,
+            kept_ns,
             summary,
-            events: read(context, query, events::events)?.to_vec(),
+            events,
             dispatches: read(context, query, events::dispatches)?.to_vec(),
             counters: counters.filter(is_telling).collect(),
             shaders: Vec::new(),
-            unit: context.timeline()?.clock_sync.unit,
+            driver_tasks: timeline.events.iter().map(|event| timeline.driver_task(event)).collect(),
+            what_if: ledger.map(|ledger| WhatIf::new(timeline, ledger)),
         };
         facts.shaders = shader::gather(&facts)?;
         Ok(facts)
@@ -79,6 +105,10 @@ impl<'a> Facts<'a> {
 
     pub(super) fn dispatch(&self, number: u32) -> Option<&Dispatch> {
         self.dispatches.binary_search_by_key(&number, |row| row.event).ok().map(|index| &self.dispatches[index])
+    }
+
+    pub(super) fn driver_task(&self, number: u32) -> Option<DriverTask> {
+        self.driver_tasks[EventNumber::new(number)]
     }
 
     /// An event's value of a counter, if it had enough samples nearly to itself.
@@ -115,29 +145,72 @@ impl<'a> Facts<'a> {
         programs.into_values()
     }
 
-    /// What a title calls a `part` of an event, such as its pixel shader. A kernel goes by its name.
+    /// What a title calls a `part` of an event, such as its dispatch. A kernel goes by its name.
     pub(super) fn subject(&self, part: &str, number: u32) -> String {
-        let is_telling = |name: &&str| !is_generic_name(name);
-        let kernel = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref()).filter(is_telling);
-        // The driver's own copies and clears are best known by the call that caused them.
-        let is_drivers =
-            |call: &&str| ["Copy", "Clear", "Fill", "Blit", "Resolve"].iter().any(|word| call.contains(word));
-        let label =
-            self.event(number).and_then(|event| event.call.as_deref().filter(is_drivers).or(event.region.as_deref()));
-        match (kernel, label) {
-            (Some(kernel), _) => format!("`{}`", shortened(&short_name(kernel))),
-            (None, Some(label)) => format!("the {part} of `{}`", shortened(label)),
-            (None, None) => format!("the {part} of event {number}"),
+        let event = &self.timeline.events[EventNumber::new(number)];
+        let is_task = event.kind == Some(EventKind::Dispatch) && event.call_kind == CallKind::Mesh;
+        self.subject_among(if is_task { "task shader" } else { part }, number, [number])
+    }
+
+    /// The same for an event that stands for `all`, which it is one of.
+    pub(super) fn subject_among(&self, part: &str, number: u32, all: impl IntoIterator<Item = u32>) -> String {
+        self.named_or(number, all, |hash| match hash {
+            Some(hash) => format!("the {part} of pipeline {}", hash.short()),
+            None => format!("the {part}"),
+        })
+    }
+
+    /// The same for an event's whole pipeline.
+    pub(super) fn pipeline_subject(&self, number: u32, all: impl IntoIterator<Item = u32>) -> String {
+        let event = &self.timeline.events[EventNumber::new(number)];
+        let shaders = event.stages.iter().filter_map(|run| self.timeline.launch(event, run.stage).shader);
+        let pipeline =
+            names::api_stages(shaders).map_or("the pipeline".into(), |stages| format!("the {stages} pipeline"));
+        self.named_or(number, all, |hash| hash.map_or(pipeline.clone(), |hash| format!("{pipeline} {}", hash.short())))
+    }
+
+    /// The kernel's name or what the driver worked for; else what `describe` makes of the hash, and where it ran.
+    fn named_or(
+        &self,
+        number: u32,
+        all: impl IntoIterator<Item = u32>,
+        describe: impl Fn(Option<Hash>) -> String,
+    ) -> String {
+        let event = &self.timeline.events[EventNumber::new(number)];
+        let name = self.dispatch(number).and_then(|dispatch| dispatch.name.as_deref());
+        if let Some(kernel) = name.filter(|name| !is_generic_name(name)) {
+            return format!("`{}`", shortened(&short_name(kernel)));
+        }
+        let place = self.place(all).unwrap_or_else(|| format!(" at event {number}"));
+        match names::request(self.timeline, event) {
+            Some(request) => format!("the driver's work for `{request}`{place}"),
+            None => describe(event.pipeline.map(Hash)) + &place,
         }
     }
 
-    /// The share of the GPU's time.
+    /// Such as ` in `Frame/Cascade #``, with its space; `None` if no event has a label.
+    fn place(&self, events: impl IntoIterator<Item = u32>) -> Option<String> {
+        let events = events.into_iter().map(|event| &self.timeline.events[EventNumber::new(event)]);
+        UsedIn::of(self.timeline, events).map(|used| format!(" in `{}`{}", shortened(&used.path), used.others()))
+    }
+
+    /// The share of the time that the filters keep. It decides only what is worth a look.
     pub(super) fn share(&self, ns: f64) -> f64 {
-        ns / self.gpu_ns.max(1) as f64
+        ns / self.kept_ns.max(1) as f64
+    }
+
+    /// Whether a finding with so much at stake is listed.
+    pub(super) fn is_listed(&self, ns: f64) -> bool {
+        self.share(ns) >= MIN_SHARE
+    }
+
+    /// The share of the GPU's time. A rule's own thresholds use this, so that a finding does not depend on the filters.
+    pub(super) fn share_of_whole(&self, ns: f64) -> f64 {
+        ns / self.whole_ns.max(1) as f64
     }
 
     pub(super) fn time(&self, ns: f64) -> String {
-        self.unit.describe(Ticks(ns.round() as i64))
+        self.timeline.clock_sync.unit.describe(Ticks(ns.round() as i64))
     }
 }
 

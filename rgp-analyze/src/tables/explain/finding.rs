@@ -14,6 +14,14 @@ named_enum! {
         UnsteadyClock = "unsteady_clock",
         /// The GPU waits for work.
         CpuBound = "cpu_bound",
+        /// The GPU waits for the display.
+        DisplayBound = "display_bound",
+        /// Draws wait for a free context.
+        ContextWait = "context_wait",
+        /// The driver's own work for barriers, clears, copies or builds leaves the GPU nearly empty.
+        DriverWork = "driver_work",
+        /// A pass leaves slots empty that work on another queue could fill.
+        Overlap = "overlap",
         /// Barriers leave the GPU empty.
         BarrierDrain = "barrier_drain",
         /// A shader's registers or LDS keep waves out.
@@ -62,7 +70,7 @@ named_enum! {
 }
 
 table! {
-    /// What costs the most and why: a short ranked list of findings, each with its evidence and what to try. Caveats
+    /// What costs the most and why: a ranked list of findings, each with its evidence and what to try. Caveats
     /// about the capture come first, then the most time at stake, and last the costs without a known cause.
     Finding in "explain" {
         /// Its place in the list, from 1.
@@ -80,7 +88,8 @@ table! {
         /// The most that removing the cause could save: a bound, not a forecast. Findings can overlap, so these do not
         /// add up. Null for a caveat.
         at_stake_ns: Option<i64> [Ns],
-        /// That, over the GPU's time: the busy time and the exposed barriers. For `cpu_bound`, over the elapsed time.
+        /// That, over the GPU's time in the whole capture: the busy time and the exposed barriers. For `cpu_bound` and
+        /// `display_bound`, over the elapsed time.
         share: Option<f64> [Share],
         /// What is wrong, in a line.
         title: String,
@@ -88,5 +97,9 @@ table! {
         evidence: String,
         /// What to try.
         advice: String,
+        /// Only for `barrier_drain` and `overlap`: the most that removing the barrier or pass of `event` could save.
+        if_removed_ns: Option<i64> [Ns],
+        /// And the most that a compute queue could.
+        if_moved_ns: Option<i64> [Ns],
     }
 }

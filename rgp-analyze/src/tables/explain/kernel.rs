@@ -13,8 +13,6 @@ use crate::tables::kernels::Kernel;
 use crate::timing::verdict::KernelBound;
 use crate::units::{counted, percent};
 
-/// Every shader has a verdict, so only those of the costliest are news.
-const MAX_SHADERS: usize = 3;
 /// Shares of the waves' lives, for a cause that does not give the verdict.
 const LESSER_CAUSE: [f64; 2] = [0.1, 0.3];
 /// The utilizations over which a pipe comes to count as saturated.
@@ -77,9 +75,6 @@ pub(super) fn each_kernel(
     describe: impl Fn(&TimedKernel) -> Option<FindingText>,
 ) -> Found {
     each_shader(facts, |shader| {
-        if !facts.shaders.iter().take(MAX_SHADERS).any(|costly| std::ptr::eq(costly, shader)) {
-            return Ok(None);
-        }
         let Some(timing) = shader.timing(facts)? else { return Ok(None) };
         let Some(row) = &timing.kernel else { return Ok(None) };
         let event = shader.costliest().event;

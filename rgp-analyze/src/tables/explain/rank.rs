@@ -22,7 +22,11 @@ const RULES: &[(Rule, Find)] = &[
     (Rule::Approximate, caveats::approximate),
     (Rule::UnsteadyClock, unsteady_clock::find),
     (Rule::CpuBound, cpu_bound::find),
+    (Rule::DisplayBound, cpu_bound::display),
     (Rule::BarrierDrain, barrier_drain::find),
+    (Rule::ContextWait, context_wait::find),
+    (Rule::DriverWork, driver_work::find),
+    (Rule::Overlap, overlap::find),
     (Rule::LowOccupancy, low_occupancy::find),
     (Rule::SmallDispatch, small_dispatch::find),
     (Rule::PartialRound, partial_round::find),
@@ -46,49 +50,54 @@ const RULES: &[(Rule, Find)] = &[
     (Rule::Hotspot, hotspot::find),
 ];
 
-/// Caveats do not count.
-const MAX_FINDINGS: usize = 10;
-
 pub(crate) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let facts = Facts::read(context, query)?;
-    let (mut found, mut explained) = (Vec::new(), HashSet::new());
-    for &(rule, find) in RULES {
-        for candidate in find(&facts)? {
-            let is_repeat =
-                rule == Rule::Hotspot && candidate.stake.as_ref().is_some_and(|stake| explained.contains(&stake.event));
-            let events = candidate.stake.as_ref().map(|stake| stake.events.clone()).unwrap_or_default();
-            let finding = finding(rule, candidate, &facts);
-            if !is_repeat && finding.share.is_none_or(|share| share >= MIN_SHARE) {
-                explained.extend(events.into_iter().map(Some));
-                found.push(finding);
-            }
-        }
-    }
+    let mut found = ask_rules(&facts)?;
     found.sort_by_key(|finding| (finding.rule == Rule::Hotspot, finding.at_stake_ns.map(Reverse)));
 
-    let kept = found.iter().filter(|finding| finding.at_stake_ns.is_none()).count() + MAX_FINDINGS;
-    let left_out = found.len().saturating_sub(kept) as u64;
     // The findings were ranked in ticks.
     let selection = context.select(query)?;
     let row = |(rank, found): (u32, Finding)| Finding {
         rank,
         at_stake_ns: selection.ns(found.at_stake_ns.map(Ticks)),
+        if_removed_ns: selection.ns(found.if_removed_ns.map(Ticks)),
+        if_moved_ns: selection.ns(found.if_moved_ns.map(Ticks)),
         ..found
     };
-    let mut table = Table::from_rows((1..).zip(found).take(kept).map(row));
-    if left_out > 0 {
-        let findings = units::counted(left_out, "lesser finding");
-        table = table.with_note(format!("{findings} left out; filter by region to see more"));
+    let table = Table::from_rows((1..).zip(found).map(row));
+    if facts.whole_ns == 0 || facts.events.is_empty() && query.is_filtered() {
+        return Ok(table.with_note("no work was measured, or the filters keep none"));
     }
-    Ok(match facts.gpu_ns {
-        0 => table.with_note("no work was measured, or the filters keep none"),
-        _ => table.empty_because(|| format!("no rule found {} of the time at stake", units::percent(MIN_SHARE))),
-    })
+    Ok(table.empty_because(|| format!("no rule found {} of the time at stake", units::percent(MIN_SHARE))))
+}
+
+/// The caveats, and the findings with enough at stake.
+fn ask_rules(facts: &Facts) -> Result<Vec<Finding>, Error> {
+    let mut found = Vec::new();
+    let mut explained = HashSet::new();
+    for &(rule, find) in RULES {
+        for candidate in find(facts)? {
+            if let Some(stake) = &candidate.stake {
+                let is_repeat = rule == Rule::Hotspot && stake.event.is_some_and(|event| explained.contains(&event));
+                let is_enough = stake.elapsed_ns.map_or(facts.is_listed(stake.ns), |all| stake.ns >= MIN_SHARE * all);
+                if is_repeat || !is_enough {
+                    continue;
+                }
+                // Room for other work says nothing of why an event takes long.
+                if rule != Rule::Overlap {
+                    explained.extend(stake.events.iter().copied());
+                }
+            }
+            found.push(finding(rule, candidate, facts));
+        }
+    }
+    Ok(found)
 }
 
 fn finding(rule: Rule, candidate: Candidate, facts: &Facts) -> Finding {
     let Candidate { stake, title, evidence, advice } = candidate;
     let stake = stake.as_ref();
+    let savings = stake.and_then(|stake| stake.savings);
     let event = stake.and_then(|stake| facts.event(stake.event?));
     Finding {
         rank: 0,
@@ -98,9 +107,11 @@ fn finding(rule: Rule, candidate: Candidate, facts: &Facts) -> Finding {
         pipeline: event.and_then(|event| event.pipeline),
         events: stake.map(Stake::count).filter(|&events| events > 0),
         at_stake_ns: stake.map(|stake| stake.ns.round() as i64),
-        share: stake.map(|stake| stake.elapsed_ns.map_or(facts.share(stake.ns), |elapsed| stake.ns / elapsed)),
+        share: stake.map(|stake| stake.elapsed_ns.map_or(facts.share_of_whole(stake.ns), |elapsed| stake.ns / elapsed)),
         title,
         evidence,
         advice,
+        if_removed_ns: savings.map(|savings| savings.if_removed.round() as i64),
+        if_moved_ns: savings.map(|savings| savings.if_moved.round() as i64),
     }
 }

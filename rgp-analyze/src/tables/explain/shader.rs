@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rgp_format::Stage;
 
-use super::candidate::{Candidate, Found, MIN_SHARE, Stake};
+use super::candidate::{Candidate, Found, Stake};
 use super::facts::{Facts, read};
 use super::kernel::saturation;
 use crate::error::Error;
@@ -15,9 +15,9 @@ use crate::tables::kernels::Kernel;
 use crate::tables::stages::EventStage;
 use crate::tables::{instructions, kernels, stages};
 
-/// Instruction timing takes another pass over the tokens. So it is read for one event of a shader, and only for so many
-/// shaders with scratch and so many without.
-const MAX_TIMED: usize = 8;
+/// Instruction timing takes another pass over an event's tokens. So it is read for one event of a shader, and only for
+/// the shaders that could give a finding alone, or else for this many of the costliest.
+const MIN_TIMED: usize = 8;
 
 /// The runs of one shader with the same occupancy limit.
 pub(super) struct ShaderUse {
@@ -54,6 +54,10 @@ pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
     for stages in
         read::<EventStage>(facts.context, facts.query, stages::build)?.to_vec().chunk_by(|a, b| a.event == b.event)
     {
+        // The program cannot change the driver's shaders.
+        if facts.driver_task(stages[0].event).is_some() {
+            continue;
+        }
         let attributed_ns = facts.event(stages[0].event).and_then(|event| event.attributed_ns).unwrap_or(0);
         let all_wave_ns = stages.iter().map(wave_ns).sum::<f64>().max(1.0);
         for row in stages {
@@ -68,10 +72,9 @@ pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
     };
     let mut shaders: Vec<_> = by_shader.into_values().map(shader).collect();
     shaders.sort_by(|a, b| b.ns.total_cmp(&a.ns));
-    let (spilling, others): (Vec<_>, Vec<_>) =
-        shaders.iter_mut().partition(|shader| shader.costliest().scratch_bytes > Some(0));
-    let untimed = [spilling, others].into_iter().flat_map(|shaders| shaders.into_iter().skip(MAX_TIMED));
-    untimed.for_each(|shader| shader.timing = None.into());
+    for shader in shaders.iter_mut().skip(MIN_TIMED).filter(|shader| !facts.is_listed(shader.ns)) {
+        shader.timing = None.into();
+    }
     Ok(shaders)
 }
 
@@ -88,12 +91,17 @@ impl ShaderUse {
 
     /// What a title calls it, going by one of its events.
     pub(super) fn subject(&self, facts: &Facts, event: u32) -> String {
-        let stage = match self.costliest().stage {
+        let row = self.costliest();
+        let usual_stage = match row.stage {
             Stage::Cs => "compute",
             Stage::Ps => "pixel",
             other => other.name(),
         };
-        facts.subject(&format!("{stage} shader"), event)
+        let part = match row.api_stage.as_deref() {
+            Some(api_stage) if api_stage != usual_stage => format!("{api_stage} shader ({})", row.stage),
+            _ => format!("{usual_stage} shader"),
+        };
+        facts.subject_among(&part, event, self.runs.iter().map(|run| run.row.event))
     }
 
     /// The timing of the costliest run, if it has any and the shader is among the costliest.
@@ -129,6 +137,6 @@ impl Timing {
 
 /// Puts a question to each shader that takes enough time to matter, of which there can be 100 at most.
 pub(super) fn each_shader(facts: &Facts, examine: impl Fn(&ShaderUse) -> Result<Option<Candidate>, Error>) -> Found {
-    let costly = facts.shaders.iter().take_while(|shader| facts.share(shader.ns) >= MIN_SHARE);
+    let costly = facts.shaders.iter().take_while(|shader| facts.is_listed(shader.ns));
     costly.filter_map(|shader| examine(shader).transpose()).collect()
 }

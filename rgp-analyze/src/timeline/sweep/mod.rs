@@ -11,4 +11,4 @@ mod sums;
 mod windows;
 
 pub(crate) use activity::{Activity, Swept, sweep, sweep_plainly};
-pub(crate) use windows::for_each_edge;
+pub(crate) use windows::{for_each_edge, for_each_edge_within};

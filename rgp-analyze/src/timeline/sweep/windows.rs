@@ -129,9 +129,20 @@ impl<'a, T: CohortTag> EdgeWindows<'a, T> {
 
 /// Calls `visit` for each start and end of a wave in order of time, ends first, with its time, whether the wave starts, and
 /// the tag of its cohort. `tags` has a list for each recording.
-pub(crate) fn for_each_edge(recordings: &[Recording], tags: &[Vec<u32>], mut visit: impl FnMut(Ticks, bool, u32)) {
-    let sources =
-        recordings.iter().zip(tags).filter_map(|(recording, tags)| EdgeSource::new(recording, tags, Span::ALWAYS));
+pub(crate) fn for_each_edge(recordings: &[Recording], tags: &[Vec<u32>], visit: impl FnMut(Ticks, bool, u32)) {
+    for_each_edge_within(recordings, tags, &Spans::from_iter([Span::ALWAYS]), visit);
+}
+
+/// The same for those at the given `times`, whose ends are included.
+pub(crate) fn for_each_edge_within(
+    recordings: &[Recording],
+    tags: &[Vec<u32>],
+    times: &Spans,
+    mut visit: impl FnMut(Ticks, bool, u32),
+) {
+    let sources = recordings.iter().zip(tags).flat_map(|(recording, tags)| {
+        times.within(recording.span()).filter_map(move |slice| EdgeSource::new(recording, tags, slice))
+    });
     let mut windows = EdgeWindows::new(sources);
     let mut keys = EdgeKeys::default();
     while let Some(start) = windows.next_start() {

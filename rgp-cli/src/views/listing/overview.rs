@@ -136,7 +136,9 @@ fn shader_name(capture: &Capture, shader: u32) -> Result<String, Error> {
 }
 
 fn title(request: &Request, key: StageKey, event: Option<&Event>) -> Result<String, Error> {
-    let mut parts = vec![shader_name(request.capture, key.shader)?, format!("{} shader {}", key.stage, key.shader)];
+    let api_stages = request.capture.code_objects()?.shaders[key.shader as usize].api_stages;
+    let stage = if api_stages.is_empty() { key.stage.to_string() } else { format!("{api_stages} ({})", key.stage) };
+    let mut parts = vec![shader_name(request.capture, key.shader)?, format!("{stage} shader {}", key.shader)];
     if let Some(event) = event {
         parts.insert(0, format!("Event {}", event.event));
         parts.extend(event.region.as_deref().map(printable));

@@ -18,7 +18,7 @@ from .. import _native
 from .._errors import UsageError
 from .._text import counted, event_name
 from .._times import Times
-from . import _kernel, _timeline
+from . import _kernel, _ledger, _timeline
 from ._axis import TimeAxis
 from ._style import BESIDE, GREY, KIND_COLOURS, PALETTE, STAGE_COLOURS, axes, legend, nothing, plain, time_ticks
 
@@ -83,6 +83,19 @@ class Plots:
         layers = list(zip(names, PALETTE, (rows.filter(layer=layer) for layer in heaviest), strict=False))
         rest = rows.filter(~pl.col("layer").is_in(heaviest).fill_null(False))
         return layers if rest.is_empty() else [*layers, ("all else", GREY, rest)]
+
+    def ledger(self, *, buckets: int = 400, ax: Axes | None = None, **filters: object) -> Axes:
+        """All wave slots over time: those that waves filled, and above them the empty ones by their cause."""
+        rows, notes = self._times.table("ledger", by="time", buckets=buckets, **filters)
+        ax = axes(ax, self._title("Where the wave slots went"))
+        if rows.is_empty():
+            return nothing(ax, notes, "the capture has no ledger")
+        time = TimeAxis(self._times, self._times.events(), *rows.select(pl.min("start"), pl.max("end")).row(0))
+        if time.shortest_pause is not None:
+            rows = self._times.table("ledger", by="time", buckets=buckets, gaps=time.shortest_pause - 1, **filters)[0]
+        _ledger.draw(ax, rows)
+        time.apply(ax)
+        return ax
 
     def timeline(self, *, ax: Axes | None = None, **filters: object) -> Axes:
         """Each queue's regions, draws, dispatches and barriers over time."""
@@ -290,7 +303,7 @@ def _kernel_name(kernel: dict[str, Any]) -> str:
 
 def _name(row: dict[str, Any], of: _Costs) -> str:
     if of == "pipelines":
-        return str(_native.short_name(row["name"] or "") or row["pipeline"] or "no pipeline")
+        return str(row["title"] or row["pipeline"] or "no pipeline")
     return str(row["region"]) if of == "regions" else event_name(row)
 
 

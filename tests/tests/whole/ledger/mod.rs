@@ -1,6 +1,7 @@
 //! The ledger, what barriers cost, and what queues overlap.
 
 mod causes;
+mod filters;
 mod plain;
 mod queues;
 mod sums;

@@ -30,7 +30,7 @@ fn examine(facts: &Facts, events: &[&Event]) -> Option<Candidate> {
     let (rate, share) = traffic(facts, worst)?;
     Some(Candidate {
         stake: Some(stake),
-        title: format!("Memory bandwidth is likely to limit {}", facts.subject("pipeline", worst)),
+        title: format!("Memory bandwidth is likely to limit {}", facts.pipeline_subject(worst, [worst])),
         evidence: format!(
             "While it ran, {:.0} GB/s went past L2: {} of the memory's peak, though an Infinity Cache may serve some.{}",
             rate / 1e9,

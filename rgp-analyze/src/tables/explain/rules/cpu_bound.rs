@@ -1,5 +1,6 @@
 //! The GPU waits to be given work.
 
+use crate::error::Error;
 use crate::tables::explain::candidate::{Candidate, Found, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::tables::submits;
@@ -16,37 +17,51 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
         return Ok(Vec::new());
     }
     Ok(Vec::from_iter(match facts.summary.bound {
-        Some(Bound::Cpu | Bound::Display) => {
-            by_presents(facts, &read(facts.context, facts.query, submits::build)?.to_vec())
-        }
-        Some(Bound::Gpu) => None,
+        Some(Bound::Cpu) => by_presents(facts)?.map(|(stake, evidence)| Candidate {
+            stake: Some(stake),
+            title: "The frame is CPU-bound".into(),
+            evidence: evidence + " The frames keep to no usual display's period.",
+            advice: "Profile the CPU and submit earlier, or lift a frame limiter; until then, faster shaders may not \
+                     raise the frame rate. `rgp submits` shows the gaps."
+                .into(),
+        }),
+        Some(Bound::Gpu | Bound::Display) => None,
         None => between_submissions(facts).or_else(|| by_logged_frames(facts)),
     }))
 }
 
-fn by_presents(facts: &Facts, submits: &[Submit]) -> Option<Candidate> {
-    let (idle, frame_ns) = (facts.summary.gpu_idle?, facts.summary.frame_ns);
+pub(in crate::tables::explain) fn display(facts: &Facts) -> Found {
+    if facts.query.is_filtered() || facts.summary.bound != Some(Bound::Display) {
+        return Ok(Vec::new());
+    }
+    Ok(Vec::from_iter(by_presents(facts)?.map(|(stake, evidence)| {
+        Candidate {
+            stake: Some(stake),
+            title: "The frame is display-bound: it waits for vsync or a frame limiter".into(),
+            evidence: evidence + " The frames keep to a display's period.",
+            advice:
+                "Nothing, if that is the rate you want. To see what else limits the frame, turn vsync off and capture \
+                 again; a GPU that idles also lowers its clock."
+                    .into(),
+        }
+    })))
+}
+
+/// The idle time of the frames, and the evidence for it.
+fn by_presents(facts: &Facts) -> Result<Option<(Stake, String)>, Error> {
+    let Some((idle, frame_ns)) = facts.summary.gpu_idle.zip(facts.summary.frame_ns) else { return Ok(None) };
+    let submits = read::<Submit>(facts.context, facts.query, submits::build)?;
     let presents = submits.iter().filter(|row| row.kind == Some(SubmitKind::Present)).count() as i64;
-    let (elapsed_ns, measured) = match frame_ns {
-        Some(ns) => {
-            let (idle_time, frame) = (facts.time(idle * ns as f64), facts.time(ns as f64));
-            // The queues can be timed over more frames than were traced, and only the traced ones are at stake.
-            let traced = ratio(facts.summary.span_ns.unwrap_or(0), ns).unwrap_or(0.0).ceil() as i64;
-            (ns.saturating_mul(traced.min(presents - 1).max(1)), format!("the time: {idle_time} of a frame's {frame}"))
-        }
-        None => {
-            let times = submits.iter().flat_map(|row| [row.start_ns, row.end_ns]).flatten();
-            (times.clone().max()? - times.min()?, "the part of the frame that was captured".into())
-        }
-    };
-    Some(Candidate {
-        stake: Some(Stake::idle(idle, elapsed_ns)),
-        title: "The frame is CPU-bound, or waits for the display".into(),
-        evidence: format!("No command buffer ran for {} of {measured}.", percent(idle)),
-        advice: "Turn vsync off and capture again. If the gaps stay, profile the CPU and submit earlier; until then, \
-                 faster shaders may not raise the frame rate. `rgp submits` shows the gaps."
-            .into(),
-    })
+    // The queues can be timed over more frames than were traced, and only the traced ones are at stake.
+    let traced = ratio(facts.summary.span_ns.unwrap_or(0), frame_ns).unwrap_or(0.0).ceil() as i64;
+    let elapsed_ns = frame_ns.saturating_mul(traced.min(presents - 1).max(1));
+    let evidence = format!(
+        "No command buffer ran for {} of the time: {} of a frame's {}.",
+        percent(idle),
+        facts.time(idle * frame_ns as f64),
+        facts.time(frame_ns as f64)
+    );
+    Ok(Some((Stake::idle(idle, elapsed_ns), evidence)))
 }
 
 fn between_submissions(facts: &Facts) -> Option<Candidate> {

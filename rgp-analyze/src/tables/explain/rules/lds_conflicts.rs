@@ -23,7 +23,7 @@ fn examine(facts: &Facts, events: &[&Event]) -> Option<Candidate> {
     let worst = stake.event?;
     Some(Candidate {
         stake: Some(stake),
-        title: format!("LDS bank conflicts stall {}", facts.subject("pipeline", worst)),
+        title: format!("LDS bank conflicts stall {}", facts.pipeline_subject(worst, [worst])),
         evidence: format!(
             "The counters show conflicts in {} of the GPU's clocks while it ran.",
             percent(stalled(worst)?)
