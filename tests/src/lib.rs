@@ -6,7 +6,7 @@ use rgp_format::container::Source;
 use rgp_format::isa::Isa;
 use rgp_format::marker::Assembler;
 use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
-use rgp_format::sqtt::{Header, Role, TokenKind, Tokens};
+use rgp_format::sqtt::{Header, Role, Token, TokenKind, Tokens};
 
 /// Runs the README's Rust program.
 #[cfg(doctest)]
@@ -68,12 +68,18 @@ pub fn decode_stream(stream: &[u8]) {
         let result = scanner.scan(&mut Cursor::default(), stream.len(), &mut findings);
         assert_eq!(result.as_ref().err(), plain.last().and_then(|last| last.as_ref().err()));
         let (mut origin, mut expected) = (0, plain.iter().flatten());
-        for found in findings.as_slice() {
-            if let TokenKind::Header(_) = scanner.interpret(found) {
-                origin = found.cycles;
+        for (cycles, kind, position) in scanner.merge(&findings) {
+            if let TokenKind::Header(_) = kind {
+                origin = cycles;
             }
-            let token = scanner.token(found, origin);
-            assert_eq!(expected.find(|plain| plain.position >= token.position || is_wave(&plain.kind)), Some(&token));
+            let token = (cycles.wrapping_sub(origin), kind);
+            let is_it = |plain: &Token| match position {
+                Some(position) => plain.position >= position as u64,
+                None => (plain.cycles, plain.kind) == token,
+            };
+            let plain = expected.find(|plain| is_it(plain) || is_wave(&plain.kind)).expect("a token too many");
+            assert_eq!((plain.cycles, plain.kind), token);
+            assert!(position.is_none_or(|position| plain.position == position as u64));
         }
         assert_eq!(expected.find(|plain| is_wave(&plain.kind)), None);
         if select == Select::Instructions {

@@ -52,12 +52,17 @@ impl<'a> ClockLines<'a> {
         let samples = self.samples;
         let last = samples.len() - 2;
         let is_past = |sample: &RealtimeSample| self.own_cycles(sample) <= cycles.0 as i64;
-        let mut index = if is_past(&samples[near]) { near } else { 0 };
+        let mut index = near;
+        let mut step = 1;
+        while index > 0 && !is_past(&samples[index]) {
+            index = index.saturating_sub(step);
+            step *= 2;
+        }
         if index == last || !is_past(&samples[index + 1]) {
             return index;
         }
         index += 1;
-        let mut step = 1;
+        step = 1;
         while index + step <= last && is_past(&samples[index + step]) {
             index += step;
             step *= 2;
@@ -65,7 +70,7 @@ impl<'a> ClockLines<'a> {
         index + samples[index + 1..(index + step).min(last + 1)].partition_point(is_past)
     }
 
-    /// The segment for `cycles`, which is likely to be at or soon after number `near`.
+    /// The segment for `cycles`, which is likely to be at or near number `near`.
     #[inline]
     pub(crate) fn segment(&self, cycles: Cycles, near: usize) -> ClockSegment {
         let samples = self.samples;

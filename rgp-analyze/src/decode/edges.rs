@@ -2,40 +2,39 @@
 
 use bytemuck::{Pod, Zeroable};
 use rgp_format::sqtt::Place;
+use rgp_format::sqtt::scan::PackedWave;
 
 use super::huge_vec::HugeVec;
 use crate::ids::CohortId;
 use crate::time::Cycles;
 
-/// What happened in a wave slot.
+/// What happened in a wave slot: a [`PackedWave::shape`], or one of two values that no shape has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SlotChange(u8);
 
 impl SlotChange {
     pub(crate) const END: Self = Self(0);
     /// The trace shows no more of the wave: it was saved, its end was lost, or it outlived the trace.
-    pub(crate) const CUT: Self = Self(1);
+    pub(crate) const CUT: Self = Self(PackedWave::WAVE64);
     /// A saved wave runs again, or one from before the trace runs on.
-    pub(crate) const RESTORE: Self = Self(2);
+    pub(crate) const RESTORE: Self = Self(!PackedWave::WAVE64);
 
-    /// 32 to 63 are wave32, and 64 to 127 wave64.
     #[inline]
     pub(crate) const fn start(size: u8, lanes: u8) -> Self {
-        Self(size + lanes - 1)
+        Self(if size == 64 { lanes | PackedWave::WAVE64 } else { lanes })
     }
 
     /// Whether the slot is taken afterwards.
     #[inline]
     pub(crate) const fn rises(self) -> bool {
-        self.0 >= 2
+        self.0 & !PackedWave::WAVE64 != 0
     }
 
     /// The size and lanes of a new wave.
     #[inline]
     pub(crate) const fn new_wave(self) -> Option<(u8, u8)> {
-        match self.0 {
-            32..64 => Some((32, self.0 - 31)),
-            64.. => Some((64, self.0 - 63)),
+        match self.0 & !PackedWave::WAVE64 {
+            lanes @ 1..=64 => Some((if self.0 == lanes { 32 } else { 64 }, lanes)),
             _ => None,
         }
     }
@@ -46,15 +45,15 @@ impl SlotChange {
 #[repr(transparent)]
 pub(crate) struct Edge(u64);
 
-const PLACE_AT: u32 = 7;
-const COHORT_AT: u32 = 19;
-const TIME_AT: u32 = 40;
+const PLACE_AT: u32 = PackedWave::PLACE_AT;
+const COHORT_AT: u32 = 20;
+const TIME_AT: u32 = 41;
 const TIME_BITS: u32 = 64 - TIME_AT;
 pub(crate) const MAX_COHORTS: usize = 1 << (TIME_AT - COHORT_AT);
 
 impl Edge {
     #[inline(always)]
-    pub(super) const fn new(cycles: Cycles, cohort: CohortId, place: Place, change: SlotChange) -> Self {
+    const fn new(cycles: Cycles, cohort: CohortId, place: Place, change: SlotChange) -> Self {
         Self(
             cycles.0 << TIME_AT
                 | (cohort.get() as u64) << COHORT_AT
@@ -63,9 +62,15 @@ impl Edge {
         )
     }
 
+    /// `cohort` is below [`MAX_COHORTS`].
+    #[inline(always)]
+    pub(super) const fn of_packed(cycles: Cycles, cohort: u32, wave: PackedWave) -> Self {
+        Self(cycles.0 << TIME_AT | (cohort as u64) << COHORT_AT | wave.shape_and_place() as u64)
+    }
+
     #[inline]
     pub(crate) const fn change(self) -> SlotChange {
-        SlotChange(self.0 as u8 & 0x7F)
+        SlotChange(self.0 as u8)
     }
 
     #[inline]
@@ -153,6 +158,13 @@ impl Edges {
         self.epochs.drain(..current.saturating_sub(1));
         for epoch in &mut self.epochs {
             epoch.first = epoch.first.saturating_sub(count);
+        }
+    }
+
+    /// No more will come.
+    pub(super) fn finish(&mut self) {
+        if self.forgotten > 0 {
+            self.list.shrink();
         }
     }
 

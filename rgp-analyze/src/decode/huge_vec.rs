@@ -24,7 +24,7 @@ impl<T> Default for HugeVec<T> {
 }
 
 /// A huge page is worth its 2 MiB only to a list that has outgrown this, and may grow far larger.
-const SMALL_BYTES: usize = 128 << 10;
+const SMALL_BYTES: usize = 512 << 10;
 
 impl<T: Pod> HugeVec<T> {
     /// Bounds the items to come. Only address space is spent on that, and a wrong bound only costs speed.
@@ -57,6 +57,11 @@ impl<T: Pod> HugeVec<T> {
         let len = self.len;
         self.slots().copy_within(count..len, 0);
         self.len -= count;
+    }
+
+    /// Frees the room, for a list that has become short.
+    pub(crate) fn shrink(&mut self) {
+        self.memory = Memory::Heap(self.to_vec());
     }
 
     #[inline(always)]
@@ -118,8 +123,8 @@ mod tests {
     fn items_survive_the_move_to_a_mapping_and_back() {
         let mut store = HugeVec::default();
         // The bound is too low, so the mapping overflows in the end.
-        store.expect_at_most(200_000);
-        (0..600_000u64).for_each(|item| store.push(item));
-        assert!(store.iter().copied().eq(0..600_000));
+        store.expect_at_most(700_000);
+        (0..1_000_000u64).for_each(|item| store.push(item));
+        assert!(store.iter().copied().eq(0..1_000_000));
     }
 }

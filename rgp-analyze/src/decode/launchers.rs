@@ -5,9 +5,10 @@
 //! Dispatches are counted by their launch tokens in the same way.
 
 use rgp_format::Stage;
-use rgp_format::sqtt::{Event, EventId, Launcher, Queue, WaveStart};
+use rgp_format::sqtt::{Event, EventId, Launcher, Queue};
 
-use crate::ids::{CohortId, CommandId};
+use super::wave_slots::OpenCohorts;
+use crate::ids::CommandId;
 use crate::time::Cycles;
 
 /// Waves that one launcher started with no count changing in between. They all belong to one event.
@@ -34,10 +35,11 @@ pub(crate) struct Cohort {
 }
 
 impl Cohort {
+    /// Counts a wave, unless it has no lanes.
     #[inline(always)]
-    pub(super) fn count(&mut self, wave: WaveStart) {
-        self.waves = self.waves.wrapping_add(1);
-        self.threads += u64::from(wave.lanes);
+    pub(super) fn count(&mut self, lanes: u8) {
+        self.waves = self.waves.wrapping_add(u32::from(lanes > 0));
+        self.threads += u64::from(lanes);
     }
 }
 
@@ -88,8 +90,7 @@ pub(crate) struct LaunchCounts {
 }
 
 pub(super) struct Launchers {
-    /// The cohort that each launcher's next wave joins.
-    pub(super) cohorts: [Option<CohortId>; Launcher::COUNT],
+    pub(super) cohorts: OpenCohorts,
     progress: [LauncherProgress; Launcher::COUNT],
     latest_draw: Option<CommandId>,
     latest_dispatch: [Option<CommandId>; Queue::COUNT],
@@ -105,7 +106,7 @@ pub(super) struct Launchers {
 impl Launchers {
     pub(super) fn new() -> Self {
         Self {
-            cohorts: [None; _],
+            cohorts: OpenCohorts::new(),
             progress: [LauncherProgress::default(); _],
             latest_draw: None,
             latest_dispatch: [None; _],
@@ -156,12 +157,12 @@ impl Launchers {
     /// change on one leaves the others' cohorts alone.
     fn close_cohorts(&mut self, queue: Queue, compute: bool) {
         if let Some(launcher) = Launcher::of(queue) {
-            self.cohorts[launcher.index()] = None;
+            self.cohorts.close(launcher);
             return;
         }
         for launcher in Launcher::all() {
             if launcher.queue() == queue && compute == (launcher.stage() == Some(Stage::Cs)) {
-                self.cohorts[launcher.index()] = None;
+                self.cohorts.close(launcher);
             }
         }
     }
@@ -247,7 +248,7 @@ impl Launchers {
                 let marks = progress.marks.saturating_add(1);
                 progress.marks = marks;
                 progress.is_used = true;
-                self.cohorts[launcher.index()] = None;
+                self.cohorts.close(launcher);
                 if launcher.stage() == Some(Stage::Cs) && is_counted {
                     self.pass_empty_dispatches(marks);
                 }
@@ -272,7 +273,7 @@ impl Launchers {
         let progress = &mut self.progress[launcher.index()];
         progress.marks = issued.marks;
         progress.count_state = CountState::Counted;
-        self.cohorts[launcher.index()] = None;
+        self.cohorts.close(launcher);
         if launcher.stage() == Some(Stage::Cs) {
             self.counts.launches = issued.dispatches;
         }
@@ -284,7 +285,7 @@ impl Launchers {
         for launcher in Launcher::all().filter(|launcher| !launcher.queue().is_compute()) {
             self.progress[launcher.index()].count_state = CountState::AfterLoss;
         }
-        self.cohorts = [None; _];
+        self.cohorts = OpenCohorts::new();
         self.issued_at = [None; _];
         self.bus_marks = None;
         self.latest_draw = None;

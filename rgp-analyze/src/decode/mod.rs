@@ -13,4 +13,5 @@ mod queue_tracker;
 pub(crate) mod streams;
 pub(crate) mod trace;
 mod tracker;
+mod wave_slots;
 pub(crate) mod wave_totals;

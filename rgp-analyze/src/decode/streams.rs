@@ -116,18 +116,24 @@ impl<'a> StreamJob<'a> {
         }
 
         let mut origin = reader.cursor.cycles;
-        let mut rest = findings.as_slice();
+        let mut next = 0;
         loop {
-            let taken = reader.tracker.as_mut().map_or(0, |tracker| tracker.feed_found(scanner, rest, origin));
-            let Some((header, later)) = rest[taken..].split_first() else { break };
+            if let Some(tracker) = &mut reader.tracker {
+                next = tracker.feed_findings(scanner, findings, next, origin);
+            }
+            let Some(header) = findings.as_slice().get(next) else { break };
             reader.begin_trace(scanner.header(), header.position);
             origin = header.cycles.wrapping_neg();
-            rest = later;
+            next += 1;
         }
         reader.cursor = Cursor { cycles: origin.wrapping_add(cursor.cycles), ..cursor };
         reader.decoded.broken = result.err();
         self.monitor.advance(Scanner::STRIDE as u64);
         if reader.decoded.broken.is_none() && reader.checkpoint(self.stream) {
+            if end >= self.stream.len() {
+                // This leaves less for the one thread that goes on after all streams.
+                reader.end_trace(2 * self.stream.len());
+            }
             turn.finish();
         }
     }

@@ -1,6 +1,8 @@
 //! The state machine that turns one trace's tokens into edges, cohorts, commands and clock samples.
 
-use rgp_format::sqtt::scan::{Found, Scanner, Wave};
+use std::ops::Range;
+
+use rgp_format::sqtt::scan::{Findings, PackedWave, Scanner, WaveList};
 use rgp_format::sqtt::{
     EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Role, Status, TokenKind, WaveStart,
 };
@@ -9,35 +11,13 @@ use super::clock_lines::ClockLines;
 use super::clock_samples::{ClockReading, RealtimeSampler};
 use super::command_builder::CommandBuilder;
 use super::commands::MarkerDialect;
-use super::edges::{Edge, MAX_COHORTS, SlotChange};
+use super::edges::{MAX_COHORTS, SlotChange};
 use super::launchers::{IssueCounts, Launchers};
 use super::trace::{Checkpoint, Loss, Trace};
+use super::wave_slots::{Pairing, SlotUse};
 use super::wave_totals::Folding;
 use crate::ids::{CohortId, CommandId};
 use crate::time::{Cycles, Ticks};
-
-/// What is in a wave slot: a cohort's number, or one of three values above all cohorts. An enum would take twice the
-/// cache, in the hottest loop.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct SlotUse(u32);
-
-impl SlotUse {
-    /// Its wave was saved. The end of the handler that saves it is no wave's end.
-    const SAVED: Self = Self(MAX_COHORTS as u32);
-    /// The trace has not used it yet, so a wave from before the trace may still hold it.
-    const UNSEEN: Self = Self(Self::SAVED.0 + 1);
-    const FREE: Self = Self(Self::SAVED.0 + 2);
-
-    #[inline(always)]
-    fn by(cohort: CohortId) -> Self {
-        Self(cohort.get())
-    }
-
-    #[inline(always)]
-    fn cohort(self) -> Option<CohortId> {
-        (self.0 < Self::SAVED.0).then(|| CohortId::new(self.0))
-    }
-}
 
 pub(super) struct Tracker {
     trace: Trace,
@@ -78,7 +58,9 @@ impl Tracker {
         self.trace.checkpoints.push(Checkpoint { position, cycles, edge: self.trace.edges.len() });
         // A wave start takes 4 bytes and gives at most two edges; a sample takes at least 6.
         self.sampler.expect_at_most(bytes_left / 6);
-        if !folding.is_some_and(|folding| bytes_left > 0 && self.fold(folding)) {
+        // A trace of one segment keeps its edges, which may spare decoding it again.
+        let is_long = bytes_left > 0 || self.trace.edges.forgotten() > 0;
+        if !folding.is_some_and(|folding| is_long && self.fold(folding)) {
             self.trace.edges.expect_at_most(bytes_left / 2 + Place::COUNT);
         }
     }
@@ -113,6 +95,7 @@ impl Tracker {
             }
             self.trace.incidents.older = self.older.len() as u64;
         }
+        self.trace.edges.finish();
         let issued = self.issued();
         Trace {
             log: self.commands.finish(),
@@ -124,20 +107,19 @@ impl Tracker {
         }
     }
 
-    /// Takes tokens up to the next header, and gives their number. `origin` turns their times into the trace's.
-    pub(super) fn feed_found(&mut self, scanner: &Scanner, found: &[Found], origin: u64) -> usize {
-        let mut taken = 0;
-        while let Some(next) = found.get(taken) {
-            if scanner.wave_fields().read(next.word).is_some() {
-                let waves = self.feed_waves(scanner, &found[taken..], origin);
-                taken += waves;
-                if waves > 0 {
-                    continue;
-                }
+    /// Takes the findings from the found token `first` up to the next header, and gives that one's index. `origin` turns
+    /// their times into the trace's.
+    pub(super) fn feed_findings(&mut self, scanner: &Scanner, findings: &Findings, first: usize, origin: u64) -> usize {
+        let (before, all_found) = findings.as_slice().split_at(first);
+        let mut wave = before.last().map_or(0, |found| found.waves_before);
+        for (index, found) in (first..).zip(all_found) {
+            if wave < found.waves_before {
+                self.feed_waves(scanner, findings.waves(), wave..found.waves_before, origin);
+                wave = found.waves_before;
             }
-            let cycles = Cycles(origin.wrapping_add(next.cycles));
+            let cycles = Cycles(origin.wrapping_add(found.cycles));
             let is_header = scanner.visit(
-                next,
+                found,
                 #[inline(always)]
                 |kind| {
                     self.feed(cycles, kind);
@@ -145,58 +127,47 @@ impl Tracker {
                 },
             );
             if is_header {
-                break;
+                return index;
             }
-            taken += 1;
         }
-        taken
+        self.feed_waves(scanner, findings.waves(), wave..findings.waves().cycles().len(), origin);
+        findings.as_slice().len()
     }
 
-    /// Does what [`feed`](Self::feed) would for a run of starts, ends and clock samples with nothing unusual about them,
-    /// and gives their number. It keeps the state in registers, which `feed` cannot.
+    /// Takes waves that have no found token between them. So they are little apart, and their times cannot wrap twice.
+    #[inline(always)]
+    fn feed_waves(&mut self, scanner: &Scanner, list: &WaveList, mut waves: Range<usize>, origin: u64) {
+        scanner.kernel().run(
+            #[inline(always)]
+            move || loop {
+                waves.start += self.pair_waves(&list.packed()[waves.clone()], &list.cycles()[waves.clone()], origin);
+                let Some(unusual) = waves.next() else { return };
+                self.feed_word(scanner, list.words()[unusual], Cycles(origin.wrapping_add(list.cycles()[unusual])));
+            },
+        );
+    }
+
     #[inline(never)]
-    fn feed_waves(&mut self, scanner: &Scanner, found: &[Found], origin: u64) -> usize {
+    fn feed_word(&mut self, scanner: &Scanner, word: u32, cycles: Cycles) {
+        self.feed(cycles, scanner.interpret_word(word));
+    }
+
+    /// Does what [`feed`](Self::feed) would for as many of `waves` as have nothing unusual about them, and gives their
+    /// number.
+    #[inline(always)]
+    fn pair_waves(&mut self, waves: &[PackedWave], cycles: &[u64], origin: u64) -> usize {
         let (room, epoch_end) = self.trace.edges.room();
-        let slots = &mut *self.slots;
-        let cohorts = &mut self.trace.cohorts[..];
-        let joining = &self.launchers.cohorts;
-        let fields = scanner.wave_fields();
-        let mut now = self.now;
-        let mut edges = 0;
-        let mut taken = 0;
-        for token in &found[..found.len().min(room.len())] {
-            let cycles = Cycles(origin.wrapping_add(token.cycles));
-            if cycles < now || cycles >= epoch_end {
-                break;
-            }
-            match fields.read(token.word) {
-                Some(Wave::End(place)) => {
-                    let Some(cohort) = slots[place.index()].cohort() else { break };
-                    slots[place.index()] = SlotUse::FREE;
-                    cohorts[cohort].last_end = cycles;
-                    room[edges] = Edge::new(cycles, cohort, place, SlotChange::END);
-                    edges += 1;
-                    now = cycles;
-                }
-                Some(Wave::Start(wave)) if slots[wave.place.index()].cohort().is_none() => {
-                    let Some(cohort) = joining[wave.launcher.index()] else { break };
-                    slots[wave.place.index()] = SlotUse::by(cohort);
-                    cohorts[cohort].count(wave);
-                    room[edges] = Edge::new(cycles, cohort, wave.place, SlotChange::start(wave.size, wave.lanes));
-                    edges += 1;
-                    now = cycles;
-                }
-                Some(Wave::Realtime { ticks, width }) => {
-                    self.sampler.sample(cycles, ClockReading { value: ticks, width });
-                    now = cycles;
-                }
-                Some(Wave::Filler) => {}
-                _ => break,
-            }
-            taken += 1;
+        let time = |cycles: u64| Cycles(origin.wrapping_add(cycles));
+        let is_due = |&cycles: &u64| (self.now..epoch_end).contains(&time(cycles));
+        if !cycles.first().is_some_and(is_due) {
+            return 0;
         }
-        self.now = now;
-        self.trace.edges.keep(edges);
+        let due = if cycles.last().is_some_and(is_due) { cycles } else { &cycles[..cycles.partition_point(is_due)] };
+        let pairing =
+            Pairing { slots: &mut self.slots, open: &self.launchers.cohorts, cohorts: &mut self.trace.cohorts };
+        let taken = pairing.run(waves, due, origin, room);
+        self.trace.edges.keep(taken);
+        self.now = due[..taken].last().map_or(self.now, |&last| time(last));
         taken
     }
 
@@ -227,12 +198,12 @@ impl Tracker {
 
     #[inline(never)]
     fn start_wave(&mut self, wave: WaveStart) {
-        let cohort = match self.launchers.cohorts[wave.launcher.index()] {
+        let cohort = match self.launchers.cohorts.of(wave.launcher) {
             Some(cohort) => cohort,
             None => self.new_cohort(wave.launcher, wave.size),
         };
         self.occupy(wave.place, cohort, SlotChange::start(wave.size, wave.lanes));
-        self.trace.cohorts[cohort].count(wave);
+        self.trace.cohorts[cohort].count(wave.lanes);
     }
 
     #[inline(always)]
@@ -263,7 +234,7 @@ impl Tracker {
     fn end_older_wave(&mut self, place: Place) {
         let cohort = self.older_cohort.unwrap_or_else(|| {
             let cohort = self.new_cohort(Launcher::UNKNOWN, 0);
-            self.launchers.cohorts[Launcher::UNKNOWN.index()] = None;
+            self.launchers.cohorts.close(Launcher::UNKNOWN);
             cohort
         });
         self.older_cohort = Some(cohort);
@@ -292,7 +263,7 @@ impl Tracker {
         let cohort = CohortId::next_in(cohorts);
         let next_command = CommandId::next_in(&self.commands.log.commands);
         cohorts.push(self.launchers.new_cohort(launcher, wave_size, next_command, self.now));
-        self.launchers.cohorts[launcher.index()] = Some(cohort);
+        self.launchers.cohorts.open(launcher, cohort);
         cohort
     }
 

@@ -118,9 +118,7 @@ impl<'a> SecondPass<'a> {
                 let chunk_end = end.min(cursor.position / 2 + CHUNK_BYTES);
                 let result = scanner.scan(&mut cursor, chunk_end, findings);
                 for found in findings.as_slice() {
-                    if scanner.wave_fields().simd(found.word).is_none() {
-                        visit(scanner.interpret(found));
-                    }
+                    visit(scanner.interpret(found));
                 }
                 // The first pass has reported a token that cannot be framed, and ended the trace there.
                 if result.is_err() {

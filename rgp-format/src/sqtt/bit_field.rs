@@ -37,7 +37,7 @@ impl BitField {
     /// Its value in a register.
     #[inline(always)]
     pub(super) const fn of(self, register: u32) -> u32 {
-        self.get(register as u64) as u32
+        register >> self.shift & self.mask as u32
     }
 
     /// Whether any of its bits is set in a token or a register.

@@ -13,7 +13,13 @@ impl Place {
     /// `simd` holds the shader array in bit 0, the SIMD in the next two and the unit above, as RDNA tokens do.
     #[inline]
     pub(super) const fn packed(simd: u64, slot: u64) -> Self {
-        Self((simd << 5 | slot) as u16)
+        Self(Self::pack(simd as u32, slot as u32) as u16)
+    }
+
+    /// The [`index`](Self::index) of [`packed`](Self::packed).
+    #[inline(always)]
+    pub(super) const fn pack(simd: u32, slot: u32) -> u32 {
+        simd << 5 | slot
     }
 
     /// The place with this [`index`](Self::index).

@@ -63,7 +63,7 @@ pub(super) struct HeaderLayout {
     pub(super) suppresses_barrier_waits: BitField,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct WaveLayout {
     /// WAVE_START: the array, SIMD and WGP.
     pub(super) start_simd: BitField,

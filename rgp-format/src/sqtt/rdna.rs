@@ -2,7 +2,7 @@
 
 use super::bit_field::{BitField, bit, bits};
 use super::header::HEADER_BYTES;
-use super::layout::{RdnaLayout, ShaderDataLayout, TimestampLayout};
+use super::layout::{RdnaLayout, ShaderDataLayout, TimestampLayout, WaveLayout};
 use super::registers::role::{event_id, is_indexed};
 use super::shape::{ShapeTable, TokenType, shapes};
 use super::{
@@ -10,10 +10,8 @@ use super::{
     TokenKind, WaveStart, word_at,
 };
 
-/// WAVE_START: the launcher, of which the top bit is set on a graphics pipe. [`WaveLayout`] divides the rest.
-///
-/// [`WaveLayout`]: super::layout::WaveLayout
-pub(super) const START_LAUNCHER: BitField = BitField::bits(24, 18);
+/// WAVE_START: its launcher is a stage of a graphics pipe.
+const START_IS_GRAPHICS: BitField = BitField::bit(24);
 /// WAVE_START: the wave's size and lanes, or the step of a context switch.
 pub(super) const START_COUNT: BitField = BitField::bits(31, 25);
 pub(super) const END_SLOT: BitField = BitField::bits(19, 15);
@@ -146,7 +144,7 @@ fn end_place(word: u64, layout: &RdnaLayout) -> Place {
 #[inline(always)]
 fn wave_start(word: u64, layout: &RdnaLayout) -> TokenKind {
     let place = Place::packed(layout.wave.start_simd.get(word), layout.wave.start_slot.get(word));
-    let launcher = start_launcher(word, layout);
+    let launcher = start_launcher(word as u32, &layout.wave);
     match START_COUNT.get(word) as u8 {
         lanes @ 1..=64 => TokenKind::WaveStart(WaveStart { place, launcher, size: 64, lanes }),
         count @ 96.. => TokenKind::WaveStart(WaveStart { place, launcher, size: 32, lanes: count - 95 }),
@@ -157,17 +155,14 @@ fn wave_start(word: u64, layout: &RdnaLayout) -> TokenKind {
 }
 
 #[inline(always)]
-pub(super) fn start_launcher(word: u64, layout: &RdnaLayout) -> Launcher {
-    let is_graphics = bit(word, 24);
-    if is_graphics {
-        return match layout.wave.start_stage.get(word) {
-            stage @ 0..16 => Launcher::graphics(stage, 0),
-            stage => Launcher::second_graphics_pipe(stage & 15),
-        };
-    }
+pub(super) fn start_launcher(word: u32, layout: &WaveLayout) -> Launcher {
+    let stage = u64::from(layout.start_stage.of(word));
+    let on_graphics =
+        if stage < 16 { Launcher::graphics(stage, 0) } else { Launcher::second_graphics_pipe(stage & 15) };
     // The token keeps only the micro-engine's low bit: 1 is micro-engine 1, so 0 must be 2.
-    let queue = layout.wave.start_queue.get(word);
-    Launcher::compute(Queue::packed(if queue < 4 { queue + 8 } else { queue }))
+    let queue = layout.start_queue.of(word);
+    let on_compute = Launcher::compute(Queue::packed(if queue < 4 { queue + 8 } else { queue }.into()));
+    if START_IS_GRAPHICS.of(word) == 1 { on_graphics } else { on_compute }
 }
 
 #[inline(always)]

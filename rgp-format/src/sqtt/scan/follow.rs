@@ -5,18 +5,18 @@ use crate::sqtt::shape::TokenType;
 use crate::sqtt::{Error, word_at};
 
 impl Findings {
-    /// Room for `count` more tokens.
+    /// Makes room for `count` more tokens.
     #[inline]
-    fn room(&mut self, count: usize) -> &mut [Found] {
+    fn make_room(&mut self, count: usize) {
         if self.found.len() < self.len + count {
             self.found.resize(self.len + count + 256, Found::default());
         }
-        &mut self.found[self.len..self.len + count]
     }
 
     #[inline]
-    pub(super) fn push(&mut self, found: Found) {
-        self.room(1)[0] = found;
+    pub(super) fn push(&mut self, word: u64, cycles: u64, position: usize) {
+        self.make_room(1);
+        self.found[self.len] = Found { word, cycles, position, waves_before: self.waves.len() };
         self.len += 1;
     }
 }
@@ -39,7 +39,12 @@ impl Scanner<'_> {
         let delta = rule.shape.delta(word);
         cursor.cycles = cursor.cycles.wrapping_add(delta);
         if rule.listed {
-            findings.push(Found { word, cycles: cursor.cycles, position });
+            let listed = self.rules.listed_rule(word);
+            if listed.is_wave {
+                findings.waves.push(word as u32, cursor.cycles);
+            } else if !listed.is_wave_or_filler(word) {
+                findings.push(word, cursor.cycles, position);
+            }
             findings.lag = findings.lag.wrapping_add(delta);
         }
         if rule.in_sequence {
@@ -97,7 +102,14 @@ impl Scanner<'_> {
                 // The paths have met, so the guess holds up to the first token whose length the kernel got wrong.
                 let mut origin = cursor.cycles.wrapping_sub(guess.cycles.into());
                 let before = origin;
-                let taken = if marks.is_empty() { 0 } else { self.accept(base, marks, &mut origin, findings) };
+                let mut taken = 0;
+                if !marks.is_empty() {
+                    // A call of its own leaves the loop all the registers.
+                    taken = self.kernel.run(
+                        #[inline(always)]
+                        || self.accept(base, marks, &mut origin, findings),
+                    );
+                }
                 marks = &marks[taken..];
                 if !sequence.is_empty() {
                     let mut end = sequence.end;
@@ -132,30 +144,46 @@ impl Scanner<'_> {
     /// `origin` is the time that the marks count from; the listed tokens' own deltas are added to it.
     #[inline(always)]
     fn accept(&self, base: usize, marks: &[BlockPosition], origin: &mut u64, findings: &mut Findings) -> usize {
-        let room = findings.room(marks.len());
         let block = &self.stream[base / 2..];
-        let rules = self.rules;
         let Some(last_byte) = block.len().checked_sub(9) else { return 0 };
-        let mut taken = 0;
+        let load = |at: usize| block[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        let rules = self.rules;
+        findings.make_room(marks.len());
+        let mut wave_count = findings.waves.len();
+        let (wave_words, wave_cycles) = findings.waves.with_room(marks.len());
         let mut time = *origin;
-        for (found, mark) in room.iter_mut().zip(marks) {
+        let mut taken = 0;
+        for mark in marks {
             let byte = mark.position as usize / 2;
             if byte > last_byte {
                 break;
             }
-            let load = |at: usize| block[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
-            let (low, high) = (load(byte), load(byte + 1));
-            let word = std::hint::select_unpredictable(mark.position % 2 == 0, low, low >> 4 | high << 4);
+            let shift = mark.position % 2 * 4;
+            // All but its last nibble, which is enough for the short tokens.
+            let word = load(byte) >> shift;
             let rule = rules.listed_rule(word);
-            if rule.needs_step {
-                break;
+            if rule.is_wave_or_filler(word) {
+                time = time.wrapping_add(rule.delta(word));
+                // The next wave overwrites a filler.
+                wave_words[wave_count] = word as u32;
+                wave_cycles[wave_count] = time.wrapping_add(mark.cycles.into());
+                wave_count += usize::from(rule.is_wave);
+            } else {
+                // Not rare, but the registers are better spent on the waves.
+                std::hint::cold_path();
+                if rule.needs_step {
+                    break;
+                }
+                let word = word | load(byte + 1) << (8 - shift);
+                time = time.wrapping_add(rule.delta(word));
+                let cycles = time.wrapping_add(mark.cycles.into());
+                let position = base + mark.position as usize;
+                findings.found[findings.len] = Found { word, cycles, position, waves_before: wave_count };
+                findings.len += 1;
             }
-            time = time.wrapping_add(word >> rule.delta_shift & rule.delta_mask);
-            *found =
-                Found { word, cycles: time.wrapping_add(mark.cycles.into()), position: base + mark.position as usize };
             taken += 1;
         }
-        findings.len += taken;
+        findings.waves.set_len(wave_count);
         *origin = time;
         taken
     }

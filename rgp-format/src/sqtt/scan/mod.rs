@@ -32,18 +32,19 @@ pub use gcn::GcnScanner;
 pub use kernel::Kernel;
 use rules::ScanRules;
 pub use sequence::Sequence;
-pub use waves::{Wave, WaveFields};
+pub use waves::{PackedWave, WaveFields, WaveList, WaveSource};
 
 use super::header::HEADER_BYTES;
 use super::layout::RdnaLayout;
 use super::rdna::{self, WRITE_UNIT, next_join};
 use super::shape::TokenType;
-use super::{Error, Header, Token, TokenKind, word_at};
+use super::{Error, Header, TokenKind, word_at};
 
 /// What a scan is for. It may find other tokens too, which is cheaper than sorting them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Select {
-    /// Waves, registers, events, clocks and losses: all but what shaders execute.
+    /// Waves, registers, events, clocks and losses: all but what shaders execute. A [`Scanner`] puts the starts and ends
+    /// of waves into a [`WaveList`].
     Structure,
     /// The same, and what shaders execute. A [`Scanner`] puts that into a [`Sequence`].
     Instructions,
@@ -54,7 +55,7 @@ pub enum Select {
 pub struct Cursor {
     /// Nibbles from the start of the stream.
     pub position: usize,
-    /// Shader clocks. They run on over the joins of a stream, where [`Token::cycles`] starts again.
+    /// Shader clocks. They run on over the joins of a stream, where [`Token::cycles`](super::Token::cycles) starts again.
     pub cycles: u64,
 }
 
@@ -67,6 +68,8 @@ pub struct Found {
     pub cycles: u64,
     /// Nibbles from the start of the stream.
     pub position: usize,
+    /// How many of the [`WaveList`] come before it.
+    pub waves_before: usize,
 }
 
 /// What a scan found, and the buffers that it works in. Reuse it.
@@ -75,6 +78,7 @@ pub struct Findings {
     /// Only the first `len` are valid: the rest is room for appending without a check.
     found: Vec<Found>,
     len: usize,
+    waves: WaveList,
     sequence: Sequence,
     /// The time at which the scan began, plus the deltas of the found tokens.
     lag: u64,
@@ -92,9 +96,14 @@ impl Findings {
         result
     }
 
-    /// The tokens, in order.
+    /// The tokens that are not among the [`waves`](Self::waves), in order.
     pub fn as_slice(&self) -> &[Found] {
         &self.found[..self.len]
+    }
+
+    /// Empty unless the scan was for structure.
+    pub fn waves(&self) -> &WaveList {
+        &self.waves
     }
 
     /// Empty unless the scan was for instructions.
@@ -182,11 +191,20 @@ impl<'a> Scanner<'a> {
         findings.len = 0;
         findings.lag = cursor.cycles;
         findings.sequence.clear();
-        let end = end.min(self.stream.len());
+        findings.waves.set_len(0);
+        let result = self.scan_blocks(cursor, end.min(self.stream.len()), findings);
+        self.kernel.run(
+            #[inline(always)]
+            || findings.waves.pack(self.layout.wave),
+        );
+        result
+    }
+
+    fn scan_blocks(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
         while cursor.position < end * 2 {
             let start = cursor.position / 2;
             if self.is_join(cursor.position) {
-                findings.push(Found { word: self.header.bits(), cycles: cursor.cycles, position: cursor.position });
+                findings.push(self.header.bits(), cursor.cycles, cursor.position);
                 if self.rules.rule(self.header.bits()).in_sequence {
                     findings.sequence.push(self.header.bits(), cursor.cycles.wrapping_sub(findings.lag));
                 }
@@ -236,14 +254,17 @@ impl<'a> Scanner<'a> {
     /// `visit` costs nothing.
     #[inline(always)]
     pub fn visit<T>(&self, found: &Found, mut visit: impl FnMut(TokenKind) -> T) -> T {
+        let Self { header, layout, .. } = *self;
         match self.rules.shape(found.word).kind {
-            TokenType::Reg => visit(rdna::interpret(TokenType::Reg, found.word, self.header, self.layout)),
-            TokenType::Timestamp => visit(rdna::interpret(TokenType::Timestamp, found.word, self.header, self.layout)),
+            TokenType::Reg => visit(rdna::interpret(TokenType::Reg, found.word, header, layout)),
+            TokenType::Timestamp => visit(rdna::interpret(TokenType::Timestamp, found.word, header, layout)),
+            TokenType::EventSync => visit(rdna::interpret(TokenType::EventSync, found.word, header, layout)),
+            TokenType::Event => visit(rdna::interpret(TokenType::Event, found.word, header, layout)),
             _ => visit(self.interpret(found)),
         }
     }
 
-    /// The quickest way to read the starts and ends of waves, and the clock samples and fillers between them.
+    /// The quickest way to read the starts and ends of waves.
     #[inline(always)]
     pub fn wave_fields(&self) -> &'static WaveFields {
         &self.rules.waves
@@ -255,7 +276,7 @@ impl<'a> Scanner<'a> {
         self.rules.rule(word.into()).listed
     }
 
-    /// What any other word of a [`Sequence`] says.
+    /// What any other word of a [`Sequence`] says, or one of a [`WaveList`].
     #[inline(always)]
     pub fn interpret_word(&self, word: u32) -> TokenKind {
         rdna::interpret(self.rules.shape(word.into()).kind, word.into(), self.header, self.layout)
@@ -275,9 +296,17 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// A found token as the plain decoder gives it, if its trace began when the scan's clock read `origin`.
-    pub fn token(&self, found: &Found, origin: u64) -> Token {
-        let cycles = found.cycles.wrapping_sub(origin);
-        Token { position: found.position as u64, cycles, kind: self.interpret(found) }
+    /// The found tokens and the waves together, as times and tokens. Only the found tokens have a position.
+    pub fn merge(&self, findings: &Findings) -> impl Iterator<Item = (u64, TokenKind, Option<usize>)> {
+        let mut all_found = findings.as_slice().iter().peekable();
+        let mut wave = 0;
+        std::iter::from_fn(move || {
+            if let Some(found) = all_found.next_if(|found| found.waves_before == wave) {
+                return Some((found.cycles, self.interpret(found), Some(found.position)));
+            }
+            let &word = findings.waves.words().get(wave)?;
+            wave += 1;
+            Some((findings.waves.cycles()[wave - 1], self.interpret_word(word), None))
+        })
     }
 }

@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use super::{Select, WaveFields, portable};
 
-use crate::sqtt::Header;
 use crate::sqtt::bit_field::BitField;
 use crate::sqtt::layout::RdnaLayout;
+use crate::sqtt::rdna::MISC_FLAGS;
 use crate::sqtt::shape::{ShapeTable, TABLE_COUNT, TokenShape, TokenType, shapes, table_number};
+use crate::sqtt::{Header, Status};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
@@ -25,10 +26,27 @@ pub(super) struct ScanRule {
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 pub(super) struct ListedRule {
-    pub(super) delta_mask: u64,
-    pub(super) delta_shift: u8,
+    delta_mask: u64,
+    /// With any of these bits the token is more than a plain wave token or a filler.
+    notable: u32,
+    delta_shift: u8,
+    /// It goes into the [`WaveList`](super::WaveList).
+    pub(super) is_wave: bool,
     /// It needs a plain step: its length is not the assumed one, its delta is not a plain field, or it is no token.
     pub(super) needs_step: bool,
+}
+
+impl ListedRule {
+    #[inline(always)]
+    pub(super) fn delta(&self, word: u64) -> u64 {
+        word >> self.delta_shift & self.delta_mask
+    }
+
+    /// Whether it needs no plain step, and is either for the wave list or a filler, which has nothing to say but its time.
+    #[inline(always)]
+    pub(super) fn is_wave_or_filler(&self, word: u64) -> bool {
+        word as u32 & self.notable == 0
+    }
 }
 
 const LISTED_RULE_BITS: u32 = 10;
@@ -163,9 +181,12 @@ impl ScanRules {
             let field = shape.delta_field(word as u64, LISTED_RULE_BITS);
             let needs_step = field.is_none() || assumed_nibbles != shape.nibbles || shape.kind == TokenType::Unassigned;
             let delta = field.unwrap_or(BitField::ABSENT);
-            ListedRule { delta_mask: delta.mask, delta_shift: delta.shift, needs_step }
+            let splits = select == Select::Structure;
+            let notable = if splits && !needs_step { notable_bits(shape.kind, layout) } else { u32::MAX };
+            let is_wave = splits && matches!(shape.kind, TokenType::WaveStart | TokenType::WaveEnd);
+            ListedRule { delta_mask: delta.mask, notable, delta_shift: delta.shift, is_wave, needs_step }
         });
-        Self { by_byte, listed_rules, nibbles, waves: WaveFields::new(header, layout), step_table: OnceLock::new() }
+        Self { by_byte, listed_rules, nibbles, waves: WaveFields::new(layout), step_table: OnceLock::new() }
     }
 
     #[inline(always)]
@@ -189,6 +210,15 @@ impl ScanRules {
 
     pub(super) fn step_table(&self) -> &portable::StepTable {
         self.step_table.get_or_init(|| portable::step_table(self))
+    }
+}
+
+/// See [`ListedRule::notable`]. No listed token is all zeros.
+fn notable_bits(kind: TokenType, layout: &RdnaLayout) -> u32 {
+    match kind {
+        TokenType::WaveStart | TokenType::WaveEnd | TokenType::WaveAlloc => 0,
+        TokenType::Misc => u32::from(Status::NOTABLE) << MISC_FLAGS.shift | layout.misc_packet_lost.in_place() as u32,
+        _ => u32::MAX,
     }
 }
 

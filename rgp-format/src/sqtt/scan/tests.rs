@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::Gfx;
 use crate::sqtt::shape::shapes;
-use crate::sqtt::{Status, Tokens};
+use crate::sqtt::{Status, Token, Tokens};
 
 /// Says, apart from the scan's own tables, which tokens a scan must find.
 fn is_structure(kind: TokenKind) -> bool {
@@ -25,7 +25,8 @@ fn is_in_sequence(kind: TokenKind) -> bool {
 
 #[derive(Default)]
 struct Scanned {
-    found: Vec<Result<Token, Error>>,
+    /// With their times in their traces, and their positions if they are not of the wave list.
+    found: Vec<Result<(u64, TokenKind, Option<usize>), Error>>,
     sequence: Vec<(u64, TokenKind)>,
     /// The byte that each scan was to end at, and the nibble where it did.
     ends: Vec<(usize, usize)>,
@@ -41,11 +42,14 @@ fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Scan
         let start = cursor.cycles;
         let mut sequence_origin = origin;
         let result = scanner.scan(&mut cursor, end, &mut findings);
-        for found in findings.as_slice() {
-            if let TokenKind::Header(_) = scanner.interpret(found) {
-                origin = found.cycles;
+        for (cycles, kind, position) in scanner.merge(&findings) {
+            if let TokenKind::Header(_) = kind {
+                origin = cycles;
             }
-            all.found.push(Ok(scanner.token(found, origin)));
+            all.found.push(Ok((cycles.wrapping_sub(origin), kind, position)));
+        }
+        for (&word, &packed) in findings.waves().words().iter().zip(findings.waves().packed()) {
+            assert_packed_agrees(scanner.interpret_word(word), packed);
         }
         for (cycles, kind) in scanner.expand(&findings, start) {
             if let TokenKind::Header(_) = kind {
@@ -59,9 +63,22 @@ fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Scan
         }
         all.ends.push((end, cursor.position));
     }
-    all.found.retain(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
+    all.found.retain(|token| token.as_ref().map_or(true, |&(_, kind, _)| is_structure(kind)));
     all.sequence.retain(|&(_, kind)| is_in_sequence(kind));
     all
+}
+
+fn assert_packed_agrees(kind: TokenKind, packed: PackedWave) {
+    let source = packed.source();
+    let found = (source, packed.place(), packed.shape());
+    match kind {
+        TokenKind::WaveStart(wave) => {
+            let shape = if wave.size == 64 { wave.lanes | PackedWave::WAVE64 } else { wave.lanes };
+            assert_eq!(found, (WaveSource::of(wave.launcher), wave.place, shape));
+        }
+        TokenKind::WaveEnd(place) => assert_eq!(found, (WaveSource::END, place, 0)),
+        _ => assert_eq!(source, WaveSource::SWITCH, "{kind:?}"),
+    }
 }
 
 fn assert_same<T: PartialEq + std::fmt::Debug>(plain: &[T], fast: &[T], what: &str) {
@@ -74,9 +91,15 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
     let tokens: Vec<_> = plain.iter().flatten().collect();
     let found = plain.iter().filter(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
     let sequence = tokens.iter().filter(|token| is_in_sequence(token.kind)).map(|token| (token.cycles, token.kind));
-    let found: Vec<_> = found.cloned().collect();
     let sequence: Vec<_> = sequence.collect();
     for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
+        let describe = |token: Token| {
+            use TokenKind::*;
+            let is_wave = matches!(token.kind, WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. });
+            let has_position = select == Select::Instructions || !is_wave;
+            (token.cycles, token.kind, has_position.then_some(token.position as usize))
+        };
+        let found: Vec<_> = found.clone().map(|token| token.clone().map(describe)).collect();
         for kernel in Kernel::available() {
             let fast = scanned(stream, select, kernel, stride);
             let what = format!("{select:?} by {kernel:?}");
