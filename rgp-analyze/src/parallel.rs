@@ -34,13 +34,22 @@ pub(crate) fn map<T: Send, U: Send>(items: Vec<T>, is_large: bool, f: impl Fn(T)
     if items.len() < 2 || threads(is_large) == 1 {
         return items.into_iter().map(f).collect();
     }
-    let run = || items.into_par_iter().with_max_len(1).map(&f).collect();
-    if rayon::current_thread_index().is_some() {
-        return run();
-    }
-    match pool() {
-        Some(pool) => pool.install(run),
-        None => run(),
+    in_pool(|| items.into_par_iter().with_max_len(1).map(&f).collect())
+}
+
+/// Runs both, at the same time if the job `is_large`.
+pub(crate) fn join<A: Send, B: Send>(
+    is_large: bool,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if threads(is_large) == 1 { (a(), b()) } else { in_pool(|| rayon::join(a, b)) }
+}
+
+fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match rayon::current_thread_index().is_none().then(pool).flatten() {
+        Some(pool) => pool.install(work),
+        None => work(),
     }
 }
 

@@ -14,6 +14,7 @@ use crate::decode::launchers::{Cohort, CountState};
 use crate::decode::trace::Trace;
 use crate::diagnostics::Diagnostics;
 use crate::ids::CommandId;
+use crate::parallel;
 
 /// Skipped commands share a slot with the next. A damaged trace could put millions there, so only the last few count.
 const MAX_CANDIDATES: usize = 64;
@@ -37,30 +38,50 @@ impl Attribution {
 }
 
 /// The attribution of each cohort of each engine's trace of the same work.
-pub(super) fn attribute(part: &[Recording], diagnostics: &mut Diagnostics) -> Vec<Vec<Attribution>> {
-    let slots: Vec<_> = part.iter().map(|recording| CommandSlots::new(&recording.trace)).collect();
-    let mut counts_hold = true;
-    for (recording, slots) in part.iter().zip(&slots) {
-        counts_hold &= slots.check(recording.engine, diagnostics);
+pub(super) fn attribute(part: &[Recording], is_large: bool, diagnostics: &mut Diagnostics) -> Vec<Vec<Attribution>> {
+    let count = |recording: &Recording| CommandSlots::new(&recording.trace).count();
+    let (mut by_engine, faults): (Vec<_>, Vec<_>) =
+        parallel::map(part.iter().collect(), is_large, count).into_iter().unzip();
+    for (recording, faults) in part.iter().zip(&faults) {
+        faults.report(recording.engine, diagnostics);
+    }
+    if faults.iter().any(|faults| *faults != CountFaults::default()) {
+        by_engine = part.iter().map(|recording| CommandSlots::new(&recording.trace).without_marks()).collect();
     }
 
-    let mut by_engine = Vec::with_capacity(part.len());
     let mut approximate_waves = 0;
-    for slots in &slots {
-        let cohorts = &slots.trace.cohorts;
-        let attributions: Vec<_> = cohorts.iter().map(|cohort| slots.attribute(cohort, counts_hold)).collect();
-        for (cohort, attribution) in cohorts.iter().zip(&attributions) {
+    for (recording, attributions) in part.iter().zip(&by_engine) {
+        for (cohort, attribution) in recording.trace.cohorts.iter().zip(attributions) {
             if attribution.is_approximate {
                 approximate_waves += u64::from(cohort.waves);
             }
         }
-        by_engine.push(attributions);
     }
     let message = "Waves could not be tied to their events by counting, because tokens are missing or a check failed. Each went \
                    to the latest draw or dispatch issued, which is wrong wherever work queues up. The column `approximate` \
                    marks the events; totals for the whole capture still hold.";
     diagnostics.add(DiagnosticCode::ApproximateAttribution, None, approximate_waves, message);
     by_engine
+}
+
+/// What breaks the invariants of counting in one trace.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct CountFaults {
+    miscounted_launchers: u64,
+    waves_without_draw: u64,
+    disputed_waves: u64,
+}
+
+impl CountFaults {
+    fn report(self, engine: u32, diagnostics: &mut Diagnostics) {
+        let message = "A shader stage reported another number of marker events than the command processor issued, so draws cannot be counted.";
+        diagnostics.add(DiagnosticCode::MarkerCountMismatch, Some(engine), self.miscounted_launchers, message);
+        let message =
+            "Counting gave graphics waves to a slot in which no draw had been issued, so draws cannot be counted.";
+        diagnostics.add(DiagnosticCode::WavesWithoutDraw, Some(engine), self.waves_without_draw, message);
+        let message = "Counting launches and counting marker events gave compute waves to different dispatches. The launches were followed.";
+        diagnostics.add(DiagnosticCode::LaunchCountMismatch, Some(engine), self.disputed_waves, message);
+    }
 }
 
 /// The graphics pipe's work by slot: the number of marker events issued before it.
@@ -75,6 +96,7 @@ struct CommandSlots<'a> {
 }
 
 /// What a slot offers to waves.
+#[derive(Clone, Copy)]
 enum SlotOwner {
     One(CommandId),
     /// The last of several commands that no marker event separates.
@@ -147,7 +169,8 @@ impl<'a> CommandSlots<'a> {
         (command < cohort.next_command).then_some(command)
     }
 
-    fn attribute(&self, cohort: &Cohort, counts_hold: bool) -> Attribution {
+    /// `by_marks` is the cohort's [`owner`](Self::owner), if its count of marker events can be trusted.
+    fn attribute(&self, cohort: &Cohort, by_marks: SlotOwner) -> Attribution {
         let queue = cohort.launcher.queue();
         let stage = cohort.launcher.stage();
         if queue.is_compute() {
@@ -157,7 +180,6 @@ impl<'a> CommandSlots<'a> {
             return Attribution::exact(None);
         }
 
-        let by_marks = if counts_hold && self.can_count(cohort) { self.owner(cohort) } else { SlotOwner::None };
         let has_launch_count =
             stage == Some(Stage::Cs) && cohort.count_state == CountState::Counted && self.trace.counts.launches > 0;
         if has_launch_count && cohort.launches == 0 {
@@ -174,37 +196,40 @@ impl<'a> CommandSlots<'a> {
         }
     }
 
-    /// Runs the invariants of counting, and says whether they held.
-    fn check(&self, engine: u32, diagnostics: &mut Diagnostics) -> bool {
+    /// Each cohort's attribution if counting holds, and what shows that it does not.
+    fn count(&self) -> (Vec<Attribution>, CountFaults) {
         let counts = &self.trace.counts;
         let counted = counts.launchers.iter().filter(|(_, progress)| progress.count_state == CountState::Counted);
         let ahead = counted.filter(|(_, progress)| progress.marks > counts.issued.marks).count() as u64;
-        let mismatches = if ahead == 0 && counts.miscounted { 1 } else { ahead };
-        let message = "A shader stage reported another number of marker events than the command processor issued, so draws cannot be counted.";
-        diagnostics.add(DiagnosticCode::MarkerCountMismatch, Some(engine), mismatches, message);
-
-        let mut without_draw = 0;
-        let mut disputed = 0;
+        let miscounted_launchers = if ahead == 0 && counts.miscounted { 1 } else { ahead };
+        let mut faults = CountFaults { miscounted_launchers, ..CountFaults::default() };
+        let mut attributions = Vec::with_capacity(self.trace.cohorts.len());
         for cohort in &self.trace.cohorts {
-            let is_older_than_trace = cohort.latest.is_none() && cohort.marks == 0;
-            if is_older_than_trace || !self.can_count(cohort) {
-                continue;
+            let mut owner = SlotOwner::None;
+            if self.can_count(cohort) {
+                owner = self.owner(cohort);
+                self.check(cohort, owner, &mut faults);
             }
-            let Some(stage) = cohort.launcher.stage() else { continue };
-            let is_disputed = |marked| self.launched(cohort).is_some_and(|launched| launched != marked);
-            match self.owner(cohort) {
-                SlotOwner::One(marked) if stage == Stage::Cs && is_disputed(marked) => {
-                    disputed += u64::from(cohort.waves)
-                }
-                SlotOwner::None if stage != Stage::Cs => without_draw += u64::from(cohort.waves),
-                _ => {}
-            }
+            attributions.push(self.attribute(cohort, owner));
         }
-        let message =
-            "Counting gave graphics waves to a slot in which no draw had been issued, so draws cannot be counted.";
-        diagnostics.add(DiagnosticCode::WavesWithoutDraw, Some(engine), without_draw, message);
-        let message = "Counting launches and counting marker events gave compute waves to different dispatches. The launches were followed.";
-        diagnostics.add(DiagnosticCode::LaunchCountMismatch, Some(engine), disputed, message);
-        mismatches + without_draw + disputed == 0
+        (attributions, faults)
+    }
+
+    /// Each cohort's attribution if counting marker events does not hold.
+    fn without_marks(&self) -> Vec<Attribution> {
+        self.trace.cohorts.iter().map(|cohort| self.attribute(cohort, SlotOwner::None)).collect()
+    }
+
+    fn check(&self, cohort: &Cohort, owner: SlotOwner, faults: &mut CountFaults) {
+        let is_older_than_trace = cohort.latest.is_none() && cohort.marks == 0;
+        let Some(stage) = cohort.launcher.stage().filter(|_| !is_older_than_trace) else { return };
+        let is_disputed = |marked| self.launched(cohort).is_some_and(|launched| launched != marked);
+        match owner {
+            SlotOwner::One(marked) if stage == Stage::Cs && is_disputed(marked) => {
+                faults.disputed_waves += u64::from(cohort.waves)
+            }
+            SlotOwner::None if stage != Stage::Cs => faults.waves_without_draw += u64::from(cohort.waves),
+            _ => {}
+        }
     }
 }

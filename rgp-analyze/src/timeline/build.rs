@@ -27,6 +27,8 @@ impl Timeline {
     /// `plainly` takes the plain twin of every fast path. The error is a limit that the capture passes.
     pub(crate) fn new(profile: &Profile, decoded: Vec<Decoded>, plainly: bool) -> Result<Self, String> {
         let (mut timeline, strays) = Self::unswept(profile, decoded)?;
+        pipelines::identify(&mut timeline, profile);
+        frames::place_events(&mut timeline, profile);
         timeline.sweep(&strays, plainly);
         timeline.report();
         Ok(timeline)
@@ -112,8 +114,6 @@ impl Timeline {
             engines,
             diagnostics,
         };
-        pipelines::identify(&mut timeline, profile);
-        frames::place_events(&mut timeline, profile);
         timeline.estimate_wave_slots();
         Ok((timeline, strays))
     }

@@ -14,9 +14,14 @@ use super::event_builder::EventBuilder;
 use super::recording::Recording;
 use super::{task_shaders, trace_end};
 use crate::decode::commands::{BarrierCommand, CommandBody, CommandList};
+use crate::decode::launchers::Cohort;
 use crate::diagnostics::Diagnostics;
 use crate::ids::{CommandId, EventNumber};
+use crate::parallel;
 use crate::span::Span;
+
+/// With fewer, waking other threads costs more than it saves.
+const MANY_COHORTS: usize = 4000;
 
 /// Waves that belong to no event.
 pub(super) struct StrayWaves {
@@ -34,16 +39,28 @@ pub(super) fn add_part(
     diagnostics: &mut Diagnostics,
 ) -> Result<EventNumber, String> {
     let leader = choose_leader(part);
-    let first = builder.add(&part[leader])?;
+    let is_large = part.iter().map(|recording| recording.trace.cohorts.len()).sum::<usize>() > MANY_COHORTS;
+    let matcher = CommandMatcher::new(&part[leader]);
+    let place = |recording: &Recording| (matcher.pair_with(recording), cohort_spans(recording));
+    let ((first, placed), attributions) = parallel::join(
+        is_large,
+        || {
+            parallel::join(
+                is_large,
+                || builder.add(&part[leader]),
+                || parallel::map(part.iter().collect(), is_large, place),
+            )
+        },
+        || attribute(part, is_large, diagnostics),
+    );
+    let first = first?;
+    let (pairs, spans): (Vec<_>, Vec<_>) = placed.into_iter().unzip();
     part[leader].first_event = Some(first);
     report_markers(&part[leader].trace.log, diagnostics);
     let events = &mut builder.events[first.index()..];
 
-    let matcher = CommandMatcher::new(&part[leader]);
-    let pairs: Vec<_> = part.iter().map(|recording| matcher.pair_with(recording)).collect();
-    let attributions = attribute(part, diagnostics);
-    for ((recording, pairs), attributions) in part.iter_mut().zip(&pairs).zip(attributions) {
-        let owners = add_waves(recording, pairs, &attributions, events, strays);
+    for (engine, recording) in part.iter_mut().enumerate() {
+        let owners = add_waves(recording, &pairs[engine], &attributions[engine], &spans[engine], events, strays);
         recording.owners = owners.into_iter().map(|owner| owner.map(|command| first.plus(command.get()))).collect();
     }
     if part.iter().all(|recording| recording.trace.losses.is_empty()) {
@@ -71,19 +88,25 @@ fn choose_leader(part: &[Recording]) -> usize {
     (0..part.len()).rev().max_by_key(|&index| rank(&part[index])).unwrap_or(0)
 }
 
+/// From each cohort's first start to its last end.
+fn cohort_spans(recording: &Recording) -> Vec<Span> {
+    let mut starts = recording.clock.reader();
+    let mut ends = recording.clock.reader();
+    let span = |cohort: &Cohort| Span { start: starts.time(cohort.first_start), end: ends.time(cohort.last_end) };
+    recording.trace.cohorts.iter().map(span).collect()
+}
+
 /// Adds each cohort to its event or to the strays, and gives its command in the leader's trace.
 fn add_waves(
     recording: &Recording,
     pairs: &[Option<CommandId>],
     attributions: &[Attribution],
+    spans: &[Span],
     events: &mut [TimelineEvent],
     strays: &mut Vec<StrayWaves>,
 ) -> Vec<Option<CommandId>> {
-    let mut starts = recording.clock.reader();
-    let mut ends = recording.clock.reader();
     let mut owners = Vec::with_capacity(attributions.len());
-    for (cohort, attribution) in recording.trace.cohorts.iter().zip(attributions) {
-        let span = Span { start: starts.time(cohort.first_start), end: ends.time(cohort.last_end) };
+    for ((cohort, attribution), &span) in recording.trace.cohorts.iter().zip(attributions).zip(spans) {
         let waves = cohort.waves.into();
         let owner = attribution.command.and_then(|command| pairs[command]);
         owners.push(owner);

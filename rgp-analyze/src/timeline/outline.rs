@@ -1,4 +1,5 @@
-//! The *outline* of a capture: a [`Timeline`] that lacks the edges of its waves, and each event's `activity`.
+//! The *outline* of a capture: a [`Timeline`] that lacks the edges of its waves, and each event's activity, pipeline,
+//! submission and frame.
 //!
 //! The whole capture's `summary` and its warnings need no more. It keeps nothing for each wave and sorts nothing.
 
