@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rgp_format::sqtt::Place;
 use rgp_format::sqtt::scan::PackedWave;
 
-use super::huge_vec::HugeVec;
+use super::huge_vec::{HugeVec, SpooledLists};
 use crate::ids::CohortId;
 use crate::time::Cycles;
 
@@ -174,6 +174,15 @@ impl Edges {
 
     pub(super) fn expect_at_most(&mut self, more: usize) {
         self.list.expect_at_most(more);
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.list)
+    }
+
+    /// Gives up its memory for the next list in a file that [`bytes`](Self::bytes) were written to.
+    pub(crate) fn move_to(&mut self, spooled: &mut SpooledLists) {
+        self.list = spooled.copy_of(&self.list);
     }
 
     pub(crate) fn len(&self) -> usize {

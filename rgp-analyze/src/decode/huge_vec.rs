@@ -1,7 +1,9 @@
-use std::ops::Deref;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use rgp_format::container::SpoolFile;
 
 /// A list that may grow large. Fresh memory is expensive, at a page fault for every 4 KiB, so on Linux a large list moves
 /// to huge pages.
@@ -15,6 +17,26 @@ pub(crate) struct HugeVec<T> {
 enum Memory<T> {
     Heap(Vec<T>),
     Mapped(MmapMut),
+    Spooled(Arc<SpoolFile>, Range<usize>),
+}
+
+/// Hands out the lists that were written to a file, in their order.
+pub(crate) struct SpooledLists {
+    file: Arc<SpoolFile>,
+    offset: usize,
+}
+
+impl SpooledLists {
+    pub(crate) fn new(file: Arc<SpoolFile>) -> Self {
+        Self { file, offset: 0 }
+    }
+
+    /// The copy of `list`, which is the next in the file.
+    pub(crate) fn copy_of<T>(&mut self, list: &HugeVec<T>) -> HugeVec<T> {
+        let bytes = self.offset..self.offset + list.len * size_of::<T>();
+        self.offset = bytes.end;
+        HugeVec { memory: Memory::Spooled(self.file.clone(), bytes), len: list.len, max_len: 0 }
+    }
 }
 
 impl<T> Default for HugeVec<T> {
@@ -69,6 +91,7 @@ impl<T: Pod> HugeVec<T> {
         match &mut self.memory {
             Memory::Heap(items) => items,
             Memory::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Memory::Spooled(..) => unreachable!("only a list that is complete is spooled"),
         }
     }
 
@@ -82,7 +105,7 @@ impl<T: Pod> HugeVec<T> {
         }
         match &mut self.memory {
             Memory::Heap(items) => items.resize(self.len + (self.len / 4).max(64), T::zeroed()),
-            Memory::Mapped(_) => {
+            Memory::Mapped(_) | Memory::Spooled(..) => {
                 let mut items = self.to_vec();
                 items.push(T::zeroed());
                 self.memory = Memory::Heap(items);
@@ -99,6 +122,7 @@ impl<T: Pod> Deref for HugeVec<T> {
         match &self.memory {
             Memory::Heap(items) => &items[..self.len],
             Memory::Mapped(map) => &bytemuck::cast_slice(map)[..self.len],
+            Memory::Spooled(file, bytes) => bytemuck::cast_slice(&file.bytes()[bytes.clone()]),
         }
     }
 }

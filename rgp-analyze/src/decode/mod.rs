@@ -6,7 +6,7 @@ mod command_builder;
 pub(crate) mod commands;
 pub(crate) mod decoder;
 pub(crate) mod edges;
-mod huge_vec;
+pub(crate) mod huge_vec;
 pub(crate) mod launchers;
 mod open_barriers;
 mod queue_tracker;

@@ -78,6 +78,13 @@ pub(crate) struct TraceIncidents {
 }
 
 impl Trace {
+    /// Drops what only the making of events needs.
+    pub(crate) fn keep_only_waves(&mut self) {
+        self.log = Default::default();
+        self.counts = Default::default();
+        self.cohorts.shrink_to_fit();
+    }
+
     pub(super) fn new(header: Header, start: usize) -> Self {
         Self {
             header,

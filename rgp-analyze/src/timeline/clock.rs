@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::decode::clock_lines::{ClockLines, ClockReader, MAX_CYCLES};
 use crate::decode::clock_samples::{RealtimeSample, RealtimeSamples};
+use crate::decode::huge_vec::SpooledLists;
 use crate::time::{Cycles, Ticks};
 
 /// Interpolates between realtime samples, and continues the nearest segment beyond them.
@@ -44,6 +45,17 @@ impl EngineClock {
 
     pub(super) fn delay(&mut self, by: Ticks) {
         self.origin += by;
+    }
+
+    /// Those of its samples.
+    pub(super) fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.samples.list)
+    }
+
+    /// Gives up its memory for the next list in a file that [`bytes`](Self::bytes) were written to.
+    pub(super) fn move_to(&mut self, spooled: &mut SpooledLists) {
+        self.samples =
+            Arc::new(RealtimeSamples { list: spooled.copy_of(&self.samples.list), first: self.samples.first });
     }
 
     fn last_sample(&self) -> RealtimeSample {

@@ -10,6 +10,7 @@ use super::recording::Recording;
 use crate::decode::clock_lines::MAX_TICKS;
 use crate::decode::trace::Trace;
 use crate::diagnostics::Diagnostics;
+use crate::ids::EventNumber;
 use crate::time::{Cycles, TickUnit, Ticks};
 use crate::units;
 
@@ -129,7 +130,7 @@ impl Unplaced {
             clock,
             is_measured,
             owners: Vec::new(),
-            first_event: None,
+            events: EventNumber::new(0)..EventNumber::new(0),
         })
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn add_part(
     );
     let first = first?;
     let (pairs, spans): (Vec<_>, Vec<_>) = placed.into_iter().unzip();
-    part[leader].first_event = Some(first);
+    part[leader].events = first..EventNumber::next_in(&builder.events);
     report_markers(&part[leader].trace.log, diagnostics);
     let events = &mut builder.events[first.index()..];
 

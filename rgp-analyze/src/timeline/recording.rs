@@ -1,5 +1,7 @@
 //! One engine's trace on the time line.
 
+use std::ops::Range;
+
 use rgp_format::sqtt::Place;
 
 use super::clock::EngineClock;
@@ -25,14 +27,13 @@ pub(crate) struct Recording {
     pub(crate) is_measured: bool,
     /// The event of each cohort, if it has one.
     pub(crate) owners: Vec<Option<EventNumber>>,
-    /// The event of its first command, if the part's events were made from its commands.
-    pub(crate) first_event: Option<EventNumber>,
+    /// The events that were made from its commands. Only one recording of each part has any.
+    pub(super) events: Range<EventNumber>,
 }
 
 impl Recording {
-    /// The events that were made from its commands. Only one recording of each part has any.
     pub(crate) fn events(&self) -> impl Iterator<Item = EventNumber> {
-        (0..self.trace.log.commands.len() as u32).map_while(|command| Some(self.first_event?.plus(command)))
+        (self.events.start.get()..self.events.end.get()).map(EventNumber::new)
     }
 
     /// From the trace's start to its last token.

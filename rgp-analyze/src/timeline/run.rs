@@ -10,14 +10,15 @@ use super::file::TimelineFile;
 use super::recording::Recording;
 use super::run_checks::{FileOrigin, RunChecks};
 use super::run_queues::{self, FileQueues};
+use super::run_spool::RunSpool;
 use crate::decode::clock_lines::MAX_TICKS;
 use crate::diagnostics::Diagnostics;
 use crate::ids::{EventNumber, RegionId, ShaderId};
 use crate::span::Span;
 use crate::time::{TickUnit, Ticks};
 
-/// The events of one run. They take about 400 bytes each, and `explain` as much again.
-const MAX_EVENTS: usize = 20_000_000;
+/// The events of one run. With this many, their table fits in 4 GB.
+const MAX_EVENTS: usize = 2_000_000;
 
 /// Why the files cannot be one capture.
 pub(crate) enum RunRefusal {
@@ -33,6 +34,7 @@ pub(crate) struct RunBuilder {
     busy: Vec<Span>,
     queues: Vec<FileQueues>,
     checks: RunChecks,
+    spool: RunSpool,
     /// The files that their clocks did not place.
     unplaced_files: u64,
 }
@@ -83,10 +85,14 @@ impl RunBuilder {
             traced: own.span,
         });
 
-        match &mut self.timeline {
-            Some(run) => run.append(file),
-            None => self.timeline = Some(file),
-        }
+        let run = match &mut self.timeline {
+            Some(run) => {
+                run.append(file);
+                run
+            }
+            None => self.timeline.insert(file),
+        };
+        self.spool.take_over(&mut run.recordings);
         Ok(())
     }
 
@@ -221,9 +227,10 @@ impl FileOffsets {
     fn move_recording(self, recording: &mut Recording) {
         recording.file = self.file as usize;
         recording.clock.delay(self.time);
-        for event in recording.owners.iter_mut().chain([&mut recording.first_event]).flatten() {
+        for event in recording.owners.iter_mut().flatten() {
             *event = self.event(*event);
         }
+        recording.events = self.event(recording.events.start)..self.event(recording.events.end);
     }
 
     fn move_file(self, file: &mut TimelineFile) {

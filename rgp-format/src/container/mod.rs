@@ -36,6 +36,6 @@ pub use self::{
         Profile, QueueEvent, QueueEventKind, StoredElf, Stream,
     },
     source::{ChunkInfo, INCOMPLETE_MARKER, Source},
-    storage::spool,
+    storage::{Spool, SpoolFile},
     system::{Api, ApiInfo, CpuInfo, GpuInfo, InstructionTrace},
 };

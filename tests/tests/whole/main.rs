@@ -9,5 +9,6 @@ mod ledger;
 mod model;
 mod mutation;
 mod outline;
+mod runs;
 mod tables;
 mod writers;

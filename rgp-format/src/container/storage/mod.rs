@@ -11,7 +11,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 pub(super) use mapping::Watch;
-pub use spool::spool;
+pub use spool::{Spool, SpoolFile};
 
 use super::ContainerErrorKind;
 use super::error::Refusal;

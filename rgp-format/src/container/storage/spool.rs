@@ -1,26 +1,88 @@
-//! Bytes that are kept in a temporary file, and not in memory.
+//! Bytes that are kept in temporary files, and not in memory.
 
-use std::io::{BufWriter, Write};
+#![allow(unsafe_code)]
 
-use bytes::Bytes;
+use std::collections::VecDeque;
+use std::io::{self, BufWriter, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::mapping;
-use crate::container::error::Refusal;
-use crate::container::{ContainerError, ContainerErrorKind};
+use memmap2::Mmap;
 
-/// The `pieces`, one after another, in an unnamed temporary file that is mapped, so they start at a page's boundary.
-/// `name` is the capture's, for messages.
-pub fn spool<'a>(name: &str, pieces: impl IntoIterator<Item = &'a [u8]>) -> Result<Bytes, ContainerError> {
-    let write = || {
-        let mut file = BufWriter::new(tempfile::tempfile()?);
+/// The files whose pages may be in the process at once. Readers go through the files in order.
+const MAX_RESIDENT: usize = 4;
+
+/// Unnamed temporary files, which are mapped. Reading one drops the pages of one that was read earlier.
+#[derive(Clone, Debug, Default)]
+pub struct Spool {
+    resident: Arc<Mutex<VecDeque<Weak<SpoolFile>>>>,
+}
+
+/// One file of a [`Spool`].
+#[derive(Debug)]
+pub struct SpoolFile {
+    map: Mmap,
+    is_resident: AtomicBool,
+    spool: Spool,
+}
+
+impl Spool {
+    /// Writes the `pieces` one after another. The first starts at a page's boundary.
+    pub fn write<'a>(&self, pieces: impl IntoIterator<Item = &'a [u8]>) -> io::Result<Arc<SpoolFile>> {
+        let mut writer = BufWriter::with_capacity(1 << 16, tempfile::tempfile()?);
         for piece in pieces {
-            file.write_all(piece)?;
+            writer.write_all(piece)?;
         }
-        Ok(file.into_inner()?)
-    };
-    let file = write().map_err(|error| super::no_room(error).of(name))?;
-    mapping::map(&file).ok_or_else(|| {
-        let message = "it needs more address space than this process may have; raise `ulimit -v`, or take fewer files";
-        Refusal::new(ContainerErrorKind::Limit, message).of(name)
-    })
+        // SAFETY: The file has no name and its only handle is closed here, so nothing can change it.
+        let map = unsafe { Mmap::map(&writer.into_inner()?) }?;
+        Ok(Arc::new(SpoolFile { map, is_resident: AtomicBool::new(false), spool: self.clone() }))
+    }
+}
+
+impl SpoolFile {
+    /// All that was written.
+    #[inline]
+    pub fn bytes(self: &Arc<Self>) -> &[u8] {
+        if !self.is_resident.load(Ordering::Relaxed) {
+            self.make_resident();
+        }
+        &self.map
+    }
+
+    #[cold]
+    fn make_resident(self: &Arc<Self>) {
+        if self.is_resident.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let mut resident = self.spool.resident.lock().unwrap_or_else(PoisonError::into_inner);
+        resident.push_back(Arc::downgrade(self));
+        if resident.len() > MAX_RESIDENT
+            && let Some(oldest) = resident.pop_front().and_then(|file| file.upgrade())
+        {
+            oldest.is_resident.store(false, Ordering::Relaxed);
+            oldest.drop_pages();
+        }
+    }
+
+    /// Failing only costs memory.
+    fn drop_pages(&self) {
+        // SAFETY: The mapping is shared and read-only, so a page that is read again has the same bytes.
+        #[cfg(unix)]
+        let _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_outlast_the_dropping_of_their_pages() {
+        let spool = Spool::default();
+        let files: Vec<_> = (0..10).map(|byte| spool.write([&[byte; 5000][..], &[7]]).unwrap()).collect();
+        let borrowed: Vec<_> = files.iter().map(SpoolFile::bytes).collect();
+        for (byte, bytes) in (0..).zip(borrowed) {
+            assert_eq!(bytes, [&[byte; 5000][..], &[7]].concat());
+        }
+    }
 }
