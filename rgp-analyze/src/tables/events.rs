@@ -265,6 +265,15 @@ pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(notes::table_of(&selection, selection.events().map(|(number, event)| event_rows.row(number, event)), "events"))
 }
 
+/// The rows of `events`, without the memory of their table.
+pub(super) fn event_list(context: &Context, query: &Query) -> Result<Vec<Event>, Error> {
+    let selection = context.select(query)?;
+    let event_rows = EventRows::new(&selection);
+    let mut rows = Vec::with_capacity(selection.events().count());
+    rows.extend(selection.events().map(|(number, event)| event_rows.row(number, event)));
+    Ok(rows)
+}
+
 pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let event_rows = EventRows::new(&selection);

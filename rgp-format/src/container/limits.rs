@@ -21,8 +21,8 @@ pub(super) const FILES: usize = 200_000;
 pub(super) const HEAD_BYTES: usize = 4 << 20;
 /// Bytes of an `INTEL_MEASURE` log.
 pub(super) const LOG_BYTES: usize = 1 << 30;
-/// Rows of such a log.
-pub(super) const LOG_ROWS: usize = 10_000_000;
+/// Rows of such a log. With this many, every table fits in 4 GB.
+pub(super) const LOG_ROWS: usize = 2_500_000;
 /// Bytes of a JSON chunk that we parse. Those of real files have up to 40 kB.
 pub(super) const JSON_BYTES: u64 = MIB;
 /// Bytes of a CSV or text file beside a profiler's traces. A million dispatches with long names take about 500 MB.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rgp_format::code::{is_generic_name, short_name};
+use rgp_format::container::Container;
 use rgp_format::marker::CallKind;
 
 use super::candidate::MIN_SHARE;
@@ -11,7 +12,7 @@ use super::shader;
 use super::shader::ShaderUse;
 use crate::columns::{Hash, Row, Rows, Table};
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::ids::EventNumber;
 use crate::ledger::what_if::WhatIf;
 use crate::query::Query;
@@ -24,7 +25,10 @@ use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 use crate::timeline::driver_work::DriverTask;
 use crate::timeline::event::EventKind;
+use crate::units;
 
+/// With this many traced events, the rows that the rules read fit in 4 GB.
+const MAX_EVENTS: usize = 500_000;
 /// Counters describe an event only if most of what ran in its samples was its own.
 const MIN_OWN_SHARE: f64 = 0.75;
 /// A generated kernel's name can fill a screen.
@@ -69,10 +73,16 @@ pub(super) fn read<R: Row>(
 impl<'a> Facts<'a> {
     pub(super) fn read(context: &'a Context, query: &'a Query) -> Result<Self, Error> {
         let timeline = context.timeline()?;
+        let is_log = timeline.container == Container::IntelMeasure;
+        if !is_log && context.select(query)?.events().count() > MAX_EVENTS {
+            let most = units::count(MAX_EVENTS as u64);
+            let message = format!("`explain` takes up to {most} events; filter by time, frame or region");
+            return Err(context.error(ErrorKind::Limit, message));
+        }
         let summary =
             read::<Summary>(context, &Query::default(), summary::build)?.first().expect("`summary` has one row");
         let whole_ns = summary.busy_ns.unwrap_or(0) + summary.idle_barrier_ns.unwrap_or(0);
-        let events: Vec<Event> = read(context, query, events::events)?.to_vec();
+        let events = events::event_list(context, &query.in_ticks())?;
         let kept_ns =
             if query.is_filtered() { events.iter().filter_map(|event| event.attributed_ns).sum() } else { whole_ns };
         // Counters that cannot be read only silence their rules. `diagnostics` reports them.
@@ -89,7 +99,8 @@ impl<'a> Facts<'a> {
             kept_ns,
             summary,
             events,
-            dispatches: read(context, query, events::dispatches)?.to_vec(),
+            // A log says nothing of shaders or grids, and its rows can be millions.
+            dispatches: if is_log { Vec::new() } else { read(context, query, events::dispatches)?.to_vec() },
             counters: counters.filter(is_telling).collect(),
             shaders: Vec::new(),
             driver_tasks: timeline.events.iter().map(|event| timeline.driver_task(event)).collect(),
