@@ -149,6 +149,10 @@ impl Capture {
 
     /// The rows that `events` has, without making them.
     pub fn event_count(&self) -> Result<usize, Error> {
+        let logged_rows = self.context.profile()?.measurements.len();
+        if logged_rows > 0 && self.files().len() == 1 {
+            return Ok(logged_rows);
+        }
         Ok(self.context.timeline()?.events.len())
     }
 
@@ -182,6 +186,11 @@ impl Capture {
 impl Capture {
     /// The table `summary`.
     pub fn summary(&self) -> Result<Rows<tables::Summary>, Error> {
+        self.rows()
+    }
+
+    /// The table `frames`.
+    pub fn frames(&self) -> Result<Rows<tables::FrameSummary>, Error> {
         self.rows()
     }
 

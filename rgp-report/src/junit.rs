@@ -1,4 +1,4 @@
-//! A comparison as JUnit XML, which CI systems show as tests.
+//! JUnit XML, which CI systems show as tests, and a comparison as that.
 
 use std::io::{self, Write};
 
@@ -8,13 +8,13 @@ use rgp_analyze::compare::{Change, Level, SuiteComparison, Verdict};
 
 use crate::plain_text::printable;
 
-struct TestCase {
-    class: String,
-    name: String,
-    ns: i64,
+pub(crate) struct TestCase {
+    pub(crate) class: String,
+    pub(crate) name: String,
+    pub(crate) ns: i64,
     /// `failure` or `skipped`, if it did not pass.
-    mark: Option<&'static str>,
-    message: String,
+    pub(crate) mark: Option<&'static str>,
+    pub(crate) message: String,
 }
 
 /// Writes a comparison as JUnit XML. The first test is the job's own result, which `fails` gives; then each region and
@@ -47,12 +47,16 @@ pub fn write_suite_junit(suite: &SuiteComparison, fails: bool, out: &mut dyn Wri
                 .map(|row| case(&prefix, row)),
         );
     }
-    let warnings: Vec<_> = suite.warnings().iter().map(|warning| text(warning)).collect();
+    write_cases("rgp compare", &cases, &suite.warnings(), out)
+}
+
+pub(crate) fn write_cases(name: &str, cases: &[TestCase], warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    let warnings: Vec<_> = warnings.iter().map(|warning| text(warning)).collect();
     let count = |mark| cases.iter().filter(|case| case.mark == Some(mark)).count().to_string();
     let tests = cases.len().to_string();
     let failures = count("failure");
     let skipped = count("skipped");
-    let totals = [("name", "rgp compare"), ("tests", &tests), ("failures", &failures), ("errors", "0")];
+    let totals = [("name", name), ("tests", &tests), ("failures", &failures), ("errors", "0")];
 
     let mut out = io::BufWriter::new(out);
     let mut xml = Writer::new_with_indent(&mut out, ' ', 2);
@@ -60,7 +64,7 @@ pub fn write_suite_junit(suite: &SuiteComparison, fails: bool, out: &mut dyn Wri
     xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
         let suite = xml.create_element("testsuite").with_attributes(totals).with_attribute(("skipped", &*skipped));
         suite.write_inner_content(|xml| {
-            for case in &cases {
+            for case in cases {
                 write_case(case, xml)?;
             }
 

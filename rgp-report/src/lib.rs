@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod budget;
 mod counters;
 mod folded;
 mod junit;
@@ -27,6 +28,7 @@ mod stacked;
 mod times;
 mod titles;
 
+pub use crate::budget::{budget_markdown, write_budget_junit};
 pub use crate::folded::folded_stacks;
 pub use crate::junit::write_suite_junit;
 pub use crate::markdown::{comparison_markdown, shader_markdown, suite_markdown, trend_markdown};

@@ -9,7 +9,7 @@ use rgp_analyze::units;
 use crate::plain_text::is_unsafe;
 
 /// Rows listed, and characters kept of a user's text: together they stay below the 65,536 that GitHub takes.
-const MAX_ROWS: usize = 30;
+pub(crate) const MAX_ROWS: usize = 30;
 const MAX_CHARS: usize = 300;
 const CHANGE_HEADINGS: &str = "| Verdict | Where | Base | New | Change | 95 % interval | Cause |\n";
 const CHANGE_ALIGNMENT: &str = "|---|---|--:|--:|--:|--:|---|\n";
@@ -94,7 +94,7 @@ fn left_out(rows: usize) -> String {
     format!(" Left out: {}.", units::counted((rows - MAX_ROWS) as u64, "further change"))
 }
 
-fn remarks(warnings: &[String], notes: &[String]) -> String {
+pub(crate) fn remarks(warnings: &[String], notes: &[String]) -> String {
     let warnings = warnings.iter().map(|warning| format!("\n> **Warning:** {}\n", code(warning)));
     let notes = notes.iter().map(|note| format!("\n> **Note:** {}\n", code(note)));
     warnings.chain(notes).take(MAX_ROWS).collect()
@@ -132,7 +132,7 @@ fn trend_line(row: &LastingChange) -> String {
     line(cells)
 }
 
-fn line(cells: impl IntoIterator<Item = Option<String>>) -> String {
+pub(crate) fn line(cells: impl IntoIterator<Item = Option<String>>) -> String {
     format!("| {} |\n", cells.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>().join(" | "))
 }
 
@@ -148,12 +148,12 @@ fn percent(change: f64) -> String {
     format!("{:+.1} %", change * 100.0)
 }
 
-fn cell(text: &str) -> String {
+pub(crate) fn cell(text: &str) -> String {
     code(text).replace('|', "\\|")
 }
 
 /// A code span on one line, fenced by more backticks than the text has in a row.
-fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let mut kept: String = text.chars().take(MAX_CHARS).map(|c| if is_unsafe(c) { '\u{FFFD}' } else { c }).collect();
     if text.chars().count() > MAX_CHARS {
         kept.push('…');

@@ -14,8 +14,9 @@ const MAX_BYTES: u64 = 4 << 20;
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub(super) name: String,
-    text: String,
+    pub(super) text: String,
     pub(super) rules: Vec<BudgetRule>,
+    pub(super) notes: Vec<String>,
 }
 
 impl Budget {
@@ -42,12 +43,17 @@ impl Budget {
 
     /// Reads the text of a budget. `name` stands for it in messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        Ok(Self { name: name.into(), text: text.into(), rules: parse::rules(name, text)? })
+        Ok(Self { name: name.into(), text: text.into(), rules: parse::rules(name, text)?, notes: Vec::new() })
     }
 
     /// Its TOML, comments included.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What [`starting_from`](Self::starting_from) has to say of its runs, such as which it left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// Writes it to a new file, whole or not at all. A file that exists is never replaced.

@@ -21,11 +21,17 @@
 mod check;
 mod file;
 mod messages;
+mod no_match;
+mod outcome;
 mod parse;
 mod quantity;
 mod rule;
+mod run_tables;
+mod section;
 mod start;
+mod values;
 
 pub use check::{BudgetVerdict as Verdict, Check};
 pub use file::Budget;
+pub use outcome::{BudgetOutcome, CheckLine};
 pub use rule::LimitKind;

@@ -5,7 +5,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::budget::messages::{did_you_mean, error_at};
 use crate::budget::quantity;
-use crate::budget::rule::{BudgetRule, BudgetSection, Limit, LimitKind, RowPattern, adds_up};
+use crate::budget::rule::{BudgetRule, Limit, LimitKind, PatternKind, RowPattern, TotalScope};
+use crate::budget::section::{self, BudgetSection};
 use crate::columns::{Column, Type};
 use crate::error::{Error, ErrorKind};
 use crate::named_enum::NamedEnum;
@@ -13,6 +14,7 @@ use crate::named_enum::NamedEnum;
 /// The format that this release writes, and the newest that it reads.
 pub(super) const VERSION: i64 = 1;
 const SKIP_NULL: &str = "skip_null";
+const PER: &str = "per";
 
 type TomlNode<'a> = Spanned<DeValue<'a>>;
 
@@ -26,6 +28,7 @@ pub(super) fn rules(name: &str, text: &str) -> Result<Vec<BudgetRule>, Error> {
     for (heading, at, node) in sections {
         let section =
             BudgetSection::ALL.iter().find(|section| is(heading, section.heading) || is(heading, section.table));
+        let section = section.or(is(heading, "frames").then_some(&BudgetSection::FRAME));
         let section =
             section.ok_or_else(|| parser.unknown(at, heading, BudgetSection::ALL.iter().map(|one| one.heading)))?;
         for node in node.get_ref().as_array().map_or(std::slice::from_ref(node), |nodes| nodes) {
@@ -111,13 +114,17 @@ impl BudgetParser<'_> {
         let heading = section.heading;
         let table = node.get_ref().as_table();
         let table = table.ok_or_else(|| self.error(at, format!("`{heading}` is a section; write [[{heading}]]")))?;
-        let mut rule = BudgetRule { line: self.line(at), section, patterns: Vec::new(), limits: Vec::new() };
+        let mut rule = BudgetRule::new(self.line(at), section, Vec::new());
         for (key, at, node) in entries(table) {
-            let column = section.columns.iter().find(|column| is(key, column.name()));
-            let column = column.ok_or_else(|| self.unknown(at, key, section.columns.iter().map(Column::name)))?;
+            if is(key, PER) {
+                rule.scope = self.scope(section, at, node)?;
+                continue;
+            }
+            let column = section.columns().find(|column| is(key, column.name()));
+            let column = column.ok_or_else(|| self.unknown_column(section, at, key))?;
             match column.kind() {
-                Type::Enum(_) | Type::Name | Type::Text => rule.patterns.push(self.pattern(column, at, node)?),
-                _ => rule.limits.extend(self.limits(column, at, node)?),
+                Type::Enum(_) | Type::Name | Type::Text => rule.patterns.extend(self.patterns(column, at, node)?),
+                _ => rule.limits.extend(self.limits(section, column, at, node)?),
             }
         }
         if rule.limits.is_empty() {
@@ -126,24 +133,65 @@ impl BudgetParser<'_> {
         Ok(rule)
     }
 
-    fn pattern(&self, column: &'static Column, at: usize, node: &TomlNode) -> Result<RowPattern, Error> {
-        let name = column.name();
-        let value = node.get_ref();
-        let exact = value.as_table().filter(|table| table.len() == 1).and_then(|table| entries(table).next());
-        let exact = exact.filter(|(key, ..)| is(key, "exactly")).map(|(.., node)| node.get_ref());
-        let text = exact.unwrap_or(value).as_str().ok_or_else(|| {
-            self.error(
-                at,
-                format!(r#"`{name}` is text, and chooses rows; write {name} = "pattern*" or {name}.exactly = "text""#),
-            )
-        })?;
-        Ok(RowPattern::new(self.line(at), name, text, exact.is_some()))
+    fn unknown_column(&self, section: &BudgetSection, at: usize, key: &str) -> Error {
+        if !section.is_frame() && ["count", "forbid", "forbidden"].iter().any(|word| is(key, word)) {
+            let advice = "write `rows.max = 40` to count the rows that match, or `rows.max = 0` to forbid them";
+            return self.error(at, format!("the key `{key}` is unknown here; {advice}"));
+        }
+        self.unknown(at, key, section.columns().map(Column::name))
     }
 
-    fn limits(&self, column: &'static Column, at: usize, node: &TomlNode) -> Result<Vec<Limit>, Error> {
+    fn scope(&self, section: &BudgetSection, at: usize, node: &TomlNode) -> Result<TotalScope, Error> {
+        let heading = section.heading;
+        if section.is_frame() {
+            return Err(self.error(at, "in `frame`, `max` limits each frame and `max_total` the run; remove `per`"));
+        }
+        match node.get_ref().as_str() {
+            Some(word) if is(word, "run") => Ok(TotalScope::Run),
+            Some(word) if is(word, "frame") && section.event_column().is_some() => Ok(TotalScope::Frame),
+            Some(word) if is(word, "frame") => {
+                Err(self
+                    .error(at, format!("a row of `{heading}` is about all frames; remove `per`, or limit `events`")))
+            }
+            _ => Err(self.error(at, r#"write per = "frame" or per = "run""#)),
+        }
+    }
+
+    fn patterns(&self, column: &'static Column, at: usize, node: &TomlNode) -> Result<Vec<RowPattern>, Error> {
         let name = column.name();
-        let limit = |at, bound, node: &TomlNode| {
-            let value = quantity::read(node.get_ref(), column).map_err(|advice| {
+        let misuse = || {
+            let forms = format!(r#"{name} = "pattern*", {name}.exactly = "text" or {name}.except = ["a", "b*"]"#);
+            self.error(at, format!("`{name}` is text, and chooses rows; write {forms}"))
+        };
+        let pattern = |kind, at, node: &TomlNode| {
+            let items = node.get_ref().as_array().map_or(std::slice::from_ref(node), |items| items);
+            let texts: Option<Vec<_>> = items.iter().map(|item| item.get_ref().as_str().map(String::from)).collect();
+            let texts = texts.filter(|texts| !texts.is_empty()).ok_or_else(misuse)?;
+            Ok(RowPattern::new(self.line(at), column, kind, texts))
+        };
+        let Some(table) = node.get_ref().as_table().filter(|table| !table.is_empty()) else {
+            return Ok(vec![pattern(PatternKind::Like, at, node)?]);
+        };
+        let kinds = [("like", PatternKind::Like), ("exactly", PatternKind::Exactly), ("except", PatternKind::Except)];
+        let of_entry = |(key, at, node)| {
+            let (_, kind) = kinds.into_iter().find(|(word, _)| is(key, word)).ok_or_else(misuse)?;
+            pattern(kind, at, node)
+        };
+        entries(table).map(of_entry).collect()
+    }
+
+    fn limits(
+        &self,
+        section: &BudgetSection,
+        column: &'static Column,
+        at: usize,
+        node: &TomlNode,
+    ) -> Result<Vec<Limit>, Error> {
+        let name = column.name();
+        let limit = |at, bound: LimitKind, node: &TomlNode| {
+            // The total of a boolean is a number of rows.
+            let written_as = if column.kind() == Type::Bool && bound.is_total() { &section::ROWS } else { column };
+            let value = quantity::read(node.get_ref(), written_as).map_err(|advice| {
                 let typed = self.text.get(node.span()).unwrap_or_default();
                 self.error(at, format!("{typed} is no limit for `{name}`; {advice}"))
             })?;
@@ -162,7 +210,7 @@ impl BudgetParser<'_> {
         let mut skips_null = false;
         for (key, at, node) in entries(table) {
             match LimitKind::VALUES.iter().find(|bound| is(key, bound.name())) {
-                Some(bound) if bound.is_total() && !adds_up(name) => {
+                Some(bound) if bound.is_total() && !section.adds_up(column) => {
                     return Err(self.error(at, format!("`{name}` does not add up over rows; use max or min")));
                 }
                 Some(&bound) => limits.push(limit(at, bound, node)?),

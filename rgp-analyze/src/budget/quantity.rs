@@ -41,6 +41,7 @@ fn with_unit(text: &str, unit: Option<Unit>) -> Option<f64> {
         // A limit must be exact, so a unit with two meanings will not do.
         Unit::Bytes => WrittenSize::parse(text).filter(|size| !size.is_ambiguous).map(|size| size.bytes as f64),
         Unit::Hz => scaled(&[("hz", 1.0), ("khz", 1e3), ("mhz", 1e6), ("ghz", 1e9)]),
+        Unit::Cycles => ["cycles", "clocks"].into_iter().find_map(before).filter(|cycles| cycles.fract() == 0.0),
         _ => None,
     }
 }
@@ -51,17 +52,28 @@ fn advice(column: &Column) -> &'static str {
         Some(Unit::Share) => r#"a percentage such as "50%", or a fraction from 0 to 1"#,
         Some(Unit::Bytes) => r#"whole bytes, or a size in KiB, MiB or GiB such as "16KiB" (KB could be 1000 or 1024)"#,
         Some(Unit::Hz) => r#"a frequency with a decimal point and Hz, kHz, MHz or GHz, such as "2.4GHz""#,
+        Some(Unit::Cycles) => "whole shader clocks, such as 230000 or 230_000",
         _ if column.kind() == Type::F64 => "a plain number, with a decimal point",
         _ => "a whole number, such as 1500 or 1_500",
     }
 }
 
-/// A time as a budget states it, rounded up to two digits.
-pub(super) fn rounded_up_time(ns: f64) -> String {
-    let ns = ns.ceil().clamp(1.0, 1e17) as u64;
-    let step = 10u64.pow(ns.ilog10().saturating_sub(1));
-    let rounded = ns.next_multiple_of(step) as f64;
+/// A time in nanoseconds or cycles as a budget states it, rounded up to two digits.
+pub(super) fn rounded_up_time(time: f64, column: &Column) -> String {
+    let time = time.ceil().clamp(1.0, 1e17) as u64;
+    let rounded = time.next_multiple_of(10u64.pow(time.ilog10().saturating_sub(1)));
+    if column.unit() == Some(Unit::Cycles) {
+        return units::count(rounded).replace(',', "_");
+    }
+    let ns = rounded as f64;
     let (unit, scale) =
-        [("s", 1e9), ("ms", 1e6), ("us", 1e3)].into_iter().find(|unit| rounded >= unit.1).unwrap_or(("ns", 1.0));
-    format!("\"{}{unit}\"", rounded / scale)
+        [("s", 1e9), ("ms", 1e6), ("us", 1e3)].into_iter().find(|unit| ns >= unit.1).unwrap_or(("ns", 1.0));
+    format!("\"{}{unit}\"", ns / scale)
+}
+
+/// A share as a budget states it, rounded down to a tenth of a percent.
+pub(super) fn rounded_down_share(share: f64) -> String {
+    let texts = (0..=1000).rev().map(|tenths| format!("{}%", f64::from(tenths) / 10.0));
+    let mut low_enough = texts.filter(|text| units::parse_percent(text) <= Some(share));
+    format!("\"{}\"", low_enough.next().unwrap_or("0%".into()))
 }

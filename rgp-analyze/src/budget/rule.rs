@@ -4,45 +4,15 @@ use std::collections::HashSet;
 
 use wildmatch::WildMatch;
 
-use crate::columns::{Column, Row, Table, Value};
+use crate::budget::run_tables::{RunTables, texts};
+use crate::budget::section::{self, BudgetSection};
+use crate::columns::{Column, Row, Table};
 use crate::error::Error;
 use crate::named_enum::named_enum;
-use crate::store::Snapshot;
-use crate::tables::{Barrier, Dispatch, Draw, Event, Pipeline, Region, Shader, Summary};
+use crate::tables::Region;
 
-/// A heading that a budget can have, and its table.
-#[derive(Debug)]
-pub(super) struct BudgetSection {
-    pub heading: &'static str,
-    pub table: &'static str,
-    pub columns: &'static [Column],
-    /// The columns that tell a person which row is meant.
-    keys: &'static [&'static str],
-}
-
-impl BudgetSection {
-    const fn of<R: Row>(keys: &'static [&'static str]) -> Self {
-        Self { heading: R::TABLE, table: R::TABLE, columns: R::COLUMNS, keys }
-    }
-
-    pub(super) const FRAME: Self = Self { heading: "frame", ..Self::of::<Summary>(&[]) };
-    pub(super) const REGIONS: Self = Self::of::<Region>(&["region"]);
-    pub(super) const SHADERS: Self = Self::of::<Shader>(&["name", "stage", "pipeline"]);
-    pub(super) const ALL: &[Self] = &[
-        Self::FRAME,
-        Self::REGIONS,
-        Self::SHADERS,
-        Self::of::<Pipeline>(&["name", "pipeline"]),
-        Self::of::<Event>(&["event", "call", "region"]),
-        Self::of::<Dispatch>(&["event", "name", "region"]),
-        Self::of::<Draw>(&["event", "call", "region"]),
-        Self::of::<Barrier>(&["event", "reason", "region"]),
-    ];
-
-    pub(super) fn is_frame(&self) -> bool {
-        self.table == Summary::TABLE
-    }
-}
+/// Columns whose text is a list with commas.
+const LISTS: [&str; 7] = ["transitions", "waits", "flushes", "invalidates", "state", "changed", "color_formats"];
 
 named_enum! {
     /// What a limit asks.
@@ -51,7 +21,7 @@ named_enum! {
         Max = "max",
         /// No row has less.
         Min = "min",
-        /// The rows of all of a run's files add up to no more.
+        /// The rows add up to no more, over the run or in each frame.
         MaxTotal = "max_total",
         /// They add up to no less.
         MinTotal = "min_total",
@@ -69,59 +39,88 @@ impl LimitKind {
     }
 }
 
-/// Whether the sum of a column over rows means anything.
-pub(super) fn adds_up(column: &str) -> bool {
-    const COUNTS: &[&str] =
-        &["dispatches", "draws", "barriers", "submits", "events", "waves", "threads", "vertices", "code_bytes"];
-    const TIMES: &[&str] = &["span_ns", "busy_ns", "duration_ns", "work_ns", "attributed_ns", "exposed_ns"];
-    COUNTS.contains(&column) || TIMES.contains(&column) || column.starts_with("idle_")
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Limit {
-    pub line: u32,
-    pub column: &'static Column,
-    pub bound: LimitKind,
+    pub(super) line: u32,
+    pub(super) column: &'static Column,
+    pub(super) bound: LimitKind,
     /// In the column's unit; 0 and 1 for false and true.
-    pub value: f64,
-    pub skips_null: bool,
+    pub(super) value: f64,
+    pub(super) skips_null: bool,
+}
+
+impl Limit {
+    pub(super) fn counts_rows(&self) -> bool {
+        *self.column == section::ROWS
+    }
+
+    pub(super) fn allows(&self, value: f64) -> bool {
+        // A sum of shares is off in its last digits.
+        let slack = if self.bound.is_total() && value.fract() != 0.0 { 1e-9 } else { 0.0 };
+        if self.bound.is_upper() { value <= self.value + slack } else { value >= self.value - slack }
+    }
+}
+
+/// How a pattern's texts choose rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum PatternKind {
+    /// Those that match one, with wildcards.
+    Like,
+    /// Those that are one.
+    Exactly,
+    /// Those that match none.
+    Except,
 }
 
 /// What a column of text must hold for a rule to apply to the row.
 #[derive(Clone, Debug)]
 pub(super) struct RowPattern {
-    pub line: u32,
-    pub column: &'static str,
-    pub text: String,
-    /// `None` if the text is meant exactly.
-    wild: Option<WildMatch>,
+    pub(super) line: u32,
+    pub(super) column: &'static Column,
+    pub(super) kind: PatternKind,
+    /// At least one.
+    pub(super) texts: Vec<String>,
+    wildcards: Vec<WildMatch>,
 }
 
 impl RowPattern {
-    pub(super) fn new(line: u32, column: &'static str, text: &str, is_exact: bool) -> Self {
-        Self { line, column, text: text.into(), wild: (!is_exact).then(|| WildMatch::new_case_insensitive(text)) }
+    pub(super) fn new(line: u32, column: &'static Column, kind: PatternKind, texts: Vec<String>) -> Self {
+        let wildcards = texts.iter().map(|text| WildMatch::new_case_insensitive(text)).collect();
+        Self { line, column, kind, texts, wildcards }
     }
 
-    fn matches(&self, text: &str) -> bool {
-        self.wild.as_ref().map_or(self.text == text, |wild| wild.matches(text))
+    /// A pattern for each of its texts.
+    pub(super) fn alternatives(&self) -> impl Iterator<Item = Self> {
+        self.texts.iter().map(|text| Self::new(self.line, self.column, self.kind, vec![text.clone()]))
     }
 
-    /// Whether each row of the section's table matches. As with `--region`, a label goes by its path or its own name,
-    /// and an event by any label around it.
-    fn mask(&self, section: &BudgetSection, snapshot: &Snapshot) -> Vec<bool> {
-        let Some(table) = snapshot.table(section.table) else { return Vec::new() };
-        let cells = texts(table, self.column);
-        let regions = if self.column == "region" { snapshot.table(Region::TABLE) } else { None };
-        let Some(regions) = regions else {
-            return cells.map(|text| text.is_some_and(|text| self.matches(text))).collect();
+    /// Whether one of its texts fits. An item of a list does for the whole.
+    pub(super) fn fits(&self, text: &str) -> bool {
+        if self.kind == PatternKind::Exactly {
+            return self.texts.iter().any(|own| own == text);
+        }
+        let fits = |text: &str| self.wildcards.iter().any(|wildcard| wildcard.matches(text));
+        fits(text) || LISTS.contains(&self.column.name()) && text.split(',').map(str::trim).any(fits)
+    }
+
+    /// The paths of the labels that it fits. As with `--region`, a label goes by its path or its own name.
+    pub(super) fn labels<'a>(&self, regions: &'a Table) -> HashSet<&'a str> {
+        let labels: HashSet<_> = texts(regions, "region").flatten().zip(texts(regions, "name").flatten()).collect();
+        let fits =
+            |&(path, name): &(&str, &str)| self.fits(path) || self.kind != PatternKind::Exactly && self.fits(name);
+        labels.into_iter().filter(fits).map(|(path, _)| path).collect()
+    }
+
+    /// Whether it chooses each row. Work goes by any label around it.
+    fn mask(&self, table: &Table, run: &RunTables) -> Vec<bool> {
+        let is_region = self.column.name() == "region";
+        let paths = run.table(Region::TABLE).filter(|_| is_region).map(|regions| self.labels(regions));
+        let fits = |text: &str| match &paths {
+            Some(paths) => paths.contains(text) || table.name() != Region::TABLE && is_inside(text, paths),
+            None => self.fits(text),
         };
-        let labels = texts(regions, "region").flatten().zip(texts(regions, "name").flatten());
-        let matches = |&(path, name): &(&str, &str)| self.matches(path) || (self.wild.is_some() && self.matches(name));
-        let paths: HashSet<_> = labels.filter(matches).map(|(path, _)| path).collect();
-        let is_label = section.table == Region::TABLE;
-        cells
-            .map(|path| path.is_some_and(|path| paths.contains(path) || (!is_label && is_inside(path, &paths))))
-            .collect()
+        let is_except = self.kind == PatternKind::Except;
+        texts(table, self.column.name()).map(|text| text.is_some_and(fits) != is_except).collect()
     }
 }
 
@@ -130,56 +129,43 @@ pub(super) fn is_inside(path: &str, outer: &HashSet<&str>) -> bool {
     path.match_indices('/').any(|(end, _)| outer.contains(&path[..end]))
 }
 
-/// The values of a column, which are null if a store from an earlier release lacks it.
-pub(super) fn cells<'a>(table: &'a Table, column: &str) -> impl Iterator<Item = Value<'a>> + use<'a> {
-    table.values(column).into_iter().flatten().chain(std::iter::repeat(Value::Null)).take(table.len())
-}
-
-pub(super) fn texts<'a>(table: &'a Table, column: &str) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
-    cells(table, column).map(|value| if let Value::Text(text) = value { Some(text) } else { None })
+/// What totals and counts are taken over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum TotalScope {
+    #[default]
+    Run,
+    Frame,
 }
 
 /// One section of a budget file.
 #[derive(Clone, Debug)]
 pub(super) struct BudgetRule {
-    pub line: u32,
-    pub section: &'static BudgetSection,
-    pub patterns: Vec<RowPattern>,
-    pub limits: Vec<Limit>,
+    pub(super) line: u32,
+    pub(super) section: &'static BudgetSection,
+    pub(super) scope: TotalScope,
+    pub(super) patterns: Vec<RowPattern>,
+    pub(super) limits: Vec<Limit>,
 }
 
 impl BudgetRule {
-    /// The rows that match all its patterns, for each snapshot that has some.
-    pub(super) fn select<'a>(&self, snapshots: &'a [Snapshot]) -> Result<Vec<(&'a Snapshot, Table)>, Error> {
-        let mut selected = Vec::new();
-        for snapshot in snapshots {
-            let Some(table) = snapshot.table(self.section.table) else { continue };
-            let mut keep = vec![true; table.len()];
-            for pattern in &self.patterns {
-                for (keep, matches) in keep.iter_mut().zip(pattern.mask(self.section, snapshot)) {
-                    *keep &= matches;
-                }
-            }
-            if keep.contains(&true) {
-                selected.push((snapshot, table.filter(keep)?));
-            }
-        }
-        Ok(selected)
+    /// A rule with no limits yet.
+    pub(super) fn new(line: u32, section: &'static BudgetSection, patterns: Vec<RowPattern>) -> Self {
+        Self { line, section, scope: TotalScope::default(), patterns, limits: Vec::new() }
     }
 
-    /// What to call each row of a table of its section.
-    pub(super) fn keys(&self, table: &Table) -> Vec<String> {
-        let mut parts = vec![Vec::new(); table.len()];
-        for key in self.section.keys {
-            for (parts, value) in parts.iter_mut().zip(cells(table, key)) {
-                match value {
-                    Value::Int(event) => parts.push(format!("#{event}")),
-                    Value::Text(text) => parts.push(text.into()),
-                    _ => {}
-                }
+    /// The rows that match all its patterns; `None` if the run's store lacks the table.
+    pub(super) fn select(&self, run: &RunTables) -> Result<Option<Table>, Error> {
+        let Some(table) = run.table(self.section.table) else { return Ok(None) };
+        let mut keep = vec![true; table.len()];
+        for pattern in &self.patterns {
+            for (keep, is_chosen) in keep.iter_mut().zip(pattern.mask(table, run)) {
+                *keep &= is_chosen;
             }
         }
-        let nameless = if self.section.is_frame() { "frame" } else { "other work" };
-        parts.into_iter().map(|parts| if parts.is_empty() { nameless.into() } else { parts.join(" ") }).collect()
+        table.filter(keep).map(Some)
+    }
+
+    pub(super) fn counts_rows(&self) -> bool {
+        self.limits.iter().any(Limit::counts_rows)
     }
 }

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, BooleanArray, DictionaryArray, RecordBatch, StringAr
 use arrow_schema::{Fields, Schema};
 use arrow_select::{concat::concat_batches, filter::filter_record_batch, take::take_record_batch};
 
-use super::{Cells, Column, Table, Type};
+use super::{Cell, Cells, Column, Table, Type};
 use crate::error::{Error, ErrorKind};
 
 const CAPTURE: Column = Column::declared("capture", Type::Name, None, "The capture that the row comes from.");
@@ -131,6 +131,16 @@ impl Table {
             let first = DictionaryArray::new(UInt32Array::from(keys), Arc::new(StringArray::from(values)));
             [Arc::new(first) as ArrayRef].into_iter().chain(batch.columns().iter().cloned()).collect()
         })
+    }
+
+    /// With a last column that holds `values`, one for each row.
+    pub(crate) fn with_last<T: Cell>(&self, column: &Column, mut values: impl Iterator<Item = T>) -> Self {
+        let columns = self.columns.iter().chain([column]).cloned().collect();
+        let batches = self.batches.iter().map(|batch| {
+            let last = T::array(values.by_ref().take(batch.num_rows()));
+            batch.columns().iter().cloned().chain([last]).collect()
+        });
+        Self { notes: self.notes.clone(), ..Self::from_arrays(&self.name, columns, batches) }
     }
 
     /// With a column `run` that holds `name` in every row, after the first.

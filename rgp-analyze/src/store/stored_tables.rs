@@ -69,6 +69,7 @@ impl StoredTable {
 /// Those that are stored for each capture come first. `diagnostics` follows the timed ones, whose work it can use.
 pub(super) const STORED_TABLES: &[StoredTable] = &[
     StoredTable::plain("summary", RowSource::Whole),
+    StoredTable::plain("frames", RowSource::Whole),
     StoredTable::plain("events", RowSource::Event),
     StoredTable::plain("dispatches", RowSource::Event),
     StoredTable::plain("draws", RowSource::Event),

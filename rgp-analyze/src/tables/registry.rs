@@ -1,9 +1,9 @@
 //! The list of tables. A line here gives a table its command, its Python method and its place in the reference.
 
 use super::{
-    barriers, chunks, code, context_rolls, counters, diagnostics, events, explain, instructions, kernels, ledger,
-    lines, listings, loops, mix, occupancy, passes, pieces, pipelines, pipes, queues, regions, shader_data, shaders,
-    stages, states, steps, submits, summary, system, targets, tokens, waves,
+    barriers, chunks, code, context_rolls, counters, diagnostics, events, explain, frames, instructions, kernels,
+    ledger, lines, listings, loops, mix, occupancy, passes, pieces, pipelines, pipes, queues, regions, shader_data,
+    shaders, stages, states, steps, submits, summary, system, targets, tokens, waves,
 };
 use crate::columns::{Column, Row, Table};
 use crate::context::Context;
@@ -12,6 +12,7 @@ use crate::query::{Query, TableOption};
 
 const TABLES: &[TableInfo] = &[
     TableInfo::of::<summary::Summary>(summary::build, &[]),
+    TableInfo::of::<frames::FrameSummary>(frames::build, &[]),
     TableInfo::of::<events::Event>(events::events, &[]),
     TableInfo::of::<events::Dispatch>(events::dispatches, &[]),
     TableInfo::of::<events::Draw>(events::draws, &[]),

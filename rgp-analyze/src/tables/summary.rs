@@ -11,8 +11,8 @@ use crate::selection::Selection;
 use crate::span::{Span, Spans};
 use crate::time::Ticks;
 use crate::timeline::cycle_counter::CycleCounter;
-use crate::timeline::data::Timeline;
 use crate::timeline::event::{ClockedTime, EventKind};
+use crate::timeline::idle::IdleCauses;
 use crate::timeline::submits::Bound;
 use crate::units::ratio;
 
@@ -105,8 +105,8 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         (busy_time_of(&selection), attributed, events().map(|event| i128::from(event.activity.wave_time)).sum())
     };
     let untraced = span.map(|span| timeline.untraced.covers(span));
-    let idle = if is_whole { span.zip(untraced).map(|(span, untraced)| span.len() - busy - untraced) } else { None };
-    let causes = if has_waves { idle.map(|idle| IdleCauses::of(timeline, idle)) } else { None };
+    let idle = span.filter(|_| is_whole).map(|span| IdleCauses::new(timeline).within(span));
+    let causes = idle.filter(|_| has_waves);
     let clocked = events().map(|event| event.clocked).fold(ClockedTime::default(), ClockedTime::plus);
     let row = Summary {
         container: profile.container.name().into(),
@@ -129,7 +129,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         busy_ns: selection.ns(was_measured.then_some(busy)),
         attributed_ns: selection.ns(was_measured.then_some(attributed)),
         untraced_ns: selection.ns(untraced),
-        idle_ns: selection.ns(idle),
+        idle_ns: selection.ns(idle.map(|idle| idle.total)),
         idle_barrier_ns: selection.ns(causes.map(|causes| causes.in_barriers)),
         idle_submit_ns: selection.ns(causes.and_then(|causes| causes.between_submits)),
         idle_other_ns: selection.ns(causes.map(|causes| causes.other)),
@@ -166,33 +166,4 @@ fn busy_time_of(selection: &Selection) -> Ticks {
         by_queue.iter().flat_map(|waves| waves.kept.iter()).collect()
     };
     busy.len()
-}
-
-/// Time that is both inside a barrier and between submissions counts as the latter: a barrier cannot be blamed while no
-/// command buffer runs.
-#[derive(Clone, Copy)]
-struct IdleCauses {
-    in_barriers: Ticks,
-    /// `None` without the submissions' timestamps.
-    between_submits: Option<Ticks>,
-    other: Ticks,
-}
-
-impl IdleCauses {
-    fn of(timeline: &Timeline, idle: Ticks) -> Self {
-        let not_idle: Spans = timeline.busy.iter().chain(timeline.untraced.iter()).collect();
-        let span = timeline.busy.hull().unwrap_or_default();
-        let idle_within = |spans: &Spans| not_idle.gaps().map(|gap| spans.covers(gap.within(span))).sum::<Ticks>();
-        let gaps = timeline.without_command_buffer();
-        let has_submits = gaps.is_some();
-        let gaps = gaps.unwrap_or_default();
-        let barriers = timeline.events.iter().filter(|event| event.kind == Some(EventKind::Barrier));
-        let between_submits = idle_within(&gaps);
-        let explained = idle_within(&barriers.map(|event| event.span).chain(gaps.iter()).collect());
-        Self {
-            in_barriers: explained - between_submits,
-            between_submits: has_submits.then_some(between_submits),
-            other: idle - explained,
-        }
-    }
 }

@@ -1,20 +1,20 @@
 //! `rgp check FILE... --budget FILE.toml`
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use clap::ValueHint;
+use clap::builder::PossibleValue;
+use clap::{ValueEnum, ValueHint};
 use console::Style;
-use rgp_analyze::budget::{Budget, Check, Verdict};
+use rgp_analyze::budget::{Budget, BudgetOutcome, Check, Verdict};
 use rgp_analyze::store::Run;
 use rgp_analyze::units::{self, counted};
-use rgp_analyze::{Capture, Rows, Table, batch};
+use rgp_analyze::{Capture, batch};
 
 use super::compare::runs::find_runs;
 use crate::input;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output::{self, Format, Output};
+use crate::output::{self, Format, Shape};
 use crate::terminal::grid::{Strip, USUAL_ROWS, side_by_side};
 use crate::terminal::{self, Screen};
 
@@ -34,9 +34,13 @@ use crate::terminal::{self, Screen};
   scratch_bytes.max = 0
   occupancy_limit.min = "50%"
 
+  [[barriers]]
+  transitions = "*decompress"
+  rows.max = 0
+
 Examples:
   rgp check frame.rgp --budget frame.toml --init
-  rgp check runs/ --budget frame.toml
+  rgp check runs/ --budget frame.toml --also pr.md --also junit.xml
   rgp check 'store#commit=3f2a91c' --budget frame.toml --format json
 
 Exit status: 0 within the budget, 1 a limit is broken, 2 it cannot be checked, 3 a capture is incomplete"#)]
@@ -44,17 +48,77 @@ pub(crate) struct CheckArgs {
     /// Captures, folders of runs, stores, or - for standard input. Each run is checked by itself
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
+    /// Take all files as the submissions of one run
+    #[arg(long, conflicts_with = "each")]
+    join: bool,
+    /// Check each file of a run by itself
+    #[arg(long)]
+    each: bool,
     /// The budget
     #[arg(long, short, value_name = "FILE.toml", value_hint = ValueHint::FilePath)]
     budget: PathBuf,
     /// Write a new budget that these captures meet; a file that exists is never replaced
-    #[arg(long, conflicts_with_all = ["output", "format"])]
+    #[arg(long, conflicts_with_all = ["output", "format", "also"])]
     init: bool,
     /// With --init, the room for noise in times [default: 30%]
     #[arg(long, value_name = "PERCENT", requires = "init", value_parser = parse_margin)]
     margin: Option<f64>,
     #[command(flatten)]
-    output: Output,
+    delivery: CheckOutput,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+struct CheckOutput {
+    /// The form of the result [default: by the extension of --output, else table]
+    #[arg(long, short, value_enum, ignore_case = true)]
+    format: Option<CheckFormat>,
+    /// Write to this file, not to stdout
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Write this file too, in the form that its extension names: .md, .xml, .json, .csv or .parquet
+    #[arg(long, value_name = "PATH")]
+    also: Vec<PathBuf>,
+    #[command(flatten)]
+    shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CheckFormat {
+    Rows(Format),
+    Markdown,
+    Junit,
+}
+
+impl ValueEnum for CheckFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        use Format::{Csv, Json, Parquet, Spreadsheet, Table};
+        &[
+            Self::Rows(Table),
+            Self::Rows(Csv),
+            Self::Rows(Spreadsheet),
+            Self::Rows(Json),
+            Self::Rows(Parquet),
+            Self::Markdown,
+            Self::Junit,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Rows(format) => format.to_possible_value(),
+            Self::Markdown => Some(PossibleValue::new("markdown").alias("md").help("A comment for a pull request")),
+            Self::Junit => Some(PossibleValue::new("junit").alias("xml").help("JUnit XML, with a test for each limit")),
+        }
+    }
+}
+
+impl CheckFormat {
+    const TABLE: Self = Self::Rows(Format::Table);
+
+    fn of(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
 }
 
 fn parse_margin(text: &str) -> Result<f64, &'static str> {
@@ -63,18 +127,15 @@ fn parse_margin(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn run(args: CheckArgs) -> Outcome {
     if args.init {
-        let budget = Budget::starting_from(&find_runs(&args.files)?, args.margin.unwrap_or(Budget::USUAL_MARGIN))?;
+        let budget = Budget::starting_from(&args.runs()?, args.margin.unwrap_or(Budget::USUAL_MARGIN))?;
         budget.save(&args.budget)?;
+        budget.notes().iter().for_each(|note| terminal::note(note));
         terminal::note(&format!("wrote {}; edit its limits to what you can afford", args.budget.display()));
         return Ok(Status::Done);
     }
     let budget = Budget::load(&args.budget)?;
-    let output = args.output.output.as_deref();
-    let existing_output = output.and_then(|output| output.canonicalize().ok());
-    if existing_output.is_some() && existing_output == args.budget.canonicalize().ok() {
-        return Err(Failure::new(format!("{}: this is the budget; choose another output file", args.budget.display())));
-    }
-    let runs = find_runs(&args.files)?;
+    let outputs = args.outputs()?;
+    let runs = args.runs()?;
     let done = AtomicUsize::new(0);
     let check = |run: &Run| {
         let checks = budget.check(run);
@@ -84,84 +145,77 @@ pub(crate) fn run(args: CheckArgs) -> Outcome {
     let progress = || done.load(Ordering::Relaxed) as f64 / runs.len() as f64;
     let results = input::with_progress(&counted(runs.len() as u64, "run"), progress, || batch::map(&runs, check));
 
-    let mut tables = Vec::new();
-    let mut status = Status::Done;
-    for result in results {
-        match result {
-            Ok(checks) => tables.push(checks.into_table()),
-            Err(error) => status = status.max(Failure::from(error).report()),
+    let outcome = BudgetOutcome::new(results);
+    let status = report(&outcome);
+    for &(format, path) in &outputs {
+        write(&outcome, format, &args.delivery.shape, path)?;
+    }
+    // A job's log should always say why it passed or failed.
+    if outputs[0].1.is_some() || outputs[0].0 == CheckFormat::Junit {
+        terminal::note(&outcome.headline());
+    }
+    Ok(status)
+}
+
+impl CheckArgs {
+    fn runs(&self) -> Result<Vec<Run>, Failure> {
+        if self.join {
+            return Ok(vec![Run::of(&input::join(&self.files)?)?]);
         }
+        Ok(if self.each { find_runs(&input::files(&self.files)?)? } else { find_runs(&self.files)? })
     }
-    let Some(table) = Table::concat(&tables) else { return Ok(status) };
-    table.notes().iter().for_each(|note| terminal::warning(note));
-    let checks = table.rows::<Check>()?;
-    if args.output.format() == Format::Table && args.output.shape.is_whole() {
-        let scope = RunCounts { checked: tables.len(), unchecked: runs.len() - tables.len() };
-        output::write_text(output, &render(&checks, scope, Screen::of(output)))?;
-    } else {
-        args.output.write(checks.clone().into_table())?;
+
+    /// The main one first.
+    fn outputs(&self) -> Result<Vec<(CheckFormat, Option<&Path>)>, Failure> {
+        let main = self.delivery.output.as_deref();
+        let format = self.delivery.format.or(main.and_then(CheckFormat::of)).unwrap_or(CheckFormat::TABLE);
+        let mut outputs = vec![(format, main)];
+        for path in &self.delivery.also {
+            let advice = "the extension names no format; use .md, .xml, .json, .csv or .parquet";
+            let format = CheckFormat::of(path).ok_or_else(|| Failure::new(format!("{}: {advice}", path.display())))?;
+            outputs.push((format, Some(path)));
+        }
+        let mut existing = outputs.iter().filter_map(|&(_, path)| path?.canonicalize().ok());
+        if self.budget.canonicalize().is_ok_and(|budget| existing.any(|path| path == budget)) {
+            let budget = self.budget.display();
+            return Err(Failure::new(format!("{budget}: this is the budget; choose another output file")));
+        }
+        Ok(outputs)
     }
-    Ok(status.max(status_of(&checks)))
 }
 
 /// Checks one capture that is already open, and prints the result for people.
 pub(super) fn check_capture(capture: &Capture, budget: &Budget) -> Outcome {
     let checks = input::work_on(capture, || budget.check_capture(capture))?;
-    checks.clone().into_table().notes().iter().for_each(|note| terminal::warning(note));
-    output::write_text(None, &render(&checks, RunCounts { checked: 1, unchecked: 0 }, Screen::of(None)))?;
-    Ok(status_of(&checks))
+    let outcome = BudgetOutcome::new([Ok(checks)]);
+    let status = report(&outcome);
+    output::write_text(None, &render(&outcome, Screen::of(None)))?;
+    Ok(status)
 }
 
-fn status_of(checks: &Rows<Check>) -> Status {
-    let is_broken = checks.iter().any(|check| check.verdict == Verdict::Broken);
-    if is_broken { Status::Found } else { Status::Done }
-}
-
-/// The numbers of runs behind some checks.
-#[derive(Clone, Copy)]
-struct RunCounts {
-    checked: usize,
-    unchecked: usize,
-}
-
-/// The checks that one line on the screen stands for.
-struct CheckLine {
-    worst: Check,
-    count: u64,
-}
-
-/// A line for each row that breaks a limit, then one for each limit that holds, with the row that comes closest.
-fn lines(checks: &Rows<Check>) -> Vec<CheckLine> {
-    let mut lines = BTreeMap::<_, CheckLine>::new();
-    for check in checks {
-        let broken_row = (check.verdict == Verdict::Broken).then(|| check.key.clone());
-        let group = (check.line, check.column.clone(), check.bound, broken_row);
-        let line = lines.entry(group).or_insert_with(|| CheckLine { worst: check.clone(), count: 0 });
-        line.count += 1;
-        let is_worse =
-            if check.bound.is_upper() { check.value > line.worst.value } else { check.value < line.worst.value };
-        if is_worse {
-            line.worst = check;
-        }
+/// Prints the errors and warnings.
+fn report(outcome: &BudgetOutcome) -> Status {
+    let mut status = if outcome.is_broken() { Status::Found } else { Status::Done };
+    for error in outcome.errors() {
+        status = status.max(Failure::from(error.clone()).report());
     }
-    let (mut broken, mut within): (Vec<_>, Vec<_>) = lines.into_values().partition(CheckLine::is_broken);
-    within.retain(|line| !broken.iter().any(|other| other.limit() == line.limit()));
-    broken.append(&mut within);
-    broken
+    outcome.checks().notes().iter().for_each(|note| terminal::warning(note));
+    status
 }
 
-impl CheckLine {
-    fn is_broken(&self) -> bool {
-        self.worst.verdict == Verdict::Broken
-    }
-
-    fn limit(&self) -> (u32, &str, &str) {
-        (self.worst.line, &self.worst.column, self.worst.bound.name())
+fn write(outcome: &BudgetOutcome, format: CheckFormat, shape: &Shape, path: Option<&Path>) -> Result<(), Failure> {
+    match format {
+        CheckFormat::Markdown => output::write_text(path, &rgp_report::budget_markdown(outcome)),
+        CheckFormat::Junit => output::write_to(path, |out| rgp_report::write_budget_junit(outcome, out)),
+        // No rows would read as no broken limit.
+        CheckFormat::Rows(_) if outcome.checked_runs() == 0 => Ok(()),
+        CheckFormat::TABLE if shape.is_whole() => output::write_text(path, &render(outcome, Screen::of(path))),
+        CheckFormat::Rows(format) => output::write_table(outcome.checks().clone().into_table(), format, shape, path),
     }
 }
 
-fn render(checks: &Rows<Check>, scope: RunCounts, screen: Screen) -> String {
-    let lines = lines(checks);
+fn render(outcome: &BudgetOutcome, screen: Screen) -> String {
+    let lines = outcome.lines();
     let shown = &lines[..lines.len().min(USUAL_ROWS)];
     let column = |cell: &dyn Fn(&Check) -> String| shown.iter().map(|line| cell(&line.worst)).collect::<Vec<_>>();
     let verdict = |check: &Check| {
@@ -173,13 +227,13 @@ fn render(checks: &Rows<Check>, scope: RunCounts, screen: Screen) -> String {
         Strip::numbers("line", column(&|check| check.line.to_string())),
         Strip::text("what", column(&|check| check.key.to_string())),
         Strip::fixed("column", column(&|check| check.column.to_string())),
-        Strip::numbers("value", column(&|check| quantities(check).0)),
-        Strip::fixed("limit", column(&|check| format!("{} {}", check.bound, quantities(check).1))),
+        Strip::numbers("value", column(&|check| check.quantities().0)),
+        Strip::fixed("limit", column(&|check| format!("{} {}", check.bound, check.quantities().1))),
     ];
     if shown.iter().any(|line| line.count > 1) {
         strips.push(Strip::numbers("worst of", shown.iter().map(|line| units::count(line.count))));
     }
-    if scope.checked > 1
+    if outcome.checked_runs() > 1
         || shown.iter().any(|line| line.worst.capture.as_ref().is_some_and(|file| *file != line.worst.run))
     {
         strips.push(Strip::text("in", column(&|check| check.capture.as_ref().unwrap_or(&check.run).to_string())));
@@ -189,47 +243,5 @@ fn render(checks: &Rows<Check>, scope: RunCounts, screen: Screen) -> String {
         text +=
             &screen.dim(&screen.wrap(&format!("{} of {} lines shown; use --format csv.", shown.len(), lines.len()), 0));
     }
-    text + "\n" + &screen.bold(&conclusion(checks, &lines, scope)) + "\n"
-}
-
-fn conclusion(checks: &Rows<Check>, lines: &[CheckLine], scope: RunCounts) -> String {
-    let distinct = |only_broken: bool| {
-        let mut limits: Vec<_> =
-            lines.iter().filter(|line| !only_broken || line.is_broken()).map(CheckLine::limit).collect();
-        limits.dedup();
-        limits.len() as u64
-    };
-    let mut over: Vec<_> =
-        checks.iter().filter(|check| check.verdict == Verdict::Broken).map(|check| check.run).collect();
-    over.dedup();
-    let limits = counted(distinct(false), "limit");
-    let runs = counted(scope.checked as u64, "run");
-    let found = match (over.len(), scope.checked) {
-        (0, _) => format!("Within the budget: {limits} kept in {runs}."),
-        (_, 1) => format!("Over the budget: {} of {limits} broken.", distinct(true)),
-        (over, _) => format!("Over the budget: {} of {limits} broken, in {over} of {runs}.", distinct(true)),
-    };
-    match scope.unchecked {
-        0 => found,
-        unchecked => format!("{} could not be checked. {found}", counted(unchecked as u64, "run")),
-    }
-}
-
-/// The value and the limit in their unit, or exactly if rounding would hide that they differ.
-fn quantities(check: &Check) -> (String, String) {
-    let scaled = |number: f64| match check.unit.as_deref() {
-        Some("ns") => units::duration(number as i64),
-        Some("bytes") => units::bytes(number),
-        Some("Hz") => units::frequency(number),
-        Some("share") => units::percent(number),
-        Some("bool") => (number != 0.0).to_string(),
-        _ if number.fract() == 0.0 => units::count(number as i64),
-        _ => format!("{number:.2}"),
-    };
-    let value = scaled(check.value);
-    let limit = scaled(check.limit);
-    if value == limit && check.verdict == Verdict::Broken {
-        return (check.value.to_string(), check.limit.to_string());
-    }
-    (value, limit)
+    text + "\n" + &screen.bold(&outcome.headline()) + "\n"
 }

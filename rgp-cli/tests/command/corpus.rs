@@ -31,9 +31,18 @@ fn assert_passes(arguments: &[&str]) {
 
 #[test]
 fn the_inputs_from_peoples_reports_are_read_right() {
+    assert_reports_pass("reports");
+}
+
+#[test]
+fn a_run_of_real_submissions_is_one_capture() {
+    assert_reports_pass("runs");
+}
+
+fn assert_reports_pass(part: &str) {
     let Some(corpus) = rgp_synth::corpus() else { return };
     let mut checker = Command::new("python3");
     checker.arg(corpus.join("check")).arg(env!("CARGO_BIN_EXE_rgp")).arg(corpus.join("../reports"));
-    let (status, report, errors) = crate::finished(checker.args(["--part", "reports"]).output().unwrap());
+    let (status, report, errors) = crate::finished(checker.args(["--part", part]).output().unwrap());
     assert_eq!(status, 0, "{report}{errors}");
 }

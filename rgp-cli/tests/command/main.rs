@@ -6,6 +6,7 @@ mod docs;
 mod inputs;
 mod kernels;
 mod listing;
+mod runs;
 mod snapshots;
 mod surface;
 mod tables;

@@ -13,7 +13,7 @@ from . import _native
 from ._capture import Capture
 from ._errors import UsageError, require_matplotlib, warn_of
 from ._frames import log_notes, to_frame
-from ._report import Report
+from ._report import Report, save
 from ._spread import StrPath, expand, report
 from ._text import printable
 
@@ -267,14 +267,23 @@ def trend(
     return found.rows
 
 
-def check(runs: Runs, budget: StrPath) -> pl.DataFrame:
+def check(
+    runs: Runs, budget: StrPath, *, markdown: StrPath | None = None, junit: StrPath | None = None
+) -> pl.DataFrame:
     """Each value that a budget file limits, with the `verdict` `within` or `broken`: the table of `rgp check`.
 
     `runs` has any form that `compare` takes. An incomplete capture raises `IncompleteError`, and a pattern that
-    matches nothing raises `UsageError`.
+    matches nothing raises `UsageError`. `markdown` and `junit` name files to write the result to as well, for a pull
+    request and for a CI system.
     """
-    table = _native.Table.concat(_native.check(_runs(runs), os.path.expanduser(budget)))
-    assert table is not None, "there is at least one run"
+    budget = os.path.expanduser(budget)
+    table, comment, tests = _native.check(_runs(runs), budget)
+    for path, text in [(markdown, comment), (junit, tests)]:
+        if path is None:
+            continue
+        if os.path.realpath(os.path.expanduser(path)) == os.path.realpath(budget):
+            raise UsageError(f"{path}: this is the budget; choose another file")
+        save(path, text.encode())
     _doubt(dict.fromkeys(table.notes))
     return to_frame(table)
 
@@ -282,6 +291,7 @@ def check(runs: Runs, budget: StrPath) -> pl.DataFrame:
 def write_budget(runs: Runs, budget: StrPath, *, margin: float | None = None) -> None:
     """Writes a budget that these runs meet, as `rgp check --init` does, and never over an existing file.
 
-    Times may exceed the worst run's by the share `margin`. By default it leaves room for ordinary noise.
+    Times may exceed the worst run's by the share `margin`. By default it leaves room for ordinary noise. A run
+    that is far slower than most is left out, with a warning.
     """
-    _native.write_budget(_runs(runs), os.path.expanduser(budget), margin)
+    _doubt(_native.write_budget(_runs(runs), os.path.expanduser(budget), margin))

@@ -1,11 +1,15 @@
 //! Budgets: what they mean, what they refuse, and how they start.
 
+mod counting;
+mod frames;
+mod starting;
+
 use std::fs;
 
 use rgp_analyze::budget::{Budget, Check, Verdict};
 use rgp_analyze::store::{self, Run};
 use rgp_analyze::{Capture, Error, ErrorKind};
-use rgp_synth::{Commands, Frame, Gfx, Op, Pipeline, PipelineId, Queue, Shader, corpus, testdata};
+use rgp_synth::{Commands, Frame, Gfx, Op, Pipeline, PipelineId, Queue, Shader, testdata};
 
 fn parse(text: &str) -> Result<Budget, Error> {
     Budget::parse("b.toml", &format!("version = 1\n{text}"))
@@ -13,6 +17,14 @@ fn parse(text: &str) -> Result<Budget, Error> {
 
 fn check(text: &str, run: &Run) -> Result<Vec<Check>, Error> {
     Ok(parse(text)?.check(run)?.to_vec())
+}
+
+fn values(text: &str, run: &Run) -> Vec<(String, f64)> {
+    check(text, run).unwrap().iter().map(|check| (check.key.to_string(), check.value)).collect()
+}
+
+fn run_of(frame: &Frame) -> Run {
+    Run::of(&Capture::from_bytes("built", frame.run().0.legacy()).unwrap()).unwrap()
 }
 
 fn broken(budget: &Budget, run: &Run) -> Vec<String> {
@@ -28,7 +40,7 @@ fn built(record: impl FnOnce(&mut Commands, PipelineId)) -> Run {
     let mut frame = Frame::new(Gfx::Gfx11);
     let pipeline = frame.pipeline(Pipeline::compute("fill<*, \"?\">", Shader::new([Op::Valu(40)])));
     frame.submit(Queue::Graphics, |commands| record(commands, pipeline));
-    Run::of(&Capture::from_bytes("built", frame.run().0.legacy()).unwrap()).unwrap()
+    run_of(&frame)
 }
 
 #[test]
@@ -95,6 +107,14 @@ fn whatever_would_guard_nothing_is_an_error() {
         ("frame.waves = { min = 2, max = 1 }", "swap them"),
         ("frame.occupancy.max_total = 1", "does not add up"),
         ("frame.gpu.max = 1", "`gpu` is text"),
+        ("barriers.count.max = 1", "`rows.max = 40` to count"),
+        ("barriers = { transitions = '*decompres', rows.max = 0 }", "did you mean `DCC decompress`?"),
+        ("ledger = { cause = 'drian', gpu_ns.max_total = 0 }", "did you mean `drain`?"),
+        ("draws = { region = 'Lightning', rows.max = 0 }", "did you mean `Lighting`?"),
+        ("regions = { region = [], rows.max = 0 }", "`region` is text"),
+        ("pipelines = { per = 'frame', rows.max = 9 }", "about all frames"),
+        ("draws = { per = 'second', rows.max = 9 }", "write per = \"frame\""),
+        ("loops.cycles.max_total = 1", "does not add up"),
         ("draws.count.max = 1", "does not tell the `count` of `#0 vkCmdDrawIndexed G-buffer`"),
         ("draws.count = { max = 1, skip_null = true }", "of any row that matches"),
         ("events.occupancy.min = 0", "add `occupancy.skip_null = true`"),
@@ -156,63 +176,12 @@ fn a_run_of_many_files_is_checked_as_a_whole() {
     let run = Run::at(folder.path());
     let values = |text| check(text, &run).unwrap().iter().map(|check| check.value).collect::<Vec<_>>();
     assert_eq!(values("frame.dispatches.max_total = 4"), [5.0]);
-    assert_eq!(values("frame.dispatches.max = 4"), [2.0, 3.0]);
+    assert_eq!(values("frame.dispatches.max = 4"), [2.0, 3.0], "each file is a frame");
     assert_eq!(values("regions = { region = 'Sharpen', dispatches.max = 1 }"), [1.0]);
-    assert!(parse("frame.busy_ns.max = 1").unwrap().check(&run).unwrap().notes()[0].contains("`max_total`"));
-    assert!(Budget::starting_from(std::slice::from_ref(&run), 0.0).unwrap().text().contains("busy_ns.max_total"));
+    assert_eq!(values("pipelines = { name = 'opaque', events.max = 1 }").len(), 1);
 
     fs::write(folder.path().join("INCOMPLETE.txt"), "Capture 3 was lost.\n").unwrap();
     let error = check("frame.busy_ns.max = '1s'", &run).unwrap_err();
     assert!(error.kind() == ErrorKind::Incomplete && error.message().contains("Capture 3 was lost."), "{error}");
     assert_eq!(Budget::starting_from(&[run], 0.3).unwrap_err().kind(), ErrorKind::Incomplete);
-}
-
-#[test]
-fn a_starting_budget_names_each_label_and_no_other() {
-    let labels = [
-        "*",
-        "a?c",
-        "abc",
-        "ABC",
-        "say \"hi\" 'x'",
-        "back\\slash\\",
-        "line\r\nend\t\x1b[2J\x7f",
-        " 測 ",
-        "[a]#=",
-        "a/b",
-    ];
-    let run = built(|commands, fill| {
-        for (label, groups) in labels.iter().zip(1..) {
-            commands.push(label).dispatch(fill, [groups * 50, 1, 1]).pop();
-        }
-    });
-    let (folder, runs) = (tempfile::tempdir().unwrap(), [run]);
-    let path = folder.path().join("b.toml");
-    Budget::starting_from(&runs, 0.0).unwrap().save(&path).unwrap();
-    let budget = Budget::load(&path).unwrap();
-    let checks = budget.check(&runs[0]).unwrap();
-    let regions = checks.iter().filter(|check| &*check.section == "regions");
-    assert_eq!(regions.map(|check| check.key.to_string()).collect::<Vec<_>>(), labels);
-    assert_eq!(broken(&budget, &runs[0]), [""; 0]);
-
-    assert!(parse("frame.waves.max = 1").unwrap().save(&path).unwrap_err().message().contains("it exists"));
-    assert_eq!(fs::read_to_string(&path).unwrap(), budget.text());
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-}
-
-#[test]
-fn a_starting_budget_passes_repeats_and_fails_a_regression() {
-    let mut sets = vec![(testdata("runs"), vec!["before"], "after")];
-    sets.extend(corpus().map(|corpus| (corpus.join("modelled/compare"), vec!["base", "same"], "regressed")));
-    for (root, same, slower) in sets {
-        let load = |name: &str| {
-            store::runs(root.join(name)).unwrap().into_iter().map(|run| Run::from(run.load().unwrap().remove(0)))
-        };
-        let (same, slower): (Vec<_>, Vec<_>) = (same.into_iter().flat_map(load).collect(), load(slower).collect());
-        for start in same.chunks(1) {
-            let budget = Budget::starting_from(start, Budget::USUAL_MARGIN).unwrap();
-            assert!(same.iter().all(|run| broken(&budget, run).is_empty()), "{}", budget.text());
-            assert!(slower.iter().all(|run| broken(&budget, run).iter().any(|line| line.contains("attributed_ns"))));
-        }
-    }
 }
