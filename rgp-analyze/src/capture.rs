@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind};
 use crate::monitor::Monitor;
 use crate::query::Query;
 use crate::source::input::CaptureInput;
+use crate::tables::instruction_parts::InstructionParts;
 use crate::tables::{self, Diagnostic, Severity};
 use crate::time::TickUnit;
 
@@ -132,6 +133,36 @@ impl Capture {
         query.check(info.name, info.options)?;
         let table = self.context.read(|| (info.build)(&self.context, query))?;
         tables::file_names::name_files_by_event(&self.context, table)
+    }
+
+    /// The same table as one or more parts, in order, each made when it is asked for. The last has the notes.
+    ///
+    /// `instructions` by event comes a range of events at a time, so that a large one can be written without ever being
+    /// in memory whole. Any other table is one part.
+    ///
+    /// ```
+    /// use rgp_analyze::{Capture, Query};
+    ///
+    /// let capture = Capture::open("../testdata/demo.rgp")?;
+    /// let mut rows = 0;
+    /// for part in capture.table_parts("instructions", &Query::default())? {
+    ///     rows += part?.len();
+    /// }
+    /// assert_eq!(rows, capture.instructions()?.len());
+    /// # Ok::<(), rgp_analyze::Error>(())
+    /// ```
+    pub fn table_parts(
+        &self,
+        name: &str,
+        query: &Query,
+    ) -> Result<impl Iterator<Item = Result<Table, Error>> + use<'_>, Error> {
+        let info = tables::find(name)?;
+        query.check(info.name, info.options)?;
+        let has_parts = info.name == <tables::Instruction as crate::columns::Row>::TABLE;
+        let parts = if has_parts { InstructionParts::new(&self.context, query)? } else { None };
+        let whole = parts.is_none().then(|| self.table(name, query));
+        let named = |part| tables::file_names::name_files_by_event(&self.context, part);
+        Ok(parts.into_iter().flatten().map(move |part| part.and_then(named)).chain(whole))
     }
 
     /// Like [`table`](Self::table), for drawing a capture that may have no clock. Where that gives a null `start_ns`, this

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use rgp_analyze::{Table, TextFormat};
+use rgp_analyze::{Error, Table, TextFormat};
 use rgp_format::container::{Container, Source};
 
 use crate::outcome::Failure;
@@ -98,21 +98,55 @@ impl Output {
     pub(crate) fn write(&self, table: Table) -> Result<(), Failure> {
         write_table(table, self.format(), &self.shape, self.output.as_deref())
     }
+
+    /// Whether a table can be written a part at a time: it goes whole to a program.
+    pub(crate) fn takes_parts(&self) -> bool {
+        self.format() != Format::Table && self.shape.is_whole()
+    }
+
+    /// Writes the parts of one table as they come, and gives their notes. After an error, a file is left as it was.
+    pub(crate) fn write_parts(
+        &self,
+        parts: impl Iterator<Item = Result<Table, Error>>,
+    ) -> Result<Vec<String>, Failure> {
+        let mut notes = Vec::new();
+        let mut failure = None;
+        let mut parts = parts.map(|part| {
+            let part = part.map_err(|error| io::Error::other(failure.insert(error).to_string()))?;
+            notes.extend_from_slice(part.notes());
+            Ok(part)
+        });
+        let written = write_for_programs(&mut parts, self.format(), self.output.as_deref());
+        drop(parts);
+        match failure {
+            Some(error) => Err(error.into()),
+            None => written.map(|()| notes),
+        }
+    }
 }
 
 pub(crate) fn write_table(table: Table, format: Format, shape: &Shape, path: Option<&Path>) -> Result<(), Failure> {
     let table = shape.apply(table)?;
-    let as_text = |format| write_to(path, |out| table.write_text(format, out));
-    match format {
-        Format::Table => {
-            let rows = if path.is_some() || shape.top.is_some() { usize::MAX } else { terminal::grid::USUAL_ROWS };
-            write_text(path, &terminal::grid::table(&table, Screen::of(path), rows, !shape.columns.is_empty()))
-        }
-        Format::Csv => as_text(TextFormat::Csv),
-        Format::Spreadsheet => as_text(TextFormat::Spreadsheet),
-        Format::Json => as_text(TextFormat::Json),
-        Format::Parquet => write_binary(path, |out| table.write_parquet(out)),
+    if format != Format::Table {
+        return write_for_programs(&mut [Ok(table)].into_iter(), format, path);
     }
+    let rows = if path.is_some() || shape.top.is_some() { usize::MAX } else { terminal::grid::USUAL_ROWS };
+    write_text(path, &terminal::grid::table(&table, Screen::of(path), rows, !shape.columns.is_empty()))
+}
+
+/// For any format but `table`.
+fn write_for_programs(
+    parts: &mut dyn Iterator<Item = io::Result<Table>>,
+    format: Format,
+    path: Option<&Path>,
+) -> Result<(), Failure> {
+    let format = match format {
+        Format::Parquet => return write_binary(path, |out| Table::write_parts_as_parquet(parts, out)),
+        Format::Json => TextFormat::Json,
+        Format::Spreadsheet => TextFormat::Spreadsheet,
+        Format::Csv | Format::Table => TextFormat::Csv,
+    };
+    write_to(path, |out| Table::write_parts_as_text(parts, format, out))
 }
 
 pub(crate) fn write_text(path: Option<&Path>, text: &str) -> Result<(), Failure> {

@@ -10,6 +10,9 @@ use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, Regi
 
 use super::token_kinds::TokenKinds;
 
+/// Rows whose sums get their memory together, so that the cost follows the code that ran and not the size of the shader.
+pub(crate) const PAGE: usize = 64;
+
 /// An instruction of the capture. Functions are numbered with the shaders first, and then those that shaders call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InstructionId {
@@ -57,6 +60,8 @@ pub(crate) struct Function {
     pub(crate) passes: Vec<TokenKinds>,
     /// For each row.
     pub(crate) facts: Vec<StepFacts>,
+    /// For each page, a bit for each row that does more to a wave's life than take its time, or follows a barrier.
+    pub(crate) stepped_rows: Vec<u64>,
     pub(crate) has_jumps: bool,
     /// With their rows, in order.
     effects: Vec<(u32, CounterEffect)>,
@@ -90,6 +95,7 @@ impl Function {
             rows: Vec::new(),
             passes: Vec::new(),
             facts: Vec::new(),
+            stepped_rows: Vec::new(),
             has_jumps: false,
             effects: Vec::new(),
             entries: Vec::new(),
@@ -116,8 +122,14 @@ impl Function {
         let first_effect = self.effects.len();
         self.effects.extend(row.instruction.waits().map(|wait| (index, CounterEffect::Wait(wait))));
         self.effects.extend(row.instruction.increments().map(|raised| (index, CounterEffect::Raise(raised.counter))));
+        let class = StepClass::of(&row.instruction);
+        let is_stepped = self.effects.len() > first_effect
+            || matches!(class, StepClass::Wait | StepClass::Barrier | StepClass::End)
+            || self.facts.last().is_some_and(|before| before.class == StepClass::Barrier);
+        self.stepped_rows.resize(index as usize / PAGE + 1, 0);
+        self.stepped_rows[index as usize / PAGE] |= u64::from(is_stepped) << (index as usize % PAGE);
         self.facts.push(StepFacts {
-            class: StepClass::of(&row.instruction),
+            class,
             awaited_on: Pipe::awaited_on(&row.instruction),
             first_effect: first_effect as u32,
             effects: (self.effects.len() - first_effect) as u8,

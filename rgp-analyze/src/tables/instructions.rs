@@ -21,8 +21,9 @@ use crate::query::Query;
 use crate::selection::Selection;
 use crate::timeline::event::TimelineEvent;
 use crate::timing::sinks::coverage;
+use crate::timing::sinks::life_page::WaitProfile;
 use crate::timing::sinks::listing::{Listing, TimingDetail};
-use crate::timing::sinks::lives::{Lives, WaitProfile};
+use crate::timing::sinks::lives::Lives;
 use crate::timing::sinks::sums::InstructionTimes;
 
 table! {
@@ -100,8 +101,10 @@ table! {
     }
 }
 
+/// What an empty table lacks.
+pub(super) const ABSENT: &str = "events with waves";
 /// Rows that are made into columns together, on one thread.
-const BATCH_ROWS: usize = 1 << 14;
+const BATCH_ROWS: usize = 1 << 13;
 /// The instructions that `waits_for` names.
 const MAX_NAMED: usize = 16;
 
@@ -121,10 +124,16 @@ fn by_function(times: &[InstructionTimes]) -> impl Iterator<Item = (u32, &[Instr
 
 pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let listings = SelectedListings::new(context, query, TimingDetail::Instructions)?;
-    let mut labeller = Labeller::new(listings.functions);
+    let table = table_of(listings.iter(), listings.functions);
+    context.check_interrupt()?;
+    Ok(point_to_code(listings.annotate(table, ABSENT), &listings.selection))
+}
+
+pub(super) fn table_of<'a>(listings: impl Iterator<Item = &'a Listing>, functions: Functions) -> Table {
+    let mut labeller = Labeller::new(functions);
     let mut batches = Vec::new();
     let mut batch = ListingBatch::default();
-    for listing in listings.iter() {
+    for listing in listings {
         for (function, times) in by_function(&listing.times) {
             labeller.want(function, listing.wave_size, times.iter().map(|times| times.id.row));
         }
@@ -138,20 +147,16 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         batches.push(batch);
     }
     let labels = labeller.finish();
-    let functions = listings.functions;
     let arrays = parallel::map(batches, true, |batch| {
         let mut maker = InstructionRows { functions, labels: &labels, wait_texts: HashMap::new() };
         let rows = batch.listings.iter().flat_map(|listing| maker.rows(listing));
         Instruction::arrays(CountedRows { rows, left: batch.rows })
     });
-    context.check_interrupt()?;
-    let table = Table::from_arrays(Instruction::TABLE, Instruction::COLUMNS.into(), arrays);
-    let table = listings.annotate(table, "events with waves");
-    Ok(point_to_code(table, &listings.selection))
+    Table::from_arrays(Instruction::TABLE, Instruction::COLUMNS.into(), arrays)
 }
 
 /// Where nothing was timed, the instructions themselves can still be listed.
-fn point_to_code(table: Table, selection: &Selection) -> Table {
+pub(super) fn point_to_code(table: Table, selection: &Selection) -> Table {
     let timeline = selection.timeline;
     let has_code = |event: &TimelineEvent| event.stages.iter().any(|run| timeline.locate(event, run.stage).is_some());
     if table.is_empty() && selection.events().any(|(_, event)| has_code(event)) {

@@ -12,6 +12,7 @@ mod explain;
 pub(crate) mod file_names;
 mod frames;
 mod graphics_notes;
+pub(crate) mod instruction_parts;
 mod instruction_row;
 mod instructions;
 mod kernels;

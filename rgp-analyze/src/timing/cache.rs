@@ -35,7 +35,7 @@ impl TimingDetail {
 
 impl TimingCache {
     /// A timing of all events that has at least this detail.
-    fn find(&self, group: ListingGroup, detail: TimingDetail) -> Option<&Arc<Timing>> {
+    pub(crate) fn find(&self, group: ListingGroup, detail: TimingDetail) -> Option<&Arc<Timing>> {
         let of_group = &self.whole[group as usize];
         match detail {
             TimingDetail::Coverage => self.whole.as_flattened().iter().find_map(OnceLock::get),

@@ -9,7 +9,7 @@ use crate::code::function::{Function, InstructionId, StepFacts};
 use crate::named_enum::{NamedEnum, named_enum};
 
 /// No token tells of a miss in the instruction cache. An idle time of this many clocks or more is taken for one.
-const MIN_FETCH_CYCLES: u64 = 128;
+pub(crate) const MIN_FETCH_CYCLES: u64 = 128;
 
 named_enum! {
     /// What a wave is doing.
@@ -115,6 +115,13 @@ impl WaveLife {
         self.end = path.outcome.ended.unwrap_or(u64::MAX).max(self.cursor);
     }
 
+    /// Whether neither what has been cut nor the wave's end reaches into the steps between the first and the last of `path`.
+    pub(crate) fn is_within(&self, path: &WavePath) -> bool {
+        let executions = path.executions();
+        let (&[_, first, second, ..], &[.., last, _]) = (executions, executions) else { return false };
+        self.cursor <= first.end().min(second.start()) && last.start() <= self.end
+    }
+
     /// Cuts the pieces of one execution of the instruction `id`. `next` is the wave's next.
     #[inline(always)]
     pub(crate) fn step(
@@ -189,9 +196,9 @@ impl StateCycles {
     }
 
     #[inline(always)]
-    pub(crate) fn add(&mut self, piece: LifePiece) {
-        let sum = &mut self.0[piece.state as usize][Self::column(piece.on)];
-        *sum = sum.wrapping_add(piece.cycles());
+    pub(crate) fn add(&mut self, state: WaveState, on: Option<StateCause>, cycles: u64) {
+        let sum = &mut self.0[state as usize][Self::column(on)];
+        *sum = sum.wrapping_add(cycles);
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {

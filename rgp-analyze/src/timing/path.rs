@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::execution::Execution;
-use crate::code::function::InstructionId;
+use crate::code::function::{InstructionId, PAGE};
 
 /// Instructions that a wave ran one after the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,28 @@ pub(crate) struct PlacedRun {
     pub(crate) ends_taken: bool,
     /// Among the path's executions, of which there is one more on either side.
     pub(crate) executions: Range<usize>,
+}
+
+impl PlacedRun {
+    /// Its parts that each lie in one page.
+    #[inline(always)]
+    pub(crate) fn by_page(mut self) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let first = self.first;
+            let start = self.executions.start;
+            let count = self.executions.len().min(PAGE - first.row as usize % PAGE);
+            self.first = first.after(count as u32);
+            self.executions.start += count;
+            let ends_taken = self.ends_taken && self.executions.is_empty();
+            (count > 0).then_some(Self { first, ends_taken, executions: start..start + count })
+        })
+    }
+
+    /// The first row of the page in which it begins.
+    #[inline(always)]
+    pub(crate) fn page(&self) -> InstructionId {
+        InstructionId { row: self.first.row / PAGE as u32 * PAGE as u32, ..self.first }
+    }
 }
 
 /// A stretch of a wave's way through its code.

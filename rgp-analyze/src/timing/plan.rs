@@ -8,8 +8,11 @@ use rgp_format::code::{LoadTime, Location};
 use rgp_format::sqtt::Place;
 
 use super::sink::WaveId;
+use crate::decode::edges::Edges;
+use crate::decode::launchers::Cohort;
+use crate::decode::trace::Checkpoint;
 use crate::ids::EventNumber;
-use crate::time::Ticks;
+use crate::time::{Cycles, Ticks};
 use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
@@ -43,11 +46,13 @@ pub(crate) struct PlanSegment {
     pub(crate) recording: usize,
     pub(crate) checkpoint: usize,
     pub(crate) starts: Range<usize>,
+    /// The plan has no later one of this recording.
+    pub(crate) is_last: bool,
 }
 
 pub(crate) struct TimingPlan {
     pub(crate) stages: Vec<TracedStage>,
-    /// By recording, in stream order.
+    /// By recording, in stream order. Those far from the waves that are asked for are left out.
     pub(crate) starts: Vec<Vec<SlotStart>>,
     /// For each recording, whether each place is traced.
     traced: Vec<TracedSimds>,
@@ -73,6 +78,19 @@ impl TracedSimds {
     }
 }
 
+/// The checkpoints that begin a stretch in which a wave of one of `cohorts` may start.
+fn stretches_of<'a>(
+    cohorts: impl Iterator<Item = &'a Cohort>,
+    checkpoints: &[Checkpoint],
+    edges: &Edges,
+) -> Range<usize> {
+    let lives = cohorts.map(|cohort| (cohort.first_start, cohort.last_end));
+    let Some((from, to)) = lives.reduce(|(from, to), (start, end)| (from.min(start), to.max(end))) else { return 0..0 };
+    let next_edge = |checkpoint: &Checkpoint| edges.cycles_at(checkpoint.edge).unwrap_or(Cycles::MAX);
+    let first = checkpoints.partition_point(|checkpoint| next_edge(checkpoint) < from).saturating_sub(1);
+    first..checkpoints.partition_point(|checkpoint| next_edge(checkpoint) <= to)
+}
+
 impl TimingPlan {
     /// For the events that `keeps` keeps. A recording that `can_seek` denies is one segment.
     pub(crate) fn new(
@@ -85,7 +103,6 @@ impl TimingPlan {
         let mut dated = Vec::new();
         for (index, recording) in timeline.recordings.iter().enumerate() {
             let trace = &recording.trace;
-            let traced = TracedSimds::of(recording);
             let mut stage_of_cohort = Vec::with_capacity(trace.cohorts.len());
             for (cohort, &event) in trace.cohorts.iter().zip(&recording.owners) {
                 let stage = event.filter(|&event| keeps(event)).zip(cohort.launcher.stage());
@@ -94,9 +111,13 @@ impl TimingPlan {
                 stage_of_cohort.push(stage.map(number));
             }
             let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
+            let wanted = trace.cohorts.iter().zip(&stage_of_cohort).filter(|(_, stage)| stage.is_some());
+            let wanted = stretches_of(wanted.map(|(cohort, _)| cohort), checkpoints, &trace.edges);
+            let traced = if wanted.is_empty() { TracedSimds([false; _]) } else { TracedSimds::of(recording) };
             let mut starts = Vec::new();
             let mut time = Ticks::MIN;
-            for (number, checkpoint) in checkpoints.iter().enumerate() {
+            for number in wanted.clone() {
+                let checkpoint = checkpoints[number];
                 let end = checkpoints.get(number + 1).map_or(trace.edges.len(), |next| next.edge);
                 let first = starts.len();
                 trace.edges.iter_from(checkpoint.edge).take(end - checkpoint.edge).for_each(|(cycles, edge)| {
@@ -111,7 +132,9 @@ impl TimingPlan {
                     }
                 });
                 time = time.max(recording.clock.time(checkpoint.cycles));
-                let segment = PlanSegment { recording: index, checkpoint: number, starts: first..starts.len() };
+                let is_last = number + 1 == wanted.end;
+                let segment =
+                    PlanSegment { recording: index, checkpoint: number, starts: first..starts.len(), is_last };
                 dated.push(((recording.file, recording.part, time), segment));
             }
             plan.starts.push(starts);

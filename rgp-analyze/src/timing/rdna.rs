@@ -11,19 +11,24 @@ use super::execution::Execution;
 use crate::code::token_kinds::TokenKinds;
 use crate::parallel::lock;
 
-/// Whose instruction a token is, and what it says of it. From the low end: the slot, a flag for tokens that need more
-/// than being appended to it, and from bit 32 the cycles and the kind, where a [`Execution`] has them.
+/// Whose instruction a token is, and what it says of it. From the low end: the slot, three flags, and from bit 32
+/// the cycles and the kind, where an [`Execution`] has them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TokenMeaning(u64);
 
 impl TokenMeaning {
     /// The slot of the tokens that name no wave.
     const SPARE: u64 = 63;
-    const IS_SPECIAL: u64 = 1 << 7;
-    /// Of a token that is not one of the three that report one instruction.
-    const OTHER: Self = Self(Self::SPARE | Self::IS_SPECIAL);
+    const IS_OTHER: u64 = 1 << 7;
+    const EXECUTES: u64 = 1 << 8;
+    const SETS_STALL: u64 = 1 << 16;
+    /// Of a token that has no [`Fields`].
+    const OTHER: Self = Self(Self::SPARE | Self::IS_OTHER);
 
     pub(crate) fn of(fields: Fields, header: Header) -> Self {
+        if fields.code == Fields::READY {
+            return Self((fields.slot as u64 % 32) | Self::SETS_STALL);
+        }
         let (cycles, kind) = match Op::table(header.gfx()).get(fields.code) {
             // The bound leaves room for a second pass.
             Some(&op) => {
@@ -31,9 +36,9 @@ impl TokenMeaning {
             }
             None => (1, if fields.code == Fields::VALU { TokenKinds::VECTOR } else { TokenKinds::IMMEDIATE }),
         };
-        let slot = if kind == TokenKinds::NONE { Self::SPARE } else { fields.slot as u64 % 32 };
+        let slot = if kind == TokenKinds::NONE { Self::SPARE } else { (fields.slot as u64 % 32) | Self::EXECUTES };
         let cycles = u64::from(cycles) * if fields.two_pass { 2 } else { 1 };
-        let flag = if kind.is_wait() { Self::IS_SPECIAL } else { 0 };
+        let flag = if kind.is_wait() { Self::SETS_STALL } else { 0 };
         Self(slot | flag | cycles << 32 | u64::from(kind.bits()) << 48)
     }
 
@@ -42,10 +47,22 @@ impl TokenMeaning {
         (self.0 & Self::SPARE) as usize
     }
 
-    /// Past all slots if the token is special.
+    /// Past all slots if the token has no [`Fields`].
     #[inline(always)]
     pub(crate) fn plain_slot(self) -> usize {
-        self.0 as u32 as usize
+        (self.0 as u8).into()
+    }
+
+    /// The executions that it adds to its slot: 1, or 0 for a WAVE_READY and for the tokens that name no wave.
+    #[inline(always)]
+    pub(crate) fn executions(self) -> usize {
+        usize::from(self.0 & Self::EXECUTES != 0)
+    }
+
+    /// The stalls that it tells of: 1 for a wait and for a WAVE_READY, or else 0.
+    #[inline(always)]
+    pub(crate) fn stalls(self) -> usize {
+        usize::from(self.0 & Self::SETS_STALL != 0)
     }
 
     #[inline(always)]

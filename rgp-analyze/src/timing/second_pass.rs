@@ -27,7 +27,9 @@ const CHUNK_BYTES: usize = Scanner::SHORT_STRIDE;
 /// Below this many bytes, starting threads costs more than it saves.
 const MIN_PARALLEL_BYTES: usize = 1 << 20;
 /// Each task leaves a few events to be merged, but short ones keep all threads busy to the end.
-const TASKS_PER_THREAD: usize = 16;
+const SEGMENTS_PER_TASK: usize = 32;
+const MIN_TASKS_PER_THREAD: usize = 4;
+const MAX_TASKS_PER_THREAD: usize = 16;
 
 /// What the tables of instructions are made from.
 #[derive(Clone, Copy)]
@@ -67,6 +69,10 @@ impl<'a> SecondPass<'a> {
     pub(crate) fn is_large(self) -> bool {
         let traces = self.timeline.recordings.iter().map(|recording| &recording.trace);
         traces.map(|trace| (trace.end - trace.checkpoints[0].position) / 2).sum::<usize>() >= MIN_PARALLEL_BYTES
+    }
+
+    pub(crate) fn threads(self) -> usize {
+        parallel::threads(self.is_large())
     }
 
     /// Runs `work` on the streams of one of the time line's files, which a run opens again for it.
@@ -135,9 +141,11 @@ impl<'a> SecondPass<'a> {
         new_sink: impl Fn() -> S + Sync,
         finish: impl Fn(S) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let threads = parallel::threads(self.is_large());
+        let threads = self.threads();
         self.monitor.begin(plan.segments.len() as u64);
-        let tasks = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
+        let per_thread =
+            (plan.segments.len() / (threads * SEGMENTS_PER_TASK)).clamp(MIN_TASKS_PER_THREAD, MAX_TASKS_PER_THREAD);
+        let tasks = if threads == 1 { 1 } else { threads * per_thread };
         let tasks = plan.segments.chunks(plan.segments.len().div_ceil(tasks).max(1)).collect();
         let results = parallel::map(tasks, self.is_large(), |segments| {
             let mut sink = new_sink();
@@ -173,7 +181,6 @@ impl<'a> SecondPass<'a> {
         let mut readers = BTreeMap::new();
         for segment in segments {
             let recording = &self.timeline.recordings[segment.recording];
-            let checkpoints = &recording.trace.checkpoints;
             let new_slots =
                 || Box::new(WaveSlots::new(plan, self.functions, segment.recording, recording.trace.header));
             if !plan.wants(segment) && !readers.contains_key(&segment.recording) {
@@ -191,7 +198,7 @@ impl<'a> SecondPass<'a> {
                         cursor: None,
                     });
                     reader.read_segment(segment, findings, sink);
-                    if segment.checkpoint + 1 == checkpoints.len()
+                    if segment.is_last
                         && let Some(reader) = readers.remove(&segment.recording)
                     {
                         reader.finish(findings, sink);

@@ -4,12 +4,12 @@ use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use rgp_format::Gfx;
-use rgp_format::isa::fields::FieldReader;
+use rgp_format::isa::fields::{FieldReader, Fields};
 use rgp_format::sqtt::Header;
 use rgp_format::sqtt::scan::Kernel;
 
 use super::execution::Execution;
-use super::rdna::{TokenMeanings, meanings};
+use super::rdna::{TokenMeaning, TokenMeanings, meanings};
 use crate::code::token_kinds::TokenKinds;
 
 /// RDNA's 32 slots and a spare for the tokens that name no wave, or 16 for each SIMD of a gfx9 CU.
@@ -17,12 +17,15 @@ pub(crate) const SLOTS: usize = 64;
 /// The executions of a wave that are walked at a time. Waves advance together, so queues a power of two apart would compete
 /// for the same sets of the cache.
 const BATCH: usize = 4096 + 20;
+const MIN_ROOM: usize = 128 + 4;
 
 /// The executions of the wave in one slot. Few instructions are held up, so only those cost more than being appended.
 #[derive(Default)]
 #[repr(align(64))]
 pub(crate) struct SlotQueue {
-    executions: Vec<Execution>,
+    /// Only the first `len` are executions: the rest is room, which any token may write to.
+    room: Vec<Execution>,
+    len: usize,
     /// When the wave began.
     began: u64,
     /// The index of an execution that does not know yet that it was ready before it issued, and since when it was.
@@ -33,41 +36,85 @@ impl SlotQueue {
     pub(crate) fn begin(&mut self, time: u64) {
         self.began = time;
         self.ready = None;
-        self.executions.reserve_exact(BATCH);
     }
 
     /// Whether it is time to walk the executions.
+    #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
-        self.executions.len() >= BATCH
+        self.len >= BATCH
+    }
+
+    #[inline(always)]
+    fn executions(&self) -> &[Execution] {
+        &self.room[..self.len]
+    }
+
+    #[inline(always)]
+    fn append(&mut self, execution: Execution) {
+        if self.len == self.room.len() {
+            self.grow();
+        }
+        self.room[self.len] = execution;
+        self.len += 1;
+    }
+
+    /// The room stops at a batch, so that running out of it is the only thing that the fast way must look out for.
+    #[cold]
+    fn grow(&mut self) {
+        let len = (2 * self.len).clamp(MIN_ROOM, BATCH).max(self.len + 1);
+        self.room.resize(len, Execution::default());
     }
 
     /// Adds an execution that is complete.
+    #[inline(always)]
     pub(crate) fn push(&mut self, execution: Execution) {
-        self.settle();
-        self.ready = None;
-        self.executions.push(execution);
+        if self.ready.is_some() {
+            self.settle();
+            self.ready = None;
+        }
+        self.append(execution);
     }
 
     /// Adds the execution of an RDNA token. A wait is held from the end of the instruction before it.
     #[inline(always)]
     pub(crate) fn issue(&mut self, time: u64, cycles: u16, kind: TokenKinds) {
-        let start = if kind.is_wait() { self.executions.last().map_or(self.began, |last| last.end()) } else { time };
-        self.executions.push(Execution::new(start, time, cycles, kind));
+        let start = if kind.is_wait() { self.executions().last().map_or(self.began, |last| last.end()) } else { time };
+        self.append(Execution::new(start, time, cycles, kind));
     }
 
     /// A token that `is_late` tells of the clock before its own, and so belongs before that clock's instructions.
     #[inline(always)]
     fn ready(&mut self, time: u64, is_late: bool) {
         self.settle();
-        let has_issued = is_late && self.executions.last().is_some_and(|last| last.time == time);
-        self.ready = Some((self.executions.len() - usize::from(has_issued), time.saturating_sub(is_late.into())));
+        let has_issued = is_late && self.executions().last().is_some_and(|last| last.time == time);
+        self.ready = Some((self.len - usize::from(has_issued), time.saturating_sub(is_late.into())));
+    }
+
+    /// Does what is left of [`issue`](Self::issue) for a wait, or else of [`ready`](Self::ready), for a token that came when
+    /// there were `index` executions. It has no branch on which it is.
+    #[inline(always)]
+    fn set_stall(&mut self, index: usize, is_wait: bool, time: u64, is_late: bool) {
+        if self.ready.is_some() {
+            self.settle();
+        }
+        let before = self.room.get(index.wrapping_sub(1));
+        let end_before = before.map_or(self.began, |before| before.end());
+        let has_issued = !is_wait & is_late & before.is_some_and(|before| before.time == time);
+        let since = select_unpredictable(is_wait, end_before, time.saturating_sub(is_late.into()));
+        let index = index - usize::from(has_issued);
+        if index >= self.len {
+            self.ready = Some((index, since));
+            return;
+        }
+        let execution = &mut self.room[index];
+        let stall = Execution::new(since, execution.time, 0, execution.kind).stall;
+        execution.stall = select_unpredictable(is_wait | !execution.kind.is_wait(), stall, execution.stall);
     }
 
     #[inline(always)]
     fn settle(&mut self) {
-        if let Some((execution, since)) =
-            self.ready.and_then(|(index, since)| Some((self.executions.get_mut(index)?, since)))
-        {
+        if let Some((index, since)) = self.ready.filter(|&(index, _)| index < self.len) {
+            let execution = &mut self.room[index];
             let stall = Execution::new(since, execution.time, 0, execution.kind).stall;
             execution.stall = select_unpredictable(execution.kind.is_wait(), execution.stall, stall);
             self.ready = None;
@@ -75,14 +122,16 @@ impl SlotQueue {
     }
 
     pub(crate) fn kinds(&self) -> impl ExactSizeIterator<Item = TokenKinds> {
-        self.executions.iter().map(|execution| execution.kind)
+        self.executions().iter().map(|execution| execution.kind)
     }
 
-    /// Hands the executions to `take`, which removes some from the front.
-    pub(crate) fn drain(&mut self, take: impl FnOnce(&mut Vec<Execution>)) {
+    /// Hands the executions to `take`, and removes as many from the front as it says.
+    pub(crate) fn drain(&mut self, take: impl FnOnce(&mut [Execution]) -> usize) {
         self.settle();
-        take(&mut self.executions);
-        self.ready = self.ready.map(|(_, since)| (self.executions.len(), since));
+        let taken = take(&mut self.room[..self.len]);
+        self.room.copy_within(taken..self.len, 0);
+        self.len -= taken;
+        self.ready = self.ready.map(|(_, since)| (self.len, since));
     }
 }
 
@@ -106,10 +155,14 @@ pub(crate) struct TokenSorter<'a> {
     kernel: Kernel,
     reader: FieldReader,
     table: Arc<TokenMeanings>,
+    /// What a mask of immediate instructions says of each.
+    immediate: TokenMeaning,
     words: &'a [u32],
     clocks: &'a [u32],
     /// Into `table`, for each word and one more.
     indices: [u32; TokenSorter::MAX_TOKENS + 1],
+    /// The appended tokens that tell of a stall: their index, and the executions that their slot had before them.
+    stalls: [[u16; 2]; TokenSorter::MAX_TOKENS],
 }
 
 impl<'a> TokenSorter<'a> {
@@ -119,7 +172,18 @@ impl<'a> TokenSorter<'a> {
     pub(crate) fn new(header: Header, kernel: Kernel) -> Self {
         let gfx = header.gfx();
         let reader = FieldReader::new(gfx);
-        Self { gfx, kernel, reader, table: meanings(header), words: &[], clocks: &[], indices: [0; _] }
+        let immediate = TokenMeaning::of(Fields { slot: 0, code: Fields::IMMEDIATE, two_pass: false }, header);
+        Self {
+            gfx,
+            kernel,
+            reader,
+            table: meanings(header),
+            immediate,
+            words: &[],
+            clocks: &[],
+            indices: [0; _],
+            stalls: [[0; 2]; _],
+        }
     }
 
     pub(crate) fn load(&mut self, words: &'a [u32], clocks: &'a [u32]) {
@@ -136,47 +200,94 @@ impl<'a> TokenSorter<'a> {
     /// Takes tokens from `next`, whose clocks count from `origin`. It stops at an unusual one, or one whose queue must be
     /// walked or grow, and gives its index.
     #[inline(never)]
-    pub(crate) fn sort(&self, queues: &mut [SlotQueue; SLOTS], mut next: usize, origin: u64) -> usize {
+    pub(crate) fn sort(&mut self, queues: &mut [SlotQueue; SLOTS], mut next: usize, origin: u64) -> usize {
         loop {
-            next += append(queues, &self.table, &self.indices[next..], &self.clocks[next..], origin);
+            next = self.append(queues, next, origin);
             let Some(&word) = self.words.get(next) else { return next };
             let time = origin.wrapping_add(self.clocks[next].into());
-            let meaning = self.table[self.indices[next] as usize];
-            let queue = &mut queues[meaning.slot() % SLOTS];
-            match self.reader.ready(word) {
-                Some(mask) => ready(queues, self.gfx, mask, time),
-                None if meaning.kind().is_wait() && !queue.is_full() => {
-                    queue.issue(time, meaning.cycles(), meaning.kind());
-                }
-                None => return next,
+            if let Some(mask) = self.reader.ready(word) {
+                ready(queues, self.gfx, mask, time);
+            } else if let Some(mask) = self.reader.immediates(word)
+                && !slots_of(mask).any(|slot| queues[slot].is_full())
+            {
+                let wait = self.immediate;
+                slots_of(mask).for_each(|slot| queues[slot].issue(time, wait.cycles(), wait.kind()));
+            } else {
+                return next;
             }
             next += 1;
         }
     }
+
+    /// Takes the tokens from `first` that each tell of one wave, and gives the index of the one after them.
+    ///
+    /// They come in no order that a processor could predict. So all are written to their slot's room, and the few that tell
+    /// of a stall are listed for a loop of their own.
+    #[inline(always)]
+    fn append(&mut self, queues: &mut [SlotQueue; SLOTS], first: usize, origin: u64) -> usize {
+        let table = &*self.table;
+        let mut stalls = 0;
+        let mut next = first;
+        // Many processors hold a load back until the addresses of all earlier stores are known, so this is a turn ahead.
+        let mut meaning = table[self.indices[first] as usize];
+        for (&clock, &later) in self.clocks[first..].iter().zip(&self.indices[first + 1..]) {
+            let later = table[later as usize];
+            let Some(queue) = queues.get_mut(meaning.plain_slot()) else { break };
+            let len = queue.len;
+            let Some(room) = queue.room.get_mut(len) else { break };
+            queue.len = len + meaning.executions();
+            *room = meaning.execution(origin.wrapping_add(clock.into()));
+            self.stalls[stalls % Self::MAX_TOKENS] = [next as u16, len as u16];
+            stalls += meaning.stalls();
+            meaning = later;
+            next += 1;
+        }
+        let is_late = self.gfx.properties().ready_token_is_late;
+        for stall in &self.stalls[..stalls] {
+            let [token, index] = stall.map(usize::from);
+            let meaning = table[self.indices[token] as usize];
+            let time = origin.wrapping_add(self.clocks[token].into());
+            queues[meaning.slot()].set_stall(index, meaning.executions() > 0, time, is_late);
+        }
+        next
+    }
 }
 
-/// Takes the tokens that need no more than being appended, and gives their number.
-///
-/// Many processors hold a load back until the addresses of all earlier stores are known. So each meaning is loaded one
-/// turn early.
-#[inline(always)]
-fn append(
-    queues: &mut [SlotQueue; SLOTS],
-    table: &TokenMeanings,
-    indices: &[u32],
-    clocks: &[u32],
-    origin: u64,
-) -> usize {
-    let mut meaning = table[indices[0] as usize];
-    let later = &indices[1..=clocks.len()];
-    for (taken, (&clock, &index)) in clocks.iter().zip(later).enumerate() {
-        let next = table[index as usize];
-        let Some(SlotQueue { executions, .. }) = queues.get_mut(meaning.plain_slot()) else { return taken };
-        if executions.len() == executions.capacity() {
-            return taken;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stalls_that_are_set_later_are_those_set_at_once() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for is_late in [false, true] {
+            let mut plain = SlotQueue::default();
+            let mut fast = SlotQueue::default();
+            let mut stalls = Vec::new();
+            let mut time = 0;
+            for turn in (0..3000).rev() {
+                time += random.u64(..3);
+                let index = fast.len;
+                match random.choice([Some(TokenKinds::VECTOR), Some(TokenKinds::IMMEDIATE), None]).unwrap() {
+                    Some(kind) => {
+                        plain.issue(time, 1, kind);
+                        fast.append(Execution::new(time, time, 1, kind));
+                        stalls.extend(kind.is_wait().then_some((index, true, time)));
+                    }
+                    None => {
+                        plain.ready(time, is_late);
+                        stalls.push((index, false, time));
+                    }
+                }
+                if turn % 7 == 0 {
+                    stalls.drain(..).for_each(|(index, is_wait, time)| fast.set_stall(index, is_wait, time, is_late));
+                }
+            }
+            let [plain, fast] = [plain, fast].map(|mut queue| {
+                queue.settle();
+                queue.executions().iter().map(|execution| execution.stall).collect::<Vec<_>>()
+            });
+            assert_eq!(plain, fast);
         }
-        executions.push(meaning.execution(origin.wrapping_add(clock.into())));
-        meaning = next;
     }
-    clocks.len()
 }

@@ -266,7 +266,7 @@ impl<'a> WaveSlots<'a> {
     #[inline(never)]
     fn advance(&mut self, slot: usize, remainder: Remainder, sink: &mut dyn Sink) {
         let queue = &mut self.queues[slot];
-        let Some(wave) = &mut self.waves[slot] else { return queue.drain(Vec::clear) };
+        let Some(wave) = &mut self.waves[slot] else { return queue.drain(|executions| executions.len()) };
         queue.drain(|executions| wave.walk.advance(executions, remainder, &mut self.path));
         if !self.path.runs.is_empty() {
             sink.path(wave.id, &self.path);

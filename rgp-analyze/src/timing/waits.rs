@@ -62,7 +62,7 @@ impl Outstanding {
     }
 
     /// Takes a step that is no wait.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn issue(&mut self, function: &Function, facts: StepFacts, step: PendingStep) {
         for &(_, effect) in function.effects_of(facts) {
             self.apply(effect, step, |_| {});
@@ -71,6 +71,7 @@ impl Outstanding {
 
     /// Takes a wait that lasted until `end`. Gives what it awaited: the youngest step that it required of the pipe that
     /// it waited on.
+    #[inline(always)]
     pub(crate) fn wait(
         &mut self,
         function: &Function,

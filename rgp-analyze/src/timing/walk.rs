@@ -91,15 +91,12 @@ impl<'a> Walk<'a> {
         kinds.len() > 0 && can_jump() && kinds.filter(|kind| kind.is_jump()).count() > self.targets.len()
     }
 
-    /// Replaces `path` with the way that `executions` take, and removes those that it used.
-    pub(crate) fn advance(&mut self, executions: &mut Vec<Execution>, remainder: Remainder, path: &mut WavePath) {
+    /// Replaces `path` with the way that `executions` take, and gives the number that it used.
+    pub(crate) fn advance(&mut self, executions: &mut [Execution], remainder: Remainder, path: &mut WavePath) -> usize {
         path.executions.clear();
         path.runs.clear();
         self.outcome.has_tokens |= !executions.is_empty();
-        let Some(entry) = self.stage.entry.filter(|_| self.outcome.has_tokens) else {
-            executions.clear();
-            return;
-        };
+        let Some(entry) = self.stage.entry.filter(|_| self.outcome.has_tokens) else { return executions.len() };
         path.executions.push(self.before);
         if let Some((execution, run)) = self.held_back {
             path.executions.push(execution);
@@ -120,7 +117,6 @@ impl<'a> Walk<'a> {
             state = new_state;
             next += used;
         }
-        executions.drain(..next);
         self.state = Some(state);
         match remainder {
             Remainder::GoesOn => self.hold_back_last(path),
@@ -131,6 +127,7 @@ impl<'a> Walk<'a> {
             }
         }
         path.outcome = self.outcome;
+        next
     }
 
     /// Places up to `count` executions from `id`, as far as the first that is not plain. Gives the number used.

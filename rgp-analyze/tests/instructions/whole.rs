@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rgp_analyze::tables::{Instruction, Kernel, Piece, Severity, Stage, Step};
-use rgp_analyze::{Capture, Decoder, Query};
+use rgp_analyze::{Capture, Decoder, Query, Table, TextFormat};
 use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader};
 
 fn instructions(capture: &Capture, query: &Query) -> Vec<Instruction> {
@@ -81,6 +81,48 @@ fn decoders_threads_filters_and_groupings_agree() {
             [hits + part.hits, cycles + part.interval_cycles, waves + part.waves, max.max(part.max_cycles)]
         });
         assert_eq!(sums, [row.hits, row.interval_cycles, row.waves, row.max_cycles]);
+    }
+}
+
+#[test]
+fn the_fast_ways_charge_what_the_plain_ones_do_on_every_generation() {
+    // The greater number of trips makes waves that come in several stretches.
+    for (gfx, trips) in Gfx::ALL.into_iter().flat_map(|gfx| [(gfx, 3), (gfx, 60)]) {
+        let mut frame = frame(gfx, 1, trips);
+        frame.instruction_engines = 1;
+        let bytes = frame.run().0.legacy();
+        let [plain, fast] = [Decoder::Plain, Decoder::Auto].map(|decoder| {
+            let capture = Capture::from_bytes("built", bytes.clone()).unwrap().with_decoder(decoder);
+            (capture.instructions().unwrap().to_vec(), capture.states().unwrap().to_vec())
+        });
+        assert!(!plain.1.is_empty() && plain == fast, "{gfx:?}, {trips} trips");
+    }
+}
+
+#[test]
+fn the_parts_of_a_table_make_the_whole() {
+    for instruction_engines in [3, 0] {
+        let mut frame = Frame::new(Gfx::Gfx11);
+        (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (2, 1, instruction_engines);
+        let shader = Shader::new(vec![Op::Load(30), Op::Valu(5), Op::Wait]);
+        let compute = frame.pipeline(Pipeline::compute("kernel", shader));
+        frame.submit(Queue::Graphics, |commands| (0..300).for_each(|_| _ = commands.dispatch(compute, [8, 1, 1])));
+        let bytes = frame.run().0.legacy();
+        for query in [Query::default(), Query::default().event(200), by_shader()] {
+            let capture = Capture::from_bytes("built", bytes.clone()).unwrap();
+            let parts: Vec<_> = capture.table_parts("instructions", &query).unwrap().map(Result::unwrap).collect();
+            let whole = capture.table("instructions", &query).unwrap();
+            assert_eq!(parts.len() == 1, query == by_shader());
+            assert_eq!(whole.is_empty(), instruction_engines == 0);
+            assert_eq!(parts.iter().flat_map(Table::notes).collect::<Vec<_>>(), Vec::from_iter(whole.notes()));
+            for format in [TextFormat::Json, TextFormat::Csv] {
+                let mut expected = Vec::new();
+                whole.write_text(format, &mut expected).unwrap();
+                let mut written = Vec::new();
+                Table::write_parts_as_text(parts.iter().cloned().map(Ok), format, &mut written).unwrap();
+                assert!(written == expected, "{format:?} of {query:?}");
+            }
+        }
     }
 }
 

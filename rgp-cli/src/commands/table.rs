@@ -158,6 +158,9 @@ impl TableJob<'_> {
 
     fn run_one(&self, capture: Capture, extract_to: Option<&Path>) -> Outcome {
         let output = &self.args.output;
+        if self.table == "instructions" && output.takes_parts() {
+            return self.run_in_parts(&capture);
+        }
         let has_view = output.format() == Format::Table && output.shape.is_whole();
         // A view shows other tables too.
         let capture = &if has_view { capture } else { self.alone(capture) };
@@ -191,6 +194,16 @@ impl TableJob<'_> {
         } else {
             input::warn(capture.name(), &warnings, self.args.strict)
         })
+    }
+
+    /// Writes each part of the table before it makes the next.
+    fn run_in_parts(&self, capture: &Capture) -> Outcome {
+        let (mut parts, warnings) = input::work_on(capture, || {
+            Ok::<_, Error>((capture.table_parts(self.table, &self.query)?, capture.warnings()?))
+        })?;
+        let notes = self.args.output.write_parts(std::iter::from_fn(|| input::work_on(capture, || parts.next())))?;
+        notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
+        Ok(input::warn(capture.name(), &warnings, self.args.strict))
     }
 
     /// One bad file does not lose the others: it is reported, and sets the exit status.

@@ -1,4 +1,4 @@
-//! RDNA's three commonest tokens, read without a branch. They are half of a dense trace and come in no order that a
+//! RDNA's four commonest instruction tokens, read without a branch. They are half of a dense trace and come in no order that a
 //! processor could predict.
 //!
 //! This serves `rgp-analyze` and is no part of the stable interface. [`Tokens`](crate::sqtt::Tokens) is its plain twin.
@@ -12,7 +12,7 @@ use crate::Gfx;
 pub struct Fields {
     /// The wave's slot.
     pub slot: usize,
-    /// An op, [`Fields::VALU`] or [`Fields::IMMEDIATE`].
+    /// An op, [`Fields::VALU`], [`Fields::IMMEDIATE`] or [`Fields::READY`].
     pub code: usize,
     /// A wave64 instruction took two passes.
     pub two_pass: bool,
@@ -23,6 +23,8 @@ impl Fields {
     pub const VALU: usize = 256;
     /// The code of an instruction that needs no unit.
     pub const IMMEDIATE: usize = 257;
+    /// The code of a WAVE_READY token that names one wave.
+    pub const READY: usize = 258;
 }
 
 /// Reads [`Fields`] from the first 28 bits of tokens.
@@ -46,17 +48,28 @@ impl FieldReader {
         }
     }
 
-    /// The mask of a WAVE_READY token, which is the next commonest.
+    /// The mask of a WAVE_READY token.
     #[inline(always)]
     pub fn ready(self, word: u32) -> Option<u32> {
         (word & 0x1F == 0x14).then_some(word >> 8 & self.slots)
     }
 
-    /// A number below [`Self::INDICES`] that stands for the fields of a token. All three have the two-pass flag, the slot
+    /// The mask of an IMMED_MASK token.
+    #[inline(always)]
+    pub fn immediates(self, word: u32) -> Option<u32> {
+        (word & 0x1F == 0x04).then_some(word >> 8 & self.slots)
+    }
+
+    /// A number below [`Self::INDICES`] that stands for the fields of a token. Three kinds have the two-pass flag, the slot
     /// and the op in a row, as far as they have them. A loop over this compiles to vectors.
     #[inline(always)]
     pub fn index(self, word: u32) -> u32 {
+        let mask = word >> 8 & self.slots;
+        let names_one = (mask != 0) & (mask & mask.wrapping_sub(1) == 0);
+        // Vectors cannot count zeros, but a float's exponent is the number of the highest bit.
+        let named = ((mask as i32 as f32).to_bits() >> 23).wrapping_sub(127);
         let choices = [
+            ((word & 0x1F == 0x14) & names_one, named << 1 | (Fields::READY << 6) as u32),
             (word & 7 == 2, word >> self.inst.0 & self.inst.1),
             (word & 7 == 3, word >> 6 & 0x3F | (Fields::VALU << 6) as u32),
             (word & 15 == 0xD, word >> 6 & 0x3E | (Fields::IMMEDIATE << 6) as u32),
@@ -67,10 +80,10 @@ impl FieldReader {
     /// The number of indices.
     pub const INDICES: usize = OTHER + 1;
 
-    /// The fields that an index stands for; `None` for any other token than the three.
+    /// The fields that an index stands for; `None` for any other token than the four.
     pub fn fields(index: usize) -> Option<Fields> {
         (index < OTHER).then_some(Fields { slot: index >> 1 & 31, code: index >> 6, two_pass: index & 1 == 1 })
     }
 }
 
-const OTHER: usize = (Fields::IMMEDIATE + 1) << 6;
+const OTHER: usize = (Fields::READY + 1) << 6;

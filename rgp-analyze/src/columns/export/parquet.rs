@@ -26,10 +26,23 @@ impl Table {
 
     /// Writes the table as a Parquet file, with each column's unit and description.
     pub fn write_parquet(&self, out: &mut (dyn Write + Send)) -> io::Result<()> {
+        Self::write_parts_as_parquet([Ok(self.clone())], out)
+    }
+
+    /// Writes tables with the same columns as one, such as those of [`table_parts`](crate::Capture::table_parts). It
+    /// stops at the first error.
+    pub fn write_parts_as_parquet(
+        parts: impl IntoIterator<Item = io::Result<Self>>,
+        out: &mut (dyn Write + Send),
+    ) -> io::Result<()> {
+        let mut parts = parts.into_iter();
+        let Some(first) = parts.next().transpose()? else { return Ok(()) };
         let properties = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
         let write = || {
-            let mut writer = ArrowWriter::try_new(out, self.schema.clone(), Some(properties))?;
-            self.batches.iter().try_for_each(|batch| writer.write(batch))?;
+            let mut writer = ArrowWriter::try_new(out, first.schema.clone(), Some(properties))?;
+            for part in [Ok(first)].into_iter().chain(parts) {
+                part?.batches.iter().try_for_each(|batch| writer.write(batch))?;
+            }
             writer.close().map(drop)
         };
         // A closed pipe must stay recognisable as one.

@@ -28,14 +28,45 @@ const ROWS_PER_TASK: usize = 512;
 impl Table {
     /// Writes the table as text. It buffers by itself.
     pub fn write_text(&self, format: TextFormat, out: &mut (dyn Write + Send)) -> io::Result<()> {
-        let names: Vec<_> = self.columns.iter().map(|column| escape(column.name(), format)).collect();
+        Self::write_parts_as_text([Ok(self.clone())], format, out)
+    }
+
+    /// Writes tables with the same columns as one, such as those of [`table_parts`](crate::Capture::table_parts). It
+    /// stops at the first error.
+    pub fn write_parts_as_text(
+        parts: impl IntoIterator<Item = io::Result<Self>>,
+        format: TextFormat,
+        out: &mut (dyn Write + Send),
+    ) -> io::Result<()> {
+        let mut parts = parts.into_iter();
+        let Some(first) = parts.next().transpose()? else { return Ok(()) };
+        let names: Vec<_> = first.columns.iter().map(|column| escape(column.name(), format)).collect();
         match format {
             TextFormat::Json => out.write_all(b"[")?,
             TextFormat::Csv => out.write_all(&csv_header(&names))?,
             TextFormat::Spreadsheet => out.write_all(&["\u{FEFF}".as_bytes(), &csv_header(&names)].concat())?,
         }
         let prefixes: Vec<_> = names.iter().enumerate().map(|(index, name)| prefix(index, name, format)).collect();
-        let layouts: Vec<_> = self.batches.iter().map(|batch| BatchLayout::new(batch, &prefixes, format)).collect();
+        let mut has_rows = false;
+        for part in [Ok(first)].into_iter().chain(parts) {
+            let part = part?;
+            part.write_rows(&prefixes, format, has_rows, out)?;
+            has_rows |= !part.is_empty();
+        }
+        if format == TextFormat::Json {
+            out.write_all(b"\n]\n")?;
+        }
+        Ok(())
+    }
+
+    fn write_rows(
+        &self,
+        prefixes: &[Vec<u8>],
+        format: TextFormat,
+        follows_rows: bool,
+        out: &mut (dyn Write + Send),
+    ) -> io::Result<()> {
+        let layouts: Vec<_> = self.batches.iter().map(|batch| BatchLayout::new(batch, prefixes, format)).collect();
         let mut tasks = Vec::new();
         for (batch, layout) in self.batches.iter().zip(&layouts) {
             for first in (0..batch.num_rows()).step_by(ROWS_PER_TASK) {
@@ -48,14 +79,10 @@ impl Table {
         };
         let write = |task: usize, text: &mut TextBuffer| {
             // The first row of JSON has no comma before it.
-            let start = if task == 0 && format == TextFormat::Json { 1 } else { 0 };
+            let start = if task == 0 && !follows_rows && format == TextFormat::Json { 1 } else { 0 };
             out.write_all(&text.room[start..text.len])
         };
-        parallel::in_order(tasks.len(), self.len() > 8 * ROWS_PER_TASK, render, write)?;
-        if format == TextFormat::Json {
-            out.write_all(b"\n]\n")?;
-        }
-        Ok(())
+        parallel::in_order(tasks.len(), self.len() > 8 * ROWS_PER_TASK, render, write)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::code::token_kinds::TokenKinds;
 use crate::timing::execution::Execution;
+use crate::timing::life::MIN_FETCH_CYCLES;
 
 /// The values in a vector. Each list has that many to spare.
 pub(crate) const LANES: usize = 8;
@@ -22,13 +23,21 @@ pub(crate) struct ExecutionCosts {
     pub(crate) intervals: Vec<u32>,
     /// The intervals, but at most [`SHORT`].
     pub(crate) buckets: Vec<u8>,
+    /// The part of the wave's life that is its own, if it and the one before are ordinary instructions.
+    pub(crate) charged: Vec<u32>,
+    /// The parts of that in which it was held back by its pipe, and in which it issued.
+    pub(crate) held: Vec<u32>,
+    pub(crate) issuing: Vec<u32>,
+    /// `charged`, but at most [`MIN_FETCH_CYCLES`].
+    short_charges: Vec<u8>,
+    len: usize,
     /// The low halves of the executions' times, and of the times that they are dated at.
     times: Vec<u32>,
     issues: Vec<u32>,
 }
 
 impl ExecutionCosts {
-    /// Finds the costs of all but the first and the last of `executions`. False if they lie too far apart.
+    /// Finds the stalls and cycles of `executions`, and comes before the other measures. False if they lie too far apart.
     #[inline(always)]
     pub(crate) fn measure(&mut self, executions: &[Execution]) -> bool {
         let Some(first) = executions.first() else { return false };
@@ -41,34 +50,69 @@ impl ExecutionCosts {
         let issues = &mut self.issues[..len];
         let stall = &mut self.stall[..len];
         let cycles = &mut self.cycles[..len];
-        if len < 3 || !split(executions, base, times, issues, stall, cycles) {
-            return false;
-        }
+        self.len = len;
+        len >= 3 && split(executions, base, times, issues, stall, cycles)
+    }
+
+    /// Finds the idle times and intervals of all but the first and the last.
+    #[inline(always)]
+    pub(crate) fn measure_intervals(&mut self) {
+        let len = self.len;
+        let [times, issues, stall, cycles] =
+            [&self.times, &self.issues, &self.stall, &self.cycles].map(|list| &list[..len]);
         let idle = &mut self.idle[1..len - 1];
         let intervals = &mut self.intervals[1..len - 1];
         differences(times, issues, stall, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
-        true
+    }
+
+    /// Finds the charges of all but the first and the last. False if one starts before the one before it has issued, since
+    /// a charge can then hang on any number of earlier executions.
+    #[inline(always)]
+    pub(crate) fn measure_charges(&mut self) -> bool {
+        let len = self.len;
+        let [times, issues, stall, cycles] =
+            [&self.times, &self.issues, &self.stall, &self.cycles].map(|list| &list[..len]);
+        let [charged, held, issuing] =
+            [&mut self.charged, &mut self.held, &mut self.issuing].map(|list| &mut list[1..len - 1]);
+        charges([times, issues, stall, cycles], charged, held, issuing, &mut self.short_charges[1..len - 1])
     }
 
     #[cold]
     fn grow(&mut self, len: usize) {
-        let Self { stall, cycles, idle, intervals, buckets, times, issues } = self;
-        [stall, cycles, idle, intervals, times, issues].into_iter().for_each(|list| list.resize(len, 0));
+        let Self {
+            stall, cycles, idle, intervals, buckets, charged, held, issuing, short_charges, times, issues, ..
+        } = self;
+        for list in [stall, cycles, idle, intervals, charged, held, issuing, times, issues] {
+            list.resize(len, 0);
+        }
         buckets.resize(len, 0);
+        short_charges.resize(len, 0);
     }
 
     /// A bit for each of up to 64 executions whose interval is not short.
     #[inline(always)]
     pub(crate) fn long(&self, executions: Range<usize>) -> u64 {
-        const BYTES: u64 = u64::MAX / 255;
-        let eights = self.buckets[executions.start..][..executions.len().next_multiple_of(8)].as_chunks::<8>().0;
-        let bits = eights.iter().rfold(0, |later, &eight| {
-            let flags = (u64::from_le_bytes(eight) + (128 - SHORT as u64) * BYTES) & (128 * BYTES);
-            // The product has the eight flags side by side in its top byte.
-            later << 8 | flags.wrapping_mul(0x0002_0408_1020_4081) >> 56
-        });
-        bits & u64::MAX >> (64 - executions.len())
+        reaching(&self.buckets, executions, SHORT as u64)
     }
+
+    /// The same for those whose charge is long enough to hold a fetch.
+    #[inline(always)]
+    pub(crate) fn may_fetch(&self, executions: Range<usize>) -> u64 {
+        reaching(&self.short_charges, executions, MIN_FETCH_CYCLES)
+    }
+}
+
+/// A bit for each of up to 64 `values` that is `limit`. None may be greater, and `limit` not above 128.
+#[inline(always)]
+fn reaching(values: &[u8], range: Range<usize>, limit: u64) -> u64 {
+    const BYTES: u64 = u64::MAX / 255;
+    let eights = values[range.start..][..range.len().next_multiple_of(8)].as_chunks::<8>().0;
+    let bits = eights.iter().rfold(0, |later, &eight| {
+        let flags = (u64::from_le_bytes(eight) + (128 - limit) * BYTES) & (128 * BYTES);
+        // The product has the eight flags side by side in its top byte.
+        later << 8 | flags.wrapping_mul(0x0002_0408_1020_4081) >> 56
+    });
+    bits & u64::MAX >> (64 - range.len())
 }
 
 /// Whether all executions are within reach of `base`. Reading each as two words is what lets the compiler use vectors.
@@ -120,9 +164,35 @@ fn differences(
     }
 }
 
+/// Whether each starts no sooner than the one before it has issued.
+#[inline(always)]
+fn charges(
+    [times, issues, stall, cycles]: [&[u32]; 4],
+    charged: &mut [u32],
+    held: &mut [u32],
+    issuing: &mut [u32],
+    short_charges: &mut [u8],
+) -> bool {
+    let mut signs = 0;
+    for before in 0..times.len() - 2 {
+        let execution = before + 1;
+        let next = before + 2;
+        let start = times[execution].wrapping_sub(stall[execution]);
+        let idle = (start.wrapping_sub(times[before].wrapping_add(cycles[before])) as i32).max(0) as u32;
+        let until_next = times[next].wrapping_sub(stall[next]).wrapping_sub(times[execution]);
+        signs |= until_next;
+        issuing[before] = cycles[execution].min(until_next);
+        // This is 0 for a wait's token, which is dated at its start.
+        held[before] = issues[execution].wrapping_sub(start);
+        charged[before] = idle.wrapping_add(stall[execution]).wrapping_add(issuing[before]);
+        short_charges[before] = charged[before].min(MIN_FETCH_CYCLES as u32) as u8;
+    }
+    signs as i32 >= 0
+}
+
 /// Adds the first `count` of `values` to `sums`. Both go on to a whole number of vectors.
 #[inline(always)]
-pub(crate) fn add_to(sums: [&mut [u64]; 3], values: [&[u32]; 3], count: usize) {
+pub(crate) fn add_to<const N: usize>(sums: [&mut [u64]; N], values: [&[u32]; N], count: usize) {
     const KEEP: [[u32; LANES]; 2] = [[u32::MAX; LANES], [0; LANES]];
     let vectors = count.div_ceil(LANES);
     let mut sums = sums.map(|sums| &mut sums.as_chunks_mut::<LANES>().0[..vectors]);
@@ -157,6 +227,7 @@ mod tests {
         for (first, max_gap) in [(0, 3), (0, 60), ((1 << 32) - 500, 60), (1 << 55, 1 << 22)] {
             let (executions, mut costs) = (executions(first, max_gap), ExecutionCosts::default());
             assert!(costs.measure(&executions));
+            costs.measure_intervals();
             let long = costs.long(1..65);
             for (&[before, execution, next], at) in executions.array_windows().zip(1..) {
                 let interval = execution.interval_until(next);

@@ -5,11 +5,13 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rgp_format::Stage;
+use rgp_format::sqtt::scan::Kernel;
 
+use super::costs::ExecutionCosts;
 use super::coverage::Coverage;
 use super::lives::{LifeInProgress, LifeSums, Lives, WaveFacts};
 use super::simd_use::TracedSimd;
-use super::sums::{InstructionTimes, IntervalScratch, IntervalSums};
+use super::sums::{InstructionTimes, IntervalSums};
 use crate::code::function::{Functions, InstructionId};
 use crate::error::{Error, ErrorKind};
 use crate::parallel::lock;
@@ -129,7 +131,9 @@ struct ListingSink<'a> {
     waves: HashMap<WaveId, Box<WaveInProgress>>,
     /// For the next wave, so that its queues need not be allocated anew.
     spare_wave: Option<Box<WaveInProgress>>,
-    scratch: IntervalScratch,
+    /// `None` for the plain way.
+    kernel: Option<Kernel>,
+    costs: ExecutionCosts,
 }
 
 impl Timing {
@@ -176,7 +180,8 @@ impl Timing {
             coverages: Vec::new(),
             waves: HashMap::new(),
             spare_wave: None,
-            scratch: IntervalScratch::new(pass.kernel),
+            kernel: pass.kernel,
+            costs: ExecutionCosts::default(),
         };
         let mut listings: Vec<_> = pass.read(plan, new_sink, ListingSink::finish)?.into_iter().flatten().collect();
         for (number, open) in std::mem::take(&mut *lock(&job.shared)) {
@@ -298,15 +303,29 @@ impl Sink for ListingSink<'_> {
             progress.is_counted = false;
         }
 
+        let costs = &mut self.costs;
+        let measure = |kernel: &Kernel| {
+            kernel.run(
+                #[inline(always)]
+                || costs.measure(path.executions()),
+            )
+        };
+        let kernel = self.kernel.filter(|_| job.detail != TimingDetail::HiddenWaits).filter(measure);
         if job.detail == TimingDetail::Instructions {
-            listing.intervals.add(path, job.functions, &mut self.scratch);
+            match kernel {
+                Some(kernel) => kernel.run(
+                    #[inline(always)]
+                    || listing.intervals.add(path, job.functions, costs),
+                ),
+                None => listing.intervals.add_plainly(path, job.functions),
+            }
             listing.add_required(path, is_first_stretch, &mut progress.outstanding, job.functions);
         }
         if path.may_be_whole() && (job.left_out.is_empty() || !job.left_out.contains(&wave)) {
             let simd = TracedSimd { recording: wave.recording as u32, simd: job.plan.start(wave).place.simd() };
             let facts =
                 WaveFacts { simd, stage: wave.stage, wave_size: job.planned[number].wave_size, is_first_stretch };
-            listing.lives.add(path, facts, &mut progress.life, job.functions);
+            listing.lives.add(path, facts, &mut progress.life, job.functions, kernel.map(|kernel| (kernel, costs)));
             progress.is_counted = true;
         } else if progress.is_counted {
             lock(&job.miscounted).insert(wave);

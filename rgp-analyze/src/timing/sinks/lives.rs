@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rgp_format::code::pipes::{Cost, Pipe, StepClass, Workload};
+use rgp_format::code::pipes::{Pipe, StepClass};
+use rgp_format::sqtt::scan::Kernel;
 
+use super::costs::ExecutionCosts;
+use super::life_page::{ChargedInstruction, LifePage, PageSteps, WaitProfile};
 use super::simd_use::{Residence, SimdActivity, TracedSimd, WaveSpan};
 use crate::code::flow_graph::{FlowGraph, FlowNode, Jump};
-use crate::code::function::{Functions, InstructionId};
+use crate::code::function::{Functions, InstructionId, PAGE};
 use crate::code::token_kinds::TokenKinds;
-use crate::timing::life::{LifePiece, PieceSink, StateCause, StateCycles, WaveLife, WaveState};
+use crate::timing::life::{StateCycles, WaveLife};
 use crate::timing::path::{PlacedRun, WavePath};
-use crate::timing::waits::PendingStep;
-
-/// Rows that get their memory together, so that the cost follows the code that ran and not the size of the shader.
-const PAGE: usize = 64;
 
 /// The lives of the whole waves of one listing.
 pub(crate) struct Lives {
@@ -28,34 +27,6 @@ pub(crate) struct Lives {
     pub(crate) hidden: Option<[u64; Pipe::ALL.len()]>,
     jumps: Vec<Jump>,
     entries: Vec<InstructionId>,
-}
-
-/// An executed instruction, with the part of the waves' lives that is its own.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ChargedInstruction {
-    pub(crate) id: InstructionId,
-    pub(crate) hits: u64,
-    pub(crate) cycles: u64,
-    /// The clocks that its tokens say it took to issue.
-    pub(crate) token_cycles: u64,
-}
-
-/// What a wait instruction mostly waited for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct WaitProfile {
-    pub(crate) id: InstructionId,
-    pub(crate) on: Option<Pipe>,
-    pub(crate) awaited: Option<AwaitedInstruction>,
-}
-
-/// The instruction that a wait awaited for the most clocks. The means are over the times that it did.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct AwaitedInstruction {
-    pub(crate) id: InstructionId,
-    /// From its issue to the wait's start.
-    pub(crate) mean_lead: f64,
-    /// From its issue to the wait's end.
-    pub(crate) mean_latency: f64,
 }
 
 impl Lives {
@@ -81,47 +52,6 @@ impl Lives {
 
     pub(crate) fn per_wave(&self, total: u64) -> f64 {
         total as f64 / self.waves as f64
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct RowSums {
-    hits: u64,
-    cycles: u64,
-    token_cycles: u64,
-    /// The times that it branched to its row's target.
-    taken: u64,
-}
-
-/// The executions of one wait that awaited one instruction, or none.
-#[derive(Clone, Copy)]
-struct WaitSums {
-    row: u32,
-    awaited: Option<(InstructionId, Pipe)>,
-    hits: u64,
-    cycles: u64,
-    lead: u64,
-}
-
-struct LifePage {
-    rows: [RowSums; PAGE],
-    waits: Vec<WaitSums>,
-}
-
-impl Default for LifePage {
-    fn default() -> Self {
-        Self { rows: [RowSums::default(); PAGE], waits: Vec::new() }
-    }
-}
-
-fn add_wait(waits: &mut Vec<WaitSums>, more: WaitSums) {
-    match waits.iter_mut().find(|known| known.row == more.row && known.awaited == more.awaited) {
-        Some(known) => {
-            known.hits += more.hits;
-            known.cycles = known.cycles.wrapping_add(more.cycles);
-            known.lead = known.lead.wrapping_add(more.lead);
-        }
-        None => waits.push(more),
     }
 }
 
@@ -156,55 +86,20 @@ pub(super) struct LifeSums {
     activity: Option<BTreeMap<TracedSimd, SimdActivity>>,
 }
 
-/// Takes the pieces of the steps in one page. Only with `FINDS_HIDDEN` does it have an `activity`.
-struct PageSink<'a, const FINDS_HIDDEN: bool> {
-    states: &'a mut StateCycles,
-    waits: &'a mut Vec<WaitSums>,
-    activity: Option<&'a mut SimdActivity>,
-    /// For each row of the function; empty without an `activity`.
-    workloads: &'a [Workload],
-    row: u32,
-}
-
-impl<const FINDS_HIDDEN: bool> PieceSink for PageSink<'_, FINDS_HIDDEN> {
-    #[inline(always)]
-    fn piece(&mut self, piece: LifePiece) {
-        self.states.add(piece);
-        if FINDS_HIDDEN
-            && piece.state == WaveState::Issue
-            && let Some(activity) = &mut self.activity
-        {
-            // A matrix unit works on long after the instruction has issued.
-            let end = match (piece.on, self.workloads[self.row as usize].cost) {
-                (Some(StateCause::Matrix), Cost::Cycles(cost)) => piece.start.saturating_add(cost.into()),
-                _ => piece.end,
-            };
-            activity.work(piece.start, end);
-        }
-    }
-
-    fn waited(&mut self, piece: LifePiece, awaited: Option<PendingStep>) {
-        let lead = awaited.map_or(0, |step| piece.start.saturating_sub(step.issue));
-        let awaited = awaited.and_then(|step| Some((step.id, step.pipe?)));
-        add_wait(self.waits, WaitSums { row: self.row, awaited, hits: 1, cycles: piece.cycles(), lead });
-        if let (Some(activity), Some((_, on))) = (&mut self.activity, awaited) {
-            activity.wait(piece.start, piece.end, on);
-        }
-    }
-}
-
 impl LifeSums {
     pub(super) fn new(finds_hidden: bool) -> Self {
         Self { activity: finds_hidden.then(BTreeMap::new), ..Self::default() }
     }
 
-    /// Adds the next stretch of a wave that is whole, or may still turn out so.
+    /// Adds the next stretch of a wave that is whole, or may still turn out so. It is quicker with the `measured`
+    /// costs of the path.
     pub(super) fn add(
         &mut self,
         path: &WavePath,
         wave: WaveFacts,
         progress: &mut LifeInProgress,
         functions: Functions,
+        measured: Option<(Kernel, &mut ExecutionCosts)>,
     ) {
         if wave.is_first_stretch {
             progress.life.begin(path);
@@ -212,6 +107,13 @@ impl LifeSums {
             self.entries.extend(path.runs[0].first);
         }
         progress.life.enter(path);
+        let measured = measured.filter(|_| progress.life.is_within(path)).and_then(|(kernel, costs)| {
+            let is_in_order = kernel.run(
+                #[inline(always)]
+                || costs.measure_charges(),
+            );
+            is_in_order.then_some((kernel, &*costs))
+        });
         for run in path.placed() {
             if let Some(from) = progress.jumped_from.take() {
                 *self.indirect_jumps.entry((from, run.first)).or_default() += 1;
@@ -222,10 +124,13 @@ impl LifeSums {
                 progress.jumped_from = Some(last);
             }
             let run = PlacedRun { ends_taken: ends_in_branch, ..run };
-            if self.activity.is_some() {
-                self.add_run::<true>(path, run, wave, &mut progress.life, functions);
-            } else {
-                self.add_run::<false>(path, run, wave, &mut progress.life, functions);
+            match measured {
+                Some((kernel, costs)) => kernel.run(
+                    #[inline(always)]
+                    || self.add_measured_run(path, run, costs, &mut progress.life, functions),
+                ),
+                None if self.activity.is_some() => self.add_run::<true>(path, run, wave, &mut progress.life, functions),
+                None => self.add_run::<false>(path, run, wave, &mut progress.life, functions),
             }
         }
         if !path.goes_on {
@@ -234,6 +139,7 @@ impl LifeSums {
         }
     }
 
+    /// The plain twin of [`add_measured_run`](Self::add_measured_run).
     fn add_run<const FINDS_HIDDEN: bool>(
         &mut self,
         path: &WavePath,
@@ -245,49 +151,32 @@ impl LifeSums {
         let function = functions.get(run.first.function);
         let workloads = if FINDS_HIDDEN { functions.workloads(run.first.function, wave.wave_size) } else { &[] };
         let mut activity = self.activity.as_mut().map(|by_simd| by_simd.entry(wave.simd).or_default());
-        let mut id = run.first;
-        let mut executions = run.executions;
-        while !executions.is_empty() {
-            let first_row = id.row as usize % PAGE;
-            let count = executions.len().min(PAGE - first_row);
-            let page = self.pages.entry(InstructionId { row: id.row - first_row as u32, ..id }).or_default();
-            let mut sink = PageSink::<FINDS_HIDDEN> {
-                states: &mut self.states,
-                waits: &mut page.waits,
-                activity: activity.as_deref_mut(),
-                workloads,
-                row: id.row,
-            };
-            let steps = path.executions()[executions.start..=executions.start + count].array_windows();
-            let rows = page.rows[first_row..].iter_mut().zip(&function.facts[id.row as usize..]);
-            for (&[execution, next], (sums, &facts)) in steps.zip(rows) {
-                let before = life.cursor;
-                sink.row = id.row;
-                life.step(function, id, facts, execution, next, &mut sink);
-                sums.hits += 1;
-                sums.cycles = sums.cycles.wrapping_add(life.cursor - before);
-                sums.token_cycles += u64::from(execution.cycles);
-                id.row += 1;
-            }
-            executions.start += count;
-            if run.ends_taken && executions.is_empty() {
-                page.rows[first_row + count - 1].taken += 1;
-            }
+        for part in run.by_page() {
+            let steps = PageSteps { function, path, life, states: &mut self.states };
+            let page = self.pages.entry(part.page()).or_default();
+            page.add_plainly::<FINDS_HIDDEN>(&part, steps, activity.as_deref_mut(), workloads);
+        }
+    }
+
+    #[inline(always)]
+    fn add_measured_run(
+        &mut self,
+        path: &WavePath,
+        run: PlacedRun,
+        costs: &ExecutionCosts,
+        life: &mut WaveLife,
+        functions: Functions,
+    ) {
+        let function = functions.get(run.first.function);
+        for part in run.by_page() {
+            let steps = PageSteps { function, path, life, states: &mut self.states };
+            self.pages.entry(part.page()).or_default().add(&part, steps, costs);
         }
     }
 
     pub(super) fn merge(&mut self, other: Self) {
         for (first, other) in other.pages {
-            let page = self.pages.entry(first).or_default();
-            for (sums, more) in page.rows.iter_mut().zip(other.rows) {
-                sums.hits += more.hits;
-                sums.cycles = sums.cycles.wrapping_add(more.cycles);
-                sums.token_cycles += more.token_cycles;
-                sums.taken += more.taken;
-            }
-            for more in other.waits {
-                add_wait(&mut page.waits, more);
-            }
+            self.pages.entry(first).or_default().merge(*other);
         }
         self.states.merge(&other.states);
         for (jump, count) in other.indirect_jumps {
@@ -303,7 +192,7 @@ impl LifeSums {
     }
 
     /// `None` if no wave was whole.
-    pub(super) fn finish(self, functions: Functions) -> Option<Lives> {
+    pub(super) fn finish(mut self, functions: Functions) -> Option<Lives> {
         if self.spans.is_empty() {
             return None;
         }
@@ -311,24 +200,18 @@ impl LifeSums {
         let mut waits = Vec::new();
         let mut jumps: Vec<_> =
             self.indirect_jumps.into_iter().map(|((from, to), count)| Jump { from, to, count }).collect();
-        for (first, mut page) in self.pages {
-            for (row, sums) in (first.row..).zip(&page.rows).filter(|(_, sums)| sums.hits > 0) {
-                let id = InstructionId { row, ..first };
-                instructions.push(ChargedInstruction {
-                    id,
-                    hits: sums.hits,
-                    cycles: sums.cycles,
-                    token_cycles: sums.token_cycles,
-                });
-                if sums.taken > 0
-                    && let Some(row) = functions.row(id).target
+        for (first, page) in self.pages {
+            let function = functions.get(first.function);
+            for (charged, taken) in page.instructions(first) {
+                instructions.push(charged);
+                if taken > 0
+                    && let Some(row) = function.rows[charged.id.row as usize].target
                 {
-                    jumps.push(Jump { from: id, to: InstructionId { row, ..first }, count: sums.taken });
+                    jumps.push(Jump { from: charged.id, to: InstructionId { row, ..first }, count: taken });
                 }
             }
-            // The order decides between equals, and must not depend on the threads.
-            page.waits.sort_unstable_by_key(|sums| (sums.row, sums.awaited));
-            waits.extend(page.waits.chunk_by(|a, b| a.row == b.row).map(|sums| profile_of_wait(first.function, sums)));
+            page.add_measured_states(&function.facts[first.row as usize..], &mut self.states);
+            page.add_wait_profiles(first.function, &mut waits);
         }
         instructions.shrink_to_fit();
         let hidden = self.activity.map(|by_simd| {
@@ -347,21 +230,4 @@ impl LifeSums {
             entries: self.entries.into_iter().collect(),
         })
     }
-}
-
-/// From all the sums of one wait.
-fn profile_of_wait(function: u32, all: &[WaitSums]) -> WaitProfile {
-    let mut by_pipe = BTreeMap::<Option<Pipe>, u64>::new();
-    for sums in all {
-        let cycles = by_pipe.entry(sums.awaited.map(|(_, pipe)| pipe)).or_default();
-        *cycles = cycles.saturating_add(sums.cycles);
-    }
-    let on = by_pipe.into_iter().max_by_key(|&(_, cycles)| cycles).and_then(|(pipe, _)| pipe);
-    let longest = all.iter().filter_map(|sums| Some((sums.awaited?.0, sums))).max_by_key(|(_, sums)| sums.cycles);
-    let awaited = longest.map(|(id, sums)| AwaitedInstruction {
-        id,
-        mean_lead: sums.lead as f64 / sums.hits as f64,
-        mean_latency: (sums.lead as f64 + sums.cycles as f64) / sums.hits as f64,
-    });
-    WaitProfile { id: InstructionId { function, row: all[0].row }, on, awaited }
 }

@@ -2,6 +2,7 @@
 
 mod costs;
 pub(crate) mod coverage;
+pub(crate) mod life_page;
 pub(crate) mod listing;
 pub(crate) mod lives;
 mod percentiles;

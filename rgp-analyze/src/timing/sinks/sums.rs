@@ -3,16 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rgp_format::sqtt::scan::Kernel;
-
 use super::costs::{ExecutionCosts, LANES, SHORT, add_to};
 use super::percentiles::{IntervalHistogram, MAX_VALUES, Percentiles};
-use crate::code::function::{Functions, InstructionId};
+use crate::code::function::{Functions, InstructionId, PAGE};
 use crate::timing::execution::Execution;
 use crate::timing::path::WavePath;
-
-/// Rows that get their memory together, so that the cost follows the code that ran and not the size of the shader.
-const PAGE: usize = 64;
 
 /// A power of two, which spares a bounds check.
 const COUNTS: usize = SHORT + 1;
@@ -169,19 +164,6 @@ pub(crate) struct IntervalSums {
     pages: BTreeMap<InstructionId, Box<IntervalPage>>,
 }
 
-/// What [`IntervalSums::add`] works with.
-pub(crate) struct IntervalScratch {
-    /// `None` for the plain way.
-    kernel: Option<Kernel>,
-    costs: ExecutionCosts,
-}
-
-impl IntervalScratch {
-    pub(crate) fn new(kernel: Option<Kernel>) -> Self {
-        Self { kernel, costs: ExecutionCosts::default() }
-    }
-}
-
 impl IntervalSums {
     /// Calls `add` for each part of a run that lies in one page, with its first row there and its executions.
     #[inline(always)]
@@ -192,20 +174,13 @@ impl IntervalSums {
         add: impl Fn(&mut IntervalPage, usize, Range<usize>),
     ) {
         for run in path.placed() {
-            let mut id = run.first;
-            let mut executions = run.executions;
-            while !executions.is_empty() {
-                let row = id.row as usize % PAGE;
-                let count = executions.len().min(PAGE - row);
-                let first = InstructionId { row: id.row - row as u32, ..id };
-                let rows = || (functions.get(id.function).rows.len() - first.row as usize).min(PAGE);
+            for part in run.by_page() {
+                let first = part.page();
+                let rows = || (functions.get(first.function).rows.len() - first.row as usize).min(PAGE);
                 let page = self.pages.entry(first).or_insert_with(|| IntervalPage::new(rows()));
-                add(page, row, executions.start..executions.start + count);
-                id = id.after(count as u32);
-                executions.start += count;
-                if run.ends_taken && executions.is_empty() {
-                    page.taken[row + count - 1] += 1;
-                }
+                let row = part.first.row as usize % PAGE;
+                page.taken[row + part.executions.len() - 1] += u64::from(part.ends_taken);
+                add(page, row, part.executions);
                 page.runs += 1;
                 if page.is_full() {
                     page.settle();
@@ -214,32 +189,21 @@ impl IntervalSums {
         }
     }
 
+    /// `costs` have been measured for `path`.
     #[inline(always)]
-    fn add_measured(&mut self, path: &WavePath, functions: Functions, costs: &mut ExecutionCosts) -> bool {
-        let is_measured = costs.measure(path.executions());
-        if is_measured {
-            self.add_runs(
-                path,
-                functions,
-                #[inline(always)]
-                |page, row, executions| page.add(row, costs, executions),
-            );
-        }
-        is_measured
+    pub(crate) fn add(&mut self, path: &WavePath, functions: Functions, costs: &mut ExecutionCosts) {
+        costs.measure_intervals();
+        self.add_runs(
+            path,
+            functions,
+            #[inline(always)]
+            |page, row, executions| page.add(row, costs, executions),
+        );
     }
 
-    pub(crate) fn add(&mut self, path: &WavePath, functions: Functions, scratch: &mut IntervalScratch) {
-        let is_added = scratch.kernel.is_some_and(|kernel| {
-            kernel.run(
-                #[inline(always)]
-                || self.add_measured(path, functions, &mut scratch.costs),
-            )
-        });
-        if !is_added {
-            self.add_runs(path, functions, |page, row, executions| {
-                page.add_plainly(row, path.executions(), executions)
-            });
-        }
+    /// The plain twin of [`add`](Self::add).
+    pub(crate) fn add_plainly(&mut self, path: &WavePath, functions: Functions) {
+        self.add_runs(path, functions, |page, row, executions| page.add_plainly(row, path.executions(), executions));
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
