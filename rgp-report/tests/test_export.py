@@ -17,7 +17,8 @@ CAPTURES = Path(os.environ["RGP_TEST_CAPTURES"])
 CORPUS = Path(os.environ.get("RGP_CORPUS") or ROOT.parent / "shared/corpus")
 OF_CORPUS = ["tinygrad/gfx1100_gemm_joined.rgp", "modelled/async-navi31.rgp", "intel/compute.csv"]
 SYNTHETIC = ["labels", "sparse", "uncalibrated", "damaged", "empty", "long", "kernel"]
-ALL = [DEMO, *(CAPTURES / f"{name}.rgp" for name in SYNTHETIC), *(CORPUS / name for name in OF_CORPUS)]
+RUN = CAPTURES / "submissions/base/run-1"
+ALL = [DEMO, *(CAPTURES / f"{name}.rgp" for name in SYNTHETIC), *(CORPUS / name for name in OF_CORPUS), RUN]
 
 
 @pytest.fixture(params=ALL, ids=lambda path: path.name)

@@ -14,7 +14,7 @@ test("a suite opens on an overview, with the regression first and the benchmark 
   const whole = table("compare", ...SIDES).find((row) => row.benchmark === "trace" && row.level === "capture");
   const first = await page.locator(".changes tbody tr").first().innerText();
   assert.ok(first.includes(change(Number(whole?.change))) && first.includes("trace_kernel"), first);
-  assert.match(await page.locator(".unmatched").innerText(), /retired\s+− removed/);
+  assert.match(await page.locator(".unmatched").innerText(), /retired\s+the new build/);
 });
 
 test("a benchmark opens as a comparison, which a link and Back keep", async (t) => {

@@ -13,11 +13,6 @@ export const WHOLE = 0;
 /** @type {Record<string, string>} */
 const SIGNS = { slower: "▲", faster: "▼", same: "=", unsure: "?", added: "+", removed: "−" };
 
-/** @param {string} verdict */
-export function verdictBadge(verdict) {
-  return span(`verdict ${verdict}`, `${SIGNS[verdict] ?? ""} ${verdict}`);
-}
-
 export class Changes extends Table {
   /** @param {ComparisonData} data */
   constructor(data) {
@@ -76,7 +71,8 @@ export class Changes extends Table {
 
   /** @param {number} row */
   verdict(row) {
-    return verdictBadge(this.text("verdict", row) ?? "");
+    const verdict = this.text("verdict", row) ?? "";
+    return span(`verdict ${verdict}`, `${SIGNS[verdict] ?? ""} ${verdict}`);
   }
 
   /** The slower rows first, and then the others by the time that moved. @param {number[]} rows */

@@ -1,7 +1,7 @@
 // A suite as `src/page/suite.rs` describes it: an overview of its benchmarks, and the one that is chosen.
 
 import * as address from "#address";
-import { Changes, verdictBadge, WHOLE } from "#compare/changes";
+import { Changes, WHOLE } from "#compare/changes";
 import { doubts, headline } from "#compare/notices";
 import { ranking } from "#compare/ranking";
 import { comparisonView } from "#compare/report";
@@ -66,13 +66,13 @@ function overviewOf(suite, benchmarks, open) {
   const isSettled =
     benchmarks.every(({ changes }) => changes.get("verdict", WHOLE) !== "unsure") &&
     suite.unmatched.every(({ verdict }) => verdict !== "removed");
-  const unmatched = suite.unmatched.map(({ name, verdict }) => [name, verdictBadge(verdict)]);
+  const unmatched = suite.unmatched.map(({ name, verdict }) => [name, verdict === "removed" ? "the new build" : "the base"]);
   return [
     headline(suite, isSettled, benchmarks[0].changes.criteria()),
     doubts(suite),
     section("Benchmarks", ranking("Benchmark", entries)),
     unmatched.length > 0 &&
-      section("On one side only", div("card unmatched", plainTable("Unmatched", ["Benchmark", "Verdict"], unmatched))),
+      section("On one side only", div("card unmatched", plainTable("Unmatched", ["Benchmark", "Missing from"], unmatched))),
   ];
 }
 

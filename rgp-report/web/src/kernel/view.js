@@ -211,5 +211,5 @@ function pipeTable(pipes) {
       pipes.shown("hidden", row) ?? format.UNKNOWN,
     ];
   });
-  return plainTable("Its pipes", ["Pipe", "Busy, estimated", "Instructions a wave", "Waits hidden"], rows);
+  return plainTable("Its pipes", ["Pipe", "Busy, estimated", "Issued a wave", "Waits hidden"], rows);
 }
