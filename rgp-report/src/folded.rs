@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use rgp_analyze::tables::{Event, Summary};
 use rgp_analyze::{Capture, Error};
 
 use crate::source::TableSource;
-use crate::titles;
+use crate::{times, titles};
 
 /// A line for each region and event name, with its attributed nanoseconds: `Post;Bloom;bloom_down 85900`.
 ///
-/// The numbers add up to the capture's `busy_ns`. flamegraph.pl, inferno and speedscope read this form. It has no way
-/// to quote, so in a name `;` becomes `:` and a control character becomes a space.
+/// The numbers add up to the capture's `busy_ns`; without a clock they are cycles. flamegraph.pl, inferno and speedscope
+/// read this form. It has no way to quote, so in a name `;` becomes `:` and a control character becomes a space.
 pub fn folded_stacks(capture: &Capture) -> Result<String, Error> {
     // A label can hold a `/`, so a path is taken apart by its region's own name.
     let mut prefixes: HashMap<Arc<str>, String> = HashMap::new();
@@ -22,14 +23,16 @@ pub fn folded_stacks(capture: &Capture) -> Result<String, Error> {
         prefixes.entry(region.region).or_insert(prefix);
     }
     let mut stacks: BTreeMap<String, i64> = BTreeMap::new();
-    for (event, title) in capture.events()?.iter().zip(titles::of_events(capture)?) {
+    let events = capture.events()?;
+    let attributed = times::column(&capture.timed::<Event>()?, "attributed")?;
+    for ((event, title), time) in events.iter().zip(titles::of_events(capture)?).zip(attributed) {
         let prefix = event.region.and_then(|path| prefixes.get(&path)).map_or("", String::as_str);
-        *stacks.entry(format!("{prefix}{}", leaf(&title.text))).or_default() += event.attributed_ns.unwrap_or(0);
+        *stacks.entry(format!("{prefix}{}", leaf(&title.text))).or_default() += time.unwrap_or(0);
     }
-    let busy_ns = capture.summary_row()?.busy_ns.unwrap_or(0);
-    let unowned_ns = busy_ns - stacks.values().sum::<i64>();
-    *stacks.entry("(waves of no event)".into()).or_default() += unowned_ns;
-    Ok(stacks.iter().filter(|&(_, &ns)| ns > 0).map(|(stack, ns)| format!("{stack} {ns}\n")).collect())
+    let busy = times::column(&capture.timed::<Summary>()?, "busy")?[0].unwrap_or(0);
+    let unowned = busy - stacks.values().sum::<i64>();
+    *stacks.entry("(waves of no event)".into()).or_default() += unowned;
+    Ok(stacks.iter().filter(|&(_, &time)| time > 0).map(|(stack, time)| format!("{stack} {time}\n")).collect())
 }
 
 fn frame(name: &str) -> String {

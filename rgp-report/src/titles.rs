@@ -1,10 +1,9 @@
 //! What to call an event in a picture.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use rgp_analyze::Error;
-use rgp_analyze::format::code::{is_generic_name, short_name};
+use rgp_analyze::format::code::is_generic_name;
 use rgp_analyze::tables::{Barrier, Dispatch, Event, EventStage, Shader};
 
 use crate::source::TableSource;
@@ -16,7 +15,7 @@ pub(crate) struct EventTitle {
     pub(crate) is_from_program: bool,
 }
 
-/// For each event, the first that it has of its label, its reason, its kernel's or shader's short name, and its call.
+/// For each event, the first that it has of its label, its reason, its kernel's or shader's name, and its call.
 pub(crate) fn of_events(source: &impl TableSource) -> Result<Vec<EventTitle>, Error> {
     let events = source.rows::<Event>()?.to_vec();
     let mut titles: Vec<_> = events.iter().map(title_of_call).collect();
@@ -26,20 +25,17 @@ pub(crate) fn of_events(source: &impl TableSource) -> Result<Vec<EventTitle>, Er
         }
     };
 
-    let mut short_names = HashMap::<Arc<str>, Arc<str>>::new();
-    let mut shorten =
-        |name: Arc<str>| short_names.entry(name).or_insert_with_key(|name| short_name(name).into()).clone();
     let shaders = source.rows::<Shader>()?.to_vec();
     // Stages come in pipeline order, so a draw takes the name of its last.
     for stage in source.rows::<EventStage>()? {
         let shader = stage.shader.and_then(|shader| shaders.get(shader as usize));
         if let Some(shader) = shader.filter(|shader| !is_generic_name(&shader.name)) {
-            rename(stage.event, shorten(shader.name.clone()), true);
+            rename(stage.event, shader.name.clone(), true);
         }
     }
     for dispatch in source.rows::<Dispatch>()? {
         if let Some(name) = dispatch.name.filter(|name| !is_generic_name(name)) {
-            rename(dispatch.event, shorten(name), true);
+            rename(dispatch.event, name, true);
         }
     }
     for barrier in source.rows::<Barrier>()? {

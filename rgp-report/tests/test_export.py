@@ -165,6 +165,14 @@ def test_without_a_clock_the_trace_counts_cycles():
     assert b"stands for a cycle" in rgp("export", capture).stderr
 
 
+def test_so_do_the_stacks():
+    done = rgp("export", CAPTURES / "no-clock.rgp", "--format", "folded")
+    name, cycles = done.stdout.decode().split()
+    (dispatch,) = table("dispatches", CAPTURES / "no-clock.rgp")
+    assert (name, int(cycles)) == ("gather", pytest.approx(dispatch["duration_cycles"], rel=0.02))
+    assert b"count cycles" in done.stderr
+
+
 def test_a_damaged_capture_says_so():
     (whole,) = export(CAPTURES / "damaged.rgp").slices["capture"]
     assert whole.track[0].endswith("(incomplete capture)")

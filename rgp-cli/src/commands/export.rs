@@ -84,6 +84,8 @@ pub(crate) fn run(args: ExportArgs) -> Outcome {
             output::write_text(path, &stacks)?;
             if stacks.is_empty() {
                 terminal::note(&format!("{}: the capture has no timed work, so there are no stacks", capture.name()));
+            } else if !capture.has_clock()? {
+                terminal::note(&format!("{}: the capture has no clock, so the stacks count cycles", capture.name()));
             }
         }
     }

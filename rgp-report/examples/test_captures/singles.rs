@@ -18,6 +18,7 @@ pub(crate) fn all() -> Vec<(String, Capture)> {
         ("first-frame-longest", frames([3.0, 1.0, 1.0])),
         ("last-frame-longest", frames([1.0, 1.0, 4.0])),
         ("kernel", looping_kernel(Gfx::Gfx11, 6, 256)),
+        ("template", template()),
         ("million-steps", looping_kernel(Gfx::Gfx11, 1000, 2048)),
         ("no-clock", without_clock(6)),
         ("no-clock-longer", without_clock(9)),
@@ -96,6 +97,14 @@ fn looping_kernel(gfx: Gfx, iterations: u32, groups: u32) -> Capture {
     frame.submit(Queue::Compute, |commands| {
         commands.dispatch(kernel, [groups, 1, 1]);
     });
+    frame.run().0
+}
+
+fn template() -> Capture {
+    let mut frame = Frame::new(Gfx::Gfx11);
+    let name = "void at::native::fill_kernel<4, float>(int, float*)";
+    let kernel = frame.pipeline(Pipeline::compute(name, Shader::new([Op::Valu(9), Op::Store])));
+    frame.submit(Queue::Compute, |commands| run(commands, kernel));
     frame.run().0
 }
 

@@ -97,7 +97,15 @@ impl PageEncoder {
         let mut pool = Numbering::default();
         let values: Vec<_> = texts.iter().map(|text| pool.number(text.as_str())).collect();
         let description = "Its label, or else its kernel, shader, reason or call.";
-        json!({ "name": "title", "unit": null, "description": description, "texts": pool.items, "values": values })
+        let short = short_forms(pool.items.iter().copied());
+        json!({
+            "name": "title",
+            "unit": null,
+            "description": description,
+            "texts": pool.items,
+            "shortTexts": short,
+            "values": values,
+        })
     }
 }
 
@@ -112,8 +120,12 @@ fn short_names(table: &Table, column: &str) -> Result<Json, Error> {
         }
         _ => BTreeSet::new(),
     };
+    Ok(short_forms(names))
+}
+
+fn short_forms<'a>(names: impl IntoIterator<Item = &'a str>) -> Json {
     let pairs = names.into_iter().map(|name| (name, short_name(name)));
-    Ok(pairs.filter(|(name, short)| name != short).map(|pair| json!(pair)).collect())
+    pairs.filter(|(name, short)| name != short).map(|pair| json!(pair)).collect()
 }
 
 fn text(value: Value<'_>) -> Option<&str> {

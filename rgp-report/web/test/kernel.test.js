@@ -137,6 +137,15 @@ test("Enter in the listing zooms to the instruction, and a link holds both", asy
   assert.ok(Math.abs((await wavesRange(copy)).from - close.from) <= 1);
 });
 
+test("a kernel goes by its short name, and a tooltip has the whole one", async (t) => {
+  const page = await open(t, reportOf("template"));
+  assert.match(await page.locator(".kernel h3").innerText(), /^fill_kernel cs/);
+  await page.getByRole("tab", { name: "Pipelines" }).click();
+  const cell = page.locator('.tabs td[data-column="name"]');
+  assert.equal(await cell.innerText(), "fill_kernel");
+  assert.equal(await cell.getAttribute("title"), table("pipelines", scratch("template.rgp"))[0].name);
+});
+
 test("a draw has a view for each stage", async (t) => {
   const kernels = table("kernels", testdata("demo.rgp"));
   const second = kernels.find((row, index) => row.event === kernels[index - 1]?.event) ?? assert.fail();
