@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::numbering::Numbering;
 use super::redact::{Aliases, Treatment, treatment};
 use crate::source::end_of_path;
-use crate::titles::EventTitle;
+use crate::titles::{EventTitle, TitleOrigin};
 
 /// JavaScript's numbers are exact up to here.
 const MAX_EXACT: u64 = (1 << 53) - 1;
@@ -90,14 +90,16 @@ impl PageEncoder {
 
     /// A column for `events`.
     pub(super) fn titles(&mut self, titles: &[EventTitle]) -> Json {
-        let text = |title: &EventTitle| {
-            if title.is_from_program { self.name("name", &title.text) } else { title.text.to_string() }
+        let text = |title: &EventTitle| match title.origin {
+            TitleOrigin::Driver => title.text.to_string(),
+            TitleOrigin::Shader | TitleOrigin::Label => self.name("name", &title.text),
         };
         let texts: Vec<_> = titles.iter().map(text).collect();
         let mut pool = Numbering::default();
         let values: Vec<_> = texts.iter().map(|text| pool.number(text.as_str())).collect();
         let description = "Its label, or else its kernel, shader, reason or call.";
-        let short = short_forms(pool.items.iter().copied());
+        let of_shaders = titles.iter().zip(&texts).filter(|(title, _)| title.origin == TitleOrigin::Shader);
+        let short = short_forms(of_shaders.map(|(_, text)| text.as_str()).collect());
         json!({
             "name": "title",
             "unit": null,
@@ -123,7 +125,7 @@ fn short_names(table: &Table, column: &str) -> Result<Json, Error> {
     Ok(short_forms(names))
 }
 
-fn short_forms<'a>(names: impl IntoIterator<Item = &'a str>) -> Json {
+fn short_forms(names: BTreeSet<&str>) -> Json {
     let pairs = names.into_iter().map(|name| (name, short_name(name)));
     pairs.filter(|(name, short)| name != short).map(|pair| json!(pair)).collect()
 }

@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { launch, setting } from "./launch.js";
+import { IS_FIREFOX, launch, setting } from "./launch.js";
 
-/** @import { BrowserContext, Locator, Page } from "playwright-core" */
+/** @import { Browser, BrowserContext, Locator, Page } from "playwright-core" */
 /** @import { TestContext } from "node:test" */
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
@@ -68,27 +68,29 @@ export function dataOf(path) {
 
 const DESK = { width: 1400, height: 1400 };
 
-/** A window costs much more than a tab, so all tests share one. @type {BrowserContext | undefined} */
+/** @type {Browser | undefined} */
+let browser;
+/** A window costs much more than a tab, so all tests share one. @type {Promise<BrowserContext> | undefined} */
 let sharedWindow;
 
-async function newTab() {
-  if (!sharedWindow) {
-    sharedWindow = await (await launch()).newContext({ viewport: DESK, offline: true });
-    sharedWindow.setDefaultTimeout(TIMEOUT);
-    // This tab keeps the window open.
-    await sharedWindow.newPage();
-  }
-  return sharedWindow.newPage();
+async function openWindow() {
+  browser = await launch();
+  const context = await browser.newContext({ viewport: DESK, offline: true });
+  context.setDefaultTimeout(TIMEOUT);
+  // This tab keeps the window open.
+  await context.newPage();
+  return context;
 }
 
-after(() => sharedWindow?.browser()?.close());
+after(() => browser?.close());
 
 /**
  * Opens a file. The test fails if the page logs anything, throws, opens a dialog or asks for anything else.
  * @type {(t: TestContext, path: string, options?: PageOptions) => Promise<Page>}
  */
 export async function open(t, path, { hash = "", viewport, colorScheme } = {}) {
-  const page = await newTab();
+  sharedWindow ??= openWindow();
+  const page = await (await sharedWindow).newPage();
   if (viewport) await page.setViewportSize(viewport);
   if (colorScheme) await page.emulateMedia({ colorScheme });
   const url = pathToFileURL(path).href;
@@ -107,6 +109,8 @@ export async function open(t, path, { hash = "", viewport, colorScheme } = {}) {
   });
   await page.goto(url + hash);
   await page.frames().at(-1)?.waitForSelector("body[data-ready]");
+  // Firefox's system theme, which is light, cannot be changed from here.
+  if (IS_FIREFOX && colorScheme === "dark") await page.getByRole("button", { name: "Dark theme" }).dispatchEvent("click");
   return page;
 }
 

@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { chromium, firefox } from "playwright-core";
 
+export const IS_FIREFOX = process.env.RGP_BROWSER === "firefox";
+
 /** Without these, Chromium itself goes to the network. */
 const QUIET_CHROMIUM = [
   "--disable-gpu",
@@ -31,7 +33,7 @@ export function setting(name) {
 }
 
 export function launch() {
-  if (process.env.RGP_BROWSER !== "firefox") {
+  if (!IS_FIREFOX) {
     return chromium.launch({ executablePath: setting("CHROMIUM"), args: QUIET_CHROMIUM });
   }
   // This channel drives an ordinary Firefox, over WebDriver BiDi. The variable lets it take another settings server.
