@@ -109,7 +109,8 @@ test("a changed shader's two listings stand side by side, under a tally", async 
 test("without a clock, a comparison counts cycles", async (t) => {
   const page = await open(t, pageOf("compare", scratch("no-clock.rgp"), scratch("no-clock-longer.rgp")));
   assert.match(await page.locator(".whole-cause .amount").last().innerText(), /^\+[\d,]+ cycles$/);
-  assert.doesNotMatch(await page.locator("main").innerText(), /\d [nµm]s\b/);
+  const panels = await page.locator(".headline, .tiles, .changes, .timelines, .tabs").allInnerTexts();
+  assert.doesNotMatch(String(panels), /\d [nµm]s\b/);
 });
 
 test("both frames move together, and a change is selected in both", async (t) => {

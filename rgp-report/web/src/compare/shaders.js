@@ -20,8 +20,6 @@ const COLUMNS = [
 ];
 /** In characters. Both sides should be on the screen. */
 const MAX_TEXT_WIDTH = 46;
-/** @type {Record<string, string>} */
-const GROUPS = { kind: "", loop: "loop ", line: "", width: "width: " };
 
 /** @type {(data: ShadersData) => Child} */
 export function shaderSection({ all, notes }) {
@@ -65,9 +63,8 @@ function tallyTable(tally) {
   const both = (name, row) => [...new Set(SIDES.map((side) => tally.shown(`${side}_${name}`, row)))].join(" → ");
   const hasCosts = tally.column("lost_cycles") !== undefined;
   const rows = tally.rows().map((row) => {
-    const by = tally.text("by", row) ?? "";
     const name =
-      by === "shader" ? element("b", {}, "The whole shader") : `${GROUPS[by] ?? ""}${tally.text("key", row)}`;
+      tally.get("by", row) === "shader" ? element("b", {}, "The whole shader") : tally.text("key", row);
     const lost = format.signed("cycles", tally.number("lost_cycles", row) ?? 0);
     return [name, both("instructions", row), ...(hasCosts ? [both("hits", row), both("cycles", row), lost] : [])];
   });
