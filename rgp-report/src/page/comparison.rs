@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rgp_analyze::Error;
 use rgp_analyze::compare::{Comparison, TimeUnit};
-use rgp_analyze::store::{Run, Snapshot};
+use rgp_analyze::store::Run;
 use rgp_analyze::tables::Event;
 use serde_json::{Value as Json, json};
 
@@ -64,14 +64,19 @@ fn run_name(run: &Run, other: &Run) -> String {
     if own_tags.is_empty() { end_of_path(run.name(), 2).into() } else { own_tags.join(", ") }
 }
 
-/// `None` if it has too many events.
+/// `None` if it has too many events, or if all that is left of it are tables for each of its files, as release 0.1.0
+/// stored them.
 fn describe_run(run: &Run, limits: DetailLimits, encoder: &mut PageEncoder) -> Result<Option<Json>, Error> {
-    let snapshot: Snapshot = run.load()?.remove(0);
-    if snapshot.rows::<Event>()?.len() > limits.events {
-        return Ok(None);
+    if let Some(capture) = run.open()? {
+        if capture.event_count()? > limits.events {
+            return Ok(None);
+        }
+        return frame::describe(&capture, limits, encoder).map(Some);
     }
-    match run.open()? {
-        Some(capture) => frame::describe(&capture, limits, encoder).map(Some),
-        None => frame::describe_tables(&snapshot, encoder).map(Some),
+    match run.load()?.as_slice() {
+        [snapshot] if snapshot.rows::<Event>()?.len() <= limits.events => {
+            frame::describe_tables(snapshot, encoder).map(Some)
+        }
+        _ => Ok(None),
     }
 }

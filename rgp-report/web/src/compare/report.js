@@ -31,7 +31,7 @@ import { empty, header, remark, tile, tiles } from "#widgets";
  * @property {TableData} changes
  * @property {TableData} parts
  * @property {TableData} counters
- * @property {FrameData[] | null} [frames] Those runs, if there is room.
+ * @property {FrameData[] | null} [frames] Those runs. Null if they cannot be drawn, and absent late in a suite.
  * @property {ShadersData} [shaders]
  */
 /** @typedef {Answer & ComparisonDetails} ComparisonData */

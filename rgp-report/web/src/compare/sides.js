@@ -14,6 +14,9 @@ import { empty } from "#widgets";
 /** @import { Changes } from "#compare/changes" */
 /** @import { ComparisonData } from "#compare/report" */
 
+const NO_ROOM = "to stay small, the page has time lines only for the first benchmarks";
+const NOT_DRAWN = "a run has too many events for this page, or only the tables of its single files were kept";
+
 /** It sends `choose` when `chosen` changes. */
 export class Sides extends EventTarget {
   /** A row of the comparison. @type {number | null} */
@@ -38,9 +41,8 @@ export class Sides extends EventTarget {
       set: (text) => this.#show(address.readIndex(text, changes.length)),
       isPlace: true,
     });
-    const leftOut = "to stay small, the page leaves out the time lines of these runs";
     this.#section.append(
-      frames.length > 0 ? timelines(frames, (frame) => this.#caption(frame)) : empty(leftOut),
+      frames.length > 0 ? timelines(frames, (frame) => this.#caption(frame)) : empty(data.frames === null ? NOT_DRAWN : NO_ROOM),
       this.#card,
       div("pair", ...frames.map((frame, side) => details(frame, format.capital(SIDES[side])))),
     );
