@@ -1,6 +1,6 @@
 //! The ledger by event and over time, in ticks of all the traced wave slots.
 
-use super::accounts::{apportion, rounded, scaled_to};
+use super::accounts::{SLOT_TICK, apportion, rounded, scaled_to};
 use super::cause::{ByCause, LedgerCause};
 use super::claims::{claims, holds};
 use super::filled::wave_ticks_by_event;
@@ -103,19 +103,32 @@ impl Ledger {
     }
 }
 
+/// What was charged in one bucket of time.
+pub(crate) struct BucketCharges {
+    /// Rounded so that they add up.
+    pub(crate) times: ByCause<Ticks>,
+    /// The same before rounding, which matters in a bucket of few ticks.
+    pub(crate) exact: ByCause<f64>,
+}
+
 /// What the events that `keeps` were charged between each of `edges` and the next. The edges are in order, and there is
 /// at least one. If all are kept, each bucket adds up to its length.
 pub(crate) fn over_time(
     timeline: &Timeline,
     edges: &[Ticks],
     keeps: impl Fn(Option<EventNumber>) -> bool,
-) -> Option<Vec<ByCause<Ticks>>> {
+) -> Option<Vec<BucketCharges>> {
     let slots = slots(timeline)?;
     let claims = claims(timeline, &StageLaunches::new(timeline, slots));
     let payers = [None].into_iter().chain(timeline.numbered_events().map(|(number, _)| Some(number)));
     let is_kept: Vec<bool> = payers.map(keeps).collect();
     let charges = charge_slots(timeline, &claims, slots, edges, &is_kept);
-    Some(charges.buckets.iter().map(|bucket| in_ticks(bucket, slots)).collect())
+    let tick = f64::from(slots) * SLOT_TICK as f64;
+    let describe = |bucket: &ByCause<u128>| BucketCharges {
+        times: in_ticks(bucket, slots),
+        exact: ByCause(bucket.0.map(|amount| amount as f64 / tick)),
+    };
+    Some(charges.buckets.iter().map(describe).collect())
 }
 
 /// No GPU comes near 2^32 slots, so a file that states more does not say.

@@ -34,7 +34,7 @@ table! {
         cause: LedgerCause,
         /// The slots' time, in nanoseconds of all the traced wave slots together.
         gpu_ns: Option<i64> [Ns],
-        /// That, over the span; by time, over the bucket.
+        /// That, over the span; by time, over the bucket, and before `gpu_ns` is rounded.
         share: f64 [Share],
     }
 }
@@ -117,16 +117,16 @@ fn by_time(selection: &Selection, query: &Query) -> Result<Option<Vec<LedgerEntr
     let buckets = TimeBuckets::new(&timeline.busy, window, query)?;
     let Some(charged) = over_time(timeline, buckets.edges(), |payer| selection.names(payer)) else { return Ok(None) };
     let mut rows = Vec::new();
-    for (bucket, times) in charged.iter().enumerate() {
+    for (bucket, charges) in charged.iter().enumerate() {
         let span = buckets.span(bucket);
-        rows.extend(times.iter().filter(|&(_, time)| time > Ticks::ZERO).map(|(cause, time)| LedgerEntry {
+        rows.extend(charges.exact.iter().filter(|&(_, time)| time > 0.0).map(|(cause, time)| LedgerEntry {
             start_ns: selection.ns(span.start),
             end_ns: selection.ns(span.end),
             event: None,
             region: None,
             cause,
-            gpu_ns: selection.ns(time),
-            share: ratio(time, span.len()).unwrap_or_default(),
+            gpu_ns: selection.ns(charges.times[cause]),
+            share: time / span.len().0 as f64,
         }));
     }
     Ok(Some(rows))

@@ -7,6 +7,8 @@ use rgp_analyze::{Column, Type};
 /// Text that the driver, the hardware or this library chose.
 const PUBLIC_TEXT: &[&str] = &[
     "api",
+    "api_stage",
+    "api_stages",
     "call",
     "changed",
     "code",
@@ -23,6 +25,7 @@ const PUBLIC_TEXT: &[&str] = &[
     "producer",
     "queue",
     "reason",
+    "stage_vgprs",
     "stages",
     "state",
     "target",

@@ -110,7 +110,8 @@ export async function open(t, path, { hash = "", viewport, colorScheme } = {}) {
   await page.goto(url + hash);
   await page.frames().at(-1)?.waitForSelector("body[data-ready]");
   // Firefox's system theme, which is light, cannot be changed from here.
-  if (IS_FIREFOX && colorScheme === "dark") await page.getByRole("button", { name: "Dark theme" }).dispatchEvent("click");
+  if (IS_FIREFOX && colorScheme === "dark")
+    await page.getByRole("button", { name: "Dark theme" }).dispatchEvent("click");
   return page;
 }
 
@@ -154,6 +155,11 @@ export async function clickAt(page, row, time, side = 0) {
   await pointAt(page, row, time, side);
   await page.mouse.down();
   await page.mouse.up();
+}
+
+/** Firefox counts clicks by the clock, so on a busy machine two real ones stay single. @param {Locator} locator */
+export function doubleClick(locator) {
+  return IS_FIREFOX ? locator.dispatchEvent("click", { detail: 2 }) : locator.dblclick();
 }
 
 /** The middle of a row of a table. @param {Record<string, unknown>} row */

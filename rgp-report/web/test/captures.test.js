@@ -6,6 +6,7 @@ import { basename } from "node:path";
 import { test } from "node:test";
 import {
   corpus,
+  doubleClick,
   drawn,
   exactly,
   fact,
@@ -165,7 +166,7 @@ test("a run of many submissions is one page", async (t) => {
     await exactly(page.locator(".tabs"), "capture"),
     events.map(({ capture }) => basename(String(capture))),
   );
-  await page.locator('.tabs td[title="third"]').first().dblclick();
+  await doubleClick(page.locator('.tabs td[title="third"]').first());
   const { from, to } = await range(page);
   assert.ok(from < Number(events[4].start_ns) && Number(events[4].end_ns) < to);
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { drawn, exactly, fact, open, pageOf, pointAt, range, rgp, table, testdata } from "./browser.js";
+import { doubleClick, drawn, exactly, fact, open, pageOf, pointAt, range, rgp, table, testdata } from "./browser.js";
 
 const DEMO = testdata("demo.rgp");
 const demo = pageOf("report", DEMO);
@@ -19,7 +19,8 @@ test("the totals and findings are the command's", async (t) => {
   assert.ok(printed.includes(` ${await fact(tiles, "Waves")} waves`));
   assert.equal(await fact(tiles, "Events"), String(events.length));
   const titles = table("explain", DEMO).map(({ title }) => String(title).replaceAll("`", ""));
-  assert.ok(titles.length > 3);
+  await page.locator(".more summary").click();
+  await page.locator(".more .findings").waitFor();
   assert.deepEqual(await page.locator(".findings h3").allTextContents(), titles);
   assert.equal(await page.getByRole("alert").count(), 0);
 });
@@ -136,7 +137,7 @@ test("tables sort and search, and lead to the time line", async (t) => {
 
   await page.getByRole("searchbox").fill("deferred");
   await page.getByRole("tab", { name: "Pipelines" }).click();
-  await grid.getByText("deferred_lighting").dblclick();
+  await doubleClick(grid.getByText("deferred_lighting").first());
   const { from, to, width } = await range(page);
   assert.ok(from < START && END < to && width < 2.1 * (END - START));
   assert.deepEqual(await exactly(page.locator(".details"), "event"), [String(lighting.event)]);

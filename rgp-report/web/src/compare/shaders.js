@@ -63,8 +63,7 @@ function tallyTable(tally) {
   const both = (name, row) => [...new Set(SIDES.map((side) => tally.shown(`${side}_${name}`, row)))].join(" → ");
   const hasCosts = tally.column("lost_cycles") !== undefined;
   const rows = tally.rows().map((row) => {
-    const name =
-      tally.get("by", row) === "shader" ? element("b", {}, "The whole shader") : tally.text("key", row);
+    const name = tally.get("by", row) === "shader" ? element("b", {}, "The whole shader") : tally.text("key", row);
     const lost = format.signed("cycles", tally.number("lost_cycles", row) ?? 0);
     return [name, both("instructions", row), ...(hasCosts ? [both("hits", row), both("cycles", row), lost] : [])];
   });

@@ -42,7 +42,9 @@ export class Sides extends EventTarget {
       isPlace: true,
     });
     this.#section.append(
-      frames.length > 0 ? timelines(frames, (frame) => this.#caption(frame)) : empty(data.frames === null ? NOT_DRAWN : NO_ROOM),
+      frames.length > 0
+        ? timelines(frames, (frame) => this.#caption(frame))
+        : empty(data.frames === null ? NOT_DRAWN : NO_ROOM),
       this.#card,
       div("pair", ...frames.map((frame, side) => details(frame, format.capital(SIDES[side])))),
     );

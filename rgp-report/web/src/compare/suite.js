@@ -66,13 +66,19 @@ function overviewOf(suite, benchmarks, open) {
   const isSettled =
     benchmarks.every(({ changes }) => changes.get("verdict", WHOLE) !== "unsure") &&
     suite.unmatched.every(({ verdict }) => verdict !== "removed");
-  const unmatched = suite.unmatched.map(({ name, verdict }) => [name, verdict === "removed" ? "the new build" : "the base"]);
+  const unmatched = suite.unmatched.map(({ name, verdict }) => [
+    name,
+    verdict === "removed" ? "the new build" : "the base",
+  ]);
   return [
     headline(suite, isSettled, benchmarks[0].changes.criteria()),
     doubts(suite),
     section("Benchmarks", ranking("Benchmark", entries)),
     unmatched.length > 0 &&
-      section("On one side only", div("card unmatched", plainTable("Unmatched", ["Benchmark", "Missing from"], unmatched))),
+      section(
+        "On one side only",
+        div("card unmatched", plainTable("Unmatched", ["Benchmark", "Missing from"], unmatched)),
+      ),
   ];
 }
 

@@ -18,7 +18,10 @@ import { facts, factsOf, part, remark } from "#widgets";
 /** Columns that the heading or a caveat tells. */
 const TOLD = ["event", "title", "targets", "name", "kind", "approximate", "complete"];
 const DRAW_STATE = ["topology", "depth_test", "depth_write", "depth_order", "blend", "cull", "context_roll"];
-const STAGE_COLUMNS = ["stage", "duration_ns", "waves", "mean_wave_ns", "limiter", "occupancy_limit", "vgprs", "sgprs"];
+const STAGE_COLUMNS = [
+  ...["stage", "api_stage", "duration_ns", "waves", "mean_wave_ns"],
+  ...["limiter", "occupancy_limit", "vgprs", "sgprs"],
+];
 
 /** `side` tells the frames of a comparison apart. @param {Frame} frame */
 export function details(frame, side = "") {

@@ -105,14 +105,17 @@ export function findings(frame) {
   const rows = explain.rows().filter((row) => !CAVEAT_RULES.includes(explain.text("rule", row) ?? ""));
   if (rows.length === 0)
     return events.length > 0 && section("Findings", empty(explain.notes[0] ?? "nothing stands out"));
-  const cards = rows.map((row) => findingCard(frame, row));
-  const rest = cards.splice(FIRST_FINDINGS);
-  const more = element("summary", {}, format.counted(rest.length, "more finding"));
-  return section(
-    "Findings",
-    element("ol", { class: "findings" }, ...cards),
-    rest.length > 0 && element("details", { class: "more" }, more, element("ol", { class: "findings" }, ...rest)),
+  /** @param {number[]} some */
+  const list = (some) => element("ol", { class: "findings" }, ...some.map((row) => findingCard(frame, row)));
+  const rest = rows.splice(FIRST_FINDINGS);
+  const more = element(
+    "details",
+    { class: "more" },
+    element("summary", {}, format.counted(rest.length, "more finding")),
   );
+  // A large frame can have thousands.
+  more.addEventListener("toggle", () => more.append(list(rest)), { once: true });
+  return section("Findings", list(rows), rest.length > 0 && more);
 }
 
 /** @type {(frame: Frame, row: number) => HTMLElement} */

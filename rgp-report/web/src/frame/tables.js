@@ -27,14 +27,14 @@ const LAYOUTS = {
   regions: { first: ["region", ...COSTS], hidden: ["name", "depth"], bar: "attributed_ns" },
   passes: { first: PASS_COLUMNS, bar: "attributed_ns", isOptional: true },
   targets: { bar: "attributed_ns", isOptional: true },
-  pipelines: { first: ["name", "pipeline", "attributed_ns"], bar: "attributed_ns" },
+  pipelines: { first: ["title", "attributed_ns", "api_stages", "pipeline"], bar: "attributed_ns" },
   kernels: { first: ["event", "kernel", "stage", "bound"], isOptional: true },
   barriers: { first: ["event", "reason", "region", "cost_ns", "exposed_ns"], bar: "cost_ns" },
   context_rolls: { first: ["event"], isOptional: true },
   ledger: { first: ["event", "region", "cause"], bar: "gpu_ns", isOptional: true },
   queues: { isOptional: true },
   submits: { isOptional: true },
-  shaders: {},
+  shaders: { first: ["shader", "name", "stage", "api_stage"] },
   diagnostics: {},
 };
 

@@ -121,12 +121,13 @@ class KernelView {
     );
     const loopTable = this.listing.loopTable();
     const lineTable = this.listing.lineTable();
+    const apiStage = frame.tables.stages.text("api_stage", this.#rowsIn("stages", this.stage)[0]);
     const title = frame.titleOf(eventThing(event));
     /** @type {Child[]} */
     this.parts = [
       div(
         "toolbar",
-        element("h3", {}, title, " ", span("faint", `${this.stage} · event ${event}`)),
+        element("h3", {}, title, " ", span("faint", format.dotted(this.stage, apiStage, `event ${event}`))),
         stages.length > 1 && element("div", { class: "joined", role: "group", "aria-label": "Stage" }, ...stageButtons),
       ),
       ...verdictOf(kernels),

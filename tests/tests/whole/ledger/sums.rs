@@ -56,6 +56,19 @@ fn causes_regions_and_buckets_are_sums_of_the_same_rows() {
 }
 
 #[test]
+fn shares_stay_true_in_buckets_of_a_nanosecond() {
+    let capture = demo();
+    let window = |query: Query| query.from_ns(1_000_000).to_ns(1_000_500);
+    let buckets = ledger(&capture, &window(by("time")).set("buckets", 500).unwrap());
+    let totals = ledger(&capture, &window(by("cause")));
+    assert!(totals.len() > 1);
+    for total in totals {
+        let shares: f64 = buckets.iter().filter(|row| row.cause == total.cause).map(|row| row.share).sum();
+        assert!((shares - total.gpu_ns.unwrap() as f64).abs() <= 1.0, "{shares} against {total:?}");
+    }
+}
+
+#[test]
 fn a_window_cuts_the_ledger_and_a_label_chooses_its_rows() {
     let capture = demo();
     let whole = ledger(&capture, &by("cause"));
