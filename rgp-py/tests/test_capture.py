@@ -1,4 +1,5 @@
 import gzip
+import os
 import pickle
 import shutil
 import sys
@@ -63,7 +64,10 @@ def test_docstrings_list_the_columns(demo):
 
 def test_the_stub_is_current(root, python):
     generated = python(f"import runpy; runpy.run_path({str(root / 'rgp-py/generate-stub.py')!r}, run_name='__main__')")
-    assert (root / "rgp-py/python/rgpy/_tables.pyi").read_text().strip() == generated, "see rgp-py/generate-stub.py"
+    stub = root / "rgp-py/python/rgpy/_tables.pyi"
+    if "RGP_UPDATE" in os.environ:
+        stub.write_text(generated + "\n")
+    assert stub.read_text().strip() == generated, "if the change is meant, run the tests with RGP_UPDATE=1"
 
 
 def test_the_low_level(demo):

@@ -16,6 +16,10 @@ fn checkout() -> &'static Path {
 /// # Panics
 /// When `RGP_CORPUS` names a folder that is not there, since whoever names it expects its tests to run.
 pub fn corpus() -> Option<PathBuf> {
+    // `scripts/test-quick` says itself what it leaves out.
+    if env::var_os("RGP_QUICK").is_some() {
+        return None;
+    }
     if let Some(named) = env::var_os("RGP_CORPUS").map(PathBuf::from) {
         assert!(named.is_dir(), "RGP_CORPUS names {}, which is no folder", named.display());
         return Some(named);
