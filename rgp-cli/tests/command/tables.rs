@@ -159,3 +159,29 @@ fn text_is_cut_only_to_fit_a_terminal() {
     let piped = crate::finished(crate::command(&args).env_remove("COLUMNS").output().unwrap()).1;
     assert!(piped.contains("vkCmdDispatchIndirect") && !piped.contains('…'), "{piped}");
 }
+
+#[test]
+fn explain_gives_ten_findings_in_full_and_lesser_ones_a_line() {
+    let (status, text, _) = rgp(&["explain", DEMO]);
+    assert_eq!((status, text.matches("Try: ").count()), (0, 10));
+    let (_, lesser) = text.split_once("lesser findings").unwrap();
+    assert!(lesser.contains("Too few waves to fill the GPU in `adapt_exposure`"), "{text}");
+}
+
+#[test]
+fn a_filtered_summary_gives_shares_of_the_whole_and_marks_the_other_queue() {
+    let text = rgp(&["summary", DEMO, "--region", "SSAO"]).1;
+    assert!(text.contains("(99.8 %) · occupancy 28.5 % while busy"), "{text}");
+    let region = text.lines().find(|line| line.starts_with("SSAO")).unwrap();
+    assert!(region.contains(" 8.5 %") && region.ends_with("on compute 1.0"), "{text}");
+}
+
+#[test]
+fn no_view_of_radvs_pipelines_calls_them_by_their_entry_point() {
+    let Some(corpus) = rgp_synth::corpus() else { return };
+    let path = corpus.join("graphics/unlabelled-navi33.rgp");
+    for table in ["pipelines", "summary", "explain"] {
+        let text = rgp(&[table, path.to_str().unwrap()]).1;
+        assert!(text.contains("0x24f57d63") && !text.contains("_amdgpu_"), "{text}");
+    }
+}

@@ -16,6 +16,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def events(
         self,
@@ -24,6 +28,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def dispatches(
         self,
@@ -32,6 +40,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def draws(
         self,
@@ -40,6 +52,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def stages(
         self,
@@ -48,6 +64,46 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def passes(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def targets(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def context_rolls(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def barriers(
         self,
@@ -56,14 +112,50 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
-    def regions(
+    def ledger(
+        self,
+        *,
+        by: Literal["event", "region", "cause", "time"] | None = None,
+        buckets: int | None = None,
+        gaps: int | str | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def queues(
         self,
         *,
         region: str | None = None,
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def regions(
+        self,
+        *,
+        by: Literal["push", "name"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def pipelines(
         self,
@@ -72,6 +164,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def shaders(
         self,
@@ -80,16 +176,38 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def code(
+        self,
+        *,
+        shader: int | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def occupancy(
         self,
         *,
         buckets: int | None = None,
+        gaps: int | str | None = None,
         by: Literal["stage", "event"] | None = None,
         region: str | None = None,
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def waves(
         self,
@@ -98,6 +216,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def submits(
         self,
@@ -106,6 +228,22 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def system(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def diagnostics(
         self,
@@ -114,6 +252,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def chunks(
         self,
@@ -122,6 +264,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def tokens(
         self,
@@ -131,6 +277,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def counters(
         self,
@@ -142,6 +292,75 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def kernels(
+        self,
+        *,
+        by: Literal["event", "shader"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def states(
+        self,
+        *,
+        by: Literal["event", "shader"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def pipes(
+        self,
+        *,
+        by: Literal["event", "shader"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def loops(
+        self,
+        *,
+        by: Literal["event", "shader"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def lines(
+        self,
+        *,
+        by: Literal["event", "shader"] | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def instructions(
         self,
@@ -151,6 +370,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def mix(
         self,
@@ -160,15 +383,38 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def steps(
         self,
         *,
         wave: int | None = None,
+        all: bool | None = None,
         region: str | None = None,
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
+    def pieces(
+        self,
+        *,
+        all: bool | None = None,
+        limit: int | None = None,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def shader_data(
         self,
@@ -177,6 +423,10 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...
     def explain(
         self,
@@ -185,4 +435,8 @@ class Tables(ABC):
         from_ns: int | str | None = None,
         to_ns: int | str | None = None,
         event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
     ) -> pl.DataFrame: ...

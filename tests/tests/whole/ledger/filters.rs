@@ -86,7 +86,7 @@ fn a_frame_has_its_labels_and_its_submissions() {
     let paths: Vec<_> = regions.iter().map(|region| (&*region.region, region.frame)).collect();
     assert_eq!(paths, [("Frame 1", Some(1)), ("Frame 1/Empty", Some(1))]);
     let submits: Vec<rgp_analyze::tables::Submit> = rows(&capture, &query);
-    let ran: Vec<_> = submits.iter().filter(|row| row.duration_ns.is_some()).map(|row| Some(row.submit)).collect();
+    let ran: Vec<_> = submits.iter().filter(|row| row.duration_ns.is_some()).map(|row| row.submit).collect();
     assert_eq!(ran, [rows::<Event>(&capture, &query)[0].submit]);
 }
 

@@ -88,3 +88,20 @@ fn a_window_cuts_the_ledger_and_a_label_chooses_its_rows() {
     let over_time = ledger(&capture, &by("time").region("Post").set("buckets", 10).unwrap());
     assert!(sum(&over_time).abs_diff(sum(&post)) <= post.len() as u64);
 }
+
+#[test]
+fn more_waves_than_the_file_has_slots_share_them() {
+    let (mut frame, compute, _) = crate::built::frame(rgp_synth::Gfx::Gfx11);
+    frame.gpu.units = 2;
+    frame.submit(rgp_synth::Queue::Graphics, |commands| {
+        commands.dispatch(compute, [2048, 1, 1]).dispatch(compute, [1024, 1, 1]);
+    });
+    let mut built = frame.run().0;
+    built.gpu.units = 1;
+    let capture = crate::built::open(&built);
+    let summary = capture.summary().unwrap().first().unwrap();
+    assert!(summary.occupancy > Some(1.5), "{summary:?}");
+    let rows = ledger(&capture, &Query::default());
+    assert_eq!(Some(sum(&rows)), summary.span_ns);
+    assert!((1.9..2.1).contains(&(rows[0].share / rows[1].share)), "{rows:#?}");
+}
