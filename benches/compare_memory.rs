@@ -13,6 +13,10 @@ use rgp_analyze::compare::{Options, compare};
 use rgp_analyze::store::runs;
 use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader};
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PIPELINES: u32 = 20;
 const RUNS: u64 = 4;
 

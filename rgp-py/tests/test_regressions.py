@@ -3,6 +3,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib.pyplot as plt
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -20,6 +21,22 @@ def test_compare_gives_the_commands_table(builds, rgp):
     lighting = rows.filter(level="region", key="Lighting").row(0, named=True)
     assert lighting["verdict"] == "slower"
     assert "48 → 104" in lighting["cause"]
+
+
+def test_the_parts_add_up_to_each_change(builds):
+    found = rgpy.Comparison(*builds)
+    sums = dict(found.parts.group_by("row").agg(pl.col("lost_ns").sum()).rows())
+    assert [sums.get(row, 0) for row in range(found.rows.height)] == found.rows["lost_ns"].to_list()
+    assert found.parts.filter(key="Lighting").select("part", "cause").row(0) == ("fewer_in_flight", "limit")
+
+
+def test_a_shader_has_the_commands_tally_and_listings(root, rgp):
+    builds = [root / "testdata/kernel" / build for build in ("fast", "slow")]
+    shader = rgpy.Comparison(*builds).shader()
+    command = ("compare", *builds, "--shader", "*", "--format")
+    assert shader.listings.to_dicts() == json.loads(rgp(*command, "json").stdout)
+    assert shader.tally.to_dicts() == json.loads(rgp(*command, "json", "--tally").stdout)
+    assert shader.markdown() == rgp(*command, "markdown").stdout
 
 
 def test_runs_can_be_globs_lists_and_open_captures(builds):

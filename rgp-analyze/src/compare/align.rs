@@ -20,12 +20,12 @@ struct AlignmentPass {
 
 const PASSES: [AlignmentPass; 8] = [
     AlignmentPass {
-        key: |event| Some(digest((event.region, &event.call, &event.name, event.code, event.size))),
+        key: |event| Some(digest((event.region, &event.call, event.name(), event.code, event.size))),
         follows_moves: true,
     },
     // Another size.
     AlignmentPass {
-        key: |event| Some(digest((event.region, &event.call, &event.name, event.code))),
+        key: |event| Some(digest((event.region, &event.call, event.name(), event.code))),
         follows_moves: true,
     },
     // A stage that has waves in one run only.
@@ -37,24 +37,24 @@ const PASSES: [AlignmentPass; 8] = [
     },
     // Other code.
     AlignmentPass {
-        key: |event| Some(digest((event.region, &event.call, &event.name, event.size))),
+        key: |event| Some(digest((event.region, &event.call, event.name(), event.size))),
         follows_moves: false,
     },
     AlignmentPass {
-        key: |event| has_name(event).then(|| digest((event.region, &event.call, &event.name))),
+        key: |event| has_name(event).then(|| digest((event.region, &event.call, event.name()))),
         follows_moves: true,
     },
     // Another label and size.
     AlignmentPass { key: |event| Some(digest((event.kind, &event.call, event.code))), follows_moves: false },
     // Other code and size. Generated kernels have their shapes in their names.
     AlignmentPass {
-        key: |event| Some(digest((event.region, event.kind, event.name.as_deref().map(fold_numbers)))),
+        key: |event| Some(digest((event.region, event.kind, event.name().map(|name| fold_numbers(name))))),
         follows_moves: false,
     },
 ];
 
 fn has_name(event: &ComparedEvent) -> bool {
-    !event.is_barrier() && (event.region.is_some() || event.name.is_some())
+    !event.is_barrier() && (event.region.is_some() || event.kernel.is_some())
 }
 
 /// The pairs found so far.

@@ -1,7 +1,5 @@
 //! One row of the table `compare`.
 
-use rgp_format::code::short_name;
-
 use crate::compare::cause::{Movement, find_cause};
 use crate::compare::difference::{Cause, Difference};
 use crate::compare::example::example_events;
@@ -89,6 +87,7 @@ pub(super) fn change_row(
         base_example,
         new_example,
         depth,
+        short_key: pairing.short_key(subject, &subject.key),
         base_cycles: times.base.and_then(|base| Some(base.cycles? as i64)),
         new_cycles: times.new.and_then(|new| Some(new.cycles? as i64)),
         lost_cycles: times.lost_cycles().map(|cycles| cycles as i64),
@@ -106,12 +105,13 @@ impl Change {
 
     /// Its key, short for a C++ kernel, with the region in which a pipeline or event ran.
     pub fn title(&self) -> String {
+        let key = self.short_key.as_ref().unwrap_or(&self.key);
         match (&self.region, self.level) {
-            (Some(region), Level::Pipeline) => format!("pipeline {} in {region}", short_name(&self.key)),
-            (None, Level::Pipeline) => format!("pipeline {}", short_name(&self.key)),
-            (Some(region), _) => format!("{} in {region}", self.key),
+            (Some(region), Level::Pipeline) => format!("pipeline {key} in {region}"),
+            (None, Level::Pipeline) => format!("pipeline {key}"),
+            (Some(region), _) => format!("{key} in {region}"),
             (None, Level::Capture) => "whole capture".into(),
-            (None, _) => self.key.to_string(),
+            (None, _) => key.to_string(),
         }
     }
 }

@@ -5,12 +5,14 @@ use std::iter::Peekable;
 use std::sync::Arc;
 
 use rgp_format::Stage;
+use rgp_format::code::{is_generic_name, short_name};
 
-use crate::columns::{Row, RowIter};
+use crate::columns::{Column, Row, RowIter, Table};
+use crate::compare::difference::joined;
 use crate::compare::empty_slots::read_empty_slots;
 use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
-use crate::compare::run_profile::{BarrierActions, ComparedEvent, StageShader, digest};
+use crate::compare::run_profile::{BarrierActions, ComparedEvent, KernelName, LaunchedShader, StageShader, digest};
 use crate::compare::time_unit::TimeUnit;
 use crate::compare::wave_time::{StateCycles, WaveTime};
 use crate::error::Error;
@@ -42,6 +44,8 @@ struct TracedWaves {
     states: Vec<StateCycles>,
 }
 
+type NameAndSize = (Option<Arc<str>>, Option<String>);
+
 struct EventReader<'a> {
     options: &'a Options,
     unit: TimeUnit,
@@ -50,8 +54,35 @@ struct EventReader<'a> {
     draws: RowsByEvent<Draw>,
     barriers: RowsByEvent<Barrier>,
     stages: RowsByEvent<EventStage>,
+    /// The last launch of each shader.
+    launches: HashMap<(Option<u32>, Stage), Option<Arc<LaunchedShader>>>,
+    kernels: HashMap<NameAndSize, Arc<KernelName>>,
     code_bytes: HashMap<u32, u64>,
     traced: HashMap<(Option<u32>, Stage), TracedWaves>,
+}
+
+/// The tables of a large capture take more memory than all else, and most of it is in columns that are not compared.
+pub(super) fn without_unused_columns(table: Table) -> Table {
+    let kept: &[&str] = match table.name() {
+        Dispatch::TABLE => &["name", "groups_x", "groups_y", "groups_z", "threads", "workgroup_size"],
+        Draw::TABLE => &["vertices", "instances"],
+        Event::TABLE | EventStage::TABLE => {
+            return table.without(&[
+                "start_ns",
+                "duration_ns",
+                "work_ns",
+                "issue_ns",
+                "mean_waves",
+                "peak_waves",
+                "occupancy",
+            ]);
+        }
+        _ => return table,
+    };
+    // No row can be read without these.
+    let required = ["event", "approximate", "complete"];
+    let names = table.columns().iter().map(Column::name);
+    table.without(&names.filter(|name| !kept.contains(name) && !required.contains(name)).collect::<Vec<_>>())
 }
 
 /// The capture's shader clock: as measured, or else the stated one that its times were made from.
@@ -62,7 +93,7 @@ pub(super) fn usual_hz(summary: &Summary) -> Option<u64> {
 
 pub(super) fn read_events(
     snapshot: &Snapshot,
-    part: Option<usize>,
+    part: Option<u32>,
     unit: TimeUnit,
     options: &Options,
 ) -> Result<(Vec<ComparedEvent>, Vec<EventCost>), Error> {
@@ -74,6 +105,8 @@ pub(super) fn read_events(
         draws: RowsByEvent::new(snapshot, |row: &Draw| row.event)?,
         barriers: RowsByEvent::new(snapshot, |row: &Barrier| row.event)?,
         stages: RowsByEvent::new(snapshot, |row: &EventStage| row.event)?,
+        launches: HashMap::new(),
+        kernels: HashMap::new(),
         code_bytes: snapshot.rows::<Shader>()?.iter().map(|row| (row.shader, row.code_bytes)).collect(),
         traced: read_traced_waves(snapshot)?,
     };
@@ -117,17 +150,32 @@ impl EventReader<'_> {
             call: event.call,
             path: event.region,
             pipeline: event.pipeline,
-            name: dispatch.as_ref().and_then(|row| kernel_name(row, self.options)),
+            kernel: dispatch.as_ref().and_then(|row| self.kernel(row)),
             code: if hashes.is_empty() { digest((event.pipeline, &actions)) } else { digest(hashes) },
             size: digest((grid, draw, event.count, threads)),
             workgroup_size: dispatch.and_then(|row| row.workgroup_size),
             actions,
-            shaders: shaders.into(),
+            shaders: shaders[..].into(),
             waves: event.waves.map(|waves| CountRange::of(waves as f64)),
             is_approximate: event.approximate,
             ..ComparedEvent::default()
         };
         (compared, cost)
+    }
+
+    /// Such as `gemm`, or by size `gemm [64×64×1]`.
+    fn kernel(&mut self, dispatch: &Dispatch) -> Option<Arc<KernelName>> {
+        let name = dispatch.name.clone().filter(|name| !is_generic_name(name));
+        let size = self.options.by_size.then(|| launch_size(dispatch));
+        if name.is_none() && size.is_none() {
+            return None;
+        }
+        let kernel = self.kernels.entry((name, size)).or_insert_with_key(|(name, size)| {
+            let with_size = |name: Option<String>| joined(name.iter().chain(size), " ");
+            let whole = with_size(name.as_deref().map(String::from)).into();
+            Arc::new(KernelName { whole, short: with_size(name.as_deref().map(short_name)) })
+        });
+        Some(kernel.clone())
     }
 
     fn time(&self, ns: Option<f64>, cycles: Option<f64>, clock_hz: Option<u64>) -> GpuTime {
@@ -138,7 +186,7 @@ impl EventReader<'_> {
         let traced = self.traced.remove(&(Some(row.event), row.stage)).unwrap_or_default();
         let life = self.time(row.mean_wave_ns, row.mean_wave_cycles, clock_hz).ticks;
         let narrow = |value: Option<u64>| value?.try_into().ok();
-        StageShader {
+        let launched = LaunchedShader {
             stage: row.stage,
             code_hash: row.code_hash,
             code_bytes: narrow(row.shader.and_then(|shader| self.code_bytes.get(&shader).copied())),
@@ -149,6 +197,13 @@ impl EventReader<'_> {
             scratch_bytes: narrow(row.scratch_bytes),
             waves_per_simd: narrow(row.waves_per_simd),
             occupancy_limit: row.occupancy_limit,
+        };
+        let alike = self.launches.entry((row.shader, row.stage)).or_default();
+        if alike.as_deref() != Some(&launched) {
+            *alike = None;
+        }
+        StageShader {
+            launched: alike.get_or_insert_with(|| Arc::new(launched)).clone(),
             instructions: traced.instructions.map(CountRange::of),
             time: WaveTime { waves: row.waves as f64, ticks: row.waves as f64 * life, states: traced.states.into() },
         }
@@ -167,17 +222,14 @@ fn read_traced_waves(snapshot: &Snapshot) -> Result<HashMap<(Option<u32>, Stage)
     Ok(traced)
 }
 
-/// Such as `gemm`, or by size `gemm [64×64×1]`.
-fn kernel_name(dispatch: &Dispatch, options: &Options) -> Option<Arc<str>> {
-    let name = dispatch.name.clone().filter(|name| !rgp_format::code::is_generic_name(name));
-    if !options.by_size {
-        return name;
+/// Such as `[64×64×1]`.
+fn launch_size(dispatch: &Dispatch) -> String {
+    match (dispatch.groups_x, dispatch.groups_y, dispatch.groups_z) {
+        (Some(x), Some(y), Some(z)) => format!("[{x}×{y}×{z}]"),
+        _ => dispatch
+            .threads
+            .map_or("[unknown size]".into(), |threads| format!("[{}]", units::counted(threads, "thread"))),
     }
-    let size = match (dispatch.groups_x, dispatch.groups_y, dispatch.groups_z) {
-        (Some(x), Some(y), Some(z)) => format!("{x}×{y}×{z}"),
-        _ => dispatch.threads.map(|threads| units::counted(threads, "thread")).unwrap_or("unknown size".into()),
-    };
-    Some(name.map_or(format!("[{size}]"), |name| format!("{name} [{size}]")).into())
 }
 
 fn barrier_actions(barrier: &Barrier) -> BarrierActions {

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use rgp_format::code::short_name;
-
 use crate::compare::align::{align, successors};
 use crate::compare::label_matching::{LabelMatcher, RegionId};
 use crate::compare::quantities::GpuTime;
@@ -163,6 +161,14 @@ impl<'a> Pairing<'a> {
         })
     }
 
+    /// The key of a pipeline or event with its kernel's short name, if that is another.
+    pub(super) fn short_key(&self, subject: &RowSubject, key: &str) -> Option<Arc<str>> {
+        let in_new = subject.new.first().map(|&index| self.new.event(index));
+        let event = in_new.or(subject.base.first().map(|&index| self.base.event(index)))?;
+        let kernel = event.kernel.as_ref().filter(|kernel| *kernel.whole != kernel.short)?;
+        (subject.topic.level() >= Level::Pipeline).then(|| key.replace(&*kernel.whole, &kernel.short).into())
+    }
+
     /// Where an event lies, if the row does not say so already.
     pub(super) fn place_of(&self, subject: &RowSubject, event: &ComparedEvent) -> Option<String> {
         let inner_region = match subject.topic {
@@ -177,7 +183,7 @@ impl<'a> Pairing<'a> {
         if work.take(2).count() < 2 {
             return None;
         }
-        event.name.as_deref().map(short_name).or(event.pipeline.map(|hash| hash.to_string()))
+        event.kernel.as_ref().map(|kernel| kernel.short.clone()).or(event.pipeline.map(|hash| hash.to_string()))
     }
 
     fn region_subjects(&self) -> Vec<RowSubject> {
@@ -238,7 +244,7 @@ impl<'a> Pairing<'a> {
             }
             let side = if matches!(pair, EventPair::OnlyBase(_)) { "base " } else { "" };
             let part = event.part.map(|part| format!("capture {part} ")).unwrap_or_default();
-            let what = event.name.as_ref().or(event.call.as_ref()).map(|what| format!(": {what}")).unwrap_or_default();
+            let what = event.name().or(event.call.as_ref()).map(|what| format!(": {what}")).unwrap_or_default();
             subjects.push(RowSubject {
                 topic: Topic::Event,
                 key: format!("{side}{part}event {}{what}", event.number).into(),

@@ -1,6 +1,7 @@
 //! The numbers that are kept of each event.
 
 use std::iter::Sum;
+use std::num::NonZeroU32;
 use std::ops::AddAssign;
 
 use crate::compare::time_unit::TimeUnit;
@@ -58,22 +59,23 @@ pub(super) struct CountRange {
     min: f64,
     max: f64,
     pub(super) mean: f64,
-    runs: f64,
+    runs: NonZeroU32,
 }
 
 impl CountRange {
     pub(super) fn of(value: f64) -> Self {
-        Self { min: value, max: value, mean: value, runs: 1.0 }
+        Self { min: value, max: value, mean: value, runs: NonZeroU32::MIN }
     }
 
     /// The range over the repeats of both.
     pub(super) fn join(one: Option<Self>, other: Option<Self>) -> Option<Self> {
         let (Some(a), Some(b)) = (one, other) else { return one.or(other) };
+        let runs = a.runs.saturating_add(b.runs.get());
         Some(Self {
             min: a.min.min(b.min),
             max: a.max.max(b.max),
-            mean: a.mean + (b.mean - a.mean) * b.runs / (a.runs + b.runs),
-            runs: a.runs + b.runs,
+            mean: a.mean + (b.mean - a.mean) * f64::from(b.runs.get()) / f64::from(runs.get()),
+            runs,
         })
     }
 
@@ -90,7 +92,7 @@ impl Sum for CountRange {
             min: a.min + b.min,
             max: a.max + b.max,
             mean: a.mean + b.mean,
-            runs: 1.0,
+            runs: NonZeroU32::MIN,
         })
     }
 }

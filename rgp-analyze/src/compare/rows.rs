@@ -135,6 +135,8 @@ table! {
         stutter_runs: Option<u64>,
         /// How much slower it is in those.
         stutter_change: Option<f64> [Change],
+        /// `key` without a kernel's namespaces, template arguments and parameters; null if it has none.
+        short_key: Option<Arc<str>>,
     }
 }
 

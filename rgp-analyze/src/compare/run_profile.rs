@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hasher};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rgp_format::Stage;
@@ -10,7 +11,7 @@ use rgp_format::diagnostic::{DiagnosticCode, Severity};
 use crate::batch;
 use crate::columns::Hash;
 use crate::compare::empty_slots::EmptySlots;
-use crate::compare::event_reader::{read_events, usual_hz};
+use crate::compare::event_reader::{read_events, usual_hz, without_unused_columns};
 use crate::compare::label_matching::{LabelMatcher, LabelPush, RegionId};
 use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
@@ -21,9 +22,9 @@ use crate::store::{AnalysisVersion, Run, Snapshot};
 use crate::tables::{Counter, Diagnostic, Region};
 use crate::timeline::event::EventKind;
 
-/// The shader of one stage of an event.
-#[derive(Clone, Debug)]
-pub(super) struct StageShader {
+/// A shader as it was launched. The events that ran it alike share this.
+#[derive(Debug, PartialEq)]
+pub(super) struct LaunchedShader {
     pub(super) stage: Stage,
     pub(super) code_hash: Option<Hash>,
     pub(super) code_bytes: Option<u32>,
@@ -34,9 +35,31 @@ pub(super) struct StageShader {
     pub(super) scratch_bytes: Option<u32>,
     pub(super) waves_per_simd: Option<u32>,
     pub(super) occupancy_limit: Option<f64>,
+}
+
+/// The shader of one stage of an event, and what its waves did.
+#[derive(Clone, Debug)]
+pub(super) struct StageShader {
+    pub(super) launched: Arc<LaunchedShader>,
     /// Executed per wave.
     pub(super) instructions: Option<CountRange>,
     pub(super) time: WaveTime,
+}
+
+impl Deref for StageShader {
+    type Target = LaunchedShader;
+
+    fn deref(&self) -> &LaunchedShader {
+        &self.launched
+    }
+}
+
+/// A kernel's name, with its size if kernels are told apart by that.
+#[derive(Debug)]
+pub(super) struct KernelName {
+    pub(super) whole: Arc<str>,
+    /// What people are shown.
+    pub(super) short: String,
 }
 
 /// A pipeline's hash, and a kernel's name. The kernels of one module share a hash.
@@ -53,8 +76,8 @@ pub(super) struct BarrierActions {
 /// What an event is, apart from its time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct ComparedEvent {
-    /// Its capture, in a run of several.
-    pub(super) part: Option<usize>,
+    /// Its capture, where a store of release 0.1.0 has several for one run.
+    pub(super) part: Option<u32>,
     /// Its `event` in the tables.
     pub(super) number: u32,
     pub(super) kind: Option<EventKind>,
@@ -64,7 +87,7 @@ pub(super) struct ComparedEvent {
     pub(super) region: Option<RegionId>,
     pub(super) pipeline: Option<Hash>,
     /// The kernel's or shader's name, if it has one of its own.
-    pub(super) name: Option<Arc<str>>,
+    pub(super) kernel: Option<Arc<KernelName>>,
     /// A digest of its machine code, or else of its pipeline's hash or its actions.
     pub(super) code: u64,
     /// A digest of its grid, or of its vertices and instances.
@@ -78,13 +101,17 @@ pub(super) struct ComparedEvent {
 }
 
 impl ComparedEvent {
+    pub(super) fn name(&self) -> Option<&Arc<str>> {
+        self.kernel.as_ref().map(|kernel| &kernel.whole)
+    }
+
     pub(super) fn is_barrier(&self) -> bool {
         self.kind == Some(EventKind::Barrier)
     }
 
     pub(super) fn pipeline_id(&self) -> Option<PipelineId> {
-        let is_known = self.pipeline.is_some() || self.name.is_some();
-        (is_known && !self.is_barrier()).then(|| (self.pipeline, self.name.clone()))
+        let is_known = self.pipeline.is_some() || self.kernel.is_some();
+        (is_known && !self.is_barrier()).then(|| (self.pipeline, self.name().cloned()))
     }
 }
 
@@ -168,10 +195,10 @@ fn lacks_clock(snapshot: &Snapshot) -> bool {
 
 impl RunProfile {
     pub(super) fn read(run: &Run, options: &Options) -> Result<Self, Error> {
-        let snapshots = run.load_only(COMPARED_TABLES)?;
+        let snapshots = run.load_narrowed(COMPARED_TABLES, without_unused_columns)?;
         let unit = if snapshots.iter().any(lacks_clock) { TimeUnit::Cycles } else { options.unit };
         let mut profile = Self { name: run.name().into(), unit, ..Self::default() };
-        for (part, snapshot) in snapshots.iter().enumerate() {
+        for (part, snapshot) in (0..).zip(&snapshots) {
             snapshot.require_complete()?;
             profile.add(snapshot, (snapshots.len() > 1).then_some(part), options)?;
         }
@@ -197,7 +224,7 @@ impl RunProfile {
         regions
     }
 
-    fn add(&mut self, snapshot: &Snapshot, part: Option<usize>, options: &Options) -> Result<(), Error> {
+    fn add(&mut self, snapshot: &Snapshot, part: Option<u32>, options: &Options) -> Result<(), Error> {
         let summary = snapshot.summary();
         self.versions.insert(snapshot.version().clone());
         let busy_cycles = summary.busy_cycles.map(|cycles| cycles as f64);

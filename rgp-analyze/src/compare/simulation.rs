@@ -14,6 +14,7 @@ use crate::compare::quantities::{EventCost, GpuTime};
 use crate::compare::repeats::Repeats;
 use crate::compare::rows::{Level, Verdict};
 use crate::compare::run_profile::{ComparedEvent, RunProfile};
+use crate::compare::statistics::ALPHA;
 use crate::compare::trend::change_points::find_change_points;
 use crate::compare::trend::history::History;
 use crate::compare::trend::pending::find_pending;
@@ -98,6 +99,25 @@ impl SimulatedFrame {
         }
         side
     }
+}
+
+/// The first region is half as slow again in 3 of 8 new runs: stutter in any row without that, and in its row with it.
+fn stutter_rates(trials: u64, noise: NoiseModel) -> [f64; 2] {
+    rates(trials, |seed| {
+        let mut frame = SimulatedFrame::new(seed, noise);
+        let mut labels = LabelMatcher::default();
+        let base = frame.side(8, 0.0, &mut labels);
+        let same = frame.side(8, 0.0, &mut labels);
+        let mut stuttering = frame.side(5, 0.0, &mut labels);
+        for _ in 0..3 {
+            stuttering.add(frame.run(0.5), &mut labels);
+        }
+        let stutters = |new: &Repeats| {
+            let findings = ComparisonFindings::of(&Pairing::new(&base, new, &labels), &Options::default());
+            findings.rows.iter().filter(|row| row.stutter_runs.is_some()).map(|row| row.key).collect::<Vec<_>>()
+        };
+        [!stutters(&same).is_empty(), stutters(&stuttering).contains(&"0".into())].map(f64::from)
+    })
 }
 
 /// The mean of each figure over seeded trials.
@@ -216,6 +236,11 @@ fn error_rates() {
     let cells = |rates: &[f64]| rates.iter().map(|rate| format!(" {:.1} % |", 100.0 * rate)).collect::<String>();
     println!("trend |{}", cells(&trend_rates(trials, REALISTIC)));
     for (name, runs, noise) in cases {
-        println!("| {name} | {runs} |{}", cells(&compare_rates(trials, runs, noise)));
+        let rates = compare_rates(trials, runs, noise);
+        println!("| {name} | {runs} |{}", cells(&rates));
+        assert!(rates[0] <= ALPHA, "{name}: identical builds get a false verdict too often");
+    }
+    for (name, _, noise) in [cases[0], cases[1], cases[2], cases[5]] {
+        println!("stutter | {name} |{}", cells(&stutter_rates(trials, noise)));
     }
 }

@@ -117,10 +117,15 @@ impl Run {
 
     /// Like [`load`](Self::load), but free to leave out tables that are not `wanted`.
     pub(crate) fn load_only(&self, wanted: &[&str]) -> Result<Vec<Snapshot>, Error> {
+        self.load_narrowed(wanted, |table| table)
+    }
+
+    /// The same, and free to keep only the columns that `narrow` leaves of a table.
+    pub(crate) fn load_narrowed(&self, wanted: &[&str], narrow: fn(Table) -> Table) -> Result<Vec<Snapshot>, Error> {
         match &self.origin {
             RunOrigin::Memory(snapshot) => Ok(vec![Snapshot::clone(snapshot)]),
             RunOrigin::Store(stored) => stored.load(wanted),
-            RunOrigin::Path(path) => Ok(vec![Snapshot::with_only(&open_run(path)?, wanted)?]),
+            RunOrigin::Path(path) => Ok(vec![Snapshot::narrowed(&open_run(path)?, wanted, narrow)?]),
         }
     }
 }

@@ -38,13 +38,18 @@ impl Snapshot {
 
     /// Makes `summary` and the `wanted` tables. Unless `diagnostics` is one, it has only the capture's warnings.
     pub(super) fn with_only(capture: &Capture, wanted: &[&str]) -> Result<Self, Error> {
+        Self::narrowed(capture, wanted, |table| table)
+    }
+
+    /// The same, with each table passed through `narrow` before the next is made.
+    pub(super) fn narrowed(capture: &Capture, wanted: &[&str], narrow: fn(Table) -> Table) -> Result<Self, Error> {
         let mut made = Vec::new();
         if !wanted.contains(&Diagnostic::TABLE) {
             made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
         }
         for table in &STORED_TABLES[..TABLES.len()] {
             if table.name == Summary::TABLE || wanted.contains(&table.name) {
-                made.push((table.name, table.make(capture)?));
+                made.push((table.name, narrow(table.make(capture)?)));
             }
         }
         let path = Some(PathBuf::from(capture.name())).filter(|path| path.is_file() || path.is_dir());

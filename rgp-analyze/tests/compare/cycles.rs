@@ -68,7 +68,17 @@ fn one_run_without_a_clock_puts_all_in_cycles() {
     let mixed: Vec<_> = (0..10).map(|seed| Run::of(&capture(1.0, seed, seed != 7)).unwrap()).collect();
     for (base, new) in [(&mixed[..5], &mixed[5..]), (&mixed[5..], &mixed[..5])] {
         let comparison = compare(base, new, &Options::default()).unwrap();
-        assert_eq!((comparison.unit(), row(&comparison, "capture").verdict), (TimeUnit::Cycles, Verdict::Same));
+        let whole = row(&comparison, "capture");
+        assert_eq!((comparison.unit(), whole.base_ns, whole.new_ns), (TimeUnit::Cycles, None, None));
+        let median = |runs: &[Run]| {
+            let mut cycles: Vec<_> =
+                runs.iter().map(|run| run.load().unwrap()[0].summary().busy_cycles.unwrap()).collect();
+            cycles.sort_unstable();
+            cycles[2] as i64
+        };
+        assert!((whole.base_cycles.unwrap() - median(base)).abs() <= 1, "{whole:?}");
+        assert!((whole.new_cycles.unwrap() - median(new)).abs() <= 1, "{whole:?}");
+        assert!(whole.change.unwrap().abs() < 0.1 && !comparison.has_regression(), "{whole:?}");
     }
     let trend = trend(&mixed, &Options::default()).unwrap();
     assert!(trend.rows().is_empty() && trend.series().iter().all(|point| point.ns.is_none()));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rgp_analyze::compare::{Comparison, Options, ShaderComparison, TallyBy, TallyRow, compare};
 use rgp_analyze::store::{Tags, ingest, runs};
-use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader};
+use rgp_synth::{Frame, Gfx, Op, Pipeline, Queue, Shader, testdata};
 
 /// One capture a side of a loop of five trips. The new one has an instruction more before it, and a load more in it.
 fn write_captures(folder: &Path, instruction_engines: u32) {
@@ -71,4 +71,15 @@ fn a_store_gives_the_same_parts_and_tally_without_the_captures() {
         assert_eq!(stored.tally.to_vec(), shader.tally.to_vec());
         assert_eq!(stored.listings.to_vec(), shader.listings.to_vec());
     }
+}
+
+#[test]
+fn source_lines_are_tallied_where_the_code_has_them() {
+    let comparison = compare_at(&testdata("kernel"), ["fast", "slow"]);
+    assert!(comparison.rows().iter().any(|row| row.key.contains("float") && row.title() == "pipeline column_norms"));
+    let shader = comparison.shader("column_norms").unwrap();
+    let lines = rows_by(&shader, TallyBy::Line);
+    let lost: f64 = lines.iter().filter_map(|row| row.lost_cycles).sum();
+    assert!(lines[0].key.starts_with("column_norms.hip:"), "{lines:?}");
+    assert!((lost - rows_by(&shader, TallyBy::Shader)[0].lost_cycles.unwrap()).abs() < 1e-6);
 }

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use rgp_format::Stage;
-use rgp_format::code::short_name;
 
 use crate::columns::Hash;
 use crate::compare::pairing::{EventPair, Pairing};
@@ -60,8 +59,12 @@ pub(in crate::compare) fn shader_pairs(pairing: &Pairing) -> Vec<ShaderPair> {
 
 /// The first says the most.
 fn names_of(pairing: &Pairing, base: &ComparedEvent, new: &ComparedEvent, code_hashes: [Hash; 2]) -> Vec<String> {
-    let mut names: Vec<_> =
-        new.name.iter().chain(&base.name).flat_map(|name| [short_name(name), name.to_string()]).collect();
+    let mut names: Vec<_> = new
+        .kernel
+        .iter()
+        .chain(&base.kernel)
+        .flat_map(|kernel| [kernel.short.clone(), kernel.whole.to_string()])
+        .collect();
     for region in pairing.labels.with_parents(new.region) {
         names.push(pairing.paths[region].to_string());
         names.push(pairing.labels.name(region));

@@ -11,7 +11,7 @@ use crate::columns::{Hash, Row, Table};
 use crate::error::{Error, ErrorKind};
 use crate::query::Query;
 use crate::store::{Run, Snapshot};
-use crate::tables::{CodeLine, EventStage, Instruction};
+use crate::tables::{CodeLine, EventStage, Instruction, file_name};
 
 /// What an instruction cost one traced wave, on average.
 #[derive(Clone, Copy, Debug)]
@@ -134,7 +134,7 @@ fn executed_instruction(row: Instruction) -> ListedInstruction {
 
 /// Without its folders, since two builds are often made in different ones.
 fn source(file: Option<&str>, line: Option<u32>) -> Option<Arc<str>> {
-    Some(format!("{}:{}", file?.rsplit(['/', '\\']).next()?, line?).into())
+    Some(format!("{}:{}", file_name(file?), line?).into())
 }
 
 /// For each line, the start of the innermost loop around it. With no wave to follow, a loop is taken to reach from the

@@ -40,14 +40,14 @@ impl WorkSignature {
         let mut forms = HashMap::new();
         let mut first_work = None;
         for (event, cost) in profile.events.iter().zip(&profile.costs).filter(|(event, _)| !event.is_barrier()) {
-            let name = event.name.as_ref().or(event.path.as_ref());
+            let name = event.name().or(event.path.as_ref());
             if first_work.is_none() {
                 first_work = name.map(|name| name.to_string());
             }
             // Labels can have frame numbers and addresses in them.
             let label =
                 event.path.as_ref().map(|path| *forms.entry(path).or_insert_with(|| digest(fold_numbers(path))));
-            let known_as = event.name.as_ref().map(digest).or(label);
+            let known_as = event.name().map(digest).or(label);
             let item = items.entry(known_as.unwrap_or(event.code)).or_default();
             item.ticks += cost.time.ticks;
             item.waves += event.waves.map_or(0.0, |waves| waves.mean);

@@ -155,6 +155,7 @@ fn rows_at(
             lost_cycles: point.times.lost_cycles().map(|cycles| cycles as i64),
             run: point.place as u32,
             highlight,
+            short_key: subject.and_then(|subject| pairing.short_key(subject, &series.key)),
             benchmark: benchmark.name.clone(),
             tags: build.text.clone(),
         };

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rgp_format::code::short_name;
-
 use crate::columns::{Cell, Column, Row, Rows, Table, Type, table};
 use crate::compare::rows::{Level, Verdict};
 use crate::compare::time_unit::RowTimes;
@@ -44,6 +42,8 @@ table! {
         new_cycles: Option<i64> [Cycles],
         /// The same for `lost_ns`.
         lost_cycles: Option<i64> [Cycles],
+        /// As in `compare`.
+        short_key: Option<Arc<str>>,
         /// The tags that tell its build from the others, such as `commit=3f2a91c`.
         tags: Option<Arc<str>>,
     }
@@ -82,7 +82,7 @@ impl LastingChange {
     pub fn title(&self) -> String {
         match self.level {
             Level::Capture => "whole capture".into(),
-            Level::Pipeline => format!("pipeline {}", short_name(&self.key)),
+            Level::Pipeline => format!("pipeline {}", self.short_key.as_ref().unwrap_or(&self.key)),
             Level::Region | Level::Event => self.key.to_string(),
         }
     }
