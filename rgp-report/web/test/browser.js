@@ -37,6 +37,9 @@ export const corpus = (name) => join(process.env.RGP_CORPUS || join(ROOT, "../sh
 /** The option of a test that needs the corpus. One that $RGP_CORPUS names must be there. */
 export const needsCorpus = { skip: !process.env.RGP_CORPUS && !existsSync(corpus("")) && "there is no corpus" };
 
+/** The option of a test that opens no browser. */
+export const once = { skip: IS_FIREFOX && "it ran beside Chromium's tests" };
+
 /** What the command prints. @param {string[]} args */
 export function rgp(...args) {
   const env = { ...process.env, COLUMNS: "250" };
@@ -45,15 +48,18 @@ export function rgp(...args) {
   return stdout;
 }
 
-/** @type {(...args: string[]) => Record<string, string | number | boolean | null>[]} */
-export const table = (...args) => JSON.parse(rgp(...args, "--format", "json"));
-
-/** The file of the page that a command writes. It is made once, for all tests and browsers. @param {string[]} args */
-export function pageOf(...args) {
-  const path = scratch(`${createHash("sha1").update(args.join()).digest("hex")}.html`);
+/** The file that a command writes. It is made once, for all tests and browsers. @type {(args: string[], extension: string) => string} */
+function outputOf(args, extension) {
+  const path = scratch(`${createHash("sha1").update(args.join()).digest("hex")}.${extension}`);
   if (!existsSync(path)) rgp(...args, "--output", path);
   return path;
 }
+
+/** @type {(...args: string[]) => Record<string, string | number | boolean | null>[]} */
+export const table = (...args) => JSON.parse(readFileSync(outputOf(args, "json"), "utf8"));
+
+/** The file of a command's page. @param {string[]} args */
+export const pageOf = (...args) => outputOf(args, "html");
 
 /** The page of a capture of `examples/test_captures`. @param {string} name */
 export const reportOf = (name) => pageOf("report", scratch(`${name}.rgp`));

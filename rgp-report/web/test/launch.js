@@ -27,6 +27,15 @@ const QUIET_FIREFOX = {
   "app.normandy.enabled": false,
 };
 
+/** Starting a process for each tab would take most of the tests' time. */
+const ONE_CONTENT_PROCESS = {
+  "dom.ipc.keepProcessesAlive.file": 1,
+  "dom.ipc.keepProcessesAlive.web": 1,
+  "dom.ipc.processCount": 1,
+  "dom.ipc.processPrelaunch.enabled": false,
+  "fission.autostart": false,
+};
+
 /** @param {string} name */
 export function setting(name) {
   return process.env[name] ?? assert.fail(`${name} is not set; run scripts/test-web`);
@@ -39,5 +48,10 @@ export function launch() {
   // This channel drives an ordinary Firefox, over WebDriver BiDi. The variable lets it take another settings server.
   const env = { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" };
   const executablePath = setting("FIREFOX");
-  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs: QUIET_FIREFOX, env });
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath,
+    firefoxUserPrefs: { ...QUIET_FIREFOX, ...ONE_CONTENT_PROCESS },
+    env,
+  });
 }

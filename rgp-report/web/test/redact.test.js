@@ -8,6 +8,7 @@ import {
   dataOf,
   fact,
   needsCorpus,
+  once,
   open,
   ownScratch,
   pageOf,
@@ -60,18 +61,18 @@ function assertRedacted(args, secrets) {
   assert.doesNotMatch(dataOf(redacted) + readFileSync(redacted, "utf8").replace(/[\w+/=]{200,}/g, ""), /classified/);
 }
 
-test("a frame keeps no file name, label, kernel name, hash or instruction", () => {
+test("a frame keeps no file name, label, kernel name, hash or instruction", once, () => {
   const copy = ownScratch("classified/classified.rgp");
   cpSync(DEMO, copy);
   assertRedacted(["report", copy], secretsOf(DEMO));
 });
 
-test("nor does a run, whose rows name their files", () => {
+test("nor does a run, whose rows name their files", once, () => {
   const run = scratch("submissions/base/run-1");
   assertRedacted(["report", run], [...secretsOf(run), "capture-000002", "run-1"]);
 });
 
-test("nor does a damaged capture, in its warnings, or one with labels that hold a slash", () => {
+test("nor does a damaged capture, in its warnings, or one with labels that hold a slash", once, () => {
   for (const name of ["damaged", "labels"]) {
     const copy = ownScratch(`classified/classified-${name}.rgp`);
     cpSync(scratch(`${name}.rgp`), copy);
@@ -79,7 +80,7 @@ test("nor does a damaged capture, in its warnings, or one with labels that hold 
   }
 });
 
-test("nor does a kernel with its source, alone or compared", () => {
+test("nor does a kernel with its source, alone or compared", once, () => {
   const sides = [testdata("kernel/fast"), testdata("kernel/slow")];
   const source = table("lines", sides[1]).flatMap(({ source }) => (source ? [String(source).trim()] : []));
   const secrets = [...secretsOf(sides[1]), ...source.filter((line) => line.length > 5)];
@@ -87,19 +88,19 @@ test("nor does a kernel with its source, alone or compared", () => {
   assertRedacted(["compare", ...sides], secrets);
 });
 
-test("nor does a real kernel", needsCorpus, () => {
+test("nor does a real kernel", { skip: once.skip || needsCorpus.skip }, () => {
   const capture = corpus("rocprofv3/mi355-gpu-5");
   assertRedacted(["report", capture], [...secretsOf(capture), "mi355-gpu-5"]);
 });
 
-test("nor does a comparison, in its causes, tags or notes", () => {
+test("nor does a comparison, in its causes, tags or notes", once, () => {
   const store = ownScratch("classified/store");
   rgp("ingest", testdata("runs/before"), "--output", store, "--tag", "branch=classified");
   const secrets = [...secretsOf(testdata("runs/after/run-1.rgp")), "before/run", "after/run"];
   assertRedacted(["compare", `${store}#branch=classified`, testdata("runs/after")], secrets);
 });
 
-test("nor does a suite", () => {
+test("nor does a suite", once, () => {
   const args = ["compare", scratch("suite/base"), scratch("suite/new")];
   assertRedacted(args, ["raster", "trace", "retired", "trace_kernel", "tidy"]);
 });
