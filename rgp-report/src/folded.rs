@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rgp_analyze::tables::{Event, Summary};
 use rgp_analyze::{Capture, Error};
 
+use crate::event_limit::require_few_enough_events;
 use crate::source::TableSource;
 use crate::{times, titles};
 
@@ -14,6 +15,7 @@ use crate::{times, titles};
 /// The numbers add up to the capture's `busy_ns`; without a clock they are cycles. flamegraph.pl, inferno and speedscope
 /// read this form. It has no way to quote, so in a name `;` becomes `:` and a control character becomes a space.
 pub fn folded_stacks(capture: &Capture) -> Result<String, Error> {
+    require_few_enough_events(capture, "an export")?;
     // A label can hold a `/`, so a path is taken apart by its region's own name.
     let mut prefixes: HashMap<Arc<str>, String> = HashMap::new();
     for region in capture.regions()? {

@@ -16,6 +16,7 @@
 
 mod budget;
 mod counters;
+mod event_limit;
 mod folded;
 mod junit;
 mod markdown;

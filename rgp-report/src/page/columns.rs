@@ -84,7 +84,7 @@ impl PageEncoder {
             "description": column.description(),
             "texts": matches!(column.kind(), Type::Enum(_) | Type::Name | Type::Text).then_some(texts),
         });
-        described["values"] = values.into();
+        described["values"] = packed(values);
         described
     }
 
@@ -106,7 +106,7 @@ impl PageEncoder {
             "description": description,
             "texts": pool.items,
             "shortTexts": short,
-            "values": values,
+            "values": packed(values),
         })
     }
 }
@@ -128,6 +128,11 @@ fn short_names(table: &Table, column: &str) -> Result<Json, Error> {
 fn short_forms(names: BTreeSet<&str>) -> Json {
     let pairs = names.into_iter().map(|name| (name, short_name(name)));
     pairs.filter(|(name, short)| name != short).map(|pair| json!(pair)).collect()
+}
+
+/// A column's cells as JSON within a string, which takes a fraction of their memory until the page is written.
+fn packed(values: impl Into<Json>) -> Json {
+    values.into().to_string().into()
 }
 
 fn text(value: Value<'_>) -> Option<&str> {

@@ -1,11 +1,13 @@
 //! What keeps a page small.
 
+use crate::event_limit::MAX_EVENTS;
+
 pub(super) const MIN_BUCKETS: u64 = 4096;
 
 /// How much detail a frame has room for.
 #[derive(Clone, Copy)]
 pub(super) struct DetailLimits {
-    /// Their tables are whole, so past this there is no frame. It keeps the making of a page within 4 GB.
+    /// Their tables are whole, so past this there is no frame.
     pub(super) events: usize,
     /// The steps of the occupancy chart.
     pub(super) buckets: u64,
@@ -19,7 +21,7 @@ pub(super) struct DetailLimits {
 
 impl DetailLimits {
     pub(super) const PAGE: Self =
-        Self { events: 500_000, buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000, pieces: 600_000 };
+        Self { events: MAX_EVENTS, buckets: 1 << 17, counter_samples: 400_000, rows_by_event: 80_000, pieces: 600_000 };
 
     /// For each of several frames on one page.
     pub(super) fn shared_by(self, frames: usize) -> Self {

@@ -1,11 +1,12 @@
 //! The kinds of page.
 
 use rgp_analyze::compare::{Comparison, SuiteComparison};
-use rgp_analyze::{Capture, Error, ErrorKind, units};
+use rgp_analyze::{Capture, Error};
 
 use super::columns::PageEncoder;
 use super::detail_limits::DetailLimits;
 use super::{comparison, document, frame, suite};
+use crate::event_limit::require_few_enough_events;
 use crate::source::end_of_path;
 
 /// How a page differs from the usual one.
@@ -25,23 +26,14 @@ impl PageOptions {
 
 /// A page that shows a capture: its summary, findings, time line, kernels and tables. It is one file, and works offline.
 ///
-/// Fails with [`ErrorKind::Limit`] if the capture has more than 500,000 events.
+/// Fails with [`ErrorKind::Limit`](rgp_analyze::ErrorKind::Limit) if the capture has more than 500,000 events.
 pub fn page(capture: &Capture) -> Result<String, Error> {
     page_with(capture, PageOptions::default())
 }
 
 /// Like [`page`], with options.
 pub fn page_with(capture: &Capture, options: PageOptions) -> Result<String, Error> {
-    let events = capture.event_count()?;
-    if events > DetailLimits::PAGE.events {
-        let message = format!(
-            "it has {} events, and a page holds at most {}; capture less at a time, or read it with `rgp explain` and \
-             the tables' commands",
-            units::count(events as u64),
-            units::count(DetailLimits::PAGE.events as u64)
-        );
-        return Err(Error::new(ErrorKind::Limit, capture.name(), message));
-    }
+    require_few_enough_events(capture, "a page")?;
     let mut frame = frame::describe(capture, DetailLimits::PAGE, &mut PageEncoder::new(options.redact))?;
     frame["name"] = if options.redact { "Redacted capture" } else { end_of_path(capture.name(), 1) }.into();
     Ok(document::html("capture", frame))
@@ -78,29 +70,5 @@ pub fn suite_page(suite: &SuiteComparison, options: PageOptions) -> Result<Strin
     match suite.only() {
         Some(comparison) => comparison_page_with(comparison, options),
         None => Ok(document::html("suite", suite::describe(suite, &mut PageEncoder::new(options.redact))?)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fmt::Write;
-
-    use super::*;
-
-    #[test]
-    fn too_many_events_are_refused() {
-        let mut log = String::from(
-            "draw_start,draw_end,frame,batch,batch_size,renderpass,event_index,event_count,type,count,vs,tcs,tes,gs,fs,cs,\
-             ms,ts,idle_us,time_us\n",
-        );
-        for row in 0..=DetailLimits::PAGE.events {
-            let start = 10 * row + 1;
-            let end = start + 8;
-            writeln!(log, "{start},{end},0,1,64,0,{row},1,compute,64,0x0,0x0,0x0,0x0,0x0,0x1,0x0,0x0,0.100,0.400")
-                .unwrap();
-        }
-        let error = page(&Capture::from_bytes("long.csv", log.into_bytes()).unwrap()).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Limit);
-        assert!(error.message().contains("500,001 events, and a page holds at most 500,000"), "{error}");
     }
 }

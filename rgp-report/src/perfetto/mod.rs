@@ -15,6 +15,7 @@ use rgp_analyze::tables::{Event, Region};
 
 use self::tracks::TrackBuilder;
 use self::writer::{TimestampClock, TraceWriter};
+use crate::event_limit::require_few_enough_events;
 use crate::occupancy::OccupancyOverTime;
 use crate::source::TableSource;
 use crate::{counters, times};
@@ -61,8 +62,9 @@ pub enum PerfettoError {
 ///
 /// If the capture has a clock calibration (its summary's `cpu_origin`), timestamps are on the CPU's monotonic clock.
 /// If it has no clock at all, a nanosecond stands for a shader clock, and the top track's name says so.
-/// Slices have their tables' columns as arguments. It buffers by itself.
+/// Slices have their tables' columns as arguments. It buffers by itself, and refuses more than 500,000 events.
 pub fn write_perfetto(capture: &Capture, options: PerfettoOptions, out: &mut dyn Write) -> Result<(), PerfettoError> {
+    require_few_enough_events(capture, "an export")?;
     let summary = capture.summary_row()?;
     let buckets = (summary.waves.unwrap_or(0) / WAVES_PER_BUCKET).clamp(MIN_BUCKETS, MAX_BUCKETS);
     let occupancy = OccupancyOverTime::of(capture, buckets)?;

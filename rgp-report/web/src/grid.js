@@ -224,7 +224,11 @@ export class Grid {
     const before = this.element.getBoundingClientRect().top;
     this.choose(row);
     this.options.onPick?.(row, isOpened);
-    if (!isOpened) scrollBy(0, this.element.getBoundingClientRect().top - before);
+    if (isOpened) return;
+    const moved = this.element.getBoundingClientRect().top - before;
+    // A short page has no room to scroll that far.
+    if (moved > 0) document.body.style.minHeight = `${scrollY + moved + innerHeight}px`;
+    scrollBy(0, moved);
   }
 
   /** @param {KeyboardEvent} event */

@@ -11,9 +11,10 @@ import * as format from "#format";
  * @property {string} description
  * @property {string[] | null} texts For text, what `values` are numbers of.
  * @property {[whole: string, short: string][]} [shortTexts] The kernels' names that are shown shorter.
- * @property {(number | string | boolean | null)[]} values A string is an integer too large for a number.
+ * @property {string} values The JSON of `Cell[]`.
  */
 
+/** A string is an integer too large for a number. @typedef {number | string | boolean | null} Cell */
 /** @typedef {{columns: ColumnData[], notes: string[], leftOut?: number[]}} TableData */
 
 /**
@@ -28,12 +29,19 @@ import * as format from "#format";
 
 /** @type {(data: ColumnData) => Column} */
 export function readColumn({ name, unit, description, texts, shortTexts, values }) {
-  /** @type {(value: ColumnData["values"][number]) => Value} */
+  /** @type {(value: Cell) => Value} */
   const read = (value) => {
     if (typeof value === "string") return BigInt(value);
     return texts && typeof value === "number" ? texts[value] : value;
   };
-  return { name, unit, description, isText: texts !== null, values: values.map(read), shortTexts: new Map(shortTexts) };
+  return {
+    name,
+    unit,
+    description,
+    isText: texts !== null,
+    values: JSON.parse(values).map(read),
+    shortTexts: new Map(shortTexts),
+  };
 }
 
 const INCOMPLETE = { name: "incomplete", sign: "!", meaning: "It may have lost waves." };
@@ -44,7 +52,7 @@ export class Table {
   /** @param {TableData} data */
   constructor(data = { columns: [], notes: [] }) {
     this.columns = new Map(data.columns.map((column) => [column.name, readColumn(column)]));
-    this.length = data.columns[0]?.values.length ?? 0;
+    this.length = [...this.columns.values()][0]?.values.length ?? 0;
     /** Such as why it is empty. */
     this.notes = data.notes;
     /** The events whose rows the page had no room for. */

@@ -22,7 +22,7 @@ test("a 64-bit integer keeps every digit", () => {
     unit: "address",
     description: "",
     texts: null,
-    values: ["9007199254740993"],
+    values: '["9007199254740993"]',
   });
   assert.equal(format.cell(column, column.values[0]), "0x20000000000001");
   assert.equal(format.exact(column, column.values[0]), "9007199254740993");
