@@ -66,7 +66,11 @@ impl Screen {
         let indent = " ".repeat(indent);
         textwrap::fill(
             text,
-            textwrap::Options::new(self.width.min(120)).initial_indent(&indent).subsequent_indent(&indent),
+            // A label or an option stays whole, so that it can be copied.
+            textwrap::Options::new(self.width.min(120))
+                .word_splitter(textwrap::WordSplitter::NoHyphenation)
+                .initial_indent(&indent)
+                .subsequent_indent(&indent),
         ) + "\n"
     }
 }

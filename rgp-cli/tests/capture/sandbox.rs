@@ -139,8 +139,8 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        for file in self.left_in_tmp().iter() {
-            fs::remove_file(file);
+        for file in self.left_in_tmp() {
+            fs::remove_file(file).ok();
         }
     }
 }

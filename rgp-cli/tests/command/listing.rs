@@ -74,7 +74,7 @@ fn the_shares_of_a_folded_listing_add_up() {
 fn each_stage_of_a_draw_has_its_own_verdict() {
     let text = listing(100, &["testdata/demo.rgp", "--region", "G-buffer/Characters"]);
     assert_eq!(text.lines().filter(|line| line.starts_with("Verdict")).count(), 2, "{text}");
-    assert!(text.contains("ps shader") && text.contains("gs shader"), "{text}");
+    assert!(text.contains("pixel (ps) shader") && text.contains("vertex (gs) shader"), "{text}");
 }
 
 #[test]

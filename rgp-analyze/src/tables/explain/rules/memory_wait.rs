@@ -7,7 +7,7 @@ use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
-use crate::units::{count, percent};
+use crate::units::{count, counted, percent};
 
 pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     each_kernel(facts, part, describe)
@@ -61,13 +61,13 @@ fn describe_wait(kernel: &TimedKernel, wait: &Instruction) -> Option<String> {
     let is_awaited = |row: &&Instruction| Some(row.offset) == wait.awaited && row.function == wait.awaited_function;
     let awaited = kernel.instructions.iter().find(is_awaited)?;
     Some(format!(
-        "The costliest wait, `{}` at {}, takes {}. It awaits `{}` at {}, which issues {} clocks before it and is back after {}.",
+        "The costliest wait, `{}` at {}, takes {}. It awaits `{}` at {}, which issues {} before it and is back after {}.",
         wait.mnemonic(),
         wait.place(),
         percent(kernel.share(wait)),
         awaited.mnemonic(),
         awaited.place(),
-        count(wait.awaited_lead_cycles?.round() as u64),
+        counted(wait.awaited_lead_cycles?.round() as u64, "clock"),
         count(wait.awaited_latency_cycles?.round() as u64),
     ))
 }
