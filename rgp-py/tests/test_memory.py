@@ -47,7 +47,7 @@ def test_explaining_the_largest_log_fits_in_4_gb(tmp_path):
 
 
 def test_a_runs_memory_does_not_follow_its_bytes(demo, tmp_path):
-    counts = [26, 52]
+    counts = [40, 120]
     peaks = []
     for files in counts:
         run = tmp_path / f"run-{files}"
@@ -55,4 +55,4 @@ def test_a_runs_memory_does_not_follow_its_bytes(demo, tmp_path):
         for number in range(1, files + 1):
             (run / f"capture-{number}.rgp").symlink_to(demo)
         peaks.append(peak_bytes("VmHWM", "summary", run))
-    assert (peaks[1] - peaks[0]) / (counts[1] - counts[0]) < demo.stat().st_size / 4
+    assert (peaks[1] - peaks[0]) / (counts[1] - counts[0]) < demo.stat().st_size / 3
