@@ -99,7 +99,7 @@ impl<'a> ClockLines<'a> {
 pub(crate) struct ClockSegment {
     index: usize,
     first: Cycles,
-    pub(super) end: Cycles,
+    pub(crate) end: Cycles,
     base_cycles: i64,
     base_time: Ticks,
     /// Ticks for each cycle, with [`FRACTION_BITS`] after the point.
@@ -125,7 +125,7 @@ impl ClockSegment {
 
     /// The line from `cycles` on.
     #[inline(always)]
-    pub(super) fn split_from(&self, cycles: Cycles) -> SplitLine {
+    pub(crate) fn split_from(&self, cycles: Cycles) -> SplitLine {
         SplitLine {
             start: self.time(cycles),
             whole_slope: self.slope >> FRACTION_BITS,
@@ -158,7 +158,7 @@ impl ClockSegment {
 /// A [`ClockSegment`] with its whole ticks and fractions apart. After *n* cycles the time is `start`, plus *n* times
 /// `whole_slope`, plus the [`carry`](Self::carry).
 #[derive(Clone, Copy)]
-pub(super) struct SplitLine {
+pub(crate) struct SplitLine {
     pub(super) start: Ticks,
     pub(super) whole_slope: i64,
     start_fraction: u32,
@@ -166,6 +166,11 @@ pub(super) struct SplitLine {
 }
 
 impl SplitLine {
+    #[inline(always)]
+    pub(crate) fn time_after(&self, cycles: u32) -> Ticks {
+        self.start + Ticks(self.whole_slope * i64::from(cycles) + self.carry(cycles) as i64)
+    }
+
     /// The whole ticks that the fractions come to after `cycles`.
     #[inline(always)]
     pub(super) fn carry(&self, cycles: u32) -> u64 {

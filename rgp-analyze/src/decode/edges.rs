@@ -30,13 +30,16 @@ impl SlotChange {
         self.0 & !PackedWave::WAVE64 != 0
     }
 
+    #[inline]
+    pub(crate) const fn is_new_wave(self) -> bool {
+        matches!(self.0 & !PackedWave::WAVE64, 1..=64)
+    }
+
     /// The size and lanes of a new wave.
     #[inline]
     pub(crate) const fn new_wave(self) -> Option<(u8, u8)> {
-        match self.0 & !PackedWave::WAVE64 {
-            lanes @ 1..=64 => Some((if self.0 == lanes { 32 } else { 64 }, lanes)),
-            _ => None,
-        }
+        let lanes = self.0 & !PackedWave::WAVE64;
+        if self.is_new_wave() { Some((if self.0 == lanes { 32 } else { 64 }, lanes)) } else { None }
     }
 }
 
@@ -212,4 +215,18 @@ impl Edges {
         });
         runs.flat_map(|(base, run)| run.iter().map(move |&edge| (edge.cycles(base), edge)))
     }
+}
+
+/// How many of `edges` come before `end`. It is mostly a few hundred, for which strides beat bisection.
+#[inline(always)]
+pub(crate) fn count_before(edges: &[Edge], base: Cycles, end: Cycles) -> usize {
+    const STRIDE: usize = 16;
+    let is_before = |edge: &Edge| edge.cycles(base) < end;
+    let (strides, rest) = edges.as_chunks::<STRIDE>();
+    let whole = strides.iter().take_while(|stride| is_before(&stride[STRIDE - 1])).count();
+    let more = match strides.get(whole) {
+        Some(stride) => stride.iter().filter(|edge| is_before(edge)).count(),
+        None => rest.iter().filter(|edge| is_before(edge)).count(),
+    };
+    whole * STRIDE + more
 }

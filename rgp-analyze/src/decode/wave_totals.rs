@@ -4,7 +4,7 @@
 use rgp_format::sqtt::scan::Kernel;
 
 use super::clock_lines::{ClockReader, ClockSegment};
-use super::edges::{Edge, Edges};
+use super::edges::{Edge, Edges, count_before};
 use crate::span::Span;
 use crate::time::{Cycles, Ticks};
 
@@ -107,18 +107,4 @@ impl WaveTotals {
         let lasting = self.busy.iter().filter(|span| !span.is_instant());
         lasting.map(move |span| Span { start: origin + span.start, end: origin + span.end })
     }
-}
-
-/// How many of `edges` come before `end`. It is mostly a few hundred, for which strides beat bisection.
-#[inline(always)]
-fn count_before(edges: &[Edge], base: Cycles, end: Cycles) -> usize {
-    const STRIDE: usize = 16;
-    let is_before = |edge: &Edge| edge.cycles(base) < end;
-    let (strides, rest) = edges.as_chunks::<STRIDE>();
-    let whole = strides.iter().take_while(|stride| is_before(&stride[STRIDE - 1])).count();
-    let more = match strides.get(whole) {
-        Some(stride) => stride.iter().filter(|edge| is_before(edge)).count(),
-        None => rest.iter().filter(|edge| is_before(edge)).count(),
-    };
-    whole * STRIDE + more
 }

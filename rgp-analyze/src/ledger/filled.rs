@@ -7,8 +7,6 @@ use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 use crate::timeline::recording::Recording;
 
-const MIN_PARALLEL_EDGES: usize = 200_000;
-
 /// The starts and ends of waves that lie after one time and up to the next.
 #[derive(Clone, Copy, Default)]
 struct EdgeSums {
@@ -25,9 +23,8 @@ pub(super) fn wave_ticks_between(
     times: &[Ticks],
     keeps: impl Fn(Option<EventNumber>) -> bool + Sync,
 ) -> Vec<u128> {
-    let edges: usize = timeline.recordings.iter().map(|recording| recording.trace.edges.len()).sum();
     let recordings: Vec<_> = timeline.recordings.iter().collect();
-    let by_recording = parallel::map(recordings, edges >= MIN_PARALLEL_EDGES, |one| sum_edges(one, times, &keeps));
+    let by_recording = parallel::map(recordings, timeline.has_many_edges(), |one| sum_edges(one, times, &keeps));
     let mut sums = vec![EdgeSums::default(); times.len()];
     for (place, more) in by_recording.into_iter().flatten() {
         sums[place].net_starts += more.net_starts;
@@ -50,14 +47,13 @@ fn sum_edges(
     keeps: &impl Fn(Option<EventNumber>) -> bool,
 ) -> Vec<(usize, EdgeSums)> {
     let weights: Vec<i8> = recording.owners.iter().map(|&owner| keeps(owner).into()).collect();
-    let mut clock = recording.clock.reader();
     let mut found = Vec::new();
     let mut place = 0;
     let mut until = times[0];
     let mut sums = EdgeSums::default();
-    recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-        let time = clock.time(cycles);
+    recording.for_each_edge(|time, edge| {
         if time > until {
+            std::hint::cold_path();
             found.push((place, std::mem::take(&mut sums)));
             place = first_not_before(times, place, time);
             until = times.get(place).copied().unwrap_or(Span::ALWAYS.end);
@@ -89,9 +85,8 @@ pub(super) fn wave_ticks_by_event(timeline: &Timeline, window: Span) -> Vec<u128
     }
     let mut sums = vec![0_i128; timeline.events.len() + 1];
     for recording in &timeline.recordings {
-        let mut clock = recording.clock.reader();
-        recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-            let time = i128::from(clock.time(cycles).clamp(window.start, window.end));
+        recording.for_each_edge(|time, edge| {
+            let time = i128::from(time.clamp(window.start, window.end));
             let sum = &mut sums[EventNumber::pack(recording.owners[edge.cohort()]) as usize];
             *sum += if edge.change().rises() { -time } else { time };
         });

@@ -2,7 +2,7 @@
 
 use crate::ids::EventNumber;
 use crate::span::Span;
-use crate::time::{Cycles, Ticks};
+use crate::time::Ticks;
 use crate::timeline::data::Timeline;
 
 /// A stage is at its limit while it holds this share of the slots that the limit allows.
@@ -45,22 +45,15 @@ impl StageLaunches {
         }
 
         let mut by_cohort = Vec::with_capacity(timeline.recordings.len());
-        for recording in &timeline.recordings {
-            let mut last_starts = vec![Cycles::ZERO; recording.owners.len()];
-            recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-                if edge.change().new_wave().is_some() {
-                    last_starts[edge.cohort()] = cycles;
-                }
-            });
-            let mut clock = recording.clock.reader();
-            let mut places = Vec::with_capacity(last_starts.len());
-            for ((cohort, &owner), cycles) in recording.trace.cohorts.iter().zip(&recording.owners).zip(last_starts) {
+        for (recording, sums) in timeline.recordings.iter().zip(timeline.cohort_sums()) {
+            let mut places = Vec::with_capacity(sums.len());
+            for ((cohort, &owner), sums) in recording.trace.cohorts.iter().zip(&recording.owners).zip(sums) {
                 let place_of = |owner: EventNumber| {
                     let runs = &timeline.events[owner].stages;
                     Some(first_stages[owner] + runs.iter().position(|run| Some(run.stage) == cohort.launcher.stage())?)
                 };
                 let place = owner.and_then(place_of).unwrap_or(0);
-                stages[place].launching.end = stages[place].launching.end.max(clock.time(cycles));
+                stages[place].launching.end = stages[place].launching.end.max(sums.last_start);
                 places.push(place as u32);
             }
             by_cohort.push(places);

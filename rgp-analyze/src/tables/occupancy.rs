@@ -149,12 +149,11 @@ fn plan(selection: &Selection, buckets: &TimeBuckets, by_event: bool) -> SeriesP
 
 fn add_edges(recording: &Recording, by_cohort: &[Option<usize>], buckets: &TimeBuckets, all: &mut [WaveSeries]) {
     let whole = buckets.whole();
-    let mut clock = recording.clock.reader();
     let mut bucket = 0;
     let mut span = buckets.span(bucket);
-    recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+    recording.for_each_edge(|time, edge| {
         let Some(index) = by_cohort[edge.cohort()] else { return };
-        let time = clock.time(cycles).clamp(whole.start, whole.end);
+        let time = time.clamp(whole.start, whole.end);
         if time >= span.end {
             bucket = buckets.at(time);
             span = buckets.span(bucket);

@@ -100,21 +100,14 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(notes::table_of(selection, rows, "events with waves"))
 }
 
-/// The sum of the waves' lifetimes, by event and stage: all their ends, less all their starts.
+/// The sum of the waves' lifetimes, by event and stage.
 fn lifetimes(timeline: &Timeline) -> Vec<[Ticks; Stage::ALL.len()]> {
     let mut sums = vec![[Ticks::ZERO; _]; timeline.events.len()];
-    for recording in &timeline.recordings {
-        let mut by_cohort = vec![Ticks::ZERO; recording.owners.len()];
-        let mut clock = recording.clock.reader();
-        recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
-            let sign = if edge.change().rises() { -1 } else { 1 };
-            let sum = &mut by_cohort[edge.cohort()];
-            *sum = Ticks(sum.0.wrapping_add(sign * clock.time(cycles).0));
-        });
-        for ((cohort, &owner), lifetime) in recording.trace.cohorts.iter().zip(&recording.owners).zip(by_cohort) {
+    for (recording, by_cohort) in timeline.recordings.iter().zip(timeline.cohort_sums()) {
+        for ((cohort, &owner), own) in recording.trace.cohorts.iter().zip(&recording.owners).zip(by_cohort) {
             if let (Some(event), Some(stage)) = (owner, cohort.launcher.stage()) {
                 let sum = &mut sums[event][stage_index(stage)];
-                *sum = sum.saturating_add(lifetime);
+                *sum = sum.saturating_add(own.lifetime);
             }
         }
     }

@@ -106,6 +106,7 @@ impl Timeline {
             regions,
             busy: Spans::default(),
             wave_time: 0,
+            cohort_sums: Default::default(),
             stray_waves: strays.iter().map(|stray| stray.waves).sum(),
             stray_activity: Default::default(),
             hardware: gfx.and_then(|gfx| Hardware::of(gfx, profile.gpu.as_ref(), &code)),

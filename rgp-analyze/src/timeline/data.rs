@@ -1,7 +1,7 @@
 //! The [`Timeline`] and its look-ups.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rgp_format::Gfx;
 use rgp_format::code::Code;
@@ -9,6 +9,7 @@ use rgp_format::container::Container;
 use rgp_format::occupancy::Hardware;
 
 use super::clock_sync::ClockSync;
+use super::cohort_sums::CohortSums;
 use super::event::{LabelRegion, TimelineEvent};
 use super::file::TimelineFile;
 use super::recording::Recording;
@@ -37,6 +38,7 @@ pub(crate) struct Timeline {
     pub(crate) busy: Spans,
     /// The sum of all waves' lifetimes, in ticks.
     pub(crate) wave_time: i128,
+    pub(super) cohort_sums: OnceLock<Vec<Vec<CohortSums>>>,
     /// The waves of no event.
     pub(crate) stray_waves: u64,
     pub(crate) stray_activity: Activity,
@@ -57,6 +59,11 @@ impl Timeline {
     /// The events that a capture has, with their numbers.
     pub(crate) fn numbered_events(&self) -> impl Iterator<Item = (EventNumber, &TimelineEvent)> + Clone {
         EventNumber::enumerate(&self.events)
+    }
+
+    /// Whether a pass over all edges is worth several threads.
+    pub(crate) fn has_many_edges(&self) -> bool {
+        self.recordings.iter().map(|recording| recording.trace.edges.len()).sum::<usize>() >= 200_000
     }
 
     pub(crate) fn region_path(&self, event: &TimelineEvent) -> Option<Arc<str>> {

@@ -5,6 +5,7 @@ mod build;
 mod checks;
 pub(crate) mod clock;
 mod clock_sync;
+pub(crate) mod cohort_sums;
 mod command_matcher;
 pub(crate) mod cycle_counter;
 mod damage;

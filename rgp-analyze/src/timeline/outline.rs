@@ -39,8 +39,8 @@ impl Timeline {
     }
 
     fn add_up_waves(&mut self, kernel: Kernel) {
-        let edges: usize = self.recordings.iter().map(|recording| recording.trace.edges.len()).sum();
-        let totals = parallel::map(self.recordings.iter().collect(), edges > 500_000, |one| one.wave_totals(kernel));
+        let totals =
+            parallel::map(self.recordings.iter().collect(), self.has_many_edges(), |one| one.wave_totals(kernel));
         self.wave_time = totals.iter().map(|totals| totals.wave_time).sum();
         let with_clocks = totals.iter().zip(&self.recordings);
         self.busy = with_clocks.flat_map(|(totals, one)| totals.busy_from(one.clock.lines().origin)).collect();

@@ -55,17 +55,20 @@ impl Timeline {
     /// For each event, the most clocks that any engine counted from its first wave's start to its last one's end.
     pub(crate) fn durations_in_cycles(&self) -> Vec<Cycles> {
         let mut longest = vec![Cycles::ZERO; self.events.len()];
-        let mut extents = Vec::new();
-        for recording in &self.recordings {
-            let cohorts = recording.trace.cohorts.iter().zip(&recording.owners);
-            extents.clear();
-            extents.extend(cohorts.filter_map(|(cohort, &owner)| Some((owner?, cohort))));
-            extents.sort_by_key(|&(owner, _)| owner);
-            for of_event in extents.chunk_by(|a, b| a.0 == b.0) {
-                let start = of_event.iter().map(|(_, cohort)| cohort.first_start).min().unwrap_or_default();
-                let end = of_event.iter().map(|(_, cohort)| cohort.last_end).max().unwrap_or_default();
-                let duration = &mut longest[of_event[0].0];
-                *duration = (end - start).max(*duration);
+        // By event: the last recording that ran it, and its first start and last end there.
+        let mut extents = vec![(usize::MAX, Cycles::ZERO, Cycles::ZERO); self.events.len()];
+        for (index, recording) in self.recordings.iter().enumerate() {
+            for (cohort, &owner) in recording.trace.cohorts.iter().zip(&recording.owners) {
+                let Some(event) = owner else { continue };
+                let (seen_in, start, end) = &mut extents[event];
+                if *seen_in != index {
+                    *seen_in = index;
+                    *start = Cycles::MAX;
+                    *end = Cycles::ZERO;
+                }
+                *start = cohort.first_start.min(*start);
+                *end = cohort.last_end.max(*end);
+                longest[event] = longest[event].max(*end - *start);
             }
         }
         longest

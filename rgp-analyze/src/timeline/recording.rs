@@ -5,6 +5,7 @@ use std::ops::Range;
 use rgp_format::sqtt::Place;
 
 use super::clock::EngineClock;
+use crate::decode::edges::{Edge, count_before};
 use crate::decode::trace::Trace;
 use crate::ids::EventNumber;
 use crate::span::Span;
@@ -43,6 +44,23 @@ impl Recording {
 
     pub(crate) fn edge_time(&self, index: usize) -> Option<Ticks> {
         self.trace.edges.cycles_at(index).map(|cycles| self.clock.time(cycles))
+    }
+
+    /// Calls `visit` for each edge with its time. The clock is consulted once for each stretch between two of its samples.
+    #[inline(always)]
+    pub(crate) fn for_each_edge(&self, mut visit: impl FnMut(Ticks, Edge)) {
+        let mut clock = self.clock.reader();
+        let mut next = 0;
+        while let (base, run @ [first, ..]) = self.trace.edges.run_at(next) {
+            let first = first.cycles(base);
+            let segment = clock.segment(first);
+            let line = segment.split_from(first);
+            let on_line = &run[..count_before(run, base, segment.end)];
+            for &edge in on_line {
+                visit(line.time_after((edge.cycles(base) - first).0 as u32), edge);
+            }
+            next += on_line.len();
+        }
     }
 
     /// How many edges come before a time.

@@ -165,6 +165,7 @@ impl Timeline {
             regions,
             busy: _,
             wave_time,
+            cohort_sums: _,
             stray_waves,
             stray_activity,
             queues: _,

@@ -101,18 +101,23 @@ impl TimingPlan {
         let mut plan = Self { stages: Vec::new(), starts: Vec::new(), traced: Vec::new(), segments: Vec::new() };
         let mut numbers = HashMap::new();
         let mut dated = Vec::new();
+        let is_kept: Vec<bool> = timeline.numbered_events().map(|(number, _)| keeps(number)).collect();
         for (index, recording) in timeline.recordings.iter().enumerate() {
             let trace = &recording.trace;
-            let mut stage_of_cohort = Vec::with_capacity(trace.cohorts.len());
-            for (cohort, &event) in trace.cohorts.iter().zip(&recording.owners) {
-                let stage = event.filter(|&event| keeps(event)).zip(cohort.launcher.stage());
-                let number =
-                    |(event, stage)| *numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage));
-                stage_of_cohort.push(stage.map(number));
+            // Often only one event is asked for, so the other cohorts are not touched.
+            let mut stage_of_cohort = vec![None; trace.cohorts.len()];
+            let mut wanted = Vec::new();
+            for (index, &owner) in recording.owners.iter().enumerate() {
+                if let Some(event) = owner.filter(|&event| is_kept[event])
+                    && let Some(stage) = trace.cohorts[index].launcher.stage()
+                {
+                    let number = *numbers.entry((event, stage)).or_insert_with(|| plan.add(timeline, event, stage));
+                    stage_of_cohort[index] = Some(number);
+                    wanted.push(&trace.cohorts[index]);
+                }
             }
             let checkpoints = if can_seek(recording) { &trace.checkpoints[..] } else { &trace.checkpoints[..1] };
-            let wanted = trace.cohorts.iter().zip(&stage_of_cohort).filter(|(_, stage)| stage.is_some());
-            let wanted = stretches_of(wanted.map(|(cohort, _)| cohort), checkpoints, &trace.edges);
+            let wanted = stretches_of(wanted.into_iter(), checkpoints, &trace.edges);
             let traced = if wanted.is_empty() { TracedSimds([false; _]) } else { TracedSimds::of(recording) };
             let mut starts = Vec::new();
             let mut time = Ticks::MIN;

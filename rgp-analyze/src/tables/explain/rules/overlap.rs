@@ -43,6 +43,9 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 /// Those of the graphics queue, in command order.
 fn passes(facts: &Facts) -> Result<Vec<WorkPass>, Error> {
     let graphics = if facts.summary.draws > 0 { Some(facts.context.graphics()?) } else { None };
+    let runs = graphics.map_or(&[][..], |graphics| &graphics.passes);
+    // Other work can cut a render pass into many pieces.
+    let pass_regions: Vec<_> = runs.iter().map(|run| run.region(facts.timeline)).collect();
     let mut passes: Vec<WorkPass> = Vec::new();
     for (number, event) in facts.timeline.numbered_events() {
         if event.queue != Some(Queue::GRAPHICS) || event.worked().is_none() || facts.driver_task(number.get()).is_some()
@@ -54,8 +57,7 @@ fn passes(facts: &Facts) -> Result<Vec<WorkPass>, Error> {
         match passes.last_mut() {
             Some(last) if last.key == key => last.events.push(number),
             _ => {
-                let run = graphics.zip(render_pass).map(|(graphics, pass)| &graphics.passes[pass as usize]);
-                let region = run.map_or(event.region, |run| run.region(facts.timeline));
+                let region = render_pass.map_or(event.region, |pass| pass_regions[pass as usize]);
                 passes.push(WorkPass { key, region, events: vec![number] });
             }
         }
