@@ -208,6 +208,11 @@ impl Capture {
         tables::diagnostics::warnings(&self.context)
     }
 
+    /// Saves time for a caller that is about to ask for every table of instruction timing.
+    pub(crate) fn time_for_all_tables(&self) -> Result<(), Error> {
+        tables::listings::time_for_all_tables(&self.context)
+    }
+
     pub(crate) fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         self.context.error(kind, message)
     }

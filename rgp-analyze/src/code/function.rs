@@ -1,13 +1,14 @@
 //! Machine code, decoded once into the rows that a walk steps through.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rgp_format::Gfx;
 use rgp_format::code::pipes::{Pipe, StepClass, Workload};
 use rgp_format::code::{Code, LoadTime, Location, Shader, Target};
-use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, RegisterSet, Wait};
+use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, Wait};
 
+use super::operands::RowOperands;
 use super::token_kinds::TokenKinds;
 
 /// Rows whose sums get their memory together, so that the cost follows the code that ran and not the size of the shader.
@@ -71,18 +72,6 @@ pub(crate) struct Function {
     workloads: [OnceLock<Vec<Workload>>; 2],
     /// Likewise, each decoded when it is first asked for.
     operands: [OnceLock<Vec<OnceLock<RowOperands>>>; 2],
-}
-
-pub(crate) struct RowOperands {
-    /// The whole instruction, or its words if it is not valid.
-    pub(crate) text: Arc<str>,
-    /// `None` if it is not valid.
-    pub(crate) registers: Option<Box<RegisterUse>>,
-}
-
-pub(crate) struct RegisterUse {
-    pub(crate) reads: RegisterSet,
-    pub(crate) writes: RegisterSet,
 }
 
 impl Function {
@@ -242,17 +231,8 @@ impl<'a> Functions<'a> {
     pub(crate) fn operands(self, id: InstructionId, wave_size: u8) -> &'a RowOperands {
         let function = self.get(id.function);
         let none_yet = || function.rows.iter().map(|_| OnceLock::new()).collect();
-        function.operands[usize::from(wave_size == 64)].get_or_init(none_yet)[id.row as usize].get_or_init(|| {
-            let isa = self.isa(id.function);
-            let code = self.machine_code(id);
-            match isa.disassemble(code, 0, wave_size.into()) {
-                Some(known) => RowOperands {
-                    text: known.text.into(),
-                    registers: Some(Box::new(RegisterUse { reads: known.reads, writes: known.writes })),
-                },
-                None => RowOperands { text: isa.text(code, 0, wave_size.into()).into(), registers: None },
-            }
-        })
+        function.operands[usize::from(wave_size == 64)].get_or_init(none_yet)[id.row as usize]
+            .get_or_init(|| RowOperands::of(self.isa(id.function), self.machine_code(id), wave_size))
     }
 
     pub(crate) fn entry(self, location: Location) -> Option<InstructionId> {

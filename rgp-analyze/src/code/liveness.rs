@@ -3,7 +3,8 @@
 use rgp_format::isa::{RegisterFile, RegisterSet};
 
 use super::flow_graph::FlowGraph;
-use super::function::{Functions, InstructionId, RegisterUse};
+use super::function::{Functions, InstructionId};
+use super::operands::RegisterUse;
 
 /// For each node, `v` and `a` registers alike; `None` if the operands of any are unknown.
 pub(crate) fn live_vgprs(

@@ -5,5 +5,6 @@ pub(crate) mod flow_graph;
 pub(crate) mod function;
 pub(crate) mod liveness;
 pub(crate) mod loops;
+mod operands;
 pub(crate) mod source_lines;
 pub(crate) mod token_kinds;

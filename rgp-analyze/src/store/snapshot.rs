@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 use crate::store::run_files::open_run;
 use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::version::AnalysisVersion;
-use crate::tables::{Diagnostic, Summary};
+use crate::tables::{Diagnostic, Mix, PipeUse, Summary};
 
 /// Where a snapshot comes from.
 #[derive(Clone, Debug)]
@@ -46,6 +46,9 @@ impl Snapshot {
         let mut made = Vec::new();
         if !wanted.contains(&Diagnostic::TABLE) {
             made.push((Diagnostic::TABLE, Table::from_rows(capture.warnings()?)));
+        }
+        if wanted.contains(&Mix::TABLE) && wanted.contains(&PipeUse::TABLE) {
+            capture.time_for_all_tables()?;
         }
         for table in &STORED_TABLES[..TABLES.len()] {
             if table.name == Summary::TABLE || wanted.contains(&table.name) {

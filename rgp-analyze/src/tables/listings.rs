@@ -65,3 +65,8 @@ impl<'a> SelectedListings<'a> {
 pub(super) fn called_function(functions: Functions, shader: u32, id: InstructionId) -> Option<Arc<str>> {
     (id.function != shader).then(|| functions.shader(id.function).name().into())
 }
+
+/// Times the instructions once for all tables by event, which would otherwise take a pass for each kind of detail.
+pub(crate) fn time_for_all_tables(context: &Context) -> Result<(), Error> {
+    context.read(|| SelectedListings::new(context, &Query::default(), TimingDetail::Everything).map(drop))
+}

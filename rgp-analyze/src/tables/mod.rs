@@ -18,7 +18,7 @@ mod instructions;
 mod kernels;
 mod ledger;
 mod lines;
-mod listings;
+pub(crate) mod listings;
 mod loops;
 mod mix;
 mod names;

@@ -14,7 +14,7 @@ use crate::selection::Selection;
 pub(crate) struct TimingCache {
     pub(crate) functions: OnceLock<Box<[OnceLock<Function>]>>,
     /// The timing of all events, by [`ListingGroup`] and [`TimingDetail`].
-    whole: [[OnceLock<Arc<Timing>>; 4]; 2],
+    whole: [[OnceLock<Arc<Timing>>; 5]; 2],
     /// That of the last query with filters, since a view or a rule asks several tables of one event in a row.
     filtered: Mutex<Option<FilteredTiming>>,
 }
@@ -29,7 +29,11 @@ struct FilteredTiming {
 impl TimingDetail {
     /// Whether a timing of this detail has all that `wanted` gives.
     fn includes(self, wanted: Self) -> bool {
-        self == wanted || wanted == Self::Coverage || wanted == Self::Lives && self != Self::Coverage
+        match wanted {
+            Self::Coverage => true,
+            Self::Lives => self != Self::Coverage,
+            _ => self == wanted || self == Self::Everything,
+        }
     }
 }
 
@@ -40,7 +44,7 @@ impl TimingCache {
         match detail {
             TimingDetail::Coverage => self.whole.as_flattened().iter().find_map(OnceLock::get),
             TimingDetail::Lives => of_group[TimingDetail::Lives as usize..].iter().find_map(OnceLock::get),
-            TimingDetail::HiddenWaits | TimingDetail::Instructions => of_group[detail as usize].get(),
+            _ => of_group[detail as usize].get().or(of_group[TimingDetail::Everything as usize].get()),
         }
     }
 }

@@ -45,6 +45,18 @@ pub(crate) enum TimingDetail {
     HiddenWaits,
     /// The lives, and the times of each instruction in all waves.
     Instructions,
+    /// All of these in one pass, for a caller that wants every table.
+    Everything,
+}
+
+impl TimingDetail {
+    fn has_hidden_waits(self) -> bool {
+        matches!(self, Self::HiddenWaits | Self::Everything)
+    }
+
+    fn has_instructions(self) -> bool {
+        matches!(self, Self::Instructions | Self::Everything)
+    }
 }
 
 /// Whose instructions a listing holds. Listings are in this order.
@@ -232,7 +244,7 @@ impl ListingJob<'_> {
     fn new_listing(&self) -> OpenListing {
         OpenListing {
             intervals: IntervalSums::default(),
-            lives: LifeSums::new(self.detail == TimingDetail::HiddenWaits),
+            lives: LifeSums::new(self.detail.has_hidden_waits()),
             required: BTreeSet::new(),
             last_way: Vec::new(),
             coverage: Coverage::default(),
@@ -311,7 +323,7 @@ impl Sink for ListingSink<'_> {
             )
         };
         let kernel = self.kernel.filter(|_| job.detail != TimingDetail::HiddenWaits).filter(measure);
-        if job.detail == TimingDetail::Instructions {
+        if job.detail.has_instructions() {
             match kernel {
                 Some(kernel) => kernel.run(
                     #[inline(always)]
@@ -325,6 +337,7 @@ impl Sink for ListingSink<'_> {
             let simd = TracedSimd { recording: wave.recording as u32, simd: job.plan.start(wave).place.simd() };
             let facts =
                 WaveFacts { simd, stage: wave.stage, wave_size: job.planned[number].wave_size, is_first_stretch };
+            let kernel = kernel.filter(|_| !job.detail.has_hidden_waits());
             listing.lives.add(path, facts, &mut progress.life, job.functions, kernel.map(|kernel| (kernel, costs)));
             progress.is_counted = true;
         } else if progress.is_counted {
