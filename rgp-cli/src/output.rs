@@ -53,6 +53,11 @@ impl Shape {
         self.sort.is_empty() && self.top.is_none() && self.columns.is_empty()
     }
 
+    /// Whether it names no column, to keep or to sort by.
+    pub(crate) fn names_no_column(&self) -> bool {
+        self.sort.is_empty() && self.columns.is_empty()
+    }
+
     pub(crate) fn apply(&self, mut table: Table) -> Result<Table, Failure> {
         if !self.sort.is_empty() {
             let keys: Vec<_> = self.sort.iter().map(|key| sort_key(key, &table)).collect::<Result<_, _>>()?;

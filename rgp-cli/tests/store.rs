@@ -81,6 +81,8 @@ fn a_store_is_checked_as_its_captures_are() {
     assert_eq!(rows, "commit,vgprs\nb,104\nb,104\n");
     assert!(rgp(&folder, "waves store", 2).1.contains("a store has no table `waves`, and "));
     rgp(&folder, "explain store#commit=a", 0);
+    assert!(rgp(&folder, "shaders store --extract code", 2).1.contains("a store holds only tables"));
+    assert!(rgp(&folder, "report store#commit=a -o a.html", 2).1.contains("it is a store"));
     rgp(&folder, "check store#commit=a -b budget.toml", 0);
     rgp(&folder, "check store#commit=c -b budget.toml", 2);
 }

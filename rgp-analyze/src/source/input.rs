@@ -69,6 +69,9 @@ impl OpenFile {
 
 impl CaptureInput {
     pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+        if listing::chooses_from_store(path) {
+            return Err(listing::no_captures(path));
+        }
         if listing::is_run(path) {
             return Self::join(&path.to_string_lossy(), &[path]);
         }

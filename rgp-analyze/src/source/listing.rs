@@ -50,14 +50,20 @@ fn list(path: &Path, runs: RunListing) -> Result<Vec<PathBuf>, Error> {
     if found.is_empty() { Err(no_captures(path)) } else { Ok(found) }
 }
 
+/// Whether a path that does not exist is of the form `STORE#tag=value`.
+pub(crate) fn chooses_from_store(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    name.match_indices('#').any(|(at, _)| Path::new(&name[..at]).join(STORE_MARKER).is_file()) && !path.exists()
+}
+
 pub(crate) fn no_captures(folder: &Path) -> Error {
     if Source::is_profiler_folder(folder)
         && let Err(why) = Source::open(folder)
     {
         return why.into();
     }
-    let message = if folder.join(STORE_MARKER).exists() {
-        "it is a store, which holds tables and no captures; the table commands, compare, check and trend read it"
+    let message = if folder.join(STORE_MARKER).exists() || chooses_from_store(folder) {
+        "it is a store, which holds tables and no captures; the table commands, rgpy.read, compare, check and trend read it"
     } else {
         "the folder holds no captures; name .rgp files, or a folder that has some"
     };

@@ -75,24 +75,16 @@ impl Selector {
         let mut chosen = vec![true; runs.len()];
         for tag in patterns.iter().map(|pattern| &pattern.tag).collect::<BTreeSet<_>>() {
             let values = self.values(runs, tag)?;
-            let mut wanted = Vec::new();
-            for pattern in patterns.iter().filter(|pattern| pattern.tag == *tag) {
-                let wild = WildMatch::new(&pattern.value);
-                if !values.iter().any(|value| wild.matches(value)) {
-                    let message =
-                        format!("no run has the {tag} `{}`; the latest have {}", pattern.value, latest(&values));
-                    return Err(self.error(ErrorKind::NotFound, message));
-                }
-                wanted.push(wild);
-            }
+            let of_tag = patterns.iter().filter(|pattern| pattern.tag == *tag);
+            let wanted: Vec<_> = of_tag.map(|pattern| self.pattern(pattern, &values)).collect::<Result<_, _>>()?;
             for (is_chosen, value) in chosen.iter_mut().zip(values) {
                 *is_chosen &= wanted.iter().any(|wild| wild.matches(value));
             }
         }
-        // What is left out need not be there: tonight's build may not be stored yet.
         for unwanted in conditions.iter().filter(|one| one.sign == "!=") {
-            let wild = WildMatch::new(&unwanted.value);
-            for (is_chosen, value) in chosen.iter_mut().zip(self.values(runs, &unwanted.tag)?) {
+            let values = self.values(runs, &unwanted.tag)?;
+            let wild = self.pattern(unwanted, &values)?;
+            for (is_chosen, value) in chosen.iter_mut().zip(values) {
                 *is_chosen &= !wild.matches(value);
             }
         }
@@ -104,6 +96,17 @@ impl Selector {
             return Err(self.error(ErrorKind::NotFound, "no run has all these tags at once; name fewer"));
         }
         Ok(chosen)
+    }
+
+    /// A pattern that matches none of the tag's `values` is most likely mistyped.
+    fn pattern(&self, condition: &TagCondition, values: &[&str]) -> Result<WildMatch, Error> {
+        let TagCondition { tag, value: pattern, .. } = condition;
+        let wild = WildMatch::new(pattern);
+        if !values.iter().any(|value| wild.matches(value)) {
+            let message = format!("no run has the {tag} `{pattern}`; the latest have {}", latest(values));
+            return Err(self.error(ErrorKind::NotFound, message));
+        }
+        Ok(wild)
     }
 
     fn keep_in_range(&self, range: &TagCondition, values: &[&str], chosen: &mut [bool]) -> Result<(), Error> {

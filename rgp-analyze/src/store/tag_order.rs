@@ -42,7 +42,11 @@ impl OrderKey {
         let words: String = value.chars().filter(|&c| !c.is_ascii_digit() && !".-_:/ ".contains(c)).collect();
         // A version is the same with and without its `v`.
         let words = if words.eq_ignore_ascii_case("v") { String::new() } else { words.to_lowercase() };
-        let numbers = groups.iter().map(|digits| digits.parse().ok()).collect::<Option<_>>()?;
+        let mut numbers: Vec<u64> = groups.iter().map(|digits| digits.parse().ok()).collect::<Option<_>>()?;
+        // 10.0 is 10.
+        while numbers.len() > 1 && numbers.last() == Some(&0) {
+            numbers.pop();
+        }
         Some(Self(OrderedValue::Numbers { words, numbers }))
     }
 
@@ -125,6 +129,7 @@ mod tests {
         ] {
             assert_eq!(against_bound(night, bound), Ok(side), "{bound}");
         }
+        assert_eq!(against_bound("24.1", "24.1.0"), Ok(Ordering::Equal));
         assert!(["12", "2026-02-30", "01/03/2026"].iter().all(|bound| against_bound(night, bound).is_err()));
     }
 

@@ -93,7 +93,7 @@ fn tags_choose_among_stored_runs() {
     assert_eq!(sandbox.names("store#commit=8b*"), ["a.rgp", "b.rgp"]);
     assert_eq!(sandbox.names("store#machine=rig #1, left,commit=8be0"), ["a.rgp"]);
     assert_eq!(sandbox.names("store# Commit == 8be0 , machine != lap*"), ["a.rgp"]);
-    assert_eq!(sandbox.names("store#commit!=8be0,commit!=77"), ["c.rgp"]);
+    assert_eq!(sandbox.names("store#commit!=8be0"), ["c.rgp"]);
     assert_eq!(sandbox.names("store#run=*b.rgp,run=*c.rgp"), ["c.rgp", "b.rgp"]);
     assert_eq!(sandbox.runs("store")[0].tags(), &crate::tags(&[("commit", "3f2a")]));
     assert_eq!(store::read(sandbox.path("store#machine=laptop"), "shaders").unwrap().len(), 4);
@@ -101,6 +101,7 @@ fn tags_choose_among_stored_runs() {
         ("comit=3f2a", "choose from commit, machine, run"),
         ("commit=3f2a,commit=77", "no run has the commit `77`; the latest have 8be0, 3f2a"),
         ("commit=3f2a,machine=laptop", "all these tags at once"),
+        ("commit!=3f", "no run has the commit `3f`"),
         ("machine=", "has no value"),
         ("", "write tags as in"),
     ] {

@@ -34,7 +34,7 @@ pub(super) fn run(table: &str, query: &Query, stores: &[PathBuf], strict: bool, 
         }
     }
     if let Some(table) = Table::concat(&tables) {
-        let is_for_people = output.format() == Format::Table && output.shape.is_whole();
+        let is_for_people = output.format() == Format::Table && output.shape.names_no_column();
         output.write(if is_for_people { without_ids(&table)? } else { table })?;
     }
     Ok(status)

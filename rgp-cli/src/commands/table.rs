@@ -97,17 +97,22 @@ pub(super) fn run(info: &TableInfo, matches: &ArgMatches) -> Outcome {
             query = query.set(option.name, value)?;
         }
     }
+    let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
+    let wants_report = info.name == "diagnostics" && matches.get_flag("report");
     if let Some(store) = args.files.iter().find(|path| rgp_analyze::store::is_store(path)) {
         if args.join || args.each {
             let message = "a store holds each run as it was ingested; leave out --join and --each";
             return Err(Failure::new(format!("{}: {message}", store.display())));
         }
+        if extract_to.is_some() || wants_report {
+            let message = "a store holds only tables; name the captures for --extract and --report";
+            return Err(Failure::new(format!("{}: {message}", store.display())));
+        }
         return super::stored_table::run(info.name, &query, &args.files, args.strict, &args.output);
     }
-    if info.name == "diagnostics" && matches.get_flag("report") {
+    if wants_report {
         return maintainer_report::run(&input::files(&args.files)?, args.output.output.as_deref());
     }
-    let extract_to = if info.name == "shaders" { matches.get_one::<PathBuf>("extract") } else { None };
     let shows_all = info.name == "instructions" && matches.get_flag("all");
     let job = TableJob { table: info.name, query, args: &args, shows_all };
     let extract_to = extract_to.map(PathBuf::as_path);
