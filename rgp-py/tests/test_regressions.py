@@ -36,7 +36,7 @@ def test_a_shader_has_the_commands_tally_and_listings(root, rgp):
     command = ("compare", *builds, "--shader", "*", "--format")
     assert shader.listings.to_dicts() == json.loads(rgp(*command, "json").stdout)
     assert shader.tally.to_dicts() == json.loads(rgp(*command, "json", "--tally").stdout)
-    assert shader.markdown() == rgp(*command, "markdown").stdout
+    assert shader.markdown() == rgp(*command, "markdown").stdout.decode()
 
 
 def test_runs_can_be_globs_lists_and_open_captures(builds):
