@@ -120,8 +120,9 @@ def test_a_store_stands_in_for_its_captures(builds, tmp_path):
     assert_frame_equal(changes.drop("tags", "build"), rgpy.trend(builds).drop("tags"))
     direct, stored = (rgpy.read(source, "stages", region="Post") for source in (builds, store))
     assert_frame_equal(stored.select(direct.columns), direct)
-    with pytest.raises(rgpy.UsageError, match="name the captures"):
-        rgpy.read(store, "counters", by="event")
+    # The store lacks these rows, and the captures are still there.
+    direct, stored = (rgpy.read(source, "counters", by="event") for source in (builds, store))
+    assert_frame_equal(stored.select(direct.columns), direct)
 
 
 def test_a_suite_is_compared_and_followed_by_benchmark(builds, tmp_path):
