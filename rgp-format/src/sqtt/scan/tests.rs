@@ -23,10 +23,12 @@ fn is_in_sequence(kind: TokenKind) -> bool {
     is_structure(kind) || matches!(kind, TokenKind::Instruction { .. } | TokenKind::Immediate(_) | TokenKind::Ready(_))
 }
 
+/// A token with its time in its trace, and its position if it is not of the wave list.
+type PlacedToken = (u64, TokenKind, Option<usize>);
+
 #[derive(Default)]
 struct Scanned {
-    /// With their times in their traces, and their positions if they are not of the wave list.
-    found: Vec<Result<(u64, TokenKind, Option<usize>), Error>>,
+    found: Vec<Result<PlacedToken, Error>>,
     sequence: Vec<(u64, TokenKind)>,
     /// The byte that each scan was to end at, and the nibble where it did.
     ends: Vec<(usize, usize)>,
