@@ -54,6 +54,16 @@ pub(crate) enum CounterEffect {
     Wait(Wait),
 }
 
+/// The rows of a page that do more to a wave's life than take their time, with a bit for each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PageRows {
+    pub(crate) waits: u64,
+    /// Instructions of a pipe that have effects on the counters.
+    pub(crate) counted: u64,
+    /// Barriers, the rows after them, and ends.
+    pub(crate) special: u64,
+}
+
 /// The rows of one function.
 pub(crate) struct Function {
     pub(crate) rows: Vec<CodeRow>,
@@ -61,8 +71,8 @@ pub(crate) struct Function {
     pub(crate) passes: Vec<TokenKinds>,
     /// For each row.
     pub(crate) facts: Vec<StepFacts>,
-    /// For each page, a bit for each row that does more to a wave's life than take its time, or follows a barrier.
-    pub(crate) stepped_rows: Vec<u64>,
+    /// For each page.
+    pub(crate) pages: Vec<PageRows>,
     pub(crate) has_jumps: bool,
     /// With their rows, in order.
     effects: Vec<(u32, CounterEffect)>,
@@ -84,7 +94,7 @@ impl Function {
             rows: Vec::new(),
             passes: Vec::new(),
             facts: Vec::new(),
-            stepped_rows: Vec::new(),
+            pages: Vec::new(),
             has_jumps: false,
             effects: Vec::new(),
             entries: Vec::new(),
@@ -112,11 +122,14 @@ impl Function {
         self.effects.extend(row.instruction.waits().map(|wait| (index, CounterEffect::Wait(wait))));
         self.effects.extend(row.instruction.increments().map(|raised| (index, CounterEffect::Raise(raised.counter))));
         let class = StepClass::of(&row.instruction);
-        let is_stepped = self.effects.len() > first_effect
-            || matches!(class, StepClass::Wait | StepClass::Barrier | StepClass::End)
-            || self.facts.last().is_some_and(|before| before.class == StepClass::Barrier);
-        self.stepped_rows.resize(index as usize / PAGE + 1, 0);
-        self.stepped_rows[index as usize / PAGE] |= u64::from(is_stepped) << (index as usize % PAGE);
+        let follows_barrier = self.facts.last().is_some_and(|before| before.class == StepClass::Barrier);
+        let has_effects = self.effects.len() > first_effect;
+        self.pages.resize(index as usize / PAGE + 1, PageRows::default());
+        let page = &mut self.pages[index as usize / PAGE];
+        let bit_if = |is_set: bool| u64::from(is_set) << (index as usize % PAGE);
+        page.waits |= bit_if(class == StepClass::Wait);
+        page.counted |= bit_if(has_effects && matches!(class, StepClass::Pipe(_)));
+        page.special |= bit_if(follows_barrier || matches!(class, StepClass::Barrier | StepClass::End));
         self.facts.push(StepFacts {
             class,
             awaited_on: Pipe::awaited_on(&row.instruction),
@@ -134,6 +147,7 @@ impl Function {
     }
 
     /// The effects of one row, each with that row.
+    #[inline(always)]
     pub(crate) fn effects_of(&self, facts: StepFacts) -> &[(u32, CounterEffect)] {
         &self.effects[facts.first_effect as usize..][..facts.effects.into()]
     }

@@ -134,7 +134,6 @@ impl WaveLife {
         sink: &mut impl PieceSink,
     ) {
         let end = execution.end().min(next.start());
-        let pending = PendingStep { id, pipe: facts.awaited_on, issue: execution.time };
         if !self.has_stepped {
             self.has_stepped = true;
             let takes_its_stall = matches!(facts.class, StepClass::Pipe(_) | StepClass::Sleep);
@@ -148,11 +147,11 @@ impl WaveLife {
                 sink.piece(self.until(execution.time, WaveState::Stall, Some(pipe.into())));
                 sink.piece(self.until(end, WaveState::Issue, Some(pipe.into())));
                 if facts.has_effects() {
-                    self.outstanding.issue(function, facts, pending);
+                    self.issue(function, id, execution);
                 }
             }
             StepClass::Wait => {
-                let awaited = self.outstanding.wait(function, facts, pending, end);
+                let awaited = self.wait(function, id, execution, end);
                 let on = awaited.and_then(|step| step.pipe).map(StateCause::from);
                 let piece = self.until(end, WaveState::Wait, on);
                 sink.piece(piece);
@@ -169,6 +168,26 @@ impl WaveLife {
                 sink.piece(self.until(wave_end, WaveState::Drain, on));
             }
         }
+    }
+
+    /// The part of a step of a pipe that concerns the counters.
+    #[inline(always)]
+    pub(crate) fn issue(&mut self, function: &Function, id: InstructionId, execution: Execution) {
+        let facts = function.facts[id.row as usize];
+        self.outstanding.issue(function, facts, PendingStep { id, pipe: facts.awaited_on, issue: execution.time });
+    }
+
+    /// The same for a wait that lasted until `end`. Gives what it awaited.
+    #[inline(always)]
+    pub(crate) fn wait(
+        &mut self,
+        function: &Function,
+        id: InstructionId,
+        execution: Execution,
+        end: u64,
+    ) -> Option<PendingStep> {
+        let facts = function.facts[id.row as usize];
+        self.outstanding.wait(function, facts, PendingStep { id, pipe: facts.awaited_on, issue: execution.time }, end)
     }
 
     #[inline(always)]

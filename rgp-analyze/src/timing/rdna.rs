@@ -11,23 +11,30 @@ use super::execution::Execution;
 use crate::code::token_kinds::TokenKinds;
 use crate::parallel::lock;
 
-/// Whose instruction a token is, and what it says of it. From the low end: the slot, three flags, and from bit 32
-/// the cycles and the kind, where an [`Execution`] has them.
+/// Whose instruction a token is, and what it says of it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TokenMeaning(u64);
+#[repr(C)]
+pub(crate) struct TokenMeaning {
+    /// Past all slots if the token has no [`Fields`].
+    pub(crate) slot: u16,
+    /// The executions that it adds to its slot: 1, or 0 for a WAVE_READY and for the tokens that name no wave.
+    pub(crate) executions: u8,
+    /// The stalls that it tells of: 1 for a wait and for a WAVE_READY, or else 0.
+    pub(crate) stalls: u8,
+    /// The cycles and above them the kind, as an [`Execution`] has them.
+    cycles_and_kind: u32,
+}
 
 impl TokenMeaning {
     /// The slot of the tokens that name no wave.
-    const SPARE: u64 = 63;
-    const IS_OTHER: u64 = 1 << 7;
-    const EXECUTES: u64 = 1 << 8;
-    const SETS_STALL: u64 = 1 << 16;
+    const SPARE: u16 = 63;
     /// Of a token that has no [`Fields`].
-    const OTHER: Self = Self(Self::SPARE | Self::IS_OTHER);
+    const OTHER: Self = Self { slot: u16::MAX, executions: 0, stalls: 0, cycles_and_kind: 0 };
 
     pub(crate) fn of(fields: Fields, header: Header) -> Self {
+        let slot = fields.slot as u16 % 32;
         if fields.code == Fields::READY {
-            return Self((fields.slot as u64 % 32) | Self::SETS_STALL);
+            return Self { slot, stalls: 1, ..Self::OTHER };
         }
         let (cycles, kind) = match Op::table(header.gfx()).get(fields.code) {
             // The bound leaves room for a second pass.
@@ -36,49 +43,30 @@ impl TokenMeaning {
             }
             None => (1, if fields.code == Fields::VALU { TokenKinds::VECTOR } else { TokenKinds::IMMEDIATE }),
         };
-        let slot = if kind == TokenKinds::NONE { Self::SPARE } else { (fields.slot as u64 % 32) | Self::EXECUTES };
-        let cycles = u64::from(cycles) * if fields.two_pass { 2 } else { 1 };
-        let flag = if kind.is_wait() { Self::SETS_STALL } else { 0 };
-        Self(slot | flag | cycles << 32 | u64::from(kind.bits()) << 48)
-    }
-
-    #[inline(always)]
-    pub(crate) fn slot(self) -> usize {
-        (self.0 & Self::SPARE) as usize
-    }
-
-    /// Past all slots if the token has no [`Fields`].
-    #[inline(always)]
-    pub(crate) fn plain_slot(self) -> usize {
-        (self.0 as u8).into()
-    }
-
-    /// The executions that it adds to its slot: 1, or 0 for a WAVE_READY and for the tokens that name no wave.
-    #[inline(always)]
-    pub(crate) fn executions(self) -> usize {
-        usize::from(self.0 & Self::EXECUTES != 0)
-    }
-
-    /// The stalls that it tells of: 1 for a wait and for a WAVE_READY, or else 0.
-    #[inline(always)]
-    pub(crate) fn stalls(self) -> usize {
-        usize::from(self.0 & Self::SETS_STALL != 0)
+        let names_wave = kind != TokenKinds::NONE;
+        let cycles = if fields.two_pass { 2 * cycles } else { cycles };
+        Self {
+            slot: if names_wave { slot } else { Self::SPARE },
+            executions: names_wave.into(),
+            stalls: kind.is_wait().into(),
+            cycles_and_kind: cycles | u32::from(kind.bits()) << 16,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn cycles(self) -> u16 {
-        (self.0 >> 32) as u16
+        self.cycles_and_kind as u16
     }
 
     #[inline(always)]
     pub(crate) fn kind(self) -> TokenKinds {
-        TokenKinds::from_bits((self.0 >> 48) as u16)
+        TokenKinds::from_bits((self.cycles_and_kind >> 16) as u16)
     }
 
     /// The instruction, if it was not held up.
     #[inline(always)]
-    pub(crate) fn execution(self, time: u64) -> Execution {
-        bytemuck::cast([time, self.0 >> 32 << 32])
+    pub(crate) fn execution(&self, time: u64) -> Execution {
+        bytemuck::cast([time, u64::from(self.cycles_and_kind) << 32])
     }
 }
 

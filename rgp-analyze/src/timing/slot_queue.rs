@@ -159,10 +159,9 @@ pub(crate) struct TokenSorter<'a> {
     immediate: TokenMeaning,
     words: &'a [u32],
     clocks: &'a [u32],
-    /// Into `table`, for each word and one more.
-    indices: [u32; TokenSorter::MAX_TOKENS + 1],
-    /// The appended tokens that tell of a stall: their index, and the executions that their slot had before them.
-    stalls: [[u16; 2]; TokenSorter::MAX_TOKENS],
+    /// Into `table`, for each word.
+    indices: [u32; TokenSorter::MAX_TOKENS],
+    stalls: [StallToken; TokenSorter::MAX_TOKENS],
 }
 
 impl<'a> TokenSorter<'a> {
@@ -182,7 +181,7 @@ impl<'a> TokenSorter<'a> {
             words: &[],
             clocks: &[],
             indices: [0; _],
-            stalls: [[0; 2]; _],
+            stalls: [StallToken::default(); _],
         }
     }
 
@@ -220,36 +219,69 @@ impl<'a> TokenSorter<'a> {
     }
 
     /// Takes the tokens from `first` that each tell of one wave, and gives the index of the one after them.
-    ///
-    /// They come in no order that a processor could predict. So all are written to their slot's room, and the few that tell
-    /// of a stall are listed for a loop of their own.
     #[inline(always)]
     fn append(&mut self, queues: &mut [SlotQueue; SLOTS], first: usize, origin: u64) -> usize {
-        let table = &*self.table;
-        let mut stalls = 0;
-        let mut next = first;
-        // Many processors hold a load back until the addresses of all earlier stores are known, so this is a turn ahead.
-        let mut meaning = table[self.indices[first] as usize];
-        for (&clock, &later) in self.clocks[first..].iter().zip(&self.indices[first + 1..]) {
-            let later = table[later as usize];
-            let Some(queue) = queues.get_mut(meaning.plain_slot()) else { break };
-            let len = queue.len;
-            let Some(room) = queue.room.get_mut(len) else { break };
-            queue.len = len + meaning.executions();
-            *room = meaning.execution(origin.wrapping_add(clock.into()));
-            self.stalls[stalls % Self::MAX_TOKENS] = [next as u16, len as u16];
-            stalls += meaning.stalls();
-            meaning = later;
-            next += 1;
+        let clocks = &self.clocks[first..];
+        let indices = &self.indices[first..][..clocks.len()];
+        let (taken, stalls) = append(queues, &self.table, indices, clocks, origin, &mut self.stalls);
+        if stalls > 0 {
+            let is_late = self.gfx.properties().ready_token_is_late;
+            set_stalls(queues, &self.table, indices, clocks, origin, &self.stalls[..stalls], is_late);
         }
-        let is_late = self.gfx.properties().ready_token_is_late;
-        for stall in &self.stalls[..stalls] {
-            let [token, index] = stall.map(usize::from);
-            let meaning = table[self.indices[token] as usize];
-            let time = origin.wrapping_add(self.clocks[token].into());
-            queues[meaning.slot()].set_stall(index, meaning.executions() > 0, time, is_late);
-        }
-        next
+        first + taken
+    }
+}
+
+/// An appended token that tells of a stall.
+#[derive(Clone, Copy, Default)]
+struct StallToken {
+    token: u16,
+    /// The executions that its slot had before it.
+    index: u16,
+}
+
+/// Gives the number of tokens taken, and of `stalls` among them.
+///
+/// Tokens come in no order that a processor could predict. So all are written to their slot's room, and the few that tell of
+/// a stall are listed for a loop of their own. Each loop is a function, so that its state fits the registers.
+#[inline(never)]
+fn append(
+    queues: &mut [SlotQueue; SLOTS],
+    table: &TokenMeanings,
+    indices: &[u32],
+    clocks: &[u32],
+    origin: u64,
+    stalls: &mut [StallToken; TokenSorter::MAX_TOKENS],
+) -> (usize, usize) {
+    let mut count = 0;
+    for (token, (&clock, &index)) in clocks.iter().zip(indices).enumerate() {
+        let meaning = &table[index as usize];
+        let Some(queue) = queues.get_mut(usize::from(meaning.slot)) else { return (token, count) };
+        let len = queue.len;
+        let Some(room) = queue.room.get_mut(len) else { return (token, count) };
+        queue.len = len + usize::from(meaning.executions);
+        *room = meaning.execution(origin.wrapping_add(clock.into()));
+        stalls[count % TokenSorter::MAX_TOKENS] = StallToken { token: token as u16, index: len as u16 };
+        count += usize::from(meaning.stalls);
+    }
+    (clocks.len(), count)
+}
+
+#[inline(never)]
+fn set_stalls(
+    queues: &mut [SlotQueue; SLOTS],
+    table: &TokenMeanings,
+    indices: &[u32],
+    clocks: &[u32],
+    origin: u64,
+    stalls: &[StallToken],
+    is_late: bool,
+) {
+    let indices = &indices[..clocks.len()];
+    for stall in stalls {
+        let meaning = &table[indices[usize::from(stall.token)] as usize];
+        let time = origin.wrapping_add(clocks[usize::from(stall.token)].into());
+        queues[usize::from(meaning.slot) % SLOTS].set_stall(stall.index.into(), meaning.executions > 0, time, is_late);
     }
 }
 

@@ -125,7 +125,7 @@ impl<'a> WaveSlots<'a> {
 
     fn issue(&mut self, time: u64, fields: Fields, sink: &mut dyn Sink) {
         let meaning = TokenMeaning::of(fields, self.header);
-        self.with_room(meaning.slot(), sink).issue(time, meaning.cycles(), meaning.kind());
+        self.with_room(meaning.slot.into(), sink).issue(time, meaning.cycles(), meaning.kind());
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! What each wait waited for, found by keeping a queue for each of a wave's counters.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 use rgp_format::code::pipes::Pipe;
 use rgp_format::isa::Counter;
@@ -26,37 +26,72 @@ pub(crate) struct PendingStep {
     pub(crate) issue: u64,
 }
 
-/// A wave's unfinished instructions: for each counter, the oldest first.
+/// The unfinished instructions of one counter.
 #[derive(Default)]
-pub(crate) struct Outstanding([VecDeque<PendingStep>; Counter::ALL.len()]);
+struct CounterQueue {
+    /// The last [`MAX_PENDING`] steps, by their number. Empty until the first.
+    ring: Vec<PendingStep>,
+    /// The numbers of those that are unfinished.
+    numbers: Range<usize>,
+    /// From this number on, all are of one pipe and in order of time.
+    alike_from: usize,
+}
+
+impl CounterQueue {
+    #[inline(always)]
+    fn get(&self, number: usize) -> PendingStep {
+        self.ring[number % MAX_PENDING]
+    }
+
+    #[inline(always)]
+    fn raise(&mut self, step: PendingStep) {
+        if self.ring.len() < MAX_PENDING {
+            self.ring = vec![step; MAX_PENDING];
+        }
+        let number = self.numbers.end;
+        let last = &self.ring[number.wrapping_sub(1) % MAX_PENDING];
+        if last.pipe != step.pipe || last.issue > step.issue {
+            self.alike_from = number;
+        }
+        self.ring[number % MAX_PENDING] = step;
+        self.numbers.end += 1;
+    }
+
+    /// Gives the numbers of the steps that a wait is the first to require complete.
+    #[inline(always)]
+    fn wait(&mut self, allowed: u32) -> Range<usize> {
+        let first = self.numbers.start.max(self.numbers.end.saturating_sub(MAX_PENDING));
+        self.numbers.start = first.max(self.numbers.end.saturating_sub(allowed as usize));
+        first..self.numbers.start
+    }
+}
+
+/// A wave's unfinished instructions, by counter.
+#[derive(Default)]
+pub(crate) struct Outstanding([CounterQueue; Counter::ALL.len()]);
 
 impl Outstanding {
     pub(crate) fn clear(&mut self) {
-        self.0.iter_mut().for_each(VecDeque::clear);
+        self.0.iter_mut().for_each(|queue| queue.numbers.start = queue.numbers.end);
     }
 
     pub(crate) fn has_vector_memory(&self) -> bool {
-        VECTOR_MEMORY.iter().any(|&counter| !self.0[counter as usize].is_empty())
+        VECTOR_MEMORY.iter().any(|&counter| !self.0[counter as usize].numbers.is_empty())
     }
 
-    /// Applies an effect of `step`, and reports each instruction that it is the first to require complete.
+    /// Applies an effect of `step`. Gives its queue, and the numbers there that it is the first to require complete.
     #[inline(always)]
-    fn apply(&mut self, effect: CounterEffect, step: PendingStep, mut required: impl FnMut(PendingStep)) {
+    fn apply(&mut self, effect: CounterEffect, step: PendingStep) -> (&CounterQueue, Range<usize>) {
         match effect {
             CounterEffect::Raise(counter) => {
                 let queue = &mut self.0[counter as usize];
-                if queue.len() == MAX_PENDING {
-                    queue.pop_front();
-                }
-                queue.push_back(step);
+                queue.raise(step);
+                (queue, 0..0)
             }
             CounterEffect::Wait(wait) => {
                 let queue = &mut self.0[wait.counter as usize];
-                while queue.len() > wait.allowed as usize
-                    && let Some(oldest) = queue.pop_front()
-                {
-                    required(oldest);
-                }
+                let required = queue.wait(wait.allowed);
+                (queue, required)
             }
         }
     }
@@ -65,7 +100,7 @@ impl Outstanding {
     #[inline(always)]
     pub(crate) fn issue(&mut self, function: &Function, facts: StepFacts, step: PendingStep) {
         for &(_, effect) in function.effects_of(facts) {
-            self.apply(effect, step, |_| {});
+            self.apply(effect, step);
         }
     }
 
@@ -79,17 +114,38 @@ impl Outstanding {
         wait: PendingStep,
         end: u64,
     ) -> Option<PendingStep> {
+        // Most waits are for one counter with one kind of work, of which the last that they require is the youngest.
+        if let &[(_, CounterEffect::Wait(only))] = function.effects_of(facts)
+            && let queue = &mut self.0[only.counter as usize]
+            && queue.alike_from <= queue.numbers.start
+        {
+            let last = queue.wait(only.allowed).next_back()?;
+            let youngest = queue.get(last);
+            return youngest.pipe.is_some_and(|pipe| SLOWEST_FIRST.contains(&pipe)).then_some(youngest);
+        }
+        self.wait_for_any(function, facts, wait, end)
+    }
+
+    #[inline(never)]
+    fn wait_for_any(
+        &mut self,
+        function: &Function,
+        facts: StepFacts,
+        wait: PendingStep,
+        end: u64,
+    ) -> Option<PendingStep> {
         let mut youngest: [Option<PendingStep>; Pipe::ALL.len()] = [None; _];
         let mut last_issue = 0;
         for &(_, effect) in function.effects_of(facts) {
-            self.apply(effect, wait, |step| {
-                let Some(pipe) = step.pipe else { return };
+            let (queue, required) = self.apply(effect, wait);
+            for step in required.map(|number| queue.get(number)) {
+                let Some(pipe) = step.pipe else { continue };
                 let known = &mut youngest[pipe as usize];
                 if known.is_none_or(|known| known.issue <= step.issue) {
                     *known = Some(step);
                     last_issue = last_issue.max(step.issue);
                 }
-            });
+            }
         }
         let recent_lds = youngest[Pipe::Lds as usize]
             .filter(|step| step.issue == last_issue && end.saturating_sub(step.issue) <= MAX_LDS_CYCLES);
@@ -110,7 +166,8 @@ impl Outstanding {
             };
             for &(row, effect) in functions.get(first.function).effects_in(first.row..first.row + run.len) {
                 let id = InstructionId { row, ..first };
-                self.apply(effect, PendingStep { id, pipe: None, issue: 0 }, |step| required(id, step.id));
+                let (queue, numbers) = self.apply(effect, PendingStep { id, pipe: None, issue: 0 });
+                numbers.for_each(|number| required(id, queue.get(number).id));
             }
         }
     }

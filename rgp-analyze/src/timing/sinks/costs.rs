@@ -31,6 +31,8 @@ pub(crate) struct ExecutionCosts {
     /// `charged`, but at most [`MIN_FETCH_CYCLES`].
     short_charges: Vec<u8>,
     len: usize,
+    /// No cycles, stall, idle time or charge of the last measure is greater.
+    pub(crate) bound: u32,
     /// The low halves of the executions' times, and of the times that they are dated at.
     times: Vec<u32>,
     issues: Vec<u32>,
@@ -62,7 +64,7 @@ impl ExecutionCosts {
             [&self.times, &self.issues, &self.stall, &self.cycles].map(|list| &list[..len]);
         let idle = &mut self.idle[1..len - 1];
         let intervals = &mut self.intervals[1..len - 1];
-        differences(times, issues, stall, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
+        self.bound = differences(times, issues, stall, cycles, idle, intervals, &mut self.buckets[1..len - 1]);
     }
 
     /// Finds the charges of all but the first and the last. False if one starts before the one before it has issued, since
@@ -74,7 +76,10 @@ impl ExecutionCosts {
             [&self.times, &self.issues, &self.stall, &self.cycles].map(|list| &list[..len]);
         let [charged, held, issuing] =
             [&mut self.charged, &mut self.held, &mut self.issuing].map(|list| &mut list[1..len - 1]);
-        charges([times, issues, stall, cycles], charged, held, issuing, &mut self.short_charges[1..len - 1])
+        let bound =
+            charges([times, issues, stall, cycles], charged, held, issuing, &mut self.short_charges[1..len - 1]);
+        self.bound = bound.unwrap_or(0);
+        bound.is_some()
     }
 
     #[cold]
@@ -142,6 +147,7 @@ fn split(
     out_of_reach == 0
 }
 
+/// Gives a bound for the stalls, cycles and idle times.
 #[inline(always)]
 fn differences(
     times: &[u32],
@@ -151,7 +157,8 @@ fn differences(
     idle: &mut [u32],
     intervals: &mut [u32],
     buckets: &mut [u8],
-) {
+) -> u32 {
+    let mut bound = u16::MAX.into();
     let positive = |difference: u32| (difference as i32).max(0) as u32;
     for before in 0..times.len() - 2 {
         let execution = before + 1;
@@ -161,10 +168,12 @@ fn differences(
         idle[before] = positive(start.wrapping_sub(end_before));
         intervals[before] = positive(issues[next].wrapping_sub(issues[execution]));
         buckets[before] = intervals[before].min(SHORT as u32) as u8;
+        bound |= stall[execution] | idle[before];
     }
+    bound
 }
 
-/// Whether each starts no sooner than the one before it has issued.
+/// Gives a bound for the charges and the cycles; `None` if one starts before the one before it has issued.
 #[inline(always)]
 fn charges(
     [times, issues, stall, cycles]: [&[u32]; 4],
@@ -172,7 +181,8 @@ fn charges(
     held: &mut [u32],
     issuing: &mut [u32],
     short_charges: &mut [u8],
-) -> bool {
+) -> Option<u32> {
+    let mut bound = u16::MAX.into();
     let mut signs = 0;
     for before in 0..times.len() - 2 {
         let execution = before + 1;
@@ -186,25 +196,9 @@ fn charges(
         held[before] = issues[execution].wrapping_sub(start);
         charged[before] = idle.wrapping_add(stall[execution]).wrapping_add(issuing[before]);
         short_charges[before] = charged[before].min(MIN_FETCH_CYCLES as u32) as u8;
+        bound |= charged[before];
     }
-    signs as i32 >= 0
-}
-
-/// Adds the first `count` of `values` to `sums`. Both go on to a whole number of vectors.
-#[inline(always)]
-pub(crate) fn add_to<const N: usize>(sums: [&mut [u64]; N], values: [&[u32]; N], count: usize) {
-    const KEEP: [[u32; LANES]; 2] = [[u32::MAX; LANES], [0; LANES]];
-    let vectors = count.div_ceil(LANES);
-    let mut sums = sums.map(|sums| &mut sums.as_chunks_mut::<LANES>().0[..vectors]);
-    let values = values.map(|values| &values.as_chunks::<LANES>().0[..vectors]);
-    for vector in 0..vectors {
-        let keep = &KEEP.as_flattened()[LANES.saturating_sub(count - vector * LANES)..][..LANES];
-        for (sums, values) in sums.iter_mut().zip(values) {
-            let before = sums[vector];
-            let values = values[vector];
-            sums[vector] = std::array::from_fn(|lane| before[lane].wrapping_add((values[lane] & keep[lane]).into()));
-        }
-    }
+    (signs as i32 >= 0).then_some(bound)
 }
 
 #[cfg(test)]

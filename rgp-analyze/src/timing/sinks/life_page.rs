@@ -1,13 +1,15 @@
 //! The part of the waves' lives that a page of rows is charged with.
 //!
 //! Most instructions are ordinary: their charge follows from their neighbours' times alone, and is added in vectors. The
-//! others are *stepped*, one at a time, by [`WaveLife::step`], which the plain twin uses for all.
+//! others are *stepped*, one at a time, by [`WaveLife::step`], which the plain twin uses for all. A wait, and an instruction
+//! that it may wait for, is ordinary but for the counters.
 
 use std::collections::BTreeMap;
 
 use rgp_format::code::pipes::{Cost, Pipe, StepClass, Workload};
 
-use super::costs::{ExecutionCosts, LANES, add_to};
+use super::costs::ExecutionCosts;
+use super::row_sums::RowSums;
 use super::simd_use::SimdActivity;
 use crate::code::function::{Function, InstructionId, PAGE, StepFacts};
 use crate::timing::life::{LifePiece, PieceSink, StateCause, StateCycles, WaveLife, WaveState};
@@ -74,37 +76,27 @@ impl PageWaits {
     }
 }
 
-/// By row, with room for a vector that begins at the last.
-type RowSums = [u64; PAGE + LANES];
+// The sums of a row. The first three are as in `ExecutionCosts`, and leave out the executions that were stepped.
+const CHARGED: usize = 0;
+const HELD: usize = 1;
+const ISSUING: usize = 2;
+const TOKEN_CYCLES: usize = 3;
 
 pub(super) struct LifePage {
-    /// How many more hits a row has than the one before it.
-    more_hits: RowSums,
+    sums: RowSums<4>,
+    /// By row, how many more hits it has than the one before.
+    more_hits: [u64; PAGE + 1],
     /// The times that it branched to its row's target.
-    taken: RowSums,
-    token_cycles: RowSums,
+    taken: [u64; PAGE],
     /// The charges of the executions that were stepped. Their states have been counted.
-    stepped: RowSums,
-    /// Those of the others, as in [`ExecutionCosts`].
-    charged: RowSums,
-    held: RowSums,
-    issuing: RowSums,
+    stepped: [u64; PAGE],
     waits: PageWaits,
 }
 
 impl Default for LifePage {
     fn default() -> Self {
-        let zeros = [0; _];
-        Self {
-            more_hits: zeros,
-            taken: zeros,
-            token_cycles: zeros,
-            stepped: zeros,
-            charged: zeros,
-            held: zeros,
-            issuing: zeros,
-            waits: PageWaits { sums: Vec::new(), last: [0; _] },
-        }
+        let waits = PageWaits { sums: Vec::new(), last: [0; _] };
+        Self { sums: RowSums::default(), more_hits: [0; _], taken: [0; _], stepped: [0; _], waits }
     }
 }
 
@@ -173,46 +165,76 @@ impl LifePage {
             sink.row = id.row;
             life.step(function, id, facts, execution, next, &mut sink);
             self.stepped[row] = self.stepped[row].wrapping_add(life.cursor - before);
-            self.token_cycles[row] += u64::from(execution.cycles);
+            self.sums.add_one(TOKEN_CYCLES, row, execution.cycles.into());
             id.row += 1;
         }
     }
 
     /// `costs` have the charges of the path, which lies [within](WaveLife::is_within) the life.
     #[inline(always)]
-    pub(super) fn add(&mut self, run: &PlacedRun, steps: PageSteps, costs: &ExecutionCosts) {
-        let PageSteps { function, path, life, states } = steps;
+    pub(super) fn add(&mut self, run: &PlacedRun, steps: &mut PageSteps, costs: &ExecutionCosts) {
         self.count(run);
         let first_row = run.first.row as usize % PAGE;
         let first = run.executions.start;
         let count = run.executions.len();
-        let sums = [&mut self.charged, &mut self.held, &mut self.issuing, &mut self.token_cycles];
-        let values = [&costs.charged, &costs.held, &costs.issuing, &costs.cycles];
-        add_to(sums.map(|sums| &mut sums[first_row..]), values.map(|values| &values[first..]), count);
+        let values = [&costs.charged[..], &costs.held, &costs.issuing, &costs.cycles];
+        self.sums.add(first_row, values, run.executions.clone(), costs.bound);
 
+        let rows = steps.function.pages[run.first.row as usize / PAGE];
+        let in_run = |rows: u64| rows >> first_row & u64::MAX >> (PAGE - count);
+        let waits = in_run(rows.waits);
         // The first and the last of a stretch take the life over and hand it on.
-        let executions = path.executions();
-        let ends = u64::from(first == 1) | u64::from(run.executions.end + 1 == executions.len()) << (count - 1);
-        let rows = function.stepped_rows[run.first.row as usize / PAGE] >> first_row & u64::MAX >> (PAGE - count);
-        let mut stepped = ends | rows | costs.may_fetch(run.executions.clone());
-        let mut sink = PageSink::<false> { states, waits: &mut self.waits, activity: None, workloads: &[], row: 0 };
-        while stepped != 0 {
-            let id = run.first.after(stepped.trailing_zeros());
-            let index = first + stepped.trailing_zeros() as usize;
-            let row = id.row as usize % PAGE;
-            stepped &= stepped - 1;
-            let &[before, execution, next] = &executions[index - 1..=index + 1] else { break };
-            if index > 1 {
-                life.cursor = life.cursor.max(before.end().min(execution.start()));
+        let is_last = run.executions.end + 1 == steps.path.executions().len();
+        let ends = u64::from(first == 1) | u64::from(is_last) << (count - 1);
+        let stepped = ends | in_run(rows.special) | costs.may_fetch(run.executions.clone()) & !waits;
+        let mut left = stepped | waits | in_run(rows.counted);
+        while left != 0 {
+            let offset = left.trailing_zeros();
+            left &= left - 1;
+            let id = run.first.after(offset);
+            let index = first + offset as usize;
+            if stepped >> offset & 1 == 1 {
+                self.step(id, index, steps, costs);
+            } else if waits >> offset & 1 == 1 {
+                self.wait(id, index, steps, costs.charged[index].into());
+            } else {
+                steps.life.issue(steps.function, id, steps.path.executions()[index]);
             }
-            let start = life.cursor;
-            sink.row = id.row;
-            life.step(function, id, function.facts[id.row as usize], execution, next, &mut sink);
-            self.stepped[row] = self.stepped[row].wrapping_add(life.cursor - start);
-            self.charged[row] = self.charged[row].wrapping_sub(costs.charged[index].into());
-            self.held[row] = self.held[row].wrapping_sub(costs.held[index].into());
-            self.issuing[row] = self.issuing[row].wrapping_sub(costs.issuing[index].into());
         }
+    }
+
+    /// Steps the execution `index`, in place of its measured charge.
+    #[inline(never)]
+    fn step(&mut self, id: InstructionId, index: usize, steps: &mut PageSteps, costs: &ExecutionCosts) {
+        let PageSteps { function, path, life, states } = steps;
+        let &[before, execution, next] = &path.executions()[index - 1..=index + 1] else { return };
+        if index > 1 {
+            life.cursor = life.cursor.max(before.end().min(execution.start()));
+        }
+        let start = life.cursor;
+        let mut sink =
+            PageSink::<false> { states, waits: &mut self.waits, activity: None, workloads: &[], row: id.row };
+        life.step(function, id, function.facts[id.row as usize], execution, next, &mut sink);
+        let row = id.row as usize % PAGE;
+        self.stepped[row] = self.stepped[row].wrapping_add(life.cursor - start);
+        for (sum, values) in [(CHARGED, &costs.charged), (HELD, &costs.held), (ISSUING, &costs.issuing)] {
+            self.sums.add_one(sum, row, u64::from(values[index]).wrapping_neg());
+        }
+    }
+
+    /// Finds what the wait `index`, which is charged so many `cycles`, was for.
+    #[inline(always)]
+    fn wait(&mut self, id: InstructionId, index: usize, steps: &mut PageSteps, cycles: u64) {
+        let PageSteps { function, path, life, states } = steps;
+        let &[execution, next] = &path.executions()[index..=index + 1] else { return };
+        let end = execution.end().min(next.start());
+        let awaited = life.wait(function, id, execution, end);
+        let on = awaited.and_then(|step| step.pipe).map(StateCause::from);
+        let piece = LifePiece { state: WaveState::Wait, on, start: end - cycles, end };
+        let mut sink =
+            PageSink::<false> { states, waits: &mut self.waits, activity: None, workloads: &[], row: id.row };
+        sink.piece(piece);
+        sink.waited(piece, awaited);
     }
 
     #[inline(always)]
@@ -225,20 +247,16 @@ impl LifePage {
     }
 
     pub(super) fn merge(&mut self, other: Self) {
-        let Self { more_hits, taken, token_cycles, stepped, charged, held, issuing, waits } = other;
+        self.sums.merge(&other.sums);
         let pairs = [
-            (&mut self.more_hits, more_hits),
-            (&mut self.taken, taken),
-            (&mut self.token_cycles, token_cycles),
-            (&mut self.stepped, stepped),
-            (&mut self.charged, charged),
-            (&mut self.held, held),
-            (&mut self.issuing, issuing),
+            (&mut self.more_hits[..], &other.more_hits[..]),
+            (&mut self.taken, &other.taken),
+            (&mut self.stepped, &other.stepped),
         ];
         for (sums, more) in pairs {
-            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.wrapping_add(more));
+            sums.iter_mut().zip(more).for_each(|(sum, &more)| *sum = sum.wrapping_add(more));
         }
-        waits.sums.into_iter().for_each(|more| self.waits.add(more));
+        other.waits.sums.into_iter().for_each(|more| self.waits.add(more));
     }
 
     /// The executed instructions of the page that begins at `first`, each with the times that it branched.
@@ -247,30 +265,26 @@ impl LifePage {
         (0..PAGE).filter_map(move |row| {
             hits = hits.wrapping_add(self.more_hits[row]);
             let id = first.after(row as u32);
-            let cycles = self.stepped[row].wrapping_add(self.charged[row]);
-            (hits > 0).then(|| {
-                (ChargedInstruction { id, hits, cycles, token_cycles: self.token_cycles[row] }, self.taken[row])
-            })
+            let sums = self.sums.of(row);
+            let cycles = self.stepped[row].wrapping_add(sums[CHARGED]);
+            (hits > 0)
+                .then(|| (ChargedInstruction { id, hits, cycles, token_cycles: sums[TOKEN_CYCLES] }, self.taken[row]))
         })
     }
 
     /// Counts the states of the executions that were not stepped. `facts` begin with the page's first row.
     pub(super) fn add_measured_states(&self, facts: &[StepFacts], states: &mut StateCycles) {
         for (row, facts) in facts.iter().enumerate().take(PAGE) {
-            let charged = self.charged[row];
+            let [charged, held, issuing, _] = self.sums.of(row);
             match facts.class {
                 StepClass::Pipe(pipe) => {
-                    states.add(
-                        WaveState::Idle,
-                        None,
-                        charged.wrapping_sub(self.held[row]).wrapping_sub(self.issuing[row]),
-                    );
-                    states.add(WaveState::Stall, Some(pipe.into()), self.held[row]);
-                    states.add(WaveState::Issue, Some(pipe.into()), self.issuing[row]);
+                    states.add(WaveState::Idle, None, charged.wrapping_sub(held).wrapping_sub(issuing));
+                    states.add(WaveState::Stall, Some(pipe.into()), held);
+                    states.add(WaveState::Issue, Some(pipe.into()), issuing);
                 }
                 StepClass::DependencyWait | StepClass::Filler => states.add(WaveState::Idle, None, charged),
                 StepClass::Sleep => states.add(WaveState::Sleep, None, charged),
-                // These are always stepped.
+                // Their states were counted one at a time.
                 StepClass::Wait | StepClass::Barrier | StepClass::End => {}
             }
         }

@@ -168,9 +168,9 @@ impl LifeSums {
         functions: Functions,
     ) {
         let function = functions.get(run.first.function);
+        let mut steps = PageSteps { function, path, life, states: &mut self.states };
         for part in run.by_page() {
-            let steps = PageSteps { function, path, life, states: &mut self.states };
-            self.pages.entry(part.page()).or_default().add(&part, steps, costs);
+            self.pages.entry(part.page()).or_default().add(&part, &mut steps, costs);
         }
     }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::costs::{ExecutionCosts, LANES, SHORT, add_to};
+use super::costs::{ExecutionCosts, SHORT};
 use super::percentiles::{IntervalHistogram, MAX_VALUES, Percentiles};
+use super::row_sums::RowSums;
 use crate::code::function::{Functions, InstructionId, PAGE};
 use crate::timing::execution::Execution;
 use crate::timing::path::WavePath;
@@ -27,8 +28,8 @@ pub(crate) struct InstructionTimes {
 }
 
 struct IntervalPage {
-    /// By row: the stalls, the cycles and the idle times. There is room for a vector that begins at the last row.
-    sums: [[u64; PAGE + LANES]; 3],
+    /// By row: the stalls, the cycles and the idle times.
+    sums: RowSums<3>,
     taken: [u64; PAGE],
     /// By row and interval. The last counts the listed ones.
     counts: Vec<[u32; COUNTS]>,
@@ -42,7 +43,7 @@ struct IntervalPage {
 impl IntervalPage {
     fn new(rows: usize) -> Box<Self> {
         Box::new(Self {
-            sums: [[0; _]; _],
+            sums: RowSums::default(),
             taken: [0; _],
             counts: vec![[0; _]; rows],
             long: Vec::new(),
@@ -56,8 +57,8 @@ impl IntervalPage {
         for (&[before, execution, next], row) in executions[range.start - 1..range.end + 1].array_windows().zip(first..)
         {
             let values = [execution.stall.into(), execution.cycles.into(), execution.idle_after(before)];
-            for (sums, value) in self.sums.iter_mut().zip(values) {
-                sums[row] = sums[row].wrapping_add(value);
+            for (sum, value) in values.into_iter().enumerate() {
+                self.sums.add_one(sum, row, value);
             }
             let interval = execution.interval_until(next);
             self.counts[row][interval.min(SHORT as u64) as usize] += 1;
@@ -69,8 +70,7 @@ impl IntervalPage {
 
     #[inline(always)]
     fn add(&mut self, first: usize, costs: &ExecutionCosts, executions: Range<usize>) {
-        let values = [&costs.stall, &costs.cycles, &costs.idle].map(|values| &values[executions.start..]);
-        add_to(self.sums.each_mut().map(|sums| &mut sums[first..]), values, executions.len());
+        self.sums.add(first, [&costs.stall, &costs.cycles, &costs.idle], executions.clone(), costs.bound);
         // Many processors hold a load back until the addresses of all earlier stores are known, so eight buckets come at once.
         let (eights, rest) = self.counts[first..first + executions.len()].as_chunks_mut::<8>();
         let mut buckets =
@@ -111,8 +111,7 @@ impl IntervalPage {
     }
 
     fn merge(&mut self, other: Self) {
-        let sums = self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened());
-        sums.for_each(|(sum, other)| *sum = sum.wrapping_add(*other));
+        self.sums.merge(&other.sums);
         let counts = self.counts.as_flattened_mut().iter_mut().zip(other.counts.as_flattened());
         counts.for_each(|(count, other)| *count += other);
         self.taken.iter_mut().zip(other.taken).for_each(|(taken, other)| *taken += other);
@@ -148,7 +147,7 @@ impl IntervalPage {
                 .get(row)
                 .map_or_else(|| Percentiles::of(&counts[..SHORT], listed), IntervalHistogram::percentiles);
             if intervals.count > 0 {
-                let [stall, cycles, idle] = self.sums.each_ref().map(|sums| sums[row]);
+                let [stall, cycles, idle] = self.sums.of(row);
                 let id = first.after(row as u32);
                 let latency = stall.wrapping_add(cycles);
                 times.push(InstructionTimes { id, latency, stall, idle, taken: self.taken[row], intervals });

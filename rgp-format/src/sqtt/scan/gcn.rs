@@ -48,19 +48,21 @@ impl<'a> GcnScanner<'a> {
         let end = self.plain.offset().saturating_add(bytes).min(self.stream.len());
         while self.plain.offset() < end {
             let start = self.plain.offset();
-            let window = self.stream[start..].first_chunk().map(Window::new);
-            loop {
-                if let Some(window) = &window
-                    && !self.take_common(window, start, &mut visit)
-                {
-                    break;
-                }
+            let Some(bytes) = self.stream[start..].first_chunk() else { break };
+            let window = Window::new(bytes);
+            while self.take_common(&window, start, &mut visit) {
                 let Some(token) = self.plain.next() else { return };
                 visit(token.cycles, token.kind);
                 if self.plain.offset() >= start + 2 * WORDS {
                     break;
                 }
             }
+        }
+        // Less than a window is left.
+        while self.plain.offset() < end
+            && let Some(token) = self.plain.next()
+        {
+            visit(token.cycles, token.kind);
         }
     }
 
