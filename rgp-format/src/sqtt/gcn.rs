@@ -36,7 +36,8 @@ pub(super) const CLOCKS_PER_DELTA: u64 = 4;
 const INST_SIMD: BitField = BitField::bits(10, 9);
 const INST_SLOT: BitField = BitField::bits(8, 5);
 
-// What a MISC token tells of.
+// What a MISC token tells of. 0 is nothing but the time.
+pub(super) const MISC_KIND: BitField = BitField::bits(15, 13);
 const MISC_TIME_RESET: u64 = 1;
 const MISC_PACKET_LOST: u64 = 2;
 const MISC_SURFACE_SYNC: u64 = 3;
@@ -145,14 +146,14 @@ impl<'a> GcnTokens<'a> {
 }
 
 fn is_time_reset(word: u64) -> bool {
-    word & 15 == MISC && bits(word, 15, 13) == MISC_TIME_RESET
+    word & 15 == MISC && MISC_KIND.get(word) == MISC_TIME_RESET
 }
 
 #[inline]
 fn interpret(word: u64, layout: &GcnLayout) -> TokenKind {
     let event = |launcher| TokenKind::Event(Event { launcher, id: EventId(bits(word, 15, 10) as u8), drained: false });
     match word & 15 {
-        MISC => match bits(word, 15, 13) {
+        MISC => match MISC_KIND.get(word) {
             MISC_PACKET_LOST => TokenKind::PacketLost,
             MISC_SURFACE_SYNC => TokenKind::Other("surface_sync"),
             MISC_STALL_BEGIN => TokenKind::Status(Status::STALL_BEGAN),

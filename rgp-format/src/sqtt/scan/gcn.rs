@@ -4,7 +4,7 @@
 //! so one addition finds where they begin among 64 words. Any other token is left to the plain decoder.
 
 use super::Select;
-use crate::sqtt::gcn::{self, CLOCKS_PER_DELTA, GcnTokens, INST, ISSUE, MISC};
+use crate::sqtt::gcn::{self, CLOCKS_PER_DELTA, GcnTokens, INST, ISSUE, MISC, MISC_KIND};
 use crate::sqtt::layout::TokenFormat;
 use crate::sqtt::{Header, TokenKind};
 
@@ -13,6 +13,22 @@ const WORDS: usize = 64;
 /// A window's bytes, and one more word for an ISSUE that begins in its last.
 const WINDOW_BYTES: usize = 2 * (WORDS + 1);
 const EVEN_BITS: u64 = u64::MAX / 3;
+
+/// For each set of eight words, a mask of their bytes.
+static BYTE_MASKS: [u64; 256] = {
+    let mut masks = [0; _];
+    let mut set = 1;
+    while set < masks.len() {
+        masks[set] = masks[set / 2] << 8 | (set as u64 % 2 * 0xFF);
+        set += 1;
+    }
+    masks
+};
+
+// The flags of a word.
+const IS_ISSUE: u32 = 0;
+const IS_INSTRUCTION: u32 = 1;
+const IS_COMMON: u32 = 2;
 
 /// Scans one stream, from its start. It is good for any processor, and gains from [`Kernel::run`](super::Kernel::run).
 pub struct GcnScanner<'a> {
@@ -91,33 +107,31 @@ impl<'a> GcnScanner<'a> {
 struct Window<'a> {
     bytes: &'a [u8; WINDOW_BYTES],
     issues: u64,
-    insts: u64,
     /// The tokens that are not common.
     others: u64,
     /// Those of the common tokens.
-    deltas: [u16; WORDS],
+    deltas: [u8; WORDS],
+    flags: [u8; WORDS],
 }
 
 impl<'a> Window<'a> {
     #[inline(always)]
     fn new(bytes: &'a [u8; WINDOW_BYTES]) -> Self {
-        const IS_ISSUE: u32 = 0;
-        const IS_INST: u32 = 1;
-        const IS_TIME: u32 = 2;
         let mut flags = [0; WORDS];
         let mut deltas = [0; WORDS];
         for ((&word, flags), delta) in bytes.as_chunks().0.iter().zip(&mut flags).zip(&mut deltas) {
             let word = u16::from_le_bytes(word);
-            // Bits 15:13 of a MISC token say what else it tells of.
-            let is_time = word & 0xE00F == MISC as u16;
-            *flags = u8::from(word & 15 == ISSUE as u16) << IS_ISSUE
-                | u8::from(word & 15 == INST as u16) << IS_INST
-                | u8::from(is_time) << IS_TIME;
-            *delta = word >> 4 & if is_time { 0xFF } else { 1 };
+            // Bytes, of which a vector holds twice as many.
+            let token_type = word as u8 & 15;
+            let is_time = (token_type == MISC as u8) & ((word >> MISC_KIND.shift) as u8 == 0);
+            let is_issue = token_type == ISSUE as u8;
+            let is_instruction = is_issue | (token_type == INST as u8);
+            *flags = u8::from(is_issue) << IS_ISSUE
+                | u8::from(is_instruction) << IS_INSTRUCTION
+                | u8::from(is_instruction | is_time) << IS_COMMON;
+            *delta = (word >> 4) as u8 & if is_time { 0xFF } else { 1 };
         }
-        let issues = mask_of(&flags, IS_ISSUE);
-        let insts = mask_of(&flags, IS_INST);
-        Self { bytes, issues, insts, others: !(issues | insts | mask_of(&flags, IS_TIME)), deltas }
+        Self { bytes, issues: mask_of(&flags, IS_ISSUE), others: !mask_of(&flags, IS_COMMON), deltas, flags }
     }
 
     /// The words at which tokens begin, given that one does at `first`. It holds up to the first that is not common.
@@ -134,14 +148,14 @@ impl<'a> Window<'a> {
 
     #[inline(always)]
     fn sum_of_deltas(&self, tokens: u64) -> u64 {
-        let mut sums = [0_u16; 16];
-        for (quarter, deltas) in self.deltas.as_chunks::<16>().0.iter().enumerate() {
-            let tokens = (tokens >> (16 * quarter)) as u16;
-            for (index, (sum, &delta)) in sums.iter_mut().zip(deltas).enumerate() {
-                *sum += if tokens & 1 << index == 0 { 0 } else { delta };
-            }
+        const ONES: u64 = u64::MAX / 0xFFFF;
+        // Four sums of 16 bits, which the product adds up in the highest.
+        let mut sums = 0;
+        for (&eight, set) in self.deltas.as_chunks().0.iter().zip(tokens.to_le_bytes()) {
+            let deltas = u64::from_le_bytes(eight) & BYTE_MASKS[usize::from(set)];
+            sums += (deltas & (0xFF * ONES)) + (deltas >> 8 & (0xFF * ONES));
         }
-        sums.iter().sum::<u16>().into()
+        sums.wrapping_mul(ONES) >> 48
     }
 
     /// Calls `visit` for the instruction tokens among `tokens`, which follow the time `cycles`. Gives the last one's time.
@@ -151,10 +165,10 @@ impl<'a> Window<'a> {
         let mut sums = [0; WORDS];
         let mut sum = 0;
         for index in ones(tokens) {
-            sum += self.deltas[index];
+            sum += u16::from(self.deltas[index]);
             sums[index] = sum;
         }
-        for index in ones(tokens & (self.issues | self.insts)) {
+        for index in ones(tokens & mask_of(&self.flags, IS_INSTRUCTION)) {
             let time = cycles + u64::from(sums[index]) * CLOCKS_PER_DELTA;
             let word = self.bytes[2 * index..].first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes).into());
             if word & 15 == ISSUE {
