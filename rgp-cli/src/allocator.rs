@@ -46,18 +46,16 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: as above. The caller vouches that the new size makes a layout, and two live blocks do not overlap.
         unsafe {
-            match (is_for_system(layout.size()), is_for_system(new_size)) {
-                (true, true) => System.realloc(block, layout, new_size),
-                (false, false) => MiMalloc.realloc(block, layout, new_size),
-                _ => {
-                    let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
-                    if !moved.is_null() {
-                        moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
-                        self.dealloc(block, layout);
-                    }
-                    moved
-                }
+            if is_for_system(layout.size()) == is_for_system(new_size) {
+                let owner: &dyn GlobalAlloc = if is_for_system(new_size) { &System } else { &MiMalloc };
+                return owner.realloc(block, layout, new_size);
             }
+            let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
+                self.dealloc(block, layout);
+            }
+            moved
         }
     }
 }
