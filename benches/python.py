@@ -2,7 +2,7 @@
 
     maturin develop --release && python benches/python.py CAPTURE
 
-Give it a capture of a million waves or more. The Rust side is `time_waves.rs`, which cargo builds with the same profile.
+Give it a capture of a million waves or more. The Rust side is `time_waves.rs`, built with the same profile.
 """
 
 import argparse

@@ -143,11 +143,18 @@ def test_states_come_on_request_and_fill_their_waves():
     slices = export(capture, "--states", "--waves").slices
     texts = {row["offset"]: row["text"] for row in table("instructions", capture)}
     expected = Counter(
-        (row["wave"], f"{row['state']} {row['on'] or ''}".strip(), texts[row["offset"]], row["end_cycles"] - row["start_cycles"])
+        (
+            row["wave"],
+            f"{row['state']} {row['on'] or ''}".strip(),
+            texts[row["offset"]],
+            row["end_cycles"] - row["start_cycles"],
+        )
         for row in table("pieces", capture)
     )
     assert expected
-    assert expected == Counter((one.args["wave"], one.name, one.args["instruction"], one.args["cycles"]) for one in slices["piece"])
+    assert expected == Counter(
+        (one.args["wave"], one.name, one.args["instruction"], one.args["cycles"]) for one in slices["piece"]
+    )
     first = [one for one in slices["piece"] if one.args["wave"] == slices["piece"][0].args["wave"]]
     assert all(before.end == after.start for before, after in pairwise(first))
     assert (first[0].start, first[-1].end) in {(one.start, one.end) for one in slices["wave"]}

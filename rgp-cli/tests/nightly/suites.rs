@@ -40,7 +40,7 @@ fn benchmarks_with_the_same_kernels_stay_apart_by_name_or_tag() {
     }
     job.rgp("compare store#night=1 store#night=2 --by scenery")
         .says(2, "tag `scenery`: no run has it; choose from night, scene");
-    job.rgp("compare nights/1 nights/2 -o a.html").says(1, "here `gemm`");
+    job.rgp("compare nights/1 nights/2 -o a.html").says(1, "Regression in 1 of 2 benchmarks");
     job.rgp("compare nights/1 nights/2 --benchmark scan").says(2, "choose from `gemm`, `blur`");
 }
 
