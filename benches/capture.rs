@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use rgp_analyze::{Capture, Decoder, Query};
 use rgp_format::container::{Profile, Source};
-use rgp_format::sqtt::scan::{Cursor, Findings, Kernel, Scanner, Select};
+use rgp_format::sqtt::scan::{Cursor, Findings, ScanKernel, Scanner, Select};
 use rgp_format::sqtt::{Header, Tokens};
 
 fn captures() -> Vec<PathBuf> {
@@ -28,7 +28,7 @@ fn plain_tokens(profile: &Profile) -> u64 {
     tokens.map(black_box).count() as u64
 }
 
-fn scan(profile: &Profile, kernel: Kernel, findings: &mut Findings) {
+fn scan(profile: &Profile, kernel: ScanKernel, findings: &mut Findings) {
     for stream in &profile.streams {
         let header = Header::read(&stream.bytes, profile.gfx).ok();
         let Some(scanner) = header.and_then(|header| Scanner::new(&stream.bytes, header, Select::Structure, kernel))
@@ -56,7 +56,7 @@ fn layers(criterion: &mut Criterion) {
         group.bench_function("tokens/each", |bencher| bencher.iter(|| plain_tokens(&profile)));
         group.throughput(bytes);
         group.bench_function("tokens/plain", |bencher| bencher.iter(|| plain_tokens(&profile)));
-        for (name, kernel) in [("portable", Kernel::Portable), ("best", Kernel::best())] {
+        for (name, kernel) in [("portable", ScanKernel::Portable), ("best", ScanKernel::best())] {
             let mut findings = Findings::default();
             group.bench_function(format!("tokens/{name}"), |bencher| {
                 bencher.iter(|| scan(&profile, kernel, &mut findings))

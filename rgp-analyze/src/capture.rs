@@ -60,6 +60,7 @@ impl Capture {
     }
 
     /// The capture in `source`, judged by itself: what the run around it lost does not make it incomplete.
+    #[doc(hidden)]
     pub fn from_source(source: Source) -> Result<Self, Error> {
         Self::new(CaptureInput::alone(source))
     }
@@ -102,22 +103,25 @@ impl Capture {
     }
 
     /// The file's bytes and chunks; for a run, the first file's.
+    #[doc(hidden)]
     pub fn source(&self) -> &Source {
         self.context.source()
     }
 
-    /// Whether [`source`](Self::source) is all of it. It is not for a run, or a file of one that lost captures.
+    /// Whether one file is all of it. It is not for a run, or a file of one that lost captures.
     pub fn stands_alone(&self) -> bool {
         !self.is_run() && self.context.input().loss.is_none()
     }
 
     /// What the container states: the GPU, the API, the CPU, the clocks and the streams. For a run, that is the
     /// first file's.
+    #[doc(hidden)]
     pub fn profile(&self) -> Result<&Profile, Error> {
         self.context.profile()
     }
 
     /// The code objects and their shaders, numbered as in the tables.
+    #[doc(hidden)]
     pub fn code_objects(&self) -> Result<&Code, Error> {
         Ok(&self.context.timeline()?.code)
     }

@@ -140,7 +140,8 @@ pub(crate) fn in_order<B: Default, E: Send>(
     prepare: impl Fn(usize, &mut B) + Sync,
     finish: impl FnMut(usize, &mut B) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let (turns, shared) = (Turns::new(count), Mutex::new((finish, Ok(()))));
+    let turns = Turns::new(count);
+    let shared = Mutex::new((finish, Ok(())));
     on_each_thread(count, is_large, || {
         let mut buffer = B::default();
         while let Some(turn) = turns.claim() {

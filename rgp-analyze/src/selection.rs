@@ -1,7 +1,7 @@
 //! A query applied to a time line.
 
 use rgp_format::Stage;
-use rgp_format::code::{Shader, short_name};
+use rgp_format::code::{ShaderCode, short_name};
 use rgp_format::sqtt::Queue;
 
 use crate::error::{Error, ErrorKind};
@@ -157,7 +157,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-pub(crate) fn has_matching_name(shader: &Shader, pattern: &RegionPattern) -> bool {
+pub(crate) fn has_matching_name(shader: &ShaderCode, pattern: &RegionPattern) -> bool {
     pattern.matches(shader.name(), &shader.short_name()) || pattern.matches(shader.symbol(), shader.symbol())
 }
 

@@ -62,7 +62,8 @@ pub fn counted(number: u64, noun: &str) -> String {
 fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     let mut unit = 0;
     while value.abs() >= 999.5 && unit + 1 < units.len() {
-        (value, unit) = (value / step, unit + 1);
+        value /= step;
+        unit += 1;
     }
     let decimals = [99.95, 9.995].iter().filter(|&&limit| value.abs() < limit).count();
     format!("{value:.decimals$} {}", units[unit])

@@ -140,7 +140,9 @@ fn work_that_outlasts_the_samples_is_marked_approximate() {
     let mut modelled = MODELLED.clone();
     let counters = modelled.counters.as_mut().unwrap();
     counters.timestamps.truncate(12);
-    counters.counters.iter_mut().chain(&mut counters.components).for_each(|series| series.values.truncate(12));
+    for series in counters.counters.iter_mut().chain(&mut counters.components) {
+        series.values.truncate(12);
+    }
     let events = rows(&open(&modelled), "Fetch size", &[("by", "event")]);
     assert_eq!(events.iter().map(|row| (row.event, row.approximate)).collect::<Vec<_>>(), [(Some(0), Some(true))]);
 }

@@ -35,7 +35,7 @@ impl Format {
 /// How to cut a table down.
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(crate) struct Shape {
+pub(crate) struct OutputShape {
     /// Sort by these columns. Numbers go from the greatest and text from A; add :asc or :desc to choose
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', allow_hyphen_values = true)]
     sort: Vec<String>,
@@ -47,7 +47,7 @@ pub(crate) struct Shape {
     columns: Vec<String>,
 }
 
-impl Shape {
+impl OutputShape {
     /// Whether the table keeps its own rows, order and columns.
     pub(crate) fn is_whole(&self) -> bool {
         self.sort.is_empty() && self.top.is_none() && self.columns.is_empty()
@@ -92,7 +92,7 @@ pub(crate) struct Output {
     #[arg(long, short, value_name = "PATH")]
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
-    pub(crate) shape: Shape,
+    pub(crate) shape: OutputShape,
 }
 
 impl Output {
@@ -130,7 +130,12 @@ impl Output {
     }
 }
 
-pub(crate) fn write_table(table: Table, format: Format, shape: &Shape, path: Option<&Path>) -> Result<(), Failure> {
+pub(crate) fn write_table(
+    table: Table,
+    format: Format,
+    shape: &OutputShape,
+    path: Option<&Path>,
+) -> Result<(), Failure> {
     let table = shape.apply(table)?;
     if format != Format::Table {
         return write_for_programs(&mut [Ok(table)].into_iter(), format, path);

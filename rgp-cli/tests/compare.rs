@@ -66,7 +66,8 @@ fn labelled(label: &str) -> tempfile::TempDir {
         std::fs::create_dir(folder.path().join(side)).unwrap();
         for seed in 0..4 {
             let mut frame = Frame::new(Gfx::Gfx11);
-            (frame.seed, frame.noise) = (seed, 0.01);
+            frame.seed = seed;
+            frame.noise = 0.01;
             let ops: Vec<_> = (0..loads).flat_map(|_| [Op::Load(9000), Op::Wait]).collect();
             let pipeline = frame.pipeline(Pipeline::compute("blur", Shader::new(ops)));
             frame.submit(Queue::Graphics, |commands| _ = commands.push(label).dispatch(pipeline, [64, 1, 1]).pop());
@@ -87,7 +88,8 @@ fn labels_stay_text_in_every_format() {
     assert!(read("a.md").contains("| `` a\\|`b` <i>&\"]]> @all\u{FFFD}[2J\u{FFFD}# c `` |"), "{}", read("a.md"));
 
     let xml = read("a.xml");
-    let (mut reader, mut elements) = (quick_xml::Reader::from_str(&xml), Vec::new());
+    let mut reader = quick_xml::Reader::from_str(&xml);
+    let mut elements = Vec::new();
     loop {
         match reader.read_event().unwrap() {
             Event::Start(element) => elements.push(element.local_name().as_ref().to_owned()),
@@ -129,7 +131,8 @@ fn the_parts_are_a_table_that_adds_up() {
 
 #[test]
 fn a_store_gives_the_rows_that_its_captures_do() {
-    let (folder, runs) = (tempfile::tempdir().unwrap(), testdata("runs"));
+    let folder = tempfile::tempdir().unwrap();
+    let runs = testdata("runs");
     let mut ingest = Command::new(env!("CARGO_BIN_EXE_rgp"));
     assert!(
         ingest

@@ -70,7 +70,7 @@ impl fmt::Display for Limiter {
 /// The occupancy that a shader's resources allow.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Limit {
+pub struct OccupancyLimit {
     /// Waves on the fullest SIMD.
     pub waves_per_simd: u32,
     /// Those waves over the SIMD's slots.
@@ -161,7 +161,7 @@ impl Hardware {
     /// The occupancy of a shader, or `None` if its registers are unknown or it could not launch at all.
     ///
     /// An unknown mode is taken as WGP mode, which never allows less than CU mode.
-    pub fn limit(&self, stage: Stage, resources: &Resources) -> Option<Limit> {
+    pub fn limit(&self, stage: Stage, resources: &Resources) -> Option<OccupancyLimit> {
         let (file, granule) = self.vgprs(self.wave_size(resources)?)?;
         let by_sgprs = if self.is_rdna { u32::MAX } else { fitting(SGPR_FILE, resources.sgprs?.max(1), SGPR_GRANULE) };
         let by_registers = [
@@ -183,7 +183,7 @@ impl Hardware {
                 ((groups * waves_per_group).div_ceil(simds), limiter)
             }
         };
-        (waves_per_simd > 0).then(|| Limit {
+        (waves_per_simd > 0).then(|| OccupancyLimit {
             waves_per_simd,
             share: f64::from(waves_per_simd) / f64::from(self.slots),
             limiter,
@@ -313,7 +313,10 @@ mod tests {
     fn without_a_workgroup_size_only_registers_count() {
         let resources = Resources { workgroup_size: None, ..shader(64, CU, [97, 0, 65536, 0]) };
         let limit = chip("gfx1100").limit(Stage::Gs, &resources).unwrap();
-        assert_eq!(limit, Limit { waves_per_simd: 7, share: 7.0 / 16.0, limiter: Vgprs, registers_only: true });
+        assert_eq!(
+            limit,
+            OccupancyLimit { waves_per_simd: 7, share: 7.0 / 16.0, limiter: Vgprs, registers_only: true }
+        );
     }
 
     #[test]

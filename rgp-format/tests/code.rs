@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rgp_format::code::{Abi, Code, Shader};
+use rgp_format::code::{Abi, Code, ShaderCode};
 use rgp_format::container::{Profile, Source};
 use rgp_format::isa::{Flow, Isa};
 use rgp_format::occupancy::Hardware;
@@ -20,7 +20,7 @@ fn files(corpus: &Path, folders: &[&str], suffix: &str) -> Vec<PathBuf> {
     entries.map(|entry| entry.unwrap().path()).filter(|path| path.to_str().unwrap().ends_with(suffix)).collect()
 }
 
-fn row(index: usize, shader: &Shader, hardware: Hardware) -> Value {
+fn row(index: usize, shader: &ShaderCode, hardware: Hardware) -> Value {
     let resources = shader.resources;
     let limit = hardware.limit(shader.stage, &resources);
     json!({

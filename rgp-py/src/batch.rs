@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 use rgp_analyze::{Capture, Error, batch};
 
 use crate::capture::{Warning, warnings};
-use crate::error::{Failure, exception, failure};
-use crate::table::{Table, query};
+use crate::error::{PythonFailure, exception, failure};
+use crate::table::{NativeTable, query};
 use crate::work;
 
 /// The captures that a path stands for; with `each`, every file of a run is one.
@@ -60,7 +60,9 @@ impl BatchState {
     fn stop(&self) {
         self.stopped.store(true, Relaxed);
         let open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-        open.iter().filter_map(Weak::upgrade).for_each(|capture| capture.monitor().interrupt());
+        for capture in open.iter().filter_map(Weak::upgrade) {
+            capture.monitor().interrupt();
+        }
     }
 }
 
@@ -81,7 +83,7 @@ pub(crate) fn read(
     files: Vec<(PathBuf, PathBuf)>,
     request: ReadRequest,
     progress: Py<PyAny>,
-) -> PyResult<(Option<Table>, Vec<Warning>, Vec<Failure>)> {
+) -> PyResult<(Option<NativeTable>, Vec<Warning>, Vec<PythonFailure>)> {
     let ReadRequest { table, options, strict, keep_going } = request;
     let table = rgp_analyze::tables::find(&table).map_err(exception)?.name;
     let query = query(options)?;
@@ -115,5 +117,5 @@ pub(crate) fn read(
             None => {}
         }
     }
-    Ok((py.detach(|| rgp_analyze::Table::concat(&tables).map(Table)), warned, failures))
+    Ok((py.detach(|| rgp_analyze::Table::concat(&tables).map(NativeTable)), warned, failures))
 }

@@ -8,13 +8,13 @@ use rgp_analyze::budget::{Budget, BudgetOutcome};
 use rgp_analyze::{Error, batch};
 
 use crate::error::exception;
-use crate::store::{Run, unwrap};
-use crate::table::Table;
+use crate::store::{NativeRun, unwrap};
+use crate::table::NativeTable;
 use crate::work;
 
 /// The checks of all runs, and the same as Markdown and as JUnit XML.
 #[pyfunction]
-pub(crate) fn check(py: Python<'_>, runs: Vec<Run>, budget: PathBuf) -> PyResult<(Table, String, String)> {
+pub(crate) fn check(py: Python<'_>, runs: Vec<NativeRun>, budget: PathBuf) -> PyResult<(NativeTable, String, String)> {
     let stopped = AtomicBool::new(false);
     let check_all = || -> Result<_, Error> {
         let budget = Budget::load(budget)?;
@@ -26,14 +26,14 @@ pub(crate) fn check(py: Python<'_>, runs: Vec<Run>, budget: PathBuf) -> PyResult
     let mut junit = Vec::new();
     rgp_report::write_budget_junit(&outcome, &mut junit)?;
     let junit = String::from_utf8_lossy(&junit).into_owned();
-    Ok((Table(outcome.checks().clone().into_table()), rgp_report::budget_markdown(&outcome), junit))
+    Ok((NativeTable(outcome.checks().clone().into_table()), rgp_report::budget_markdown(&outcome), junit))
 }
 
 /// Gives the notes on its runs.
 #[pyfunction]
 pub(crate) fn write_budget(
     py: Python<'_>,
-    runs: Vec<Run>,
+    runs: Vec<NativeRun>,
     path: PathBuf,
     margin: Option<f64>,
 ) -> PyResult<Vec<String>> {

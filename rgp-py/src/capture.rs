@@ -12,8 +12,8 @@ use rgp_analyze::{Error, ErrorKind, batch, store};
 use rgp_report::{PageOptions, PerfettoError, PerfettoOptions};
 
 use crate::error::{FormatError, UsageError, exception};
-use crate::store::Run;
-use crate::table::{Table, query};
+use crate::store::NativeRun;
+use crate::table::{NativeTable, query};
 use crate::{profile, work};
 
 #[pyclass(frozen, name = "Capture", module = "rgpy._native")]
@@ -46,14 +46,14 @@ impl PyCapture {
         self.0.files().collect()
     }
 
-    fn table(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<Table> {
+    fn table(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<NativeTable> {
         let query = query(options)?;
-        self.work(py, |capture| capture.table(name, &query).map(Table))
+        self.work(py, |capture| capture.table(name, &query).map(NativeTable))
     }
 
-    fn table_in_cycles(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<Table> {
+    fn table_in_cycles(&self, py: Python<'_>, name: &str, options: HashMap<String, String>) -> PyResult<NativeTable> {
         let query = query(options)?;
-        self.work(py, |capture| capture.table_in_cycles(name, &query).map(Table))
+        self.work(py, |capture| capture.table_in_cycles(name, &query).map(NativeTable))
     }
 
     fn has_clock(&self, py: Python<'_>) -> PyResult<bool> {
@@ -111,8 +111,8 @@ impl PyCapture {
         self.copy(py, &found.ok_or_else(|| self.lacks(&format!("code object {object}"), "shaders()"))?.elf)
     }
 
-    fn run(&self, py: Python<'_>) -> PyResult<Run> {
-        self.work(py, store::Run::of).map(Run)
+    fn run(&self, py: Python<'_>) -> PyResult<NativeRun> {
+        self.work(py, store::Run::of).map(NativeRun)
     }
 
     fn page(&self, py: Python<'_>, redact: bool) -> PyResult<String> {

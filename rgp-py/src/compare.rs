@@ -7,9 +7,9 @@ use pyo3::prelude::*;
 use rgp_analyze::compare::{self, HistoryOrder, Options, SuiteComparison};
 use rgp_analyze::{Error, Monitor, units};
 
-use crate::error::{Failure, exception, failure};
-use crate::store::{Run, unwrap};
-use crate::table::Table;
+use crate::error::{PythonFailure, exception, failure};
+use crate::store::{NativeRun, unwrap};
+use crate::table::NativeTable;
 use crate::work;
 
 /// What counts as a change, as the command takes it.
@@ -43,16 +43,16 @@ pub(crate) struct NativeComparison(SuiteComparison);
 #[pymethods]
 impl NativeComparison {
     #[new]
-    fn new(py: Python<'_>, base: Vec<Run>, new: Vec<Run>, criteria: ChangeCriteria) -> PyResult<Self> {
+    fn new(py: Python<'_>, base: Vec<NativeRun>, new: Vec<NativeRun>, criteria: ChangeCriteria) -> PyResult<Self> {
         judge(py, criteria, |options| compare::compare_suites(&unwrap(base), &unwrap(new), &options)).map(Self)
     }
 
-    fn rows(&self) -> Table {
-        Table(self.0.rows())
+    fn rows(&self) -> NativeTable {
+        NativeTable(self.0.rows())
     }
 
-    fn parts(&self) -> Table {
-        Table(self.0.table(|comparison| comparison.parts().clone().into_table()))
+    fn parts(&self) -> NativeTable {
+        NativeTable(self.0.table(|comparison| comparison.parts().clone().into_table()))
     }
 
     fn shader(&self, py: Python<'_>, pattern: &str, benchmark: Option<&str>) -> PyResult<NativeShaderComparison> {
@@ -61,8 +61,8 @@ impl NativeComparison {
             .map_err(exception)
     }
 
-    fn counters(&self) -> Table {
-        Table(self.0.table(|comparison| comparison.counters().clone().into_table()))
+    fn counters(&self) -> NativeTable {
+        NativeTable(self.0.table(|comparison| comparison.counters().clone().into_table()))
     }
 
     fn has_regression(&self) -> bool {
@@ -116,12 +116,12 @@ impl NativeShaderComparison {
         self.0.title()
     }
 
-    fn tally(&self) -> Table {
-        Table(self.0.tally.clone().into_table())
+    fn tally(&self) -> NativeTable {
+        NativeTable(self.0.tally.clone().into_table())
     }
 
-    fn listings(&self) -> Table {
-        Table(self.0.listings.clone().into_table())
+    fn listings(&self) -> NativeTable {
+        NativeTable(self.0.listings.clone().into_table())
     }
 
     fn notes(&self) -> &[String] {
@@ -141,7 +141,7 @@ impl NativeTrend {
     #[new]
     fn new(
         py: Python<'_>,
-        history: Vec<Run>,
+        history: Vec<NativeRun>,
         criteria: ChangeCriteria,
         order: Option<&str>,
         repository: Option<PathBuf>,
@@ -150,15 +150,15 @@ impl NativeTrend {
         judge(py, criteria, |options| compare::trend(&unwrap(history), &options.order(order))).map(Self)
     }
 
-    fn rows(&self) -> Table {
-        Table(self.0.rows().clone().into_table())
+    fn rows(&self) -> NativeTable {
+        NativeTable(self.0.rows().clone().into_table())
     }
 
-    fn series(&self) -> Table {
-        Table(self.0.series().into_table())
+    fn series(&self) -> NativeTable {
+        NativeTable(self.0.series().into_table())
     }
 
-    fn skipped(&self, py: Python<'_>) -> Vec<Failure> {
+    fn skipped(&self, py: Python<'_>) -> Vec<PythonFailure> {
         self.0.skipped().iter().map(|error| failure(py, error.subject().to_owned(), error.clone())).collect()
     }
 

@@ -25,8 +25,8 @@ pub(crate) fn exception(error: Error) -> PyErr {
 }
 
 /// A file that was passed over, and why.
-pub(crate) type Failure = (String, Py<PyBaseException>);
+pub(crate) type PythonFailure = (String, Py<PyBaseException>);
 
-pub(crate) fn failure(py: Python<'_>, name: String, error: Error) -> Failure {
+pub(crate) fn failure(py: Python<'_>, name: String, error: Error) -> PythonFailure {
     (name, exception(error).into_value(py))
 }

@@ -61,9 +61,9 @@ mod _native {
     #[pymodule_export]
     use super::compare::{NativeComparison, NativeShaderComparison, NativeTrend};
     #[pymodule_export]
-    use super::store::{NativeHold, Run, ingest, is_store, read_store, require_complete_store, runs};
+    use super::store::{NativeHold, NativeRun, ingest, is_store, read_store, require_complete_store, runs};
     #[pymodule_export]
-    use super::table::{Export, Table, tables};
+    use super::table::{Export, NativeTable, tables};
     #[pymodule_export]
     use super::{duration, nanoseconds, run, short_name, without_formulas};
 

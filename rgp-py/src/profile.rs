@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rgp_analyze::format::container::{ApiInfo, Calibration, CpuInfo, GpuInfo, InstructionTrace, Profile};
 
-type Fields<'py> = PyResult<Bound<'py, PyDict>>;
+type NamedValues<'py> = PyResult<Bound<'py, PyDict>>;
 
 macro_rules! fields {
     ($py:expr, $from:expr; $($field:ident),* $(; $($name:ident = $value:expr),+)?) => {{
@@ -15,8 +15,8 @@ macro_rules! fields {
     }};
 }
 
-pub(crate) fn describe<'py>(py: Python<'py>, profile: &Profile) -> Fields<'py> {
-    let calibration = |instant: &Calibration| -> Fields<'py> { fields!(py, instant; cpu_time, gpu_time) };
+pub(crate) fn describe<'py>(py: Python<'py>, profile: &Profile) -> NamedValues<'py> {
+    let calibration = |instant: &Calibration| -> NamedValues<'py> { fields!(py, instant; cpu_time, gpu_time) };
     fields!(py, profile; driver;
         container = profile.container.name(),
         gpu = profile.gpu.as_ref().map(|info| gpu(py, info)).transpose()?,
@@ -27,7 +27,7 @@ pub(crate) fn describe<'py>(py: Python<'py>, profile: &Profile) -> Fields<'py> {
     )
 }
 
-fn gpu<'py>(py: Python<'py>, info: &GpuInfo) -> Fields<'py> {
+fn gpu<'py>(py: Python<'py>, info: &GpuInfo) -> NamedValues<'py> {
     fields!(py, info;
         name, device_id, revision_id, target, integrated, shader_clock_hz, max_shader_clock_hz, memory_clock_hz,
         max_memory_clock_hz, timestamp_hz, simds_per_cu, slots_per_simd, vgprs_per_simd, sgprs_per_simd,
@@ -37,7 +37,7 @@ fn gpu<'py>(py: Python<'py>, info: &GpuInfo) -> Fields<'py> {
     )
 }
 
-fn api<'py>(py: Python<'py>, info: &ApiInfo) -> Fields<'py> {
+fn api<'py>(py: Python<'py>, info: &ApiInfo) -> NamedValues<'py> {
     let instruction_trace = info.instruction_trace.and_then(|trace| match trace {
         InstructionTrace::Off => Some("off".to_owned()),
         InstructionTrace::All => Some("all".to_owned()),
@@ -47,6 +47,6 @@ fn api<'py>(py: Python<'py>, info: &ApiInfo) -> Fields<'py> {
     fields!(py, info; version; name = info.api.name(), instruction_trace = instruction_trace)
 }
 
-fn cpu<'py>(py: Python<'py>, info: &CpuInfo) -> Fields<'py> {
+fn cpu<'py>(py: Python<'py>, info: &CpuInfo) -> NamedValues<'py> {
     fields!(py, info; name, vendor, clock_mhz, logical_cores, physical_cores, ram_bytes, timestamp_hz)
 }

@@ -11,16 +11,16 @@ use pyo3::prelude::*;
 use rgp_analyze::Query;
 use rgp_analyze::store::{self, Ingest, Tags};
 
-use crate::error::{Failure, exception, failure};
-use crate::table::Table;
+use crate::error::{PythonFailure, exception, failure};
+use crate::table::NativeTable;
 use crate::work;
 
-#[pyclass(frozen, from_py_object, module = "rgpy._native")]
+#[pyclass(name = "Run", frozen, from_py_object, module = "rgpy._native")]
 #[derive(Clone)]
-pub(crate) struct Run(pub(crate) store::Run);
+pub(crate) struct NativeRun(pub(crate) store::Run);
 
 #[pymethods]
-impl Run {
+impl NativeRun {
     #[getter]
     fn path(&self) -> Option<OsString> {
         self.0.path().map(Into::into)
@@ -32,18 +32,18 @@ impl Run {
     }
 }
 
-pub(crate) fn unwrap(runs: Vec<Run>) -> Vec<store::Run> {
+pub(crate) fn unwrap(runs: Vec<NativeRun>) -> Vec<store::Run> {
     runs.into_iter().map(|run| run.0).collect()
 }
 
 /// The runs that a path stands for, with tags from their paths if there is a pattern for that.
 #[pyfunction]
-pub(crate) fn runs(py: Python<'_>, path: PathBuf, tags_from_path: Option<&str>) -> PyResult<Vec<Run>> {
+pub(crate) fn runs(py: Python<'_>, path: PathBuf, tags_from_path: Option<&str>) -> PyResult<Vec<NativeRun>> {
     let runs = py.detach(|| match tags_from_path {
         Some(pattern) => store::runs_with_tags(path, pattern),
         None => store::runs(path),
     });
-    Ok(runs.map_err(exception)?.into_iter().map(Run).collect())
+    Ok(runs.map_err(exception)?.into_iter().map(NativeRun).collect())
 }
 
 #[pyfunction]
@@ -57,12 +57,12 @@ pub(crate) fn read_store(
     path: PathBuf,
     table: &str,
     options: BTreeMap<String, String>,
-) -> PyResult<Table> {
+) -> PyResult<NativeTable> {
     let mut query = Query::default();
     for (option, value) in options {
         query = query.set(&option, value).map_err(exception)?;
     }
-    py.detach(|| store::read_with(path, table, &query)).map(Table).map_err(exception)
+    py.detach(|| store::read_with(path, table, &query)).map(NativeTable).map_err(exception)
 }
 
 #[pyfunction]
@@ -102,7 +102,7 @@ pub(crate) fn ingest(
     to: Destination,
     share: Option<(String, u64)>,
     progress: Py<PyAny>,
-) -> PyResult<([u64; 4], Vec<Failure>)> {
+) -> PyResult<([u64; 4], Vec<PythonFailure>)> {
     let mut ingest = Ingest::new(to.store).tags(to.tags);
     if !to.instructions {
         ingest = ingest.without_instructions();

@@ -16,11 +16,11 @@ use rgp_analyze::{Column, Query, TableOption, Takes, Type};
 use crate::error::{FormatError, exception};
 
 /// A table. It pickles without polars, whose own pickling hangs in a forked child.
-#[pyclass(frozen, module = "rgpy._native")]
-pub(crate) struct Table(pub(crate) rgp_analyze::Table);
+#[pyclass(name = "Table", frozen, module = "rgpy._native")]
+pub(crate) struct NativeTable(pub(crate) rgp_analyze::Table);
 
 #[pymethods]
-impl Table {
+impl NativeTable {
     #[new]
     fn new(name: &str, stream: &[u8]) -> PyResult<Self> {
         let reader = StreamReader::try_new(stream, None).map_err(garbled)?;

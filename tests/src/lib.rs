@@ -5,8 +5,8 @@ use rgp_format::code::Code;
 use rgp_format::container::Source;
 use rgp_format::isa::Isa;
 use rgp_format::marker::Assembler;
-use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
-use rgp_format::sqtt::{Header, Role, Token, TokenKind, Tokens};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, ScanKernel, Scanner, Select};
+use rgp_format::sqtt::{Header, RegisterRole, StreamToken, TokenKind, Tokens};
 
 /// Runs the README's Rust program.
 #[cfg(doctest)]
@@ -41,7 +41,7 @@ pub fn decode_stream(stream: &[u8]) {
     let mut assembler = Assembler::default();
     for token in plain.iter().flatten() {
         if let TokenKind::Register(write) = token.kind
-            && let Role::MarkerWord { even, .. } = write.role()
+            && let RegisterRole::MarkerWord { even, .. } = write.role()
         {
             assembler.push(even, write.value);
         }
@@ -61,19 +61,20 @@ pub fn decode_stream(stream: &[u8]) {
     };
     for (select, kernel) in [Select::Structure, Select::Instructions]
         .into_iter()
-        .flat_map(|select| Kernel::available().map(move |kernel| (select, kernel)))
+        .flat_map(|select| ScanKernel::available().map(move |kernel| (select, kernel)))
     {
         let Some(scanner) = Scanner::new(stream, header, select, kernel) else { return };
         let mut findings = Findings::default();
         let result = scanner.scan(&mut Cursor::default(), stream.len(), &mut findings);
         assert_eq!(result.as_ref().err(), plain.last().and_then(|last| last.as_ref().err()));
-        let (mut origin, mut expected) = (0, plain.iter().flatten());
+        let mut origin = 0;
+        let mut expected = plain.iter().flatten();
         for (cycles, kind, position) in scanner.merge(&findings) {
             if let TokenKind::Header(_) = kind {
                 origin = cycles;
             }
             let token = (cycles.wrapping_sub(origin), kind);
-            let is_it = |plain: &Token| match position {
+            let is_it = |plain: &StreamToken| match position {
                 Some(position) => plain.position >= position as u64,
                 None => (plain.cycles, plain.kind) == token,
             };
@@ -107,7 +108,8 @@ pub fn assert_decoders_agree(open: impl Fn() -> Capture, others: &[Decoder]) {
             match (ours, theirs) {
                 (Ok(ours), Ok(theirs)) => {
                     for column in ours.columns().iter().map(|column| column.name()) {
-                        let (a, b) = (ours.values(column).unwrap(), theirs.values(column).unwrap());
+                        let a = ours.values(column).unwrap();
+                        let b = theirs.values(column).unwrap();
                         let differs = a.zip(b).enumerate().find(|(_, (a, b))| a != b);
                         assert_eq!(
                             (differs, theirs.len()),

@@ -1,5 +1,6 @@
 //! The modules of `rgp-analyze` import only from lower layers. `docs/architecture.md` says what each one is for.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -143,4 +144,32 @@ fn each_kind_of_wrong_import_is_found() {
     assert_eq!(count("timeline/join.rs", "use crate::Error;"), 1);
     assert_eq!(count("budget/check.rs", "fn f() { crate::compare::compare() }"), 1);
     assert_eq!(count("unlisted.rs", ""), 1);
+}
+
+/// `rgp-synth` is left out: it describes the same formats in its own words, on purpose.
+#[test]
+fn no_two_types_share_a_name() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut declared = BTreeMap::<String, Vec<PathBuf>>::new();
+    for name in ["rgp-format", "rgp-analyze", "rgp-report", "rgp-capture", "rgp-cli", "rgp-py"] {
+        for (path, code) in sources(&root, &root.join(name).join("src")) {
+            if path.iter().any(|part| part == "tests" || part == "tests.rs") {
+                continue;
+            }
+            let words: Vec<_> = code.split("#[cfg(test)]\nmod tests {").next().unwrap().split_whitespace().collect();
+            for window in words.windows(3) {
+                let name = match window {
+                    ["struct" | "enum" | "trait", name, _] => first_word(name),
+                    [row, "in", table] if table.starts_with('"') => first_word(row),
+                    _ => continue,
+                };
+                if name.starts_with(char::is_uppercase) {
+                    declared.entry(name.into()).or_default().push(path.clone());
+                }
+            }
+        }
+    }
+    assert!(declared.contains_key("Capture") && declared.contains_key("Dispatch"));
+    declared.retain(|_, paths| paths.len() > 1);
+    assert!(declared.is_empty(), "{declared:#?}");
 }

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use rgp_format::Gfx;
 use rgp_format::code::pipes::{Pipe, StepClass, Workload};
-use rgp_format::code::{Code, LoadTime, Location, Shader, Target};
-use rgp_format::isa::{Counter, Emits, Encoding, Flow, Instruction, Isa, Op, Wait};
+use rgp_format::code::{Code, LoadTime, Location, ShaderCode, Target};
+use rgp_format::isa::{Emits, Encoding, Flow, Isa, MachineInstruction, Op, Wait, WaitCounter};
 
 use super::operands::RowOperands;
 use super::token_kinds::TokenKinds;
@@ -30,7 +30,7 @@ impl InstructionId {
 /// An instruction that leaves a token, or ends the wave.
 pub(crate) struct CodeRow {
     pub(crate) offset: u32,
-    pub(crate) instruction: Instruction,
+    pub(crate) instruction: MachineInstruction,
     /// The tokens that can be its own.
     pub(crate) accepts: TokenKinds,
     /// The row that it branches to.
@@ -50,7 +50,7 @@ pub(crate) struct StepFacts {
 /// What an instruction does to the counters of unfinished work.
 #[derive(Clone, Copy)]
 pub(crate) enum CounterEffect {
-    Raise(Counter),
+    Raise(WaitCounter),
     Wait(Wait),
 }
 
@@ -199,7 +199,7 @@ pub(crate) struct Functions<'a> {
 
 impl<'a> Functions<'a> {
     /// A function as its code object describes it.
-    pub(crate) fn shader(self, function: u32) -> &'a Shader {
+    pub(crate) fn shader(self, function: u32) -> &'a ShaderCode {
         let index = function as usize;
         self.code.shaders.get(index).unwrap_or_else(|| &self.code.functions[index - self.code.shaders.len()])
     }

@@ -3,7 +3,7 @@
 use std::ops::BitOr;
 
 use bytemuck::{Pod, Zeroable};
-use rgp_format::isa::{Category, Op, Role};
+use rgp_format::isa::{Category, Op, OpRole};
 
 /// A set of kinds of token. An execution has one, or none if it is no instruction; an instruction accepts several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -30,17 +30,17 @@ impl TokenKinds {
     pub(crate) fn of(op: Op) -> Self {
         use Category::*;
         match (op.role, op.category) {
-            (Role::Issue, Valu | Matrix) => Self::VECTOR,
-            (Role::Issue, Smem | Vmem | Lds | RayTracing) => Self::MEMORY,
-            (Role::Issue, Export) => Self::EXPORT,
-            (Role::Issue, _) => Self::SCALAR,
-            (Role::BranchTaken, _) => Self::TAKEN,
-            (Role::BranchNotTaken, _) => Self::NOT_TAKEN,
-            (Role::Jump, _) => Self::JUMP,
-            (Role::Barrier, _) => Self::BARRIER,
-            (Role::TrapEntry, _) => Self::TRAP,
-            (Role::TrapReturn, _) => Self::TRAP_RETURN,
-            (Role::Halt, _) => Self::HALT,
+            (OpRole::Issue, Valu | Matrix) => Self::VECTOR,
+            (OpRole::Issue, Smem | Vmem | Lds | RayTracing) => Self::MEMORY,
+            (OpRole::Issue, Export) => Self::EXPORT,
+            (OpRole::Issue, _) => Self::SCALAR,
+            (OpRole::BranchTaken, _) => Self::TAKEN,
+            (OpRole::BranchNotTaken, _) => Self::NOT_TAKEN,
+            (OpRole::Jump, _) => Self::JUMP,
+            (OpRole::Barrier, _) => Self::BARRIER,
+            (OpRole::TrapEntry, _) => Self::TRAP,
+            (OpRole::TrapReturn, _) => Self::TRAP_RETURN,
+            (OpRole::Halt, _) => Self::HALT,
             _ => Self::NONE,
         }
     }

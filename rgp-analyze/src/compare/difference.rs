@@ -9,7 +9,7 @@ use rgp_format::Stage;
 use crate::columns::Hash;
 use crate::compare::parts::part::PartKind;
 use crate::compare::parts::summary::LargePart;
-use crate::compare::run_profile::BarrierActions;
+use crate::compare::run_profile::BarrierWork;
 use crate::compare::stutter::Stutter;
 use crate::compare::time_unit::TimeUnit;
 use crate::store::AnalysisVersion;
@@ -126,7 +126,7 @@ pub(super) struct VersionChange {
 /// How an event itself differs.
 #[derive(Clone, Debug)]
 pub(super) enum CodeChange {
-    Barrier { base: Box<BarrierActions>, new: Box<BarrierActions> },
+    Barrier { base: Box<BarrierWork>, new: Box<BarrierWork> },
     Shader { stage: Stage, changes: Vec<ShaderChange> },
     WorkgroupSize(u64, u64),
     Pipeline(Hash, Hash),
@@ -249,7 +249,7 @@ impl fmt::Display for ShaderChange {
     }
 }
 
-fn actions(actions: &BarrierActions) -> String {
+fn actions(actions: &BarrierWork) -> String {
     let mut phrases = Vec::new();
     for (verb, list) in
         [("waits for", &actions.waits), ("flushes", &actions.flushes), ("invalidates", &actions.invalidates)]

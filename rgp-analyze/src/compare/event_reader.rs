@@ -12,9 +12,9 @@ use crate::compare::difference::joined;
 use crate::compare::empty_slots::read_empty_slots;
 use crate::compare::options::Options;
 use crate::compare::quantities::{CountRange, EventCost, GpuTime};
-use crate::compare::run_profile::{BarrierActions, ComparedEvent, KernelName, LaunchedShader, StageShader, digest};
+use crate::compare::run_profile::{BarrierWork, ComparedEvent, KernelName, LaunchedShader, StageShader, digest};
 use crate::compare::time_unit::TimeUnit;
-use crate::compare::wave_time::{StateCycles, WaveTime};
+use crate::compare::wave_time::{CyclesByState, WaveTime};
 use crate::error::Error;
 use crate::store::Snapshot;
 use crate::tables::{Barrier, Dispatch, Draw, Event, EventStage, Mix, Shader, StateTime, Summary};
@@ -41,7 +41,7 @@ impl<R: Row> RowsByEvent<R> {
 #[derive(Default)]
 struct TracedWaves {
     instructions: Option<f64>,
-    states: Vec<StateCycles>,
+    states: Vec<CyclesByState>,
 }
 
 type NameAndSize = (Option<Arc<str>>, Option<String>);
@@ -216,7 +216,7 @@ fn read_traced_waves(snapshot: &Snapshot) -> Result<HashMap<(Option<u32>, Stage)
         *traced.entry((row.event, row.stage)).or_default().instructions.get_or_insert(0.0) += row.hits_per_wave;
     }
     for row in snapshot.rows::<StateTime>()? {
-        let state = StateCycles { state: row.state, on: row.on, cycles: row.cycles as f32 };
+        let state = CyclesByState { state: row.state, on: row.on, cycles: row.cycles as f32 };
         traced.entry((row.event, row.stage)).or_default().states.push(state);
     }
     Ok(traced)
@@ -232,9 +232,9 @@ fn launch_size(dispatch: &Dispatch) -> String {
     }
 }
 
-fn barrier_actions(barrier: &Barrier) -> BarrierActions {
+fn barrier_actions(barrier: &Barrier) -> BarrierWork {
     let unless_empty = |list: &Option<Arc<str>>| list.clone().filter(|list| !list.is_empty());
-    BarrierActions {
+    BarrierWork {
         waits: unless_empty(&barrier.waits),
         flushes: unless_empty(&barrier.flushes),
         invalidates: unless_empty(&barrier.invalidates),

@@ -67,7 +67,7 @@ pub(super) type PipelineId = (Option<Hash>, Option<Arc<str>>);
 
 /// What a barrier does: the lists of the table `barriers`, `None` if empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct BarrierActions {
+pub(super) struct BarrierWork {
     pub(super) waits: Option<Arc<str>>,
     pub(super) flushes: Option<Arc<str>>,
     pub(super) invalidates: Option<Arc<str>>,
@@ -93,7 +93,7 @@ pub(super) struct ComparedEvent {
     /// A digest of its grid, or of its vertices and instances.
     pub(super) size: u64,
     pub(super) workgroup_size: Option<u64>,
-    pub(super) actions: Option<Box<BarrierActions>>,
+    pub(super) actions: Option<Box<BarrierWork>>,
     pub(super) shaders: Box<[StageShader]>,
     pub(super) waves: Option<CountRange>,
     pub(super) empty_slots: EmptySlots,

@@ -145,7 +145,9 @@ pub(super) fn test_all(samples: &[Option<LogTimes>], family: f64) -> Vec<Option<
     let mut by_size: Vec<_> =
         (0..samples.len()).filter_map(|row| Some((row, samples[row].as_ref().filter(has_spread)?))).collect();
     by_size.sort_by(|a, b| a.1.medians[0].total_cmp(&b.1.medians[0]));
-    let (mut tests, mut ranks, mut criticals) = (vec![None; samples.len()], RankTest::default(), HashMap::new());
+    let mut tests = vec![None; samples.len()];
+    let mut ranks = RankTest::default();
+    let mut criticals = HashMap::new();
     let pools = by_size.len().div_ceil(POOL_ROWS).max(1);
     for pool in by_size.chunks(by_size.len().div_ceil(pools).max(1)) {
         let scales: Vec<_> = pool.iter().map(|(_, sample)| sample.scale()).collect();

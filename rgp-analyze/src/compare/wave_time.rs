@@ -4,7 +4,7 @@ use crate::timing::life::{StateCause, WaveState};
 
 /// The clocks that the traced waves spent in one state.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct StateCycles {
+pub(super) struct CyclesByState {
     pub(super) state: WaveState,
     pub(super) on: Option<StateCause>,
     pub(super) cycles: f32,
@@ -17,7 +17,7 @@ pub(super) struct WaveTime {
     /// The lives of all waves.
     pub(super) ticks: f64,
     /// Of the traced waves alone; empty without instruction timing.
-    pub(super) states: Box<[StateCycles]>,
+    pub(super) states: Box<[CyclesByState]>,
 }
 
 impl WaveTime {
@@ -35,7 +35,7 @@ impl WaveTime {
     }
 
     /// Each state with its share of the traced waves' lives.
-    pub(super) fn shares(&self) -> impl Iterator<Item = (StateCycles, f64)> {
+    pub(super) fn shares(&self) -> impl Iterator<Item = (CyclesByState, f64)> {
         let all: f64 = self.states.iter().map(|state| f64::from(state.cycles)).sum();
         self.states.iter().map(move |state| (*state, f64::from(state.cycles) / all))
     }

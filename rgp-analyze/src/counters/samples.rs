@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rgp_format::container::Counter;
+use rgp_format::container::CounterSeries;
 
 use crate::span::Span;
 use crate::time::Ticks;
@@ -72,15 +72,15 @@ impl Intervals {
 /// No hardware counts this much in an interval. A damaged value above it would swamp all later running sums.
 const MAX_PER_SAMPLE: f64 = 1e15;
 
-/// A counter's running sums, which give [`Counter::over`] for any stretch in constant time.
+/// A counter's running sums, which give [`CounterSeries::over`] for any stretch in constant time.
 pub(crate) struct Sums<'a> {
-    counter: &'a Counter,
+    counter: &'a CounterSeries,
     /// Before each sample and after the last: the sums of the numerator, the denominator and the unusable samples.
     before: Vec<[f64; 3]>,
 }
 
 impl<'a> Sums<'a> {
-    pub(crate) fn new(counter: &'a Counter) -> Self {
+    pub(crate) fn new(counter: &'a CounterSeries) -> Self {
         let mut before = vec![[0.0; 3]];
         for sample in 0..counter.values.len() {
             let sums = before[sample];
@@ -110,7 +110,7 @@ impl<'a> Sums<'a> {
     }
 }
 
-pub(super) fn value_of(counter: &Counter, [above, below, unusable]: [f64; 3]) -> Option<f64> {
+pub(super) fn value_of(counter: &CounterSeries, [above, below, unusable]: [f64; 3]) -> Option<f64> {
     (below > 0.0 && unusable == 0.0).then(|| match counter.unit {
         "percent" => (100.0 * above / below).clamp(0.0, 100.0),
         _ if counter.is_rate() => above / below,
@@ -118,7 +118,7 @@ pub(super) fn value_of(counter: &Counter, [above, below, unusable]: [f64; 3]) ->
     })
 }
 
-fn terms(counter: &Counter, sample: usize) -> [f64; 3] {
+fn terms(counter: &CounterSeries, sample: usize) -> [f64; 3] {
     let pair = match &counter.parts {
         Some((above, below)) => above.get(sample).copied().zip(below.get(sample).copied()),
         None => counter.values.get(sample).map(|value| (value / counter.scale(), 1.0)),
@@ -133,8 +133,8 @@ fn terms(counter: &Counter, sample: usize) -> [f64; 3] {
 mod tests {
     use super::*;
 
-    fn counter(unit: &'static str, values: Vec<f64>, parts: Option<(Vec<f64>, Vec<f64>)>) -> Counter {
-        let mut counter = Counter::default();
+    fn counter(unit: &'static str, values: Vec<f64>, parts: Option<(Vec<f64>, Vec<f64>)>) -> CounterSeries {
+        let mut counter = CounterSeries::default();
         counter.unit = unit;
         counter.values = values;
         counter.parts = parts;

@@ -1,6 +1,6 @@
 //! Each counter's value over all files of a capture.
 
-use rgp_format::container::Counter;
+use rgp_format::container::CounterSeries;
 
 use super::groups::Group;
 use super::samples::{Sums, value_of};
@@ -15,7 +15,7 @@ pub(crate) struct CounterTotals {
 
 struct CounterTotal {
     /// Without its samples.
-    counter: Counter,
+    counter: CounterSeries,
     terms: [f64; 3],
     files: usize,
 }
@@ -25,7 +25,7 @@ const UNUSABLE: [f64; 3] = [0.0, 0.0, 1.0];
 
 impl CounterTotals {
     /// `group` is the part of the file that counts, if any does.
-    pub(crate) fn add(&mut self, group: Option<Group>, counters: Vec<Counter>) {
+    pub(crate) fn add(&mut self, group: Option<Group>, counters: Vec<CounterSeries>) {
         for mut counter in counters {
             let terms =
                 group.as_ref().map(|group| Sums::new(&counter).terms_over(&group.stretches).unwrap_or(UNUSABLE));
@@ -56,7 +56,7 @@ impl CounterTotals {
     }
 
     /// The one group, and each counter with its value. That is null for a counter that only some files have.
-    pub(crate) fn finish(self) -> (Option<Group>, Vec<(Counter, Option<f64>)>) {
+    pub(crate) fn finish(self) -> (Option<Group>, Vec<(CounterSeries, Option<f64>)>) {
         let with_value = |total: CounterTotal| {
             let value = value_of(&total.counter, total.terms).filter(|_| total.files == self.files);
             (total.counter, value)

@@ -1,6 +1,6 @@
 //! The choice of decoder.
 
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use crate::error::{Error, ErrorKind};
 
@@ -36,16 +36,16 @@ impl Decoder {
     }
 
     /// `None` for the plain decoder.
-    pub(crate) fn kernel(self) -> Result<Option<Kernel>, Error> {
-        let if_available = |kernel: Kernel, name: &str| {
+    pub(crate) fn kernel(self) -> Result<Option<ScanKernel>, Error> {
+        let if_available = |kernel: ScanKernel, name: &str| {
             let lack = || Self::refuse(format!("this processor has no {name}; choose auto"));
             kernel.is_available().then_some(Some(kernel)).ok_or_else(lack)
         };
         match self {
-            Self::Auto => Ok(Some(Kernel::best())),
-            Self::Avx2 => if_available(Kernel::Avx2, "AVX2"),
-            Self::Neon => if_available(Kernel::Neon, "NEON"),
-            Self::Portable => Ok(Some(Kernel::Portable)),
+            Self::Auto => Ok(Some(ScanKernel::best())),
+            Self::Avx2 => if_available(ScanKernel::Avx2, "AVX2"),
+            Self::Neon => if_available(ScanKernel::Neon, "NEON"),
+            Self::Portable => Ok(Some(ScanKernel::Portable)),
             Self::Plain => Ok(None),
         }
     }

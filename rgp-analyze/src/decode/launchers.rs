@@ -5,7 +5,7 @@
 //! Dispatches are counted by their launch tokens in the same way.
 
 use rgp_format::Stage;
-use rgp_format::sqtt::{Event, EventId, Launcher, Queue};
+use rgp_format::sqtt::{EventId, EventToken, Launcher, Queue};
 
 use super::wave_slots::OpenCohorts;
 use crate::ids::CommandId;
@@ -230,7 +230,7 @@ impl Launchers {
     }
 
     /// An event passed a launcher of the graphics pipe. `issued` is what has been issued by now.
-    pub(super) fn event_passed(&mut self, event: Event, issued: IssueCounts, cohorts: &mut [Cohort]) {
+    pub(super) fn event_passed(&mut self, event: EventToken, issued: IssueCounts, cohorts: &mut [Cohort]) {
         let launcher = event.launcher;
         let progress = &mut self.progress[launcher.index()];
         let issued_then = self.issued_at[usize::from(event.id.0) % 64];

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rgp_format::container::Profile;
-use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, ScanKernel, Scanner, Select};
 use rgp_format::sqtt::{Header, TokenKind, Tokens};
 
 use super::commands::MarkerDialect;
@@ -29,7 +29,7 @@ const LARGE: usize = 1 << 20;
 /// partial.
 pub(crate) fn decode(
     profile: &Profile,
-    kernel: Option<Kernel>,
+    kernel: Option<ScanKernel>,
     folding: Option<Folding>,
     monitor: &Monitor,
 ) -> Vec<Decoded> {
@@ -53,7 +53,7 @@ struct StreamJob<'a> {
     stream: &'a [u8],
     profile: &'a Profile,
     monitor: &'a Monitor,
-    kernel: Option<Kernel>,
+    kernel: Option<ScanKernel>,
     scanner: Option<Scanner<'a>>,
     turns: Turns,
     reader: Mutex<StreamReader>,
@@ -74,7 +74,7 @@ impl<'a> StreamJob<'a> {
     fn new(
         stream: &'a [u8],
         profile: &'a Profile,
-        kernel: Option<Kernel>,
+        kernel: Option<ScanKernel>,
         folding: Option<Folding>,
         monitor: &'a Monitor,
     ) -> Self {
@@ -150,7 +150,7 @@ impl<'a> StreamJob<'a> {
         }
     }
 
-    fn scan_gcn(&self, header: Header, mut scanner: GcnScanner, kernel: Kernel) {
+    fn scan_gcn(&self, header: Header, mut scanner: GcnScanner, kernel: ScanKernel) {
         let reader = &mut *lock(&self.reader);
         reader.begin_trace(header, 0);
         while let Some(tracker) = &mut reader.tracker {
@@ -198,7 +198,7 @@ impl<'a> StreamJob<'a> {
     fn finish(self) -> Decoded {
         let reader = &mut *lock(&self.reader);
         let broken_at = match reader.decoded.broken {
-            Some(rgp_format::sqtt::Error::Unassigned { offset }) => offset as usize,
+            Some(rgp_format::sqtt::StreamError::Unassigned { offset }) => offset as usize,
             _ => self.stream.len(),
         };
         reader.end_trace(2 * broken_at);

@@ -11,7 +11,7 @@ pub(crate) struct Decoded {
     /// One, or several if they were joined end to end.
     pub(crate) traces: Vec<Trace>,
     /// Why the last trace ends before the stream does.
-    pub(crate) broken: Option<sqtt::Error>,
+    pub(crate) broken: Option<sqtt::StreamError>,
     /// Why the capture must be refused.
     pub(crate) past_limit: Option<String>,
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rgp_format::sqtt::scan::{Findings, PackedWave, Scanner, WaveList};
 use rgp_format::sqtt::{
-    EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Role, Status, TokenKind, WaveStart,
+    EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, RegisterRole, StreamStatus, TokenKind,
+    WaveStart,
 };
 
 use super::clock_lines::ClockLines;
@@ -14,7 +15,7 @@ use super::commands::MarkerDialect;
 use super::edges::{MAX_COHORTS, SlotChange};
 use super::launchers::{IssueCounts, Launchers};
 use super::trace::{Checkpoint, Loss, Trace};
-use super::wave_slots::{Pairing, SlotUse};
+use super::wave_slots::{SlotUse, WavePairing};
 use super::wave_totals::Folding;
 use crate::ids::{CohortId, CommandId};
 use crate::time::{Cycles, Ticks};
@@ -164,7 +165,7 @@ impl Tracker {
         }
         let due = if cycles.last().is_some_and(is_due) { cycles } else { &cycles[..cycles.partition_point(is_due)] };
         let pairing =
-            Pairing { slots: &mut self.slots, open: &self.launchers.cohorts, cohorts: &mut self.trace.cohorts };
+            WavePairing { slots: &mut self.slots, open: &self.launchers.cohorts, cohorts: &mut self.trace.cohorts };
         let taken = pairing.run(waves, due, origin, room);
         self.trace.edges.keep(taken);
         self.now = due[..taken].last().map_or(self.now, |&last| time(last));
@@ -322,16 +323,16 @@ impl Tracker {
     fn register(&mut self, write: Register) {
         self.trace.incidents.dropped_registers += u64::from(write.after_drop);
         match write.role() {
-            Role::MarkerWord { even, .. } => {
+            RegisterRole::MarkerWord { even, .. } => {
                 if let Some(ticks) = self.commands.marker_word(write, even, self.now) {
                     self.sampler.sample(self.now, ClockReading { value: ticks, width: 64 });
                 }
             }
-            Role::Launch(flags) if flags.launches() && write.queue == Queue::GRAPHICS => {
+            RegisterRole::Launch(flags) if flags.launches() && write.queue == Queue::GRAPHICS => {
                 self.launchers.dispatch_launched()
             }
-            Role::Event(EventId::MARKER) if write.queue.is_compute() => self.commands.marker_event(write.queue),
-            Role::Event(id) => self.launchers.event_on_bus(write.queue, id),
+            RegisterRole::Event(EventId::MARKER) if write.queue.is_compute() => self.commands.marker_event(write.queue),
+            RegisterRole::Event(id) => self.launchers.event_on_bus(write.queue, id),
             _ => self.commands.write(write),
         }
     }
@@ -358,7 +359,7 @@ impl Tracker {
     }
 
     #[inline(never)]
-    fn event(&mut self, event: rgp_format::sqtt::Event) {
+    fn event(&mut self, event: rgp_format::sqtt::EventToken) {
         self.launchers.event_seen(event.launcher.queue(), event.id);
         if event.launcher.queue() == Queue::GRAPHICS {
             if event.drained && !self.trace.losses.is_empty() && self.launchers.has_lost_count() {
@@ -391,14 +392,14 @@ impl Tracker {
     }
 
     #[cold]
-    fn status(&mut self, status: Status) {
+    fn status(&mut self, status: StreamStatus) {
         let incidents = &mut self.trace.incidents;
-        incidents.throttles += u64::from(status.has(Status::THROTTLE_BEGAN));
-        if status.has(Status::STALL_BEGAN) {
+        incidents.throttles += u64::from(status.has(StreamStatus::THROTTLE_BEGAN));
+        if status.has(StreamStatus::STALL_BEGAN) {
             incidents.stalls += 1;
             self.stall_began.get_or_insert(self.now);
         }
-        if status.has(Status::STALL_ENDED)
+        if status.has(StreamStatus::STALL_ENDED)
             && let Some(began) = self.stall_began.take()
         {
             incidents.stalled_cycles += self.now - began;

@@ -63,13 +63,13 @@ impl OpenCohorts {
 }
 
 /// The state that ordinary starts and ends change.
-pub(super) struct Pairing<'a> {
+pub(super) struct WavePairing<'a> {
     pub(super) slots: &'a mut [SlotUse; Place::COUNT],
     pub(super) open: &'a OpenCohorts,
     pub(super) cohorts: &'a mut [Cohort],
 }
 
-impl Pairing<'_> {
+impl WavePairing<'_> {
     /// Writes an edge for each of `waves` up to the first that is not ordinary, and gives their number. Starts and ends
     /// alternate at random, so both take the same steps. Their times are `cycles` from `origin`.
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! What all waves of a trace add up to, whatever their events. It needs no order among engines, so edges can be folded
 //! into it while they are in the cache, and then forgotten.
 
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use super::clock_lines::{ClockReader, ClockSegment};
 use super::edges::{Edge, Edges, count_before};
@@ -13,7 +13,7 @@ use crate::time::{Cycles, Ticks};
 pub(crate) struct Folding {
     /// The length of a period of the reference clock.
     pub(crate) ticks_per_period: f64,
-    pub(crate) kernel: Kernel,
+    pub(crate) kernel: ScanKernel,
 }
 
 /// The totals of a trace's edges so far. Its plain twin is the sweep of whole waves.
@@ -28,7 +28,7 @@ pub(crate) struct WaveTotals {
 
 impl WaveTotals {
     /// Adds the edges before `end`, and gives their number. Each end among them must have its start.
-    pub(crate) fn add(&mut self, edges: &Edges, end: Cycles, mut clock: ClockReader, kernel: Kernel) -> usize {
+    pub(crate) fn add(&mut self, edges: &Edges, end: Cycles, mut clock: ClockReader, kernel: ScanKernel) -> usize {
         let mut taken = 0;
         loop {
             let (base, run) = edges.run_at(taken);

@@ -97,7 +97,8 @@ fn agenda(claims: &[Claim], bucket_ends: &[Ticks]) -> Vec<(Ticks, AgendaItem)> {
 
 impl Steps {
     fn new(timeline: &Timeline, agenda: &[(Ticks, AgendaItem)], slots: u32, edges: &[Ticks], is_kept: &[bool]) -> Self {
-        let (first, last) = (edges[0], edges[edges.len() - 1]);
+        let first = edges[0];
+        let last = edges[edges.len() - 1];
         let cuts = agenda.iter().map(|&(time, _)| time).chain(timeline.events.iter().map(|event| event.span.end));
         let mut times: Vec<Ticks> = [first].into_iter().chain(cuts).map(|time| time.clamp(first, last)).collect();
         times.sort();

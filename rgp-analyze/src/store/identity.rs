@@ -102,7 +102,8 @@ impl FileStamp {
 
 /// The hash of a capture's bytes.
 pub(super) fn content(capture: &Path) -> io::Result<u64> {
-    let (mut hasher, mut buffer) = (Xxh3Default::new(), vec![0; 1 << 16]);
+    let mut hasher = Xxh3Default::new();
+    let mut buffer = vec![0; 1 << 16];
     visit(Source::path_on_disk(capture), 0, &mut |path, _| {
         let mut file = File::open(path)?;
         loop {

@@ -150,7 +150,7 @@ fn read_counters(context: &Context, file: &TimelineFile, is_raw: bool) -> Result
     })
 }
 
-fn values_of(counter: &file::Counter, groups: &[Group], by: &str) -> Vec<Option<f64>> {
+fn values_of(counter: &file::CounterSeries, groups: &[Group], by: &str) -> Vec<Option<f64>> {
     if by == "sample" {
         return groups.iter().map(|group| counter.value(group.stretches[0].touched().start)).collect();
     }
@@ -250,14 +250,18 @@ pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Resu
         match context.read_file(file, |open| Ok(open.source.counters()))? {
             Ok(None) => {}
             Ok(Some(sampled)) => {
-                sampled.problems.iter().for_each(|problem| diagnostics.problem(problem));
+                for problem in &sampled.problems {
+                    diagnostics.problem(problem);
+                }
                 let means = sampled.counters.iter().filter(|counter| is_mean(counter)).count() as u64;
                 let message = "The file lacks the components of some rates, so over a range they are approximate: means of samples.";
                 diagnostics.add(DiagnosticCode::RatesWithoutComponents, None, means, message);
                 let is_unplaced = Grouper::new(&selection, file, &sampled.timestamps).placed().is_none();
                 let message =
                     "Nothing ties the counters' timestamps to the trace, so they have no time, event or region.";
-                diagnostics.add(DiagnosticCode::CountersWithoutTime, None, is_unplaced.into(), message);
+                if is_unplaced {
+                    diagnostics.add(DiagnosticCode::CountersWithoutTime, None, 1, message);
+                }
             }
             Err(error) => diagnostics.add(DiagnosticCode::UnreadableCounters, None, 1, error.to_string()),
         }
@@ -280,7 +284,7 @@ struct GridLayout<'a> {
 }
 
 impl GridLayout<'_> {
-    fn table(&self, groups: &[Group], counters: &[file::Counter], values: Vec<Vec<Option<f64>>>) -> Table {
+    fn table(&self, groups: &[Group], counters: &[file::CounterSeries], values: Vec<Vec<Option<f64>>>) -> Table {
         let grid = Grid { selection: self.selection, groups, counters, values, peak_bandwidth: self.peak_bandwidth };
         if self.is_wide { grid.wide() } else { grid.long() }
     }
@@ -289,7 +293,7 @@ impl GridLayout<'_> {
 struct Grid<'a> {
     selection: &'a Selection<'a>,
     groups: &'a [Group],
-    counters: &'a [file::Counter],
+    counters: &'a [file::CounterSeries],
     /// By counter, then group.
     values: Vec<Vec<Option<f64>>>,
     peak_bandwidth: Option<u64>,
@@ -328,7 +332,8 @@ impl Grid<'_> {
         let fixed = Counter::arrays(self.groups.iter().map(|group| row(self.selection, group, &nameless, &nameless)));
         let mut names: HashSet<_> = Counter::COLUMNS.iter().map(|column| column.name().to_owned()).collect();
         names.insert("capture".into());
-        let (mut columns, mut arrays) = (Vec::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut arrays = Vec::new();
         for (column, array) in Counter::COLUMNS.iter().zip(fixed) {
             if column.name() == "counter" {
                 columns.extend(self.counters.iter().map(|counter| column_of(counter, &mut names)));
@@ -363,7 +368,7 @@ fn row(selection: &Selection, group: &Group, counter: &Arc<str>, unit: &Arc<str>
 }
 
 /// Counters are named by the file, so one could have the name of another column.
-fn column_of(counter: &file::Counter, taken: &mut HashSet<String>) -> Column {
+fn column_of(counter: &file::CounterSeries, taken: &mut HashSet<String>) -> Column {
     let mut name = counter.name.clone();
     while !taken.insert(name.clone()) {
         name += " (counter)";
@@ -378,11 +383,11 @@ fn column_of(counter: &file::Counter, taken: &mut HashSet<String>) -> Column {
 }
 
 /// Whether its value over a range can only be the mean of its samples.
-fn is_mean(counter: &file::Counter) -> bool {
+fn is_mean(counter: &file::CounterSeries) -> bool {
     counter.is_rate() && counter.parts.is_none()
 }
 
-fn bytes_per_unit(counter: &file::Counter) -> Option<f64> {
+fn bytes_per_unit(counter: &file::CounterSeries) -> Option<f64> {
     match counter.unit {
         "bytes" => Some(1.0),
         "kilobytes" => Some(1024.0),
@@ -391,6 +396,6 @@ fn bytes_per_unit(counter: &file::Counter) -> Option<f64> {
 }
 
 /// Traffic over PCIe, or of a counter that we do not know, has nothing to do with the memory's bandwidth.
-fn is_video_memory(counter: &file::Counter) -> bool {
+fn is_video_memory(counter: &file::CounterSeries) -> bool {
     ["Fetch size", "Write size", "Local video memory bytes"].iter().any(|name| counter.name.eq_ignore_ascii_case(name))
 }

@@ -277,7 +277,7 @@ pub(super) fn event_list(context: &Context, query: &Query) -> Result<Vec<Event>,
 pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let event_rows = EventRows::new(&selection);
-    let mut names = super::shaders::Names::new(selection.timeline);
+    let mut names = super::shaders::ShaderNames::new(selection.timeline);
     let durations = selection.timeline.durations_in_cycles();
     let api = context.profile()?.api.as_ref().map(|info| info.api);
     let row = |(number, event): (EventNumber, &TimelineEvent)| {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rgp_format::code::{ApiStages, Shader};
+use rgp_format::code::{ApiStages, ShaderCode};
 
 use crate::time::Ticks;
 use crate::timeline::data::Timeline;
@@ -14,12 +14,12 @@ use crate::timeline::label_names::fold_numbers;
 use crate::units::counted;
 
 /// Such as `vertex + hull`; `None` where the code object does not say.
-pub(super) fn api_stage(shader: &Shader) -> Option<Arc<str>> {
+pub(super) fn api_stage(shader: &ShaderCode) -> Option<Arc<str>> {
     stage_words(shader.api_stages, shader.ray_function.is_some()).map(Arc::from)
 }
 
 /// The same of all `shaders` together.
-pub(super) fn api_stages<'a>(shaders: impl IntoIterator<Item = &'a Shader>) -> Option<String> {
+pub(super) fn api_stages<'a>(shaders: impl IntoIterator<Item = &'a ShaderCode>) -> Option<String> {
     let mut stages = ApiStages::default();
     let mut traces_rays = false;
     for shader in shaders {

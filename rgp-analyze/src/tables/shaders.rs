@@ -69,12 +69,12 @@ table! {
 }
 
 /// The shaders' names, each made once.
-pub(crate) struct Names<'a> {
+pub(crate) struct ShaderNames<'a> {
     timeline: &'a Timeline,
     names: Vec<Option<Arc<str>>>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> ShaderNames<'a> {
     pub(crate) fn new(timeline: &'a Timeline) -> Self {
         Self { timeline, names: vec![None; timeline.code.shaders.len()] }
     }
@@ -135,8 +135,9 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 
 /// Gives each function of a ray tracing pipeline the events that launched any of them.
 fn count_ray_calls(timeline: &Timeline, uses: &mut [(u64, Option<Resources>)]) {
-    let pipeline_of =
-        |shader: &rgp_format::code::Shader| shader.ray_function.and(shader.pipeline).filter(|&hash| hash != NO_HASH);
+    let pipeline_of = |shader: &rgp_format::code::ShaderCode| {
+        shader.ray_function.and(shader.pipeline).filter(|&hash| hash != NO_HASH)
+    };
     let mut calls: HashMap<u64, u64> = HashMap::new();
     for (shader, (events, _)) in timeline.code.shaders.iter().zip(&*uses) {
         if let Some(pipeline) = pipeline_of(shader) {

@@ -62,7 +62,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         |time: Span| selection.window.touches(time) && named.as_ref().is_none_or(|events| events.touches(time));
     let is_kept =
         |time: Option<Ticks>| !selection.is_filtered() || time.map(Span::instant).is_some_and(is_within_filters);
-    let mut names = Names::default();
+    let mut names = TokenNames::default();
     let mut parts = Vec::new();
     let mut rows = 0;
     for recording in selection.timeline.recordings.iter().filter(|recording| Some(recording.engine.into()) == engine) {
@@ -82,7 +82,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(notes::say_why_empty(&selection, file_names::join_parts::<Token>(context, parts)?, "tokens"))
 }
 
-fn timed_tokens(recording: &Recording, stream: &[u8]) -> impl Iterator<Item = (sqtt::Token, Option<Ticks>)> {
+fn timed_tokens(recording: &Recording, stream: &[u8]) -> impl Iterator<Item = (sqtt::StreamToken, Option<Ticks>)> {
     let trace = &recording.trace;
     let bytes = &stream[trace.checkpoints[0].position / 2..trace.end / 2];
     // The clock is known to be sound only up to the last token that the timeline read; a little may follow it.
@@ -96,46 +96,82 @@ fn timed_tokens(recording: &Recording, stream: &[u8]) -> impl Iterator<Item = (s
 }
 
 #[derive(Default)]
-struct Names {
+struct TokenNames {
     kinds: HashMap<&'static str, Arc<str>>,
     queues: [Option<Arc<str>>; sqtt::Queue::COUNT],
 }
 
-fn row(first: u64, token: sqtt::Token, time_ns: Option<i64>, names: &mut Names) -> Token {
-    let (mut place, mut launcher, mut queue): (Option<Place>, Option<Launcher>, _) = (None, None, None);
-    let (mut simd, mut slot, mut name) = (None, None, token.kind.name());
-    let (mut code, mut value): (Option<u64>, Option<u64>) = (None, None);
+fn row(first: u64, token: sqtt::StreamToken, time_ns: Option<i64>, names: &mut TokenNames) -> Token {
+    let mut place: Option<Place> = None;
+    let mut launcher: Option<Launcher> = None;
+    let mut queue = None;
+    let mut simd = None;
+    let mut slot = None;
+    let mut name = token.kind.name();
+    let mut code: Option<u64> = None;
+    let mut value: Option<u64> = None;
     match token.kind {
         TokenKind::Header(header) => value = Some(header.bits()),
         TokenKind::WaveStart(wave) => {
-            (place, launcher, value) = (Some(wave.place), Some(wave.launcher), Some(wave.lanes.into()))
+            place = Some(wave.place);
+            launcher = Some(wave.launcher);
+            value = Some(wave.lanes.into());
         }
         TokenKind::WaveEnd(at) | TokenKind::WaveSave(at) | TokenKind::WaveRestore { place: at, .. } => place = Some(at),
         TokenKind::Register(write) => {
-            (queue, code, value) = (Some(write.queue), Some(write.address.into()), Some(write.value.into()))
+            queue = Some(write.queue);
+            code = Some(write.address.into());
+            value = Some(write.value.into());
         }
         TokenKind::Initiator(initiator) => {
             queue = Some(initiator.queue);
             match initiator.issued {
-                Issued::Event(id) => (name, code) = ("event_initiator", Some(id.0.into())),
-                Issued::Draw { context, .. } => (name, value) = ("draw_initiator", context.map(u64::from)),
-                Issued::Dispatch(flags) => (name, value) = ("dispatch_initiator", Some(flags.0.into())),
+                Issued::Event(id) => {
+                    name = "event_initiator";
+                    code = Some(id.0.into());
+                }
+                Issued::Draw { context, .. } => {
+                    name = "draw_initiator";
+                    value = context.map(u64::from);
+                }
+                Issued::Dispatch(flags) => {
+                    name = "dispatch_initiator";
+                    value = Some(flags.0.into());
+                }
                 _ => {}
             }
         }
         TokenKind::Event(event) => {
-            (launcher, code, value) = (Some(event.launcher), Some(event.id.0.into()), Some(event.drained.into()))
+            launcher = Some(event.launcher);
+            code = Some(event.id.0.into());
+            value = Some(event.drained.into());
         }
         TokenKind::Realtime { ticks, .. } => value = Some(ticks),
         TokenKind::Status(status) => value = Some(status.0.into()),
         TokenKind::Instruction { slot: at, op, two_pass, .. } => {
-            (slot, code, value) = (Some(at), op.map(u64::from), Some(two_pass.into()))
+            slot = Some(at);
+            code = op.map(u64::from);
+            value = Some(two_pass.into());
         }
         TokenKind::Immediate(mask) | TokenKind::Ready(mask) => value = Some(mask.into()),
-        TokenKind::Issue { simd: on, states, .. } => (simd, value) = (Some(on), Some(states.into())),
-        TokenKind::Issued { simd: on, slot: at, op, .. } => (simd, slot, code) = (Some(on), Some(at), Some(op.into())),
-        TokenKind::NewPc { simd: on, slot: at, address, .. } => (simd, slot, value) = (Some(on), Some(at), address),
-        TokenKind::ShaderData { place: at, value: data, .. } => (place, value) = (Some(at), Some(data.into())),
+        TokenKind::Issue { simd: on, states, .. } => {
+            simd = Some(on);
+            value = Some(states.into());
+        }
+        TokenKind::Issued { simd: on, slot: at, op, .. } => {
+            simd = Some(on);
+            slot = Some(at);
+            code = Some(op.into());
+        }
+        TokenKind::NewPc { simd: on, slot: at, address, .. } => {
+            simd = Some(on);
+            slot = Some(at);
+            value = address;
+        }
+        TokenKind::ShaderData { place: at, value: data, .. } => {
+            place = Some(at);
+            value = Some(data.into());
+        }
         _ => {}
     }
     let queue = queue.or(launcher.map(Launcher::queue));

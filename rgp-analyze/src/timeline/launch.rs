@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use rgp_format::Stage;
-use rgp_format::code::{LoadTime, Location, Resources, Shader};
+use rgp_format::code::{LoadTime, Location, Resources, ShaderCode};
 use rgp_format::container::{Container, LoaderEvent, Profile};
-use rgp_format::occupancy::Limit;
+use rgp_format::occupancy::OccupancyLimit;
 use rgp_format::sqtt::Program;
 
 use super::data::Timeline;
@@ -16,10 +16,10 @@ use crate::decode::commands::stage_index;
 pub(crate) struct Launch<'a> {
     /// The shader's number, and how far into it the waves begin.
     pub(crate) location: Option<Location>,
-    pub(crate) shader: Option<&'a Shader>,
+    pub(crate) shader: Option<&'a ShaderCode>,
     /// As the code object states them, or else as the registers do. The LDS includes what the launch added.
     pub(crate) resources: Resources,
-    pub(crate) limit: Option<Limit>,
+    pub(crate) limit: Option<OccupancyLimit>,
 }
 
 impl TimelineEvent {

@@ -4,7 +4,7 @@
 //! The whole capture's `summary` and its warnings need no more. It keeps nothing for each wave and sorts nothing.
 
 use rgp_format::container::{Container, Profile};
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use super::clock_sync::ns_per_period;
 use super::data::Timeline;
@@ -16,7 +16,7 @@ use crate::parallel;
 use crate::time::{Cycles, Ticks};
 
 /// How to decode for an outline. `None` for a profiler's folder, whose size and clock only its whole traces may show.
-pub(crate) fn folding(profile: &Profile, kernel: Kernel) -> Option<Folding> {
+pub(crate) fn folding(profile: &Profile, kernel: ScanKernel) -> Option<Folding> {
     if matches!(profile.container, Container::Att | Container::IntelMeasure) {
         return None;
     }
@@ -25,7 +25,11 @@ pub(crate) fn folding(profile: &Profile, kernel: Kernel) -> Option<Folding> {
 
 impl Timeline {
     /// `None` if an outline will not do: a warning gives the share of the waves of no event, which takes all edges.
-    pub(crate) fn outline(profile: &Profile, decoded: Vec<Decoded>, kernel: Kernel) -> Result<Option<Self>, String> {
+    pub(crate) fn outline(
+        profile: &Profile,
+        decoded: Vec<Decoded>,
+        kernel: ScanKernel,
+    ) -> Result<Option<Self>, String> {
         let (mut timeline, strays) = Self::unswept(profile, decoded)?;
         if strays.is_empty() {
             timeline.add_up_waves(kernel);
@@ -38,7 +42,7 @@ impl Timeline {
         Ok(Some(timeline))
     }
 
-    fn add_up_waves(&mut self, kernel: Kernel) {
+    fn add_up_waves(&mut self, kernel: ScanKernel) {
         let totals =
             parallel::map(self.recordings.iter().collect(), self.has_many_edges(), |one| one.wave_totals(kernel));
         self.wave_time = totals.iter().map(|totals| totals.wave_time).sum();
@@ -49,7 +53,7 @@ impl Timeline {
 
 impl Recording {
     /// Its times count from the clock's first sample.
-    fn wave_totals(&self, kernel: Kernel) -> WaveTotals {
+    fn wave_totals(&self, kernel: ScanKernel) -> WaveTotals {
         let lines = ClockLines { origin: Ticks::ZERO, ..self.clock.lines() };
         let mut totals = self.trace.folded.clone();
         totals.add(&self.trace.edges, Cycles::MAX, lines.reader(), kernel);

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rgp_format::Stage;
-use rgp_format::code::Shader;
+use rgp_format::code::ShaderCode;
 use rgp_format::container::{Api, Profile};
 use rgp_format::marker::{Call, CallKind};
 
@@ -187,7 +187,7 @@ impl PipelineFinder {
 }
 
 /// A shader that the event ran and whose pipeline is known.
-fn shader_with_pipeline<'a>(timeline: &'a Timeline, event: &TimelineEvent) -> Option<&'a Shader> {
+fn shader_with_pipeline<'a>(timeline: &'a Timeline, event: &TimelineEvent) -> Option<&'a ShaderCode> {
     let is_draw = event.work()?.draw.is_some();
     let stages: &[_] = if is_draw { &[Stage::Ps, Stage::Gs, Stage::Vs, Stage::Hs] } else { &[Stage::Cs] };
     // The registers of a stage that a draw does not use are left over from another pipeline.

@@ -82,11 +82,11 @@ impl Timeline {
         }
         let mut lives = vec![0_i128; self.events.len()];
         for recording in &self.recordings {
-            recording.trace.edges.iter_from(0).for_each(|(cycles, edge)| {
+            for (cycles, edge) in recording.trace.edges.iter_from(0) {
                 if let Some(event) = recording.owners[edge.cohort()] {
                     lives[event] += if edge.change().rises() { -i128::from(cycles) } else { i128::from(cycles) };
                 }
-            });
+            }
         }
         let mean = |(lives, duration): (i128, Cycles)| ratio(lives, duration);
         Some(lives.into_iter().zip(self.durations_in_cycles()).map(mean).collect())
@@ -101,14 +101,14 @@ impl Timeline {
         let mut units = HashSet::new();
         for recording in &self.recordings {
             let mut is_used = [[false; 256]; 2];
-            recording.trace.edges.iter_from(0).for_each(|(_, edge)| {
+            for (_, edge) in recording.trace.edges.iter_from(0) {
                 let place = edge.place();
                 let is_used = &mut is_used[usize::from(place.array()) % 2][usize::from(place.unit())];
                 if !*is_used {
                     *is_used = true;
                     units.insert((recording.engine, place.array(), place.unit()));
                 }
-            });
+            }
         }
         if units.is_empty() {
             return;

@@ -72,8 +72,12 @@ impl RunBuilder {
             offsets.move_event(event);
             event.vertex_shader = event.vertex_shader.map(|shader| ShaderId::from_index(code.shaders[shader]));
         }
-        file.regions.iter_mut().for_each(|region| offsets.move_region(region));
-        file.recordings.iter_mut().for_each(|recording| offsets.move_recording(recording));
+        for region in &mut file.regions {
+            offsets.move_region(region);
+        }
+        for recording in &mut file.recordings {
+            offsets.move_recording(recording);
+        }
         let own = &mut file.files[0];
         offsets.move_file(own);
         own.input = input;

@@ -5,7 +5,7 @@
 use std::ops::{Index, IndexMut, Range};
 
 use rgp_format::Gfx;
-use rgp_format::isa::{Op, Role};
+use rgp_format::isa::{Op, OpRole};
 
 use super::execution::Execution;
 use crate::code::token_kinds::TokenKinds;
@@ -24,7 +24,7 @@ const TYPES: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct TypeMeaning {
     code: u8,
-    role: Role,
+    role: OpRole,
     kind: TokenKinds,
     lag: u8,
 }
@@ -174,14 +174,14 @@ impl IssueTimer {
     /// which SIMD's turn falls on which clock.
     #[inline(always)]
     pub(crate) fn set_type(&mut self, meaning: TypeMeaning, now: u64, simd: u8, phase: &mut u8) {
-        if meaning.role == Role::Ignored {
+        if meaning.role == OpRole::Ignored {
             return;
         }
         let Some(age) = self.awaited.checked_ilog2() else { return };
         self.awaited ^= 1 << age;
         let number = self.numbers.end - 1 - age as usize;
         let IssueRecord { start: time, stall, .. } = self.records[number];
-        if let Role::Replay { of } = meaning.role {
+        if let OpRole::Replay { of } = meaning.role {
             return self.replay(number, of, time);
         }
         if self.numbers.len() >= 2 {

@@ -16,14 +16,14 @@ pub(crate) struct StraightRun {
 }
 
 /// A run that lies in code.
-pub(crate) struct PlacedRun {
+pub(crate) struct PathStretch {
     pub(crate) first: InstructionId,
     pub(crate) ends_taken: bool,
     /// Among the path's executions, of which there is one more on either side.
     pub(crate) executions: Range<usize>,
 }
 
-impl PlacedRun {
+impl PathStretch {
     /// Its parts that each lie in one page.
     #[inline(always)]
     pub(crate) fn by_page(mut self) -> impl Iterator<Item = Self> {
@@ -59,12 +59,12 @@ pub(crate) struct WavePath {
 }
 
 impl WavePath {
-    pub(crate) fn placed(&self) -> impl Iterator<Item = PlacedRun> {
+    pub(crate) fn placed(&self) -> impl Iterator<Item = PathStretch> {
         let mut next = 1;
         self.runs.iter().filter_map(move |run| {
             let executions = next..next + run.len as usize;
             next = executions.end;
-            Some(PlacedRun { first: run.first?, ends_taken: run.ends_taken, executions })
+            Some(PathStretch { first: run.first?, ends_taken: run.ends_taken, executions })
         })
     }
 

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use rgp_format::Gfx;
 use rgp_format::container::Stream;
-use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, Kernel, Scanner, Select};
-use rgp_format::sqtt::{Token, TokenKind, Tokens};
+use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, ScanKernel, Scanner, Select};
+use rgp_format::sqtt::{StreamToken, TokenKind, Tokens};
 
 use super::cache::TimingCache;
 use super::plan::{PlanSegment, TimingPlan};
@@ -39,14 +39,14 @@ pub(crate) struct SecondPass<'a> {
     pub(crate) cache: &'a TimingCache,
     pub(crate) timeline: &'a Timeline,
     pub(crate) functions: Functions<'a>,
-    pub(crate) kernel: Option<Kernel>,
+    pub(crate) kernel: Option<ScanKernel>,
 }
 
 impl<'a> SecondPass<'a> {
     pub(crate) fn new(
         input: &'a CaptureInput,
         timeline: &'a Timeline,
-        kernel: Option<Kernel>,
+        kernel: Option<ScanKernel>,
         monitor: &'a Monitor,
         cache: &'a TimingCache,
     ) -> Self {
@@ -91,7 +91,7 @@ impl<'a> SecondPass<'a> {
     }
 
     /// All tokens of a recording, from the plain decoder. They stop short if the work is interrupted.
-    pub(crate) fn tokens(self, recording: &Recording, stream: &'a [u8]) -> impl Iterator<Item = Token> + use<'a> {
+    pub(crate) fn tokens(self, recording: &Recording, stream: &'a [u8]) -> impl Iterator<Item = StreamToken> + use<'a> {
         let trace = &recording.trace;
         let bytes = &stream[trace.checkpoints[0].position / 2..stream.len().min(trace.end / 2 + 1)];
         let end = (trace.end - trace.checkpoints[0].position) as u64;

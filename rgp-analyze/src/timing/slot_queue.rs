@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rgp_format::Gfx;
 use rgp_format::isa::fields::{FieldReader, Fields};
 use rgp_format::sqtt::Header;
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use super::execution::Execution;
 use super::rdna::{TokenMeaning, TokenMeanings, meanings};
@@ -152,7 +152,7 @@ pub(crate) fn slots_of(mask: u32) -> impl Iterator<Item = usize> {
 /// Does what [`WaveSlots::feed`](super::slots::WaveSlots::feed) would for the commonest tokens of a scan's sequence.
 pub(crate) struct TokenSorter<'a> {
     gfx: Gfx,
-    kernel: Kernel,
+    kernel: ScanKernel,
     reader: FieldReader,
     table: Arc<TokenMeanings>,
     /// What a mask of immediate instructions says of each.
@@ -168,7 +168,7 @@ impl<'a> TokenSorter<'a> {
     /// The tokens that it holds at a time.
     pub(crate) const MAX_TOKENS: usize = 1024;
 
-    pub(crate) fn new(header: Header, kernel: Kernel) -> Self {
+    pub(crate) fn new(header: Header, kernel: ScanKernel) -> Self {
         let gfx = header.gfx();
         let reader = FieldReader::new(gfx);
         let immediate = TokenMeaning::of(Fields { slot: 0, code: Fields::IMMEDIATE, two_pass: false }, header);

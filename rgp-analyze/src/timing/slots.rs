@@ -2,7 +2,7 @@
 
 use rgp_format::isa::fields::Fields;
 use rgp_format::sqtt::scan::{Findings, Found, GcnScanner, Scanner};
-use rgp_format::sqtt::{Header, Place, Status, TokenKind};
+use rgp_format::sqtt::{Header, Place, StreamStatus, TokenKind};
 
 use super::execution::Execution;
 use super::gcn::{IssueTimer, TypeMeanings};
@@ -177,7 +177,7 @@ impl<'a> WaveSlots<'a> {
             TokenKind::NewPc { simd, slot, address, .. } => self.target(self.slot(simd, slot), address, sink),
             TokenKind::WaveRestore { place, .. } if self.traced.has(place) => self.start(place, true, sink),
             TokenKind::WaveSave(place) if self.traced.has(place) => self.close(self.slot_of(place), sink),
-            TokenKind::Status(status) if status.has(Status::CONTEXT_SAVE) => self.trap_all(time, sink),
+            TokenKind::Status(status) if status.has(StreamStatus::CONTEXT_SAVE) => self.trap_all(time, sink),
             TokenKind::PacketLost => self.close_all(sink),
             _ => {}
         }

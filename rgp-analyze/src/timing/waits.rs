@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rgp_format::code::pipes::Pipe;
-use rgp_format::isa::Counter;
+use rgp_format::isa::WaitCounter;
 
 use super::path::StraightRun;
 use crate::code::function::{CounterEffect, Function, Functions, InstructionId, StepFacts};
@@ -14,8 +14,8 @@ const MAX_PENDING: usize = 64;
 const MAX_LDS_CYCLES: u64 = 256;
 /// The trace does not say which of several kinds of work came back last. We take the one that is usually slowest.
 const SLOWEST_FIRST: [Pipe; 4] = [Pipe::Vmem, Pipe::Export, Pipe::Smem, Pipe::Lds];
-const VECTOR_MEMORY: [Counter; 6] =
-    [Counter::Vm, Counter::Vs, Counter::Load, Counter::Store, Counter::Sample, Counter::Bvh];
+const VECTOR_MEMORY: [WaitCounter; 6] =
+    [WaitCounter::Vm, WaitCounter::Vs, WaitCounter::Load, WaitCounter::Store, WaitCounter::Sample, WaitCounter::Bvh];
 
 /// An instruction that has issued and may not have completed.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ impl CounterQueue {
 
 /// A wave's unfinished instructions, by counter.
 #[derive(Default)]
-pub(crate) struct Outstanding([CounterQueue; Counter::ALL.len()]);
+pub(crate) struct Outstanding([CounterQueue; WaitCounter::ALL.len()]);
 
 impl Outstanding {
     pub(crate) fn clear(&mut self) {

@@ -140,7 +140,8 @@ fn the_format_must_be_stated_and_known() {
 
 #[test]
 fn a_file_may_be_saved_as_windows_does() {
-    let (folder, text) = (tempfile::tempdir().unwrap(), "\u{feff}version = 1\r\nframe.busy_ns.max = \"70 µs\"\r\n");
+    let folder = tempfile::tempdir().unwrap();
+    let text = "\u{feff}version = 1\r\nframe.busy_ns.max = \"70 µs\"\r\n";
     for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         fs::write(folder.path().join("b.toml"), bytes).unwrap();
         let check = Budget::load(folder.path().join("b.toml")).unwrap().check(&before()).unwrap().first().unwrap();

@@ -28,7 +28,8 @@ fn a_starting_budget_names_each_label_and_no_other() {
             commands.push(label).dispatch(fill, [groups * 50, 1, 1]).pop();
         }
     });
-    let (folder, runs) = (tempfile::tempdir().unwrap(), [run]);
+    let folder = tempfile::tempdir().unwrap();
+    let runs = [run];
     let path = folder.path().join("b.toml");
     Budget::starting_from(&runs, 0.0).unwrap().save(&path).unwrap();
     let budget = Budget::load(&path).unwrap();

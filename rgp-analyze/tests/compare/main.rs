@@ -42,9 +42,14 @@ fn with_light(change: impl FnOnce(&mut Pass)) -> Vec<Pass> {
 
 fn frame(passes: &[Pass], seed: u64) -> Frame {
     let mut frame = Frame::new(Gfx::Gfx11);
-    (frame.driver, frame.seed, frame.noise, frame.instruction_engines) = (Driver::Pal, seed, 0.005, 0);
+    frame.driver = Driver::Pal;
+    frame.seed = seed;
+    frame.noise = 0.005;
+    frame.instruction_engines = 0;
     // Few slots make many rounds of waves, in which their own noise evens out.
-    (frame.gpu.engines, frame.gpu.arrays, frame.gpu.units) = (1, 1, 1);
+    frame.gpu.engines = 1;
+    frame.gpu.arrays = 1;
+    frame.gpu.units = 1;
     let mut pipelines = std::collections::HashMap::new();
     for pass in passes {
         let shader = Shader::new([Op::Load(8_000), Op::Wait, Op::Valu(pass.work)])
@@ -56,10 +61,16 @@ fn frame(passes: &[Pass], seed: u64) -> Frame {
     frame.submit(Queue::Graphics, |commands| {
         for pass in passes {
             let labels = || pass.label.split_terminator('/');
-            labels().for_each(|label| _ = commands.push(label));
+            for label in labels() {
+                commands.push(label);
+            }
             commands.run(Work::dispatch(pipelines[pass.kernel], [pass.groups, 1, 1]).effort(pass.effort));
-            (0..pass.barriers).for_each(|_| _ = commands.barrier(sync::WAIT_CS));
-            labels().for_each(|_| _ = commands.pop());
+            for _ in 0..pass.barriers {
+                commands.barrier(sync::WAIT_CS);
+            }
+            for _ in labels() {
+                commands.pop();
+            }
         }
     });
     frame
@@ -106,9 +117,13 @@ fn identical_builds_are_the_same_in_every_row() {
 #[test]
 fn a_changed_shader_keeps_its_match_without_labels() {
     let mut base = passes();
-    base.iter_mut().for_each(|pass| pass.label.clear());
+    for pass in base.iter_mut() {
+        pass.label.clear();
+    }
     let mut new = base.clone();
-    (new[1].work, new[1].vgprs, new[1].effort) = (9, 104, 1.5);
+    new[1].work = 9;
+    new[1].vgprs = 104;
+    new[1].effort = 1.5;
     new.insert(0, pass("", "skin", 20));
     let comparison = compare_frames(|seed, is_new| {
         let mut frame = frame(if is_new { &new } else { &base }, seed);
@@ -181,7 +196,9 @@ fn frame_numbers_and_repeated_labels_make_one_region() {
     let comparison = compare_frames(|seed, is_new| {
         let mut passes = [passes(), vec![pass("Light", "light", 4)]].concat();
         passes[3].effort = if is_new { 1.5 } else { 1.0 };
-        passes.iter_mut().for_each(|pass| pass.label = format!("Frame {}/{}", 100 + 7 * seed, pass.label));
+        for pass in passes.iter_mut() {
+            pass.label = format!("Frame {}/{}", 100 + 7 * seed, pass.label);
+        }
         frame(&passes, seed)
     });
     assert_eq!(changed(&comparison, Level::Region), ["Frame # slower", "Frame #/Light slower"]);
@@ -198,7 +215,9 @@ fn a_renamed_label_is_no_regression_but_added_work_is() {
     // The noise of the whole run hides what was added.
     let added = compare_frames(|seed, is_new| {
         let mut passes = passes();
-        passes.iter_mut().for_each(|pass| pass.effort = 1.0 + 0.03 * (seed % 5) as f64);
+        for pass in passes.iter_mut() {
+            pass.effort = 1.0 + 0.03 * (seed % 5) as f64;
+        }
         passes.extend(is_new.then(|| Pass { effort: 0.15, ..pass("Skin", "skin", 7) }));
         frame(&passes, seed)
     });
@@ -256,7 +275,8 @@ fn another_gpu_or_setting_is_warned_of() {
     let comparison = compare_frames(|seed, is_new| {
         let mut frame = frame(&passes(), seed);
         if is_new {
-            (frame.gpu.name, frame.counter_interval) = ("Other".into(), Some(4096));
+            frame.gpu.name = "Other".into();
+            frame.counter_interval = Some(4096);
         }
         frame
     });
@@ -269,7 +289,8 @@ fn another_gpu_or_setting_is_warned_of() {
 
 #[test]
 fn lost_work_and_no_work_are_refused() {
-    let (sound, mut full) = ([run(&frame(&passes(), 0))], frame(&passes(), 1));
+    let sound = [run(&frame(&passes(), 0))];
+    let mut full = frame(&passes(), 1);
     full.buffer_bytes = 512;
     let refusal = |new: &[Run]| compare(&sound, new, &Options::default()).unwrap_err().kind();
     assert_eq!(refusal(&[run(&full)]), ErrorKind::Incomplete);

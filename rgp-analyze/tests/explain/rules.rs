@@ -12,7 +12,9 @@ pub(crate) fn fires(rule: Rule, frame: &Frame, words: &[&str]) -> Finding {
     let findings = explain(frame);
     let finding = findings.iter().find(|one| one.rule == rule).unwrap_or_else(|| panic!("no {rule} in {findings:#?}"));
     let text = format!("{} {} {}", finding.title, finding.evidence, finding.advice);
-    words.iter().for_each(|word| assert!(text.contains(word), "no `{word}` in: {text}"));
+    for word in words.iter() {
+        assert!(text.contains(word), "no `{word}` in: {text}");
+    }
     finding.clone()
 }
 
@@ -41,7 +43,8 @@ fn lost_packets_are_the_first_thing_said() {
 #[test]
 fn guessed_attribution_is_a_caveat() {
     let mut frame = frame(sound(), |commands, kernel| commands.dispatch(kernel, MANY).dispatch(kernel, MANY));
-    (frame.event_tokens, frame.marker_events) = (false, false);
+    frame.event_tokens = false;
+    frame.marker_events = false;
     let graphics = frame.pipeline(Pipeline::graphics("draw", sound(), Some(sound())));
     frame.submit(Queue::Graphics, |commands| {
         commands.draw(graphics, 3000, 50_000).draw(graphics, 3000, 50_000);

@@ -44,8 +44,12 @@ fn stalls_waits_and_barriers_get_their_time() {
 fn a_wait_is_tied_to_the_loads_that_it_needs() {
     let code = [&LOAD[..], &LOAD, &LOAD, &[WAIT_FOR_ALL_BUT_ONE, WAIT_FOR_ALL, WAIT_FOR_ALL, END]].concat();
     let capture = capture(Gfx::Gfx11, &[&code], |it, _| {
-        (0..3).for_each(|_| _ = it.wait(5).inst(WAVE, READ));
-        (0..3).for_each(|_| _ = it.wait(5).immed(WAVE));
+        for _ in 0..3 {
+            it.wait(5).inst(WAVE, READ);
+        }
+        for _ in 0..3 {
+            it.wait(5).immed(WAVE);
+        }
         it.wait(5).wave_end(WAVE);
     });
     let waits = rows(&capture, |row| row.waits_for.as_deref().unwrap_or("").to_owned());
@@ -117,11 +121,15 @@ fn a_wave_that_stops_matching_keeps_only_what_is_sure() {
     let code = [[MOVE; 60].as_slice(), &[END]].concat();
     for (matching, kept) in [(5, 0), (40, 40), (60, 60)] {
         let capture = capture(Gfx::Gfx11, &[&code], |it, _| {
-            (0..matching).for_each(|_| _ = it.wait(2).valu(WAVE));
+            for _ in 0..matching {
+                it.wait(2).valu(WAVE);
+            }
             it.wait(2).inst(WAVE, READ).wait(2).valu(WAVE).wait(2).wave_end(WAVE);
             // Another wave shows that this is the code that ran.
             it.wave_start_on(WAVE, COMPUTE, Count::wave64(64));
-            (0..60).for_each(|_| _ = it.wait(2).valu(WAVE));
+            for _ in 0..60 {
+                it.wait(2).valu(WAVE);
+            }
             it.wait(2).wave_end(WAVE);
         });
         let table = capture.instructions().unwrap();

@@ -80,7 +80,9 @@ fn a_wait_for_memory_and_lds_is_on_lds_only_if_it_ends_soon_after() {
 #[test]
 fn a_long_list_of_loads_still_names_the_awaited_one() {
     let capture = kernel(&[[LOAD; 20].as_flattened(), &[WAIT_FOR_ALL, END]], |it| {
-        (0..20).for_each(|_| _ = it.wait(5).inst(WAVE, READ));
+        for _ in 0..20 {
+            it.wait(5).inst(WAVE, READ);
+        }
         it.wait(300).immed(WAVE).wait(5).wave_end(WAVE);
     });
     let wait = capture.instructions().unwrap().to_vec().remove(20);
@@ -94,9 +96,13 @@ fn the_work_of_another_wave_hides_a_wait() {
     let capture = kernel(&[&LOAD, &[WAIT_FOR_ALL], &[MOVE; 19], &[END]], |it| {
         it.wave_start_on(OTHER, COMPUTE, Count::wave64(64)).at(1010).inst(WAVE, READ);
         it.at(1020).inst(OTHER, READ).at(1030).immed(OTHER);
-        (0..19).for_each(|_| _ = it.wait(2).valu(OTHER));
+        for _ in 0..19 {
+            it.wait(2).valu(OTHER);
+        }
         it.wait(2).wave_end(OTHER).at(1110).immed(WAVE);
-        (0..19).for_each(|_| _ = it.wait(2).valu(WAVE));
+        for _ in 0..19 {
+            it.wait(2).valu(WAVE);
+        }
         it.at(1200).wave_end(WAVE);
     });
     let [valu, vmem] = &capture.pipes().unwrap().to_vec()[..] else { panic!("two pipes") };
@@ -111,7 +117,9 @@ fn the_work_of_another_wave_hides_a_wait() {
 fn each_cause_gives_its_verdict() {
     let moves = |gap| {
         kernel(&[&[MOVE; 100], &[END]], |it| {
-            (0..100).for_each(|_| _ = it.wait(gap).valu(WAVE));
+            for _ in 0..100 {
+                it.wait(gap).valu(WAVE);
+            }
             it.wait(2).wave_end(WAVE);
         })
     };
@@ -160,10 +168,14 @@ fn nested_loops_have_their_iterations_and_time() {
 #[test]
 fn a_long_wave_that_stops_matching_at_its_end_is_left_out_whole() {
     let capture = kernel(&[&[MOVE, BRANCH_IF | 0xFFFE, END]], |it| {
-        (0..10_000).for_each(|_| _ = it.wait(2).valu(WAVE).wait(2).inst(WAVE, TAKEN));
+        for _ in 0..10_000 {
+            it.wait(2).valu(WAVE).wait(2).inst(WAVE, TAKEN);
+        }
         it.wait(2).inst(WAVE, READ).wait(2).wave_end(WAVE);
         it.at(50_000).wave_start_on(WAVE, COMPUTE, Count::wave64(64));
-        (0..5000).for_each(|_| _ = it.wait(2).valu(WAVE).wait(2).inst(WAVE, TAKEN));
+        for _ in 0..5000 {
+            it.wait(2).valu(WAVE).wait(2).inst(WAVE, TAKEN);
+        }
         it.wait(2).valu(WAVE).wait(2).inst(WAVE, NOT_TAKEN).at(80_000).wave_end(WAVE);
     });
     let table = capture.states().unwrap();
@@ -176,7 +188,9 @@ fn a_long_wave_that_stops_matching_at_its_end_is_left_out_whole() {
 fn code_that_is_not_what_ran_gives_no_rows_and_the_reason() {
     // The two builds agree in their first 100 instructions.
     let capture = kernel(&[&[MOVE; 200], &[END]], |it| {
-        (0..100).for_each(|_| _ = it.wait(2).valu(WAVE));
+        for _ in 0..100 {
+            it.wait(2).valu(WAVE);
+        }
         it.wait(2).inst(WAVE, READ).wait(2).wave_end(WAVE);
     });
     for name in ["kernels", "states", "pipes", "loops", "lines", "instructions", "mix", "steps", "pieces"] {

@@ -17,14 +17,18 @@ fn by_shader() -> Query {
 /// Dispatches and draws of a shader with a bit of everything, traced on both engines.
 fn frame(gfx: Gfx, repeats: u32, trips: u32) -> Frame {
     let mut frame = Frame::new(gfx);
-    (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (2, 1, 3);
+    frame.gpu.engines = 2;
+    frame.gpu.units = 1;
+    frame.instruction_engines = 3;
     let body = vec![Op::Load(300), Op::Sample(400), Op::LdsRead, Op::Valu(70), Op::Wait, Op::Transcendental];
     let ops = |last| vec![Op::ScalarLoad, Op::Loop(trips, body.clone()), Op::Cold(vec![Op::Salu(3)]), last, Op::Store];
     let compute = frame.pipeline(Pipeline::compute("kernel", Shader::new(ops(Op::Barrier))));
     let shader = || Shader::new(ops(Op::Export));
     let graphics = frame.pipeline(Pipeline::graphics("material", shader(), Some(shader())));
     frame.submit(Queue::Graphics, |commands| {
-        (0..repeats).for_each(|_| _ = commands.dispatch(compute, [24, 1, 1]).draw(graphics, 600, 1500));
+        for _ in 0..repeats {
+            commands.dispatch(compute, [24, 1, 1]).draw(graphics, 600, 1500);
+        }
     });
     frame
 }
@@ -34,7 +38,8 @@ fn hits_are_those_of_the_model_on_every_generation() {
     for gfx in Gfx::ALL {
         let (built, truth) = frame(gfx, 2, 3).run();
         let capture = Capture::from_bytes("built", built.legacy()).unwrap();
-        let (code, isa) = (capture.code_objects().unwrap(), capture.profile().unwrap().gfx.unwrap());
+        let code = capture.code_objects().unwrap();
+        let isa = capture.profile().unwrap().gfx.unwrap();
         let rows = capture.instructions().unwrap();
         let found: BTreeMap<_, _> =
             rows.iter().map(|row| ((row.event.unwrap(), row.stage.name(), row.offset), row.hits)).collect();
@@ -103,7 +108,9 @@ fn the_fast_ways_charge_what_the_plain_ones_do_on_every_generation() {
 fn the_parts_of_a_table_make_the_whole() {
     for instruction_engines in [3, 0] {
         let mut frame = Frame::new(Gfx::Gfx11);
-        (frame.gpu.engines, frame.gpu.units, frame.instruction_engines) = (2, 1, instruction_engines);
+        frame.gpu.engines = 2;
+        frame.gpu.units = 1;
+        frame.instruction_engines = instruction_engines;
         let shader = Shader::new(vec![Op::Load(30), Op::Valu(5), Op::Wait]);
         let compute = frame.pipeline(Pipeline::compute("kernel", shader));
         frame.submit(Queue::Graphics, |commands| (0..300).for_each(|_| _ = commands.dispatch(compute, [8, 1, 1])));
@@ -132,7 +139,8 @@ fn the_mix_adds_up_the_instructions() {
     let mut sums = BTreeMap::new();
     for row in capture.instructions().unwrap() {
         let (hits, cycles) = sums.entry((row.event, row.stage, row.category)).or_insert((0, 0));
-        (*hits, *cycles) = (*hits + row.hits, *cycles + row.interval_cycles);
+        *hits += row.hits;
+        *cycles += row.interval_cycles;
     }
     let mix = capture
         .mix()

@@ -156,7 +156,8 @@ fn a_store_of_format_1_can_grow() {
 fn a_newer_format_is_refused() {
     let sandbox = copy_of_format_1();
     sandbox.write("store/rgp-store.json", r#"{"version": 2}"#);
-    let (store, paths) = (sandbox.path("store"), [sandbox.capture("a.rgp", 0)]);
+    let store = sandbox.path("store");
+    let paths = [sandbox.capture("a.rgp", 0)];
     for error in [store::runs(&store).unwrap_err(), store::ingest(&paths, &store, &Tags::new()).unwrap_err()] {
         assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("update rgp"), "{error}");
     }
@@ -191,8 +192,10 @@ fn the_columns_of_a_later_release_are_tolerated_and_kept() {
 #[test]
 fn damage_is_an_error_and_never_another_number() {
     let sandbox = copy_of_format_1();
-    let (store, path) = (sandbox.path("store"), sandbox.path("store/regions/00000001.parquet"));
-    let (sound, rows) = (fs::read(&path).unwrap(), crate::csv(&store::read(&store, "regions").unwrap()));
+    let store = sandbox.path("store");
+    let path = sandbox.path("store/regions/00000001.parquet");
+    let sound = fs::read(&path).unwrap();
+    let rows = crate::csv(&store::read(&store, "regions").unwrap());
     for at in (0..sound.len()).step_by(251) {
         let mut changed = sound.clone();
         changed[at] ^= 0x10;

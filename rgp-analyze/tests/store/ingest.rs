@@ -18,7 +18,8 @@ fn a_store_gives_the_tables_of_its_captures() {
     assert_eq!(store::ingest(&paths, sandbox.path("store"), &tags(&[("commit", "a")])).unwrap().failed, []);
     assert_is_sound(&sandbox.path("store"), paths.len());
     for (path, run) in paths.iter().zip(sandbox.runs("store")) {
-        let (plain, stored) = (Run::at(path).load().unwrap().remove(0), run.load().unwrap().remove(0));
+        let plain = Run::at(path).load().unwrap().remove(0);
+        let stored = run.load().unwrap().remove(0);
         assert_eq!((plain.name(), plain.summary()), (stored.name(), stored.summary()));
         for &table in TABLES {
             let [plain, stored] = [&plain, &stored].map(|snapshot| snapshot.table(table).unwrap());
@@ -76,9 +77,11 @@ fn nothing_is_written_into_something_else() {
 
 #[test]
 fn an_interrupted_ingest_keeps_what_it_has_read() {
-    let (sandbox, count) = (Sandbox::new(), 40);
+    let sandbox = Sandbox::new();
+    let count = 40;
     let runs: Vec<_> = (0..count).map(|index| Run::at(sandbox.capture(&format!("in/{index}.rgp"), index))).collect();
-    let (ingest, mut shares) = (Ingest::new(sandbox.path("store")), Vec::new());
+    let ingest = Ingest::new(sandbox.path("store"));
+    let mut shares = Vec::new();
     // With one thread, these are more than one round.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let error = pool.install(|| ingest.runs(&runs, |share| if share > 0.0 { Break(()) } else { Continue(()) }));

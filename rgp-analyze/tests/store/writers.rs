@@ -31,7 +31,8 @@ fn a_writer_in_its_own_process() {
 /// Each writer brings a new tag, so it is killed while it rewrites old files as well as while it adds its own.
 #[test]
 fn a_killed_writer_loses_and_doubles_nothing() {
-    let (sandbox, mut unfinished) = (Sandbox::new(), 0);
+    let sandbox = Sandbox::new();
+    let mut unfinished = 0;
     let store = sandbox.path("store");
     let moments = ["summary", "events", "shaders", "summary", "pipelines"];
     for (stored, table) in moments.into_iter().enumerate() {
@@ -150,7 +151,8 @@ fn threads_with_overlapping_shares_store_each_capture_once() {
     assert_eq!(results.iter().map(|result| result.stored).sum::<u64>(), 12);
     assert_is_sound(&sandbox.path("store"), 12);
     assert!(sandbox.runs("store").iter().all(|run| {
-        let (stored, plain) = (run.load().unwrap(), store::Run::at(run.name()).load().unwrap());
+        let stored = run.load().unwrap();
+        let plain = store::Run::at(run.name()).load().unwrap();
         TABLES.iter().all(|table| stored[0].table(table).map(crate::csv) == plain[0].table(table).map(crate::csv))
     }));
 }

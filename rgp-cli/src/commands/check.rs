@@ -14,7 +14,7 @@ use rgp_analyze::{Capture, batch};
 use super::compare::runs::find_runs;
 use crate::input;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output::{self, Format, Shape};
+use crate::output::{self, Format, OutputShape};
 use crate::terminal::grid::{Strip, USUAL_ROWS, side_by_side};
 use crate::terminal::{self, Screen};
 
@@ -80,7 +80,7 @@ struct CheckOutput {
     #[arg(long, value_name = "PATH")]
     also: Vec<PathBuf>,
     #[command(flatten)]
-    shape: Shape,
+    shape: OutputShape,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +129,9 @@ pub(crate) fn run(args: CheckArgs) -> Outcome {
     if args.init {
         let budget = Budget::starting_from(&args.runs()?, args.margin.unwrap_or(Budget::USUAL_MARGIN))?;
         budget.save(&args.budget)?;
-        budget.notes().iter().for_each(|note| terminal::note(note));
+        for note in budget.notes().iter() {
+            terminal::note(note);
+        }
         terminal::note(&format!("wrote {}; edit its limits to what you can afford", args.budget.display()));
         return Ok(Status::Done);
     }
@@ -199,11 +201,18 @@ fn report(outcome: &BudgetOutcome) -> Status {
     for error in outcome.errors() {
         status = status.max(Failure::from(error.clone()).report());
     }
-    outcome.checks().notes().iter().for_each(|note| terminal::warning(note));
+    for note in outcome.checks().notes().iter() {
+        terminal::warning(note);
+    }
     status
 }
 
-fn write(outcome: &BudgetOutcome, format: CheckFormat, shape: &Shape, path: Option<&Path>) -> Result<(), Failure> {
+fn write(
+    outcome: &BudgetOutcome,
+    format: CheckFormat,
+    shape: &OutputShape,
+    path: Option<&Path>,
+) -> Result<(), Failure> {
     match format {
         CheckFormat::Markdown => output::write_text(path, &rgp_report::budget_markdown(outcome)),
         CheckFormat::Junit => output::write_to(path, |out| rgp_report::write_budget_junit(outcome, out)),

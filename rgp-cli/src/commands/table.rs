@@ -190,7 +190,9 @@ impl TableJob<'_> {
             None if has_view => output.write(without_paths(table, capture)?)?,
             None => output.write(table)?,
         }
-        notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
+        for note in notes.iter() {
+            terminal::note(&format!("{}: {note}", capture.name()));
+        }
         let warnings_are_on_screen = view.is_some()
             && matches!(self.table, "summary" | "diagnostics" | "explain")
             && Screen::is_terminal(output.output.as_deref());
@@ -207,7 +209,9 @@ impl TableJob<'_> {
             Ok::<_, Error>((capture.table_parts(self.table, &self.query)?, capture.warnings()?))
         })?;
         let notes = self.args.output.write_parts(std::iter::from_fn(|| input::work_on(capture, || parts.next())))?;
-        notes.iter().for_each(|note| terminal::note(&format!("{}: {note}", capture.name())));
+        for note in notes.iter() {
+            terminal::note(&format!("{}: {note}", capture.name()));
+        }
         Ok(input::warn(capture.name(), &warnings, self.args.strict))
     }
 
@@ -231,7 +235,9 @@ impl TableJob<'_> {
         for result in results {
             status = status.max(match result {
                 Ok((name, table, warnings)) => {
-                    table.notes().iter().for_each(|note| terminal::note(&format!("{name}: {note}")));
+                    for note in table.notes().iter() {
+                        terminal::note(&format!("{name}: {note}"));
+                    }
                     tables.push(table);
                     input::warn(&name, &warnings, self.args.strict)
                 }

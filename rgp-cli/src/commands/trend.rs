@@ -11,7 +11,7 @@ use super::compare::criteria::Criteria;
 use super::compare::runs::PathTags;
 use super::compare::view::{MAX_ROWS, ShownChange, list};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output::{self, Format, Shape};
+use crate::output::{self, Format, OutputShape};
 use crate::terminal::{self, Screen, chart, printable};
 
 /// Benchmarks beyond this many get no chart.
@@ -65,7 +65,7 @@ struct TrendOutput {
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    shape: Shape,
+    shape: OutputShape,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,7 +16,8 @@ const ABOUT_STAKES: &str =
     "\"Up to\" is the most that removing the cause could save. Findings overlap, so they do not add up.";
 
 pub(super) fn render(request: &Request) -> Result<Option<String>, Error> {
-    let (findings, screen) = (request.table.clone().rows::<Finding>()?.to_vec(), request.screen);
+    let findings = request.table.clone().rows::<Finding>()?.to_vec();
+    let screen = request.screen;
     let caveats = findings.iter().filter(|finding| finding.share.is_none()).count();
     let (in_full, lesser) = findings.split_at(findings.len().min(caveats + MAX_IN_FULL));
     let mut paragraphs: Vec<_> = in_full.iter().map(|finding| paragraph(finding, screen)).collect();

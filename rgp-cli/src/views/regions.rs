@@ -24,7 +24,8 @@ pub(super) fn render(request: &Request) -> Result<String, Error> {
             queues.len() - 1
         })
     });
-    let (count, top) = (regions.len(), regions.iter().map(|region| region.depth).min().unwrap_or(0));
+    let count = regions.len();
+    let top = regions.iter().map(|region| region.depth).min().unwrap_or(0);
     let mut depths: Vec<_> = regions.iter().map(|region| region.depth).collect();
     depths.sort_unstable();
     let hidden_depth = depths.get(MAX_ROWS).map_or(u64::MAX, |&depth| depth.max(top + 1));

@@ -53,7 +53,8 @@ impl View<'_> {
     }
 
     fn facts(&self) -> Result<String, Error> {
-        let (summary, screen) = (&self.summary, self.screen);
+        let summary = &self.summary;
+        let screen = self.screen;
         let text = |text: &Option<Arc<str>>| text.as_deref().map(printable);
         let time = |ns: Option<i64>, what: &str| ns.filter(|&ns| ns > 0).map(|ns| format!("{} {what}", duration(ns)));
         let some = |count: u64, noun| (count > 0).then(|| counted(count, noun));
@@ -198,7 +199,8 @@ impl View<'_> {
             let axis = format!("{:>width$}│", if index == 0 { &top } else { "" }, width = MARGIN - 1);
             text += &format!("{}{}\n", self.screen.dim(&axis), self.screen.paint(Style::new().cyan(), line.trim_end()));
         }
-        let (start, end) = (duration(start), duration(end));
+        let start = duration(start);
+        let end = duration(end);
         let axis = format!(
             "{:MARGIN$}{start} {end:>width$}",
             "",

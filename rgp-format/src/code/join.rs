@@ -8,7 +8,7 @@ use bytes::Bytes;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::address_map::AddressMap;
-use super::{AddressSpace, Code, CodeObject, Shader};
+use super::{AddressSpace, Code, CodeObject, ShaderCode};
 
 /// Joins the [`Code`] of files. It keeps one copy of each code object, and nothing of the files' own bytes.
 ///
@@ -93,11 +93,11 @@ impl CodeJoiner {
 }
 
 impl Code {
-    fn add_copy(&mut self, object: &CodeObject, shaders: &[Shader], functions: &[Shader]) -> JoinedObject {
+    fn add_copy(&mut self, object: &CodeObject, shaders: &[ShaderCode], functions: &[ShaderCode]) -> JoinedObject {
         let joined = JoinedObject { first_shader: self.shaders.len(), first_function: self.functions.len() };
         let elf = Bytes::copy_from_slice(&object.elf);
         let index = self.objects.len();
-        let copy = |shader: &Shader| {
+        let copy = |shader: &ShaderCode| {
             // Empty code is no slice of its file.
             let code = if shader.code.is_empty() {
                 Bytes::new()
@@ -105,7 +105,7 @@ impl Code {
                 let start = shader.code.as_ptr().addr() - object.elf.as_ptr().addr();
                 elf.slice(start..start + shader.code.len())
             };
-            Shader { object: index, code, ..shader.clone() }
+            ShaderCode { object: index, code, ..shader.clone() }
         };
         self.shaders.extend(shaders.iter().map(copy));
         self.functions.extend(functions.iter().map(copy));
@@ -114,12 +114,12 @@ impl Code {
     }
 }
 
-fn of_object(functions: &[Shader], object: usize) -> Range<usize> {
+fn of_object(functions: &[ShaderCode], object: usize) -> Range<usize> {
     functions.partition_point(|one| one.object < object)..functions.partition_point(|one| one.object <= object)
 }
 
 /// Goes by what the object holds and not by its bytes, whose padding may be garbage.
-fn digest(object: &CodeObject, shaders: &[Shader], functions: &[Shader]) -> u128 {
+fn digest(object: &CodeObject, shaders: &[ShaderCode], functions: &[ShaderCode]) -> u128 {
     let mut hasher = Xxh3Default::new();
     if shaders.is_empty() {
         hasher.update(&object.elf);

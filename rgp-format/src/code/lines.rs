@@ -11,7 +11,7 @@ use object::elf::{ET_REL, Rela64, SHF_ALLOC, SHF_COMPRESSED};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
 
 use super::elf::{ElfHeader, section_positions};
-use super::{CodeObject, Shader};
+use super::{CodeObject, ShaderCode};
 
 const RELOCATION_ABS64: u32 = 3;
 const RELOCATION_ABS32: u32 = 6;
@@ -65,7 +65,7 @@ impl CodeObject {
 
 impl SourceLines {
     /// The source of the instruction at a byte offset in a shader, which must be of the same code object.
-    pub fn at(&self, shader: &Shader, offset: u32) -> Option<SourceLine<'_>> {
+    pub fn at(&self, shader: &ShaderCode, offset: u32) -> Option<SourceLine<'_>> {
         let position = shader.position.checked_add(offset.into())?;
         let before = &self.spans[..self.spans.partition_point(|span| span.positions.start <= position)];
         let span = before.last().filter(|span| span.positions.contains(&position))?;

@@ -1,6 +1,6 @@
 //! Code objects: the shaders in a capture's ELF files, and where they lay in GPU memory.
 //!
-//! PAL's, Mesa's and HSA's files all become a list of [`Shader`]s. The loader events give them addresses, so that the
+//! PAL's, Mesa's and HSA's files all become a list of [`ShaderCode`]s. The loader events give them addresses, so that the
 //! program address of a launch leads back to one.
 
 mod address_map;
@@ -34,7 +34,7 @@ use self::metadata::{EntryPoint, Metadata};
 pub use self::ray_function::{RayFunction, RayFunctionKind};
 pub use self::resources::Resources;
 pub(crate) use self::shader::demangle;
-pub use self::shader::{Shader, is_generic_name, short_name};
+pub use self::shader::{ShaderCode, is_generic_name, short_name};
 pub use self::target::Target;
 use crate::Stage;
 use crate::container::{Container, Correlation, LoaderEvent, Problem, Profile, StoredElf};
@@ -95,9 +95,9 @@ pub struct Code {
     /// The ELF files, in file order.
     pub objects: Vec<CodeObject>,
     /// The entry points, by object and then by address.
-    pub shaders: Vec<Shader>,
+    pub shaders: Vec<ShaderCode>,
     /// The other functions, which shaders call, in the same order. Their stage is compute and their resources unknown.
-    pub functions: Vec<Shader>,
+    pub functions: Vec<ShaderCode>,
     /// What could not be read or paired, one entry for each kind.
     pub problems: Vec<Problem>,
     /// The chip as a code object names it, or else the profiler.
@@ -220,7 +220,7 @@ impl Code {
                 stages.push(self.shaders.len());
             }
             let list = if entry.is_some() { &mut self.shaders } else { &mut self.functions };
-            list.push(Shader {
+            list.push(ShaderCode {
                 object: self.objects.len(),
                 stage: entry.map_or(Stage::Cs, |entry| entry.stage),
                 api_stages: entry.map(|entry| entry.api_stages).unwrap_or_default(),
@@ -344,7 +344,7 @@ fn undescribed_entry(elf: &Elf<'_>, symbol: &[u8]) -> Option<EntryPoint> {
 }
 
 /// Where the loads put `functions`, which get their last address; `None` if there are too many.
-fn placements(functions: &mut [Shader], loads: &[Load]) -> Option<Vec<Placement>> {
+fn placements(functions: &mut [ShaderCode], loads: &[Load]) -> Option<Vec<Placement>> {
     let mut placements = Vec::new();
     for &load in loads {
         let first = functions.partition_point(|function| function.object < load.object);

@@ -15,7 +15,7 @@ const MAX_NAME_BYTES: usize = 64 << 10;
 /// An entry point: a stage of a pipeline, a kernel or a ray tracing function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Shader {
+pub struct ShaderCode {
     /// Its index in [`Code::objects`](super::Code::objects).
     pub object: usize,
     /// The hardware stage that runs it.
@@ -40,7 +40,7 @@ pub struct Shader {
     pub(super) code_hash: OnceLock<u64>,
 }
 
-impl Shader {
+impl ShaderCode {
     /// The debug name of its pipeline or, without one, its demangled symbol.
     pub fn name(&self) -> &str {
         let demangled = || self.demangled.get_or_init(|| demangle(&self.symbol)).as_deref();

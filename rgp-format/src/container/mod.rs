@@ -29,7 +29,7 @@ pub use system::Date;
 #[doc(hidden)]
 pub use self::{
     att::ProfiledDispatch,
-    counters::{Counter, Counters},
+    counters::{CounterSeries, Counters},
     error::{ContainerError, ContainerErrorKind},
     profile::{
         ApiQueue, Calibration, Container, Correlation, LoaderEvent, MeasuredWork, Measurement, Problem, Producer,

@@ -5,12 +5,12 @@
 
 use std::fmt;
 
-use super::{Category, Encoding, Family, Instruction, field};
+use super::{Category, Encoding, Family, MachineInstruction, field};
 
 /// A count of a wave's unfinished instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum Counter {
+pub enum WaitCounter {
     /// Vector memory before gfx12: everything on gfx8 and gfx9, later what returns data.
     Vm,
     /// Vector memory stores on gfx10 and gfx11.
@@ -33,7 +33,7 @@ pub enum Counter {
     Km,
 }
 
-impl Counter {
+impl WaitCounter {
     /// Every counter. `counter as usize` is its index here.
     pub const ALL: &'static [Self] = &[
         Self::Vm,
@@ -78,7 +78,7 @@ impl Counter {
     }
 }
 
-impl fmt::Display for Counter {
+impl fmt::Display for WaitCounter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
@@ -89,7 +89,7 @@ impl fmt::Display for Counter {
 #[non_exhaustive]
 pub struct Increment {
     /// The counter.
-    pub counter: Counter,
+    pub counter: WaitCounter,
     /// It completes in turn with the counter's other in-order instructions. Otherwise only a wait for 0 is sure to
     /// have waited for it.
     pub in_order: bool,
@@ -100,16 +100,19 @@ pub struct Increment {
 #[non_exhaustive]
 pub struct Wait {
     /// The counter.
-    pub counter: Counter,
+    pub counter: WaitCounter,
     /// How many instructions may still be unfinished when the wave goes on.
     pub allowed: u32,
 }
 
-pub(super) fn increments(instruction: &Instruction, family: Family, words: [u32; 2]) -> [Option<Increment>; 2] {
+pub(super) fn increments(instruction: &MachineInstruction, family: Family, words: [u32; 2]) -> [Option<Increment>; 2] {
     use Encoding::*;
     let name = instruction.mnemonic.unwrap_or_default();
-    let (lds, scalar) =
-        if family >= Family::Gfx12 { (Counter::Ds, Counter::Km) } else { (Counter::Lgkm, Counter::Lgkm) };
+    let (lds, scalar) = if family >= Family::Gfx12 {
+        (WaitCounter::Ds, WaitCounter::Km)
+    } else {
+        (WaitCounter::Lgkm, WaitCounter::Lgkm)
+    };
     let raise = |counter, in_order| Some(Increment { counter, in_order });
     let vector = |in_order| raise(vector_counter(instruction, family, words)?, in_order);
     let first = match instruction.encoding {
@@ -121,8 +124,8 @@ pub(super) fn increments(instruction: &Instruction, family: Family, words: [u32;
             let is_gds = family < Family::Gfx12 && field(words[0], gds_bit, gds_bit) == 1;
             raise(lds, !is_gds)
         }
-        LdsDirect => raise(Counter::Exp, true),
-        Export => raise(Counter::Exp, false),
+        LdsDirect => raise(WaitCounter::Exp, true),
+        Export => raise(WaitCounter::Exp, false),
         Smem if !name.contains("prefetch") => raise(scalar, false),
         _ if instruction.category == Category::Message => raise(scalar, false),
         Sop1 if matches!(name, "s_barrier_signal_isfirst" | "s_get_barrier_state") => raise(scalar, false),
@@ -131,7 +134,7 @@ pub(super) fn increments(instruction: &Instruction, family: Family, words: [u32;
     [first, None]
 }
 
-fn vector_counter(instruction: &Instruction, family: Family, [w, w1]: [u32; 2]) -> Option<Counter> {
+fn vector_counter(instruction: &MachineInstruction, family: Family, [w, w1]: [u32; 2]) -> Option<WaitCounter> {
     let name = instruction.mnemonic.unwrap_or_default();
     let return_bit = match (family, instruction.encoding) {
         (Family::Gfx12, _) => field(w1, 20, 20),
@@ -143,19 +146,19 @@ fn vector_counter(instruction: &Instruction, family: Family, [w, w1]: [u32; 2]) 
     let writes =
         name.contains("_store") || name.starts_with("global_wb") || name.contains("_atomic") && !returns_old_value;
     Some(match family {
-        Family::Gfx12 if writes => Counter::Store,
-        Family::Gfx12 if instruction.category == Category::RayTracing => Counter::Bvh,
-        Family::Gfx12 if instruction.encoding == Encoding::Sample => Counter::Sample,
-        Family::Gfx12 => Counter::Load,
+        Family::Gfx12 if writes => WaitCounter::Store,
+        Family::Gfx12 if instruction.category == Category::RayTracing => WaitCounter::Bvh,
+        Family::Gfx12 if instruction.encoding == Encoding::Sample => WaitCounter::Sample,
+        Family::Gfx12 => WaitCounter::Load,
         // Nothing is known to wait for a cache invalidation, and LLVM does not count it.
         _ if name.contains("inv") => return None,
-        _ if writes && family >= Family::Gfx10 => Counter::Vs,
-        _ => Counter::Vm,
+        _ if writes && family >= Family::Gfx10 => WaitCounter::Vs,
+        _ => WaitCounter::Vm,
     })
 }
 
 /// The counters in the operand of `s_waitcnt`, each with its count and the largest that the field holds.
-pub(super) fn waitcnt_fields(w: u32, family: Family) -> [(Counter, u32, u32); 3] {
+pub(super) fn waitcnt_fields(w: u32, family: Family) -> [(WaitCounter, u32, u32); 3] {
     let split_vm = field(w, 15, 14) << 4 | field(w, 3, 0);
     let (vm, exp, lgkm) = match family {
         Family::Gfx8 => ((field(w, 3, 0), 15), field(w, 6, 4), (field(w, 11, 8), 15)),
@@ -163,16 +166,18 @@ pub(super) fn waitcnt_fields(w: u32, family: Family) -> [(Counter, u32, u32); 3]
         Family::Gfx10 => ((split_vm, 63), field(w, 6, 4), (field(w, 13, 8), 63)),
         Family::Gfx11 | Family::Gfx12 => ((field(w, 15, 10), 63), field(w, 2, 0), (field(w, 9, 4), 63)),
     };
-    [(Counter::Vm, vm.0, vm.1), (Counter::Exp, exp, 7), (Counter::Lgkm, lgkm.0, lgkm.1)]
+    [(WaitCounter::Vm, vm.0, vm.1), (WaitCounter::Exp, exp, 7), (WaitCounter::Lgkm, lgkm.0, lgkm.1)]
 }
 
-pub(super) fn waits(instruction: &Instruction, family: Family, w: u32) -> Vec<Wait> {
-    use Counter::*;
+pub(super) fn waits(instruction: &MachineInstruction, family: Family, w: u32) -> Vec<Wait> {
+    use WaitCounter::*;
     let name = instruction.mnemonic.unwrap_or_default();
-    let named = |name| Counter::ALL.iter().copied().filter(move |counter| counter.name() == name);
+    let named = |name| WaitCounter::ALL.iter().copied().filter(move |counter| counter.name() == name);
     let limits = match (name, family) {
         _ if instruction.encoding == Encoding::Vinterp && family >= Family::Gfx11 => vec![(Exp, field(w, 10, 8))],
-        ("s_wait_idle", _) | ("s_waitcnt", Family::Gfx12) => Counter::ALL.iter().map(|&counter| (counter, 0)).collect(),
+        ("s_wait_idle", _) | ("s_waitcnt", Family::Gfx12) => {
+            WaitCounter::ALL.iter().map(|&counter| (counter, 0)).collect()
+        }
         ("s_waitcnt", _) => waitcnt_fields(w, family).map(|(counter, count, _)| (counter, count)).to_vec(),
         ("s_wait_loadcnt_dscnt", _) => vec![(Load, w >> 8), (Ds, w)],
         ("s_wait_storecnt_dscnt", _) => vec![(Store, w >> 8), (Ds, w)],
@@ -182,7 +187,7 @@ pub(super) fn waits(instruction: &Instruction, family: Family, w: u32) -> Vec<Wa
             constant.or(name.strip_prefix("s_wait_")).into_iter().flat_map(named).map(|counter| (counter, w)).collect()
         }
     };
-    let limit = |(counter, bits): (Counter, u32)| {
+    let limit = |(counter, bits): (WaitCounter, u32)| {
         let max = counter.max_count(family)?;
         let allowed = bits & max;
         (allowed < max).then_some(Wait { counter, allowed })

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::encoding::Shape;
 use super::mnemonics::mnemonic;
-use super::{Encoding, Family, Increment, Isa, Op, Role, Wait, counters, field};
+use super::{Encoding, Family, Increment, Isa, Op, OpRole, Wait, counters, field};
 
 /// The kind of work that an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -133,17 +133,17 @@ pub enum Emits {
     Immediate,
     /// None: `s_delay_alu`, gfx12's `s_wait_alu`, and `s_endpgm` from gfx10.
     Nothing,
-    /// `s_barrier`. From gfx10, [`Role::Barrier`] on arrival. Before, a message on arrival and an immediate token on
+    /// `s_barrier`. From gfx10, [`OpRole::Barrier`] on arrival. Before, a message on arrival and an immediate token on
     /// release, or that alone.
     Barrier,
-    /// gfx12's `s_barrier_wait`: an immediate token or [`Role::Barrier`] or, if the stream's header says so, none.
+    /// gfx12's `s_barrier_wait`: an immediate token or [`OpRole::Barrier`] or, if the stream's header says so, none.
     BarrierWait,
 }
 
 /// A decoded instruction. It displays as its mnemonic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Instruction {
+pub struct MachineInstruction {
     /// Its bytes, with any literal.
     pub length: u32,
     /// Its layout.
@@ -164,7 +164,7 @@ pub struct Instruction {
     words: [u32; 2],
 }
 
-impl Instruction {
+impl MachineInstruction {
     pub(super) fn new(isa: Isa, Shape { encoding, opcode, length }: Shape, [w, w1, _]: [u32; 3], offset: u32) -> Self {
         let name = mnemonic(isa, encoding, opcode);
         let known = name.unwrap_or_default();
@@ -190,13 +190,13 @@ impl Instruction {
     /// Immediate tokens have no op and can fall on anything.
     pub fn fits(&self, op: Op) -> bool {
         match (op.role, self.flow) {
-            (Role::BranchTaken, Flow::Branch { .. } | Flow::Conditional { .. } | Flow::Call { .. })
-            | (Role::BranchNotTaken, Flow::Conditional { .. })
-            | (Role::Jump, Flow::Call { .. } | Flow::Indirect | Flow::IndirectCall)
-            | (Role::TrapReturn, Flow::Indirect) => true,
-            (Role::Issue, Flow::Untraced) => op.category == Category::Salu,
-            (Role::Issue, _) => op.category.token_class() == self.category.token_class(),
-            (Role::Barrier, _) => self.category == Category::Barrier,
+            (OpRole::BranchTaken, Flow::Branch { .. } | Flow::Conditional { .. } | Flow::Call { .. })
+            | (OpRole::BranchNotTaken, Flow::Conditional { .. })
+            | (OpRole::Jump, Flow::Call { .. } | Flow::Indirect | Flow::IndirectCall)
+            | (OpRole::TrapReturn, Flow::Indirect) => true,
+            (OpRole::Issue, Flow::Untraced) => op.category == Category::Salu,
+            (OpRole::Issue, _) => op.category.token_class() == self.category.token_class(),
+            (OpRole::Barrier, _) => self.category == Category::Barrier,
             _ => false,
         }
     }
@@ -212,7 +212,7 @@ impl Instruction {
     }
 }
 
-impl fmt::Display for Instruction {
+impl fmt::Display for MachineInstruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.mnemonic, self.paired_mnemonic) {
             (Some(first), Some(second)) => f.pad(&format!("{first} :: {second}")),

@@ -1,6 +1,6 @@
 //! Machine instructions of gfx8 to gfx12.
 //!
-//! Instruction tokens carry no program counter, so a wave is followed by walking its code, one [`Instruction`] for
+//! Instruction tokens carry no program counter, so a wave is followed by walking its code, one [`MachineInstruction`] for
 //! each token. That needs lengths and a few facts about opcodes, which [`Isa::decode`] gives cheaply.
 //! [`Isa::disassemble`] adds the operands.
 //!
@@ -29,11 +29,11 @@ mod register_set;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use self::counters::{Counter, Increment, Wait};
+pub use self::counters::{Increment, Wait, WaitCounter};
 pub use self::encoding::Encoding;
 use self::encoding::Shape;
-pub use self::instruction::{Category, Emits, Flow, Instruction};
-pub use self::ops::{Op, Role};
+pub use self::instruction::{Category, Emits, Flow, MachineInstruction};
+pub use self::ops::{Op, OpRole};
 pub use self::register_set::{RegisterFile, RegisterSet};
 use crate::Gfx;
 use crate::code::Target;
@@ -117,9 +117,9 @@ impl Isa {
     /// The instruction at a byte offset; `None` if no encoding begins so, or it is unaligned or passes the end.
     ///
     /// This compares names, so keep the result where an instruction is met many times.
-    pub fn decode(self, code: &[u8], offset: u32) -> Option<Instruction> {
+    pub fn decode(self, code: &[u8], offset: u32) -> Option<MachineInstruction> {
         let (shape, bytes) = self.frame(code, offset)?;
-        Some(Instruction::new(self, shape, first_dwords(bytes), offset))
+        Some(MachineInstruction::new(self, shape, first_dwords(bytes), offset))
     }
 
     /// The instruction at a byte offset with its operands; `None` if it is not a valid one of this set. From gfx10,
@@ -158,7 +158,7 @@ impl Isa {
     }
 
     /// The instructions of `code` with their offsets, up to the first that cannot be decoded.
-    pub fn instructions(self, code: &[u8]) -> impl Iterator<Item = (u32, Instruction)> {
+    pub fn instructions(self, code: &[u8]) -> impl Iterator<Item = (u32, MachineInstruction)> {
         let at = move |offset| Some((offset, self.decode(code, offset)?));
         std::iter::successors(at(0), move |(offset, last)| at(offset.checked_add(last.length)?))
     }

@@ -9,7 +9,7 @@ use crate::Gfx;
 /// What a token means for the walk through a wave's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Role {
+pub enum OpRole {
     /// An ordinary instruction issued.
     Issue,
     /// A branch was taken.
@@ -50,14 +50,14 @@ pub enum Role {
 #[non_exhaustive]
 pub struct Op {
     /// What it means for the walk.
-    pub role: Role,
+    pub role: OpRole,
     /// The kind of instruction; [`Category::Control`] where it is none.
     pub category: Category,
-    cycles: Cycles,
+    cycles: OpCycles,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Cycles {
+enum OpCycles {
     Fixed(u8),
     /// So many times the chip's double-precision cycles.
     Double(u8),
@@ -82,9 +82,9 @@ impl Op {
     /// Barriers, RDNA's exports and what is no instruction have 0.
     pub const fn cycles(self, double_cycles: u32, derate: u32) -> u32 {
         match self.cycles {
-            Cycles::Fixed(cycles) => cycles as u32,
-            Cycles::Double(times) => double_cycles.saturating_mul(times as u32),
-            Cycles::Derated => double_cycles.saturating_mul(derate),
+            OpCycles::Fixed(cycles) => cycles as u32,
+            OpCycles::Double(times) => double_cycles.saturating_mul(times as u32),
+            OpCycles::Derated => double_cycles.saturating_mul(derate),
         }
     }
 
@@ -100,23 +100,23 @@ impl Op {
     }
 }
 
-const fn op(role: Role, category: Category, cycles: u8) -> Op {
-    Op { role, category, cycles: Cycles::Fixed(cycles) }
+const fn op(role: OpRole, category: Category, cycles: u8) -> Op {
+    Op { role, category, cycles: OpCycles::Fixed(cycles) }
 }
 
 const fn issue(category: Category, cycles: u8) -> Op {
-    op(Role::Issue, category, cycles)
+    op(OpRole::Issue, category, cycles)
 }
 
 const fn partner(category: Category, cycles: u8) -> Op {
-    op(Role::Partner, category, cycles)
+    op(OpRole::Partner, category, cycles)
 }
 
 const fn double(times: u8) -> Op {
-    Op { cycles: Cycles::Double(times), ..Op::VALU }
+    Op { cycles: OpCycles::Double(times), ..Op::VALU }
 }
 
-const IGNORED: Op = op(Role::Ignored, Control, 0);
+const IGNORED: Op = op(OpRole::Ignored, Control, 0);
 
 macro_rules! tabulate {
     ($op:ident) => {{
@@ -142,18 +142,18 @@ const fn gcn(code: u8) -> Op {
         2..=4 | 14 => issue(Vmem, 4),
         5 | 18 => issue(Valu, 4),
         6 => issue(Lds, 4),
-        7 => op(Role::Jump, Branch, 4),
+        7 => op(OpRole::Jump, Branch, 4),
         8 | 9 => issue(Export, 4),
-        12 => op(Role::BranchTaken, Branch, 4),
-        13 => op(Role::BranchNotTaken, Branch, 4),
+        12 => op(OpRole::BranchTaken, Branch, 4),
+        13 => op(OpRole::BranchNotTaken, Branch, 4),
         15 => issue(Message, 4),
         19..=24 => {
             let of = [0, 16, 2, 3, 14, 4][code as usize - 19];
-            Op { role: Role::Replay { of }, ..gcn(of) }
+            Op { role: OpRole::Replay { of }, ..gcn(of) }
         }
-        25 => op(Role::Halt, Control, 4),
+        25 => op(OpRole::Halt, Control, 4),
         28 => issue(Matrix, 4),
-        29 => op(Role::TrapEntry, Control, 4),
+        29 => op(OpRole::TrapEntry, Control, 4),
         _ => IGNORED,
     }
 }
@@ -163,15 +163,15 @@ const fn rdna(code: u8) -> Op {
     match code {
         0 | 7 => issue(Salu, 1),
         1 | 2 => issue(Smem, 1),
-        3 => op(Role::BranchTaken, Branch, 1),
-        4 => op(Role::BranchNotTaken, Branch, 1),
-        5 => op(Role::Jump, Branch, 1),
-        6 => op(Role::TrapEntry, Control, 1),
-        8 => op(Role::Halt, Control, 1),
+        3 => op(OpRole::BranchTaken, Branch, 1),
+        4 => op(OpRole::BranchNotTaken, Branch, 1),
+        5 => op(OpRole::Jump, Branch, 1),
+        6 => op(OpRole::TrapEntry, Control, 1),
+        8 => op(OpRole::Halt, Control, 1),
         9 => issue(Message, 1),
         11 => issue(Valu, 4),
         18 => Op::VALU,
-        19 => op(Role::Barrier, Barrier, 0),
+        19 => op(OpRole::Barrier, Barrier, 0),
         20 | 21 => issue(Export, 0),
         41 | 110 | 111 => issue(Lds, 1),
         42..=46 => issue(Lds, code - 41),
@@ -181,7 +181,7 @@ const fn rdna(code: u8) -> Op {
         68..=71 => issue(Vmem, code - 67),
         72..=78 => issue(Vmem, code - 70),
         103..=106 => issue(RayTracing, [8, 9, 11, 12][code as usize - 103]),
-        117 => op(Role::TrapReturn, Branch, 0),
+        117 => op(OpRole::TrapReturn, Branch, 0),
         _ => IGNORED,
     }
 }
@@ -242,7 +242,7 @@ const fn gfx12(code: u8) -> Op {
         135..=137 => issue(Salu, 1),
         140..=143 => issue(Matrix, 8 << (code - 140)),
         146 => double(1),
-        147 => Op { cycles: Cycles::Derated, ..Op::VALU },
+        147 => Op { cycles: OpCycles::Derated, ..Op::VALU },
         150 | 151 => issue(Smem, 1),
         152 => issue(Salu, 3),
         155 => issue(Salu, 2),

@@ -1,4 +1,4 @@
-use super::words::{self, FirstWord, Parsed};
+use super::words::{self, FirstWord, ParsedMarker};
 use super::{Marker, rocm};
 
 /// Puts one queue's marker words together.
@@ -39,12 +39,12 @@ impl Assembler {
         }
         self.words.push(word);
         match words::parse(FirstWord(self.words[0]), &self.words[1..]) {
-            Parsed::Partial => None,
-            Parsed::Nonsense => {
+            ParsedMarker::Partial => None,
+            ParsedMarker::Nonsense => {
                 self.abandon();
                 None
             }
-            Parsed::Whole(marker) => {
+            ParsedMarker::Whole(marker) => {
                 self.finish(&marker);
                 Some(marker)
             }

@@ -70,16 +70,16 @@ impl FirstWord {
 }
 
 /// What the words so far amount to.
-pub(super) enum Parsed {
+pub(super) enum ParsedMarker {
     Whole(Marker),
     Partial,
     Nonsense,
 }
 
-pub(super) fn parse(first: FirstWord, rest: &[u32]) -> Parsed {
+pub(super) fn parse(first: FirstWord, rest: &[u32]) -> ParsedMarker {
     if !first.has_public_layout() {
         let is_whole = rest.len() == first.declared_words();
-        return if is_whole { Parsed::Whole(Marker::Unknown(first.0)) } else { Parsed::Partial };
+        return if is_whole { ParsedMarker::Whole(Marker::Unknown(first.0)) } else { ParsedMarker::Partial };
     }
     let word = first.0;
     let id = word >> 7 & BUFFER_ID_MASK;
@@ -87,7 +87,7 @@ pub(super) fn parse(first: FirstWord, rest: &[u32]) -> Parsed {
         Marker::Event(EventMarker { call: Call(word >> 7 & 0xFF_FFFF), buffer: ids & BUFFER_ID_MASK, index, groups })
     };
     let has_groups = word >> 31 == 1;
-    Parsed::Whole(match (first.identifier(), rest) {
+    ParsedMarker::Whole(match (first.identifier(), rest) {
         (EVENT, &[ids, index]) if !has_groups => event(ids, index, None),
         (EVENT, &[ids, index, x, y, z]) => event(ids, index, Some([x, y, z])),
         (BUFFER_START, [_, _, _]) => Marker::BufferStart(id),
@@ -100,24 +100,24 @@ pub(super) fn parse(first: FirstWord, rest: &[u32]) -> Parsed {
         (PRESENT, []) => Marker::Present,
         (TRANSITION, [_]) => Marker::Transition(Transitions((word >> 7) as u8)),
         (BIND, &[low, high]) => Marker::Bind(BindMarker { word, hash: u64::from(high) << 32 | u64::from(low) }),
-        _ => return Parsed::Partial,
+        _ => return ParsedMarker::Partial,
     })
 }
 
-fn label(kind: u32, length: u32, text: &[u32]) -> Parsed {
+fn label(kind: u32, length: u32, text: &[u32]) -> ParsedMarker {
     if length > MAX_PLAUSIBLE_LABEL_BYTES {
-        return Parsed::Nonsense;
+        return ParsedMarker::Nonsense;
     }
     // Only text that really comes passes the limit, since a misread word can claim any length.
     if size_of_val(text) > MAX_LABEL_BYTES as usize {
-        return Parsed::Whole(Marker::Oversized(length));
+        return ParsedMarker::Whole(Marker::Oversized(length));
     }
     if size_of_val(text) < length as usize {
-        return Parsed::Partial;
+        return ParsedMarker::Partial;
     }
     // Some drivers count padding in the length, and radeonsi leaves garbage after a NUL.
     let bytes = text.iter().flat_map(|word| word.to_le_bytes()).take(length as usize);
     let bytes: Vec<_> = bytes.take_while(|&byte| byte != 0).collect();
     let text = String::from_utf8_lossy(&bytes).into_owned();
-    Parsed::Whole(if kind == PUSH { Marker::Push(text) } else { Marker::Name(text) })
+    ParsedMarker::Whole(if kind == PUSH { Marker::Push(text) } else { Marker::Name(text) })
 }

@@ -8,8 +8,8 @@ use super::header::HEADER_BYTES;
 use super::layout::GcnLayout;
 use super::registers::role::{COMPUTE_BUS_DISPATCH_INITIATOR, COMPUTE_BUS_INTERNAL, event_id, is_indexed};
 use super::{
-    DispatchFlags, Event, EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Status, Token,
-    TokenKind, WaveStart, word_at,
+    DispatchFlags, EventId, EventToken, Header, Initiator, Issued, Launcher, Place, Queue, Register, StreamStatus,
+    StreamToken, TokenKind, WaveStart, word_at,
 };
 
 // The types of token.
@@ -97,10 +97,10 @@ impl<'a> GcnTokens<'a> {
     }
 
     #[inline]
-    pub(super) fn next(&mut self) -> Option<Token> {
+    pub(super) fn next(&mut self) -> Option<StreamToken> {
         if !self.began {
             self.began = true;
-            return Some(Token { position: 0, cycles: 0, kind: TokenKind::Header(self.header) });
+            return Some(StreamToken { position: 0, cycles: 0, kind: TokenKind::Header(self.header) });
         }
         let (offset, word) = self.words.next()?;
         let delta = match word & 15 {
@@ -112,7 +112,7 @@ impl<'a> GcnTokens<'a> {
         if is_time_reset(word) {
             self.resume_counting();
         }
-        Some(Token { position: offset as u64 * 2, cycles: self.cycles, kind: interpret(word, self.layout) })
+        Some(StreamToken { position: offset as u64 * 2, cycles: self.cycles, kind: interpret(word, self.layout) })
     }
 
     /// The byte at which the next token begins, or its padding.
@@ -151,14 +151,15 @@ fn is_time_reset(word: u64) -> bool {
 
 #[inline]
 fn interpret(word: u64, layout: &GcnLayout) -> TokenKind {
-    let event = |launcher| TokenKind::Event(Event { launcher, id: EventId(bits(word, 15, 10) as u8), drained: false });
+    let event =
+        |launcher| TokenKind::Event(EventToken { launcher, id: EventId(bits(word, 15, 10) as u8), drained: false });
     match word & 15 {
         MISC => match MISC_KIND.get(word) {
             MISC_PACKET_LOST => TokenKind::PacketLost,
             MISC_SURFACE_SYNC => TokenKind::Other("surface_sync"),
-            MISC_STALL_BEGIN => TokenKind::Status(Status::STALL_BEGAN),
-            MISC_STALL_END => TokenKind::Status(Status::STALL_ENDED),
-            MISC_SAVE_CONTEXT => TokenKind::Status(Status::CONTEXT_SAVE),
+            MISC_STALL_BEGIN => TokenKind::Status(StreamStatus::STALL_BEGAN),
+            MISC_STALL_END => TokenKind::Status(StreamStatus::STALL_ENDED),
+            MISC_SAVE_CONTEXT => TokenKind::Status(StreamStatus::CONTEXT_SAVE),
             _ => TokenKind::Time,
         },
         TIMESTAMP => TokenKind::Time,
@@ -233,7 +234,7 @@ fn register(word: u64) -> TokenKind {
             let address = bits(word, 31, 16) as u16;
             let mut write = Register { queue, address, value, after_drop: bit(word, 9) };
             // Real gfx950 traces set the bit on marker words of which none is missing. Their order shows a true loss.
-            if write.after_drop && matches!(write.role(), super::Role::MarkerWord { .. }) {
+            if write.after_drop && matches!(write.role(), super::RegisterRole::MarkerWord { .. }) {
                 write.after_drop = false;
             }
             return TokenKind::Register(write);

@@ -1,6 +1,6 @@
 use super::bit_field::{BitField, bits};
 use super::layout::{HeaderLayout, RdnaLayout, TokenFormat};
-use super::{Error, Place, word_at};
+use super::{Place, StreamError, word_at};
 use crate::Gfx;
 
 // The HEADER token of RDNA, as far as all versions agree.
@@ -41,7 +41,7 @@ pub struct Header {
 
 impl Header {
     /// Reads the header of `stream`. `stated` is the generation that the container states, if it does.
-    pub fn read(stream: &[u8], stated: Option<Gfx>) -> Result<Self, Error> {
+    pub fn read(stream: &[u8], stated: Option<Gfx>) -> Result<Self, StreamError> {
         let word = word_at(stream, 0);
         let is_from_software = looks_like_software_header(word) && word >> 33 == 0;
         let version = token_version(word).filter(|_| !is_from_software);
@@ -54,9 +54,9 @@ impl Header {
         if let Some(gfx) = gcn {
             return Ok(Self { word: if is_from_software { word } else { 0 }, gfx });
         }
-        let version = version.filter(|_| stream.len() >= HEADER_BYTES).ok_or(Error::NoHeader)?;
+        let version = version.filter(|_| stream.len() >= HEADER_BYTES).ok_or(StreamError::NoHeader)?;
         let agreeing = stated.filter(|gfx| gfx.properties().tokens.version() == Some(version));
-        let gfx = agreeing.or_else(|| Gfx::of_token_version(version)).ok_or(Error::UnknownVersion(version))?;
+        let gfx = agreeing.or_else(|| Gfx::of_token_version(version)).ok_or(StreamError::UnknownVersion(version))?;
         Ok(Self { word, gfx })
     }
 

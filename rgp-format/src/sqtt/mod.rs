@@ -28,9 +28,9 @@ mod token;
 
 pub use hardware::{Launcher, Place, Queue};
 pub use header::Header;
-pub use registers::role::{DispatchFlags, Role};
+pub use registers::role::{DispatchFlags, RegisterRole};
 pub use registers::shader::{Program, Registers};
-pub use token::{Event, EventId, Initiator, Issued, Register, Status, Token, TokenKind, WaveStart};
+pub use token::{EventId, EventToken, Initiator, Issued, Register, StreamStatus, StreamToken, TokenKind, WaveStart};
 
 use gcn::GcnTokens;
 use layout::TokenFormat;
@@ -41,7 +41,7 @@ use crate::Gfx;
 /// Why a stream cannot be decoded any further.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum StreamError {
     /// An RDNA stream must begin with a header token.
     #[error("the stream does not begin with a header token")]
     NoHeader,
@@ -67,7 +67,7 @@ pub struct Tokens<'a>(TokenSource<'a>);
 enum TokenSource<'a> {
     Rdna(RdnaTokens<'a>),
     Gcn(GcnTokens<'a>),
-    Ended(Option<Error>),
+    Ended(Option<StreamError>),
 }
 
 impl<'a> Tokens<'a> {
@@ -87,7 +87,7 @@ impl<'a> Tokens<'a> {
 }
 
 impl Iterator for Tokens<'_> {
-    type Item = Result<Token, Error>;
+    type Item = Result<StreamToken, StreamError>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {

@@ -6,8 +6,8 @@ use super::layout::{RdnaLayout, ShaderDataLayout, TimestampLayout, WaveLayout};
 use super::registers::role::{event_id, is_indexed};
 use super::shape::{ShapeTable, TokenType, shapes};
 use super::{
-    DispatchFlags, Error, Event, EventId, Header, Initiator, Issued, Launcher, Place, Queue, Register, Status, Token,
-    TokenKind, WaveStart, word_at,
+    DispatchFlags, EventId, EventToken, Header, Initiator, Issued, Launcher, Place, Queue, Register, StreamError,
+    StreamStatus, StreamToken, TokenKind, WaveStart, word_at,
 };
 
 /// WAVE_START: its launcher is a stage of a graphics pipe.
@@ -15,7 +15,7 @@ const START_IS_GRAPHICS: BitField = BitField::bit(24);
 /// WAVE_START: the wave's size and lanes, or the step of a context switch.
 pub(super) const START_COUNT: BitField = BitField::bits(31, 25);
 pub(super) const END_SLOT: BitField = BitField::bits(19, 15);
-/// MISC: the flags of a [`Status`].
+/// MISC: the flags of a [`StreamStatus`].
 pub(super) const MISC_FLAGS: BitField = BitField::bits(23, 16);
 
 /// The hardware writes in units of this many bytes, so a joined trace can begin only at a multiple of it.
@@ -39,7 +39,7 @@ impl<'a> RdnaTokens<'a> {
     }
 
     #[inline]
-    pub(super) fn next(&mut self) -> Option<Result<Token, Error>> {
+    pub(super) fn next(&mut self) -> Option<Result<StreamToken, StreamError>> {
         loop {
             if self.position >= self.end {
                 return self.next_trace().map(Ok);
@@ -52,15 +52,15 @@ impl<'a> RdnaTokens<'a> {
                 continue;
             }
             if shape.kind == TokenType::Unassigned {
-                return Some(Err(Error::Unassigned { offset: position as u64 / 2 }));
+                return Some(Err(StreamError::Unassigned { offset: position as u64 / 2 }));
             }
             self.cycles = self.cycles.wrapping_add(shape.delta(word));
             let kind = interpret(shape.kind, word, self.header, self.layout);
-            return Some(Ok(Token { position: position as u64, cycles: self.cycles, kind }));
+            return Some(Ok(StreamToken { position: position as u64, cycles: self.cycles, kind }));
         }
     }
 
-    fn next_trace(&mut self) -> Option<Token> {
+    fn next_trace(&mut self) -> Option<StreamToken> {
         let start = self.end;
         if start >= self.stream.len() * 2 {
             return None;
@@ -68,7 +68,7 @@ impl<'a> RdnaTokens<'a> {
         self.end = 2 * next_join(self.stream, start / 2 + 1, self.stream.len()).unwrap_or(self.stream.len());
         self.position = start + 2 * HEADER_BYTES;
         self.cycles = 0;
-        Some(Token { position: start as u64, cycles: 0, kind: TokenKind::Header(self.header) })
+        Some(StreamToken { position: start as u64, cycles: 0, kind: TokenKind::Header(self.header) })
     }
 }
 
@@ -109,7 +109,7 @@ pub(super) fn interpret(kind: TokenType, word: u64, header: Header, layout: &Rdn
         TokenType::EventSync => event(word, if bits(word, 19, 18) == 0 { EventId::MARKER } else { EventId::DRAW }),
         TokenType::Timestamp => timestamp(word, &layout.timestamp),
         TokenType::Misc if layout.misc_packet_lost.is_set(word) => TokenKind::PacketLost,
-        TokenType::Misc if MISC_FLAGS.is_set(word) => TokenKind::Status(Status(MISC_FLAGS.get(word) as u8)),
+        TokenType::Misc if MISC_FLAGS.is_set(word) => TokenKind::Status(StreamStatus(MISC_FLAGS.get(word) as u8)),
         TokenType::Misc | TokenType::Time | TokenType::Nop => TokenKind::Time,
         TokenType::Inst => TokenKind::Instruction {
             slot: layout.inst.slot.get(word) as u8,
@@ -185,7 +185,7 @@ fn event(word: u64, id: EventId) -> TokenKind {
         2 if Queue::packed(stage_or_queue).is_compute() => Launcher::compute(Queue::packed(stage_or_queue)),
         _ => Launcher::second_graphics_pipe(stage_or_queue),
     };
-    TokenKind::Event(Event { launcher, id, drained: bit(word, 11) })
+    TokenKind::Event(EventToken { launcher, id, drained: bit(word, 11) })
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@ use super::{DispatchFlags, Header, Launcher, Place, Queue};
 /// One token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Token {
+pub struct StreamToken {
     /// Where it begins, in nibbles from the start of the stream.
     pub position: u64,
     /// When it happened, in shader clocks since its trace began.
@@ -41,7 +41,7 @@ pub enum TokenKind {
     /// The command processor issued a draw, a dispatch or an event.
     Initiator(Initiator),
     /// A pipeline event passed a launcher.
-    Event(Event),
+    Event(EventToken),
     /// A reading of the constant reference clock.
     #[non_exhaustive]
     Realtime {
@@ -55,7 +55,7 @@ pub enum TokenKind {
     /// The clock counter stood still, as it does on gfx12 while the engine idles.
     TimeLost,
     /// Something about the GPU or the trace changed.
-    Status(Status),
+    Status(StreamStatus),
     /// RDNA: the traced wave in `slot` issued an instruction.
     #[non_exhaustive]
     Instruction {
@@ -219,7 +219,7 @@ impl EventId {
 /// A pipeline event, as one launcher reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Event {
+pub struct EventToken {
     /// Who reports it.
     pub launcher: Launcher,
     /// Its kind.
@@ -230,9 +230,9 @@ pub struct Event {
 
 /// Flags about the GPU and the trace, in the order of RDNA's MISC token from bit 16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Status(pub u8);
+pub struct StreamStatus(pub u8);
 
-impl Status {
+impl StreamStatus {
     /// A context save was requested.
     pub const CONTEXT_SAVE: Self = Self(1 << 3);
     /// The trace began to stall the GPU, because tokens came faster than they could be written.

@@ -1,4 +1,4 @@
-use rgp_format::container::{Counter, Counters};
+use rgp_format::container::{CounterSeries, Counters};
 
 use crate::build::{Fields, Legacy, Rdf, zeros};
 use crate::source;
@@ -67,11 +67,11 @@ fn counters(bytes: Vec<u8>) -> Counters {
     source(bytes).counters().unwrap().unwrap()
 }
 
-fn named<'a>(counters: &'a Counters, name: &str) -> &'a Counter {
+fn named<'a>(counters: &'a Counters, name: &str) -> &'a CounterSeries {
     counters.counters.iter().find(|counter| counter.name == name).unwrap()
 }
 
-fn overall(counter: &Counter) -> Option<f64> {
+fn overall(counter: &CounterSeries) -> Option<f64> {
     counter.over([(0, 1.0), (1, 1.0)])
 }
 

@@ -112,7 +112,8 @@ fn a_merged_row_lasts_longer_than_its_time() {
 
 #[test]
 fn a_log_cut_inside_a_row_is_incomplete_and_has_no_wrong_row() {
-    let (log, whole) = (log(), measurements(log()));
+    let whole = measurements(log());
+    let log = log();
     for cut in HEADER.len()..log.len() {
         let Ok(part) = try_profile(&log[..cut]) else { continue };
         assert!(whole.starts_with(&part.measurements), "cut at byte {cut}");

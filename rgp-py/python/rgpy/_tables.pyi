@@ -21,6 +21,18 @@ class Tables(ABC):
         queue: str | None = None,
         pipeline: str | None = None,
     ) -> pl.DataFrame: ...
+    def frames(
+        self,
+        *,
+        region: str | None = None,
+        from_ns: int | str | None = None,
+        to_ns: int | str | None = None,
+        event: int | None = None,
+        kernel: str | None = None,
+        frame: int | None = None,
+        queue: str | None = None,
+        pipeline: str | None = None,
+    ) -> pl.DataFrame: ...
     def events(
         self,
         *,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::counters::CounterSeries;
+use crate::counters::CounterTrack;
 use crate::stacked::StackedSeries;
 
 pub(super) fn stacked(series: &StackedSeries) -> Json {
@@ -18,11 +18,11 @@ pub(super) fn stacked(series: &StackedSeries) -> Json {
 }
 
 /// Past `max_samples` over all counters, neighbouring samples are averaged.
-pub(super) fn counters(all: &[CounterSeries], max_samples: usize) -> Json {
+pub(super) fn counters(all: &[CounterTrack], max_samples: usize) -> Json {
     let merged = all.iter().map(|series| series.values.len()).sum::<usize>().div_ceil(max_samples).max(1);
     let mean =
         |group: &[Option<f64>]| rounded(group.iter().flatten().sum::<f64>() / group.iter().flatten().count() as f64);
-    let describe = |series: &CounterSeries| {
+    let describe = |series: &CounterTrack| {
         let starts = series.edges.iter().take(series.values.len()).step_by(merged);
         json!({
             "name": &*series.name,

@@ -17,12 +17,12 @@ use crate::times;
 type WaveKey = (Option<u32>, [u8; 5], u64);
 
 /// A wave's life, on its engine's clock and on the time line.
-struct WaveLife {
+struct WaveSlices {
     cycles: Range<u64>,
     times: Range<i64>,
 }
 
-impl WaveLife {
+impl WaveSlices {
     /// The clock is taken as steady while one wave lives.
     fn time(&self, cycles: u64) -> i64 {
         let elapsed = i128::from(cycles - self.cycles.start) * i128::from(self.times.end - self.times.start);
@@ -92,13 +92,13 @@ fn key_of(piece: &Piece) -> WaveKey {
 }
 
 /// The lives of the waves that the pieces belong to.
-fn lives(capture: &Capture, pieces: &[Piece]) -> Result<HashMap<WaveKey, WaveLife>, Error> {
+fn lives(capture: &Capture, pieces: &[Piece]) -> Result<HashMap<WaveKey, WaveSlices>, Error> {
     let wanted: HashSet<_> = pieces.chunk_by(|a, b| a.wave == b.wave).map(|wave| key_of(&wave[0])).collect();
     let mut lives = HashMap::new();
     for (wave, times) in capture.waves()?.iter().zip(times::spans(&capture.timed::<Wave>()?)?) {
         let key = (wave.event, [wave.engine, wave.array, wave.unit, wave.simd, wave.slot], wave.start_cycles);
         if let Some((end, times)) = wave.end_cycles.zip(times).filter(|_| wanted.contains(&key)) {
-            lives.insert(key, WaveLife { cycles: wave.start_cycles..end, times });
+            lives.insert(key, WaveSlices { cycles: wave.start_cycles..end, times });
         }
     }
     Ok(lives)

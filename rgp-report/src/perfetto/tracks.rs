@@ -11,7 +11,7 @@ use super::PerfettoError;
 use super::arguments::{SliceArguments, argument, slice};
 use super::lanes::SliceExtent;
 use super::writer::{TraceWriter, TrackId};
-use crate::counters::CounterSeries;
+use crate::counters::CounterTrack;
 use crate::source::{TableSource, end_of_path};
 use crate::stacked::StackedSeries;
 use crate::{times, titles};
@@ -175,7 +175,7 @@ impl TrackBuilder<'_> {
         Ok(())
     }
 
-    pub(super) fn counters(&mut self, all: &[CounterSeries]) -> Result<(), PerfettoError> {
+    pub(super) fn counters(&mut self, all: &[CounterTrack]) -> Result<(), PerfettoError> {
         if all.is_empty() {
             return Ok(());
         }

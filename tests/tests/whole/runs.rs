@@ -115,7 +115,8 @@ fn rows_of_one_file_are_that_files_own_but_for_times_and_numbers() {
 #[test]
 fn what_several_files_share_is_one_row() {
     let folder = RunFolder::of_three();
-    let (run, files) = (folder.open(), folder.each());
+    let run = folder.open();
+    let files = folder.each();
     let sum = |table: &str, query: &Query, column| -> f64 {
         files.iter().flat_map(|file| numbers(&file.table(table, query).unwrap(), column)).sum()
     };

@@ -31,14 +31,14 @@ impl PartAmounts {
 
 /// The waves of one event, or of several, in a typical run.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct WaveTotals {
+pub(super) struct EventWaves {
     pub(super) ticks: f64,
     pub(super) waves: f64,
     /// The sum of their lives.
     pub(super) wave_ticks: f64,
 }
 
-impl WaveTotals {
+impl EventWaves {
     pub(super) fn in_flight(self) -> f64 {
         self.wave_ticks / self.ticks
     }
@@ -48,7 +48,7 @@ impl WaveTotals {
     }
 }
 
-impl AddAssign for WaveTotals {
+impl AddAssign for EventWaves {
     fn add_assign(&mut self, more: Self) {
         self.ticks += more.ticks;
         self.waves += more.waves;
@@ -59,7 +59,7 @@ impl AddAssign for WaveTotals {
 /// An event in a typical run: the sums over all its runs, scaled to its median time.
 pub(super) struct TypicalEvent<'a> {
     repeated: &'a RepeatedEvent,
-    pub(super) totals: WaveTotals,
+    pub(super) totals: EventWaves,
     /// Its time in all runs together.
     summed_ticks: f64,
 }
@@ -75,7 +75,7 @@ impl<'a> TypicalEvent<'a> {
     pub(super) fn of(repeated: &'a RepeatedEvent) -> Self {
         let summed_ticks = repeated.readings.iter().map(|reading| reading.cost.time.ticks).sum();
         let mut event =
-            Self { repeated, totals: WaveTotals { ticks: repeated.ticks(), ..WaveTotals::default() }, summed_ticks };
+            Self { repeated, totals: EventWaves { ticks: repeated.ticks(), ..EventWaves::default() }, summed_ticks };
         for shader in &repeated.event.shaders {
             if let Some(stage) = event.stage(shader.stage) {
                 event.totals.waves += stage.waves;

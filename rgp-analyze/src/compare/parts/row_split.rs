@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::compare::judge::TimeChange;
 use crate::compare::pairing::{EventPair, Pairing, RowSubject};
-use crate::compare::parts::event_split::{PartAmounts, TypicalEvent, WaveTotals, split_event};
+use crate::compare::parts::event_split::{EventWaves, PartAmounts, TypicalEvent, split_event};
 use crate::compare::parts::part::{ChangePart, Part, PartDetail, PartKind};
 use crate::compare::time_unit::TimeUnit;
 
@@ -16,7 +16,7 @@ use crate::compare::time_unit::TimeUnit;
 pub(in crate::compare) struct ChangeSplit {
     pub(super) amounts: PartAmounts,
     /// Over the events that both sides have: in the base, and in the new build.
-    pub(super) totals: [WaveTotals; 2],
+    pub(super) totals: [EventWaves; 2],
 }
 
 impl ChangeSplit {

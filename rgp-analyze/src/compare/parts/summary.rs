@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::compare::judge::TimeChange;
 use crate::compare::pairing::{Pairing, RowSubject};
-use crate::compare::parts::event_split::WaveTotals;
+use crate::compare::parts::event_split::EventWaves;
 use crate::compare::parts::part::{PartDetail, PartKind};
 use crate::compare::parts::row_split::{ChangeSplit, typical_pairs};
 use crate::compare::time_unit::TimeUnit;
@@ -69,9 +69,9 @@ pub(in crate::compare) fn large_parts(pairing: &Pairing, subject: &RowSubject, t
 impl LargePart {
     fn of(kind: PartKind, place: Option<String>, split: &ChangeSplit, unit: TimeUnit) -> Self {
         let ticks = split.amounts.of_kind(kind);
-        let figure: fn(WaveTotals) -> f64 = match kind {
-            PartKind::LongerWaves => WaveTotals::life,
-            PartKind::FewerInFlight => WaveTotals::in_flight,
+        let figure: fn(EventWaves) -> f64 = match kind {
+            PartKind::LongerWaves => EventWaves::life,
+            PartKind::FewerInFlight => EventWaves::in_flight,
             _ => |totals| totals.waves,
         };
         let [base, new] = split.totals.map(figure);

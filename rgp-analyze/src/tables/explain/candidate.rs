@@ -66,4 +66,4 @@ impl Stake {
 pub(super) const MIN_SHARE: f64 = 0.01;
 
 /// What a rule gives.
-pub(super) type Found = Result<Vec<Candidate>, Error>;
+pub(super) type Candidates = Result<Vec<Candidate>, Error>;

@@ -35,7 +35,7 @@ const MIN_OWN_SHARE: f64 = 0.75;
 const MAX_NAME_CHARS: usize = 60;
 
 /// What tells the events of one pipeline from others. The kernels of a HIP module share its hash, but not their names.
-pub(super) type Program = (Option<Hash>, Option<Arc<str>>, Option<u32>);
+pub(super) type ProgramFacts = (Option<Hash>, Option<Arc<str>>, Option<u32>);
 
 pub(super) struct Facts<'a> {
     pub(super) context: &'a Context,
@@ -140,7 +140,7 @@ impl<'a> Facts<'a> {
     }
 
     /// An event of no known pipeline stands alone.
-    pub(super) fn program(&self, event: u32) -> Program {
+    pub(super) fn program(&self, event: u32) -> ProgramFacts {
         let pipeline = self.event(event).and_then(|event| event.pipeline);
         let name = self.dispatch(event).and_then(|dispatch| dispatch.name.clone());
         let alone = (pipeline.is_none() && name.is_none()).then_some(event);

@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::candidate::{Candidate, Found};
+use super::candidate::{Candidate, Candidates};
 use super::facts::Facts;
 use super::shader::{ShaderUse, each_shader};
 use crate::tables::instructions::Instruction;
@@ -73,7 +73,7 @@ pub(super) fn each_kernel(
     facts: &Facts,
     part: impl Fn(&TimedKernel) -> f64,
     describe: impl Fn(&TimedKernel) -> Option<FindingText>,
-) -> Found {
+) -> Candidates {
     each_shader(facts, |shader| {
         let Some(timing) = shader.timing(facts)? else { return Ok(None) };
         let Some(row) = &timing.kernel else { return Ok(None) };

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::candidate::{Candidate, Found, MIN_SHARE, Stake};
+use super::candidate::{Candidate, Candidates, MIN_SHARE, Stake};
 use super::facts::Facts;
 use super::finding::{Finding, Rule};
 use super::rules::*;
@@ -14,7 +14,7 @@ use crate::query::Query;
 use crate::time::Ticks;
 use crate::units;
 
-type Find = fn(&Facts) -> Found;
+type Find = fn(&Facts) -> Candidates;
 
 /// Caveats are listed in this order. `Hotspot` is last, since it yields to all others.
 const RULES: &[(Rule, Find)] = &[

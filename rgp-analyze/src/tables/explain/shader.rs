@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rgp_format::Stage;
 
-use super::candidate::{Candidate, Found, Stake};
+use super::candidate::{Candidate, Candidates, Stake};
 use super::facts::{Facts, read};
 use super::kernel::saturation;
 use crate::error::Error;
@@ -22,21 +22,21 @@ const MIN_TIMED: usize = 8;
 /// The runs of one shader with the same occupancy limit.
 pub(super) struct ShaderUse {
     /// The costliest first. There is at least one.
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Vec<ShaderRun>,
     /// The sum over the runs.
     pub(super) ns: f64,
-    timing: OnceCell<Option<Timing>>,
+    timing: OnceCell<Option<ShaderTiming>>,
 }
 
 /// One stage of one event.
-pub(super) struct Run {
+pub(super) struct ShaderRun {
     pub(super) row: EventStage,
     /// Its part of the event's attributed time, by the lifetimes of the waves.
     pub(super) ns: f64,
 }
 
 /// The instruction timing of a run.
-pub(super) struct Timing {
+pub(super) struct ShaderTiming {
     pub(super) instructions: Vec<Instruction>,
     /// The lifetimes of the traced waves, from their first instruction.
     pub(super) cycles: u64,
@@ -50,7 +50,7 @@ pub(super) fn wave_ns(row: &EventStage) -> f64 {
 }
 
 pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
-    let mut by_shader = BTreeMap::<_, Vec<Run>>::new();
+    let mut by_shader = BTreeMap::<_, Vec<ShaderRun>>::new();
     for stages in
         read::<EventStage>(facts.context, facts.query, stages::build)?.to_vec().chunk_by(|a, b| a.event == b.event)
     {
@@ -63,10 +63,10 @@ pub(super) fn gather(facts: &Facts) -> Result<Vec<ShaderUse>, Error> {
         for row in stages {
             let key = (row.stage, row.code_hash.ok_or_else(|| facts.program(row.event)), row.waves_per_simd);
             let ns = attributed_ns as f64 * wave_ns(row) / all_wave_ns;
-            by_shader.entry(key).or_default().push(Run { row: row.clone(), ns });
+            by_shader.entry(key).or_default().push(ShaderRun { row: row.clone(), ns });
         }
     }
-    let shader = |mut runs: Vec<Run>| {
+    let shader = |mut runs: Vec<ShaderRun>| {
         runs.sort_by(|a, b| b.ns.total_cmp(&a.ns));
         ShaderUse { ns: runs.iter().map(|run| run.ns).sum(), runs, timing: OnceCell::new() }
     };
@@ -105,7 +105,7 @@ impl ShaderUse {
     }
 
     /// The timing of the costliest run, if it has any and the shader is among the costliest.
-    pub(super) fn timing(&self, facts: &Facts) -> Result<Option<&Timing>, Error> {
+    pub(super) fn timing(&self, facts: &Facts) -> Result<Option<&ShaderTiming>, Error> {
         if self.timing.get().is_none() {
             let EventStage { event, stage, .. } = *self.costliest();
             let query = Query::default().event(event);
@@ -114,7 +114,7 @@ impl ShaderUse {
                 read::<Kernel>(facts.context, &query, kernels::build)?.into_iter().find(|row| row.stage == stage);
             let instructions: Vec<_> = rows.into_iter().filter(|row| row.stage == stage).collect();
             let cycles = instructions.iter().fold(0u64, |sum, row| sum.saturating_add(row.interval_cycles));
-            self.timing.get_or_init(|| (cycles > 0).then_some(Timing { instructions, cycles, kernel }));
+            self.timing.get_or_init(|| (cycles > 0).then_some(ShaderTiming { instructions, cycles, kernel }));
         }
         Ok(self.timing.get().and_then(Option::as_ref))
     }
@@ -127,7 +127,7 @@ impl ShaderUse {
     }
 }
 
-impl Timing {
+impl ShaderTiming {
     /// The share of the waves' lifetimes that they spent at such instructions.
     pub(super) fn share(&self, counts: impl Fn(&Instruction) -> bool) -> f64 {
         let counted = self.instructions.iter().filter(|row| counts(row));
@@ -136,7 +136,10 @@ impl Timing {
 }
 
 /// Puts a question to each shader that takes enough time to matter, of which there can be 100 at most.
-pub(super) fn each_shader(facts: &Facts, examine: impl Fn(&ShaderUse) -> Result<Option<Candidate>, Error>) -> Found {
+pub(super) fn each_shader(
+    facts: &Facts,
+    examine: impl Fn(&ShaderUse) -> Result<Option<Candidate>, Error>,
+) -> Candidates {
     let costly = facts.shaders.iter().take_while(|shader| facts.is_listed(shader.ns));
     costly.filter_map(|shader| examine(shader).transpose()).collect()
 }

@@ -198,7 +198,8 @@ mod tests {
 
     #[test]
     fn keys_come_out_in_order_however_dense_they_are() {
-        let (mut keys, mut random) = (EdgeKeys::default(), fastrand::Rng::with_seed(1));
+        let mut keys = EdgeKeys::default();
+        let mut random = fastrand::Rng::with_seed(1);
         for (count, span) in
             [(1, 1), (31, 9), (999, 1), (999, 4096), (999, 4097), (40, EdgeKey::MAX_TIME.0), (70_000, 50)]
         {

@@ -109,7 +109,8 @@ mod tests {
 
     #[test]
     fn the_summary_is_that_of_the_sorted_edges() {
-        let (mut levels, mut random) = (Levels::default(), fastrand::Rng::with_seed(1));
+        let mut levels = Levels::default();
+        let mut random = fastrand::Rng::with_seed(1);
         for (waves, length, longest) in [(1, 2, 1), (30, 33, 0), (99, 4096, 60), (999, 4097, 9), (9999, 16_384, 9000)] {
             let mut keys = Vec::new();
             for _ in 0..waves {

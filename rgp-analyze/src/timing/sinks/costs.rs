@@ -206,7 +206,8 @@ mod tests {
     use super::*;
 
     fn executions(first: u64, max_gap: u64) -> Vec<Execution> {
-        let (mut random, mut time) = (fastrand::Rng::with_seed(max_gap), first);
+        let mut random = fastrand::Rng::with_seed(max_gap);
+        let mut time = first;
         let execution = |_| {
             time += random.u64(..=max_gap);
             let kind =
@@ -219,7 +220,8 @@ mod tests {
     #[test]
     fn costs_are_those_of_the_beats() {
         for (first, max_gap) in [(0, 3), (0, 60), ((1 << 32) - 500, 60), (1 << 55, 1 << 22)] {
-            let (executions, mut costs) = (executions(first, max_gap), ExecutionCosts::default());
+            let executions = executions(first, max_gap);
+            let mut costs = ExecutionCosts::default();
             assert!(costs.measure(&executions));
             costs.measure_intervals();
             let long = costs.long(1..65);

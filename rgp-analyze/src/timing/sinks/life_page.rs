@@ -13,7 +13,7 @@ use super::row_sums::RowSums;
 use super::simd_use::SimdActivity;
 use crate::code::function::{Function, InstructionId, PAGE, StepFacts};
 use crate::timing::life::{LifePiece, PieceSink, StateCause, StateCycles, WaveLife, WaveState};
-use crate::timing::path::{PlacedRun, WavePath};
+use crate::timing::path::{PathStretch, WavePath};
 use crate::timing::waits::PendingStep;
 
 /// An executed instruction, with the part of the waves' lives that is its own.
@@ -150,7 +150,7 @@ impl LifePage {
     /// Adds a run that lies in this page. The plain twin of [`add`](Self::add).
     pub(super) fn add_plainly<const FINDS_HIDDEN: bool>(
         &mut self,
-        run: &PlacedRun,
+        run: &PathStretch,
         PageSteps { function, path, life, states }: PageSteps,
         activity: Option<&mut SimdActivity>,
         workloads: &[Workload],
@@ -172,7 +172,7 @@ impl LifePage {
 
     /// `costs` have the charges of the path, which lies [within](WaveLife::is_within) the life.
     #[inline(always)]
-    pub(super) fn add(&mut self, run: &PlacedRun, steps: &mut PageSteps, costs: &ExecutionCosts) {
+    pub(super) fn add(&mut self, run: &PathStretch, steps: &mut PageSteps, costs: &ExecutionCosts) {
         self.count(run);
         let first_row = run.first.row as usize % PAGE;
         let first = run.executions.start;
@@ -238,7 +238,7 @@ impl LifePage {
     }
 
     #[inline(always)]
-    fn count(&mut self, run: &PlacedRun) {
+    fn count(&mut self, run: &PathStretch) {
         let first = run.first.row as usize % PAGE;
         let end = first + run.executions.len();
         self.more_hits[first] = self.more_hits[first].wrapping_add(1);

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rgp_format::Stage;
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use super::costs::ExecutionCosts;
 use super::coverage::Coverage;
@@ -144,7 +144,7 @@ struct ListingSink<'a> {
     /// For the next wave, so that its queues need not be allocated anew.
     spare_wave: Option<Box<WaveInProgress>>,
     /// `None` for the plain way.
-    kernel: Option<Kernel>,
+    kernel: Option<ScanKernel>,
     costs: ExecutionCosts,
 }
 
@@ -316,7 +316,7 @@ impl Sink for ListingSink<'_> {
         }
 
         let costs = &mut self.costs;
-        let measure = |kernel: &Kernel| {
+        let measure = |kernel: &ScanKernel| {
             kernel.run(
                 #[inline(always)]
                 || costs.measure(path.executions()),

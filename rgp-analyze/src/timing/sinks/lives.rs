@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rgp_format::code::pipes::{Pipe, StepClass};
-use rgp_format::sqtt::scan::Kernel;
+use rgp_format::sqtt::scan::ScanKernel;
 
 use super::costs::ExecutionCosts;
 use super::life_page::{ChargedInstruction, LifePage, PageSteps, WaitProfile};
@@ -12,7 +12,7 @@ use crate::code::flow_graph::{FlowGraph, FlowNode, Jump};
 use crate::code::function::{Functions, InstructionId, PAGE};
 use crate::code::token_kinds::TokenKinds;
 use crate::timing::life::{StateCycles, WaveLife};
-use crate::timing::path::{PlacedRun, WavePath};
+use crate::timing::path::{PathStretch, WavePath};
 
 /// The lives of the whole waves of one listing.
 pub(crate) struct Lives {
@@ -99,7 +99,7 @@ impl LifeSums {
         wave: WaveFacts,
         progress: &mut LifeInProgress,
         functions: Functions,
-        measured: Option<(Kernel, &mut ExecutionCosts)>,
+        measured: Option<(ScanKernel, &mut ExecutionCosts)>,
     ) {
         if wave.is_first_stretch {
             progress.life.begin(path);
@@ -123,7 +123,7 @@ impl LifeSums {
             if run.ends_taken && !ends_in_branch {
                 progress.jumped_from = Some(last);
             }
-            let run = PlacedRun { ends_taken: ends_in_branch, ..run };
+            let run = PathStretch { ends_taken: ends_in_branch, ..run };
             match measured {
                 Some((kernel, costs)) => kernel.run(
                     #[inline(always)]
@@ -143,7 +143,7 @@ impl LifeSums {
     fn add_run<const FINDS_HIDDEN: bool>(
         &mut self,
         path: &WavePath,
-        run: PlacedRun,
+        run: PathStretch,
         wave: WaveFacts,
         life: &mut WaveLife,
         functions: Functions,
@@ -162,7 +162,7 @@ impl LifeSums {
     fn add_measured_run(
         &mut self,
         path: &WavePath,
-        run: PlacedRun,
+        run: PathStretch,
         costs: &ExecutionCosts,
         life: &mut WaveLife,
         functions: Functions,

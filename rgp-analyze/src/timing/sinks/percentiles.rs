@@ -122,7 +122,8 @@ mod tests {
 
     #[test]
     fn very_many_values_are_rounded_the_same_in_any_order() {
-        let (whole, mut merged) = (histogram(1..=100_001), histogram(99_000..=100_001));
+        let whole = histogram(1..=100_001);
+        let mut merged = histogram(99_000..=100_001);
         merged.merge(histogram(1..99_000));
         let Percentiles { sum, p50, max, .. } = whole.percentiles();
         assert_eq!((sum, p50, max), (5_000_150_001, 49_920, 100_001));

@@ -12,7 +12,7 @@ use super::criteria::Criteria;
 use super::runs::PathTags;
 use super::{listings, parts, view};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output::{self, Shape};
+use crate::output::{self, OutputShape};
 use crate::terminal::{self, Screen};
 
 /// What got slower between two builds, how surely, and why
@@ -94,7 +94,7 @@ struct CompareOutput {
     #[arg(long, value_name = "PATH")]
     also: Vec<PathBuf>,
     #[command(flatten)]
-    shape: Shape,
+    shape: OutputShape,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

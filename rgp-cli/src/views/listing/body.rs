@@ -7,7 +7,7 @@ use rgp_analyze::tables::Instruction;
 use rgp_analyze::units;
 use rgp_format::code::short_name;
 
-use super::layout::{LineKind, ListingLine};
+use super::layout::{LineKind, ShownLine};
 use super::stage::{StageTiming, charged_cycles, mean};
 use crate::terminal::grid::{Strip, side_by_side};
 use crate::terminal::{Screen, chart, printable};
@@ -20,7 +20,7 @@ const MIN_TEXT_WIDTH: usize = 12;
 /// Enough for an arrow and an offset.
 const MIN_REMARK_WIDTH: usize = 10;
 
-pub(super) fn render(timing: &StageTiming, lines: &[ListingLine], screen: Screen) -> String {
+pub(super) fn render(timing: &StageTiming, lines: &[ShownLine], screen: Screen) -> String {
     let body = Body { timing, lines, screen, waits: costliest_waits(timing) };
     let mut strips = body.figures();
     if lines.iter().any(|line| !line.loops.is_empty()) {
@@ -33,7 +33,7 @@ pub(super) fn render(timing: &StageTiming, lines: &[ListingLine], screen: Screen
 
 struct Body<'a> {
     timing: &'a StageTiming,
-    lines: &'a [ListingLine],
+    lines: &'a [ShownLine],
     screen: Screen,
     /// For each row that is awaited, the costliest wait for it.
     waits: HashMap<usize, &'a Instruction>,
@@ -52,12 +52,12 @@ fn costliest_waits(timing: &StageTiming) -> HashMap<usize, &Instruction> {
 }
 
 /// A column for each level of loops.
-fn margins(lines: &[ListingLine]) -> Vec<String> {
+fn margins(lines: &[ShownLine]) -> Vec<String> {
     let mut last_lines = HashMap::new();
     for (number, line) in lines.iter().enumerate() {
         last_lines.extend(line.loops.iter().map(|&index| (index, number)));
     }
-    let margin = |(number, line): (usize, &ListingLine)| {
+    let margin = |(number, line): (usize, &ShownLine)| {
         let mark = |index: &usize| match line.kind {
             LineKind::Loop(begun) if begun == *index => '┌',
             _ if last_lines[index] == number => '└',
@@ -69,7 +69,7 @@ fn margins(lines: &[ListingLine]) -> Vec<String> {
 }
 
 impl Body<'_> {
-    fn share(&self, line: &ListingLine) -> Option<f64> {
+    fn share(&self, line: &ShownLine) -> Option<f64> {
         match &line.kind {
             LineKind::Instruction(row) => Some(self.timing.share(&[*row])),
             LineKind::Fold(rows) => Some(self.timing.share(rows)),

@@ -35,13 +35,13 @@ pub(super) enum LineKind {
     Rest(Vec<usize>),
 }
 
-pub(super) struct ListingLine {
+pub(super) struct ShownLine {
     pub(super) kind: LineKind,
     /// The marked loops that it lies in, outer ones first.
     pub(super) loops: Vec<usize>,
 }
 
-pub(super) fn lines(timing: &StageTiming, shows_all: bool) -> Vec<ListingLine> {
+pub(super) fn lines(timing: &StageTiming, shows_all: bool) -> Vec<ShownLine> {
     let all: Vec<_> = (0..timing.rows.len()).collect();
     if shows_all || all.len() <= MAX_UNFOLDED {
         return Layout::new(timing, |_| true).lines(&all, |_| true);
@@ -58,7 +58,7 @@ pub(super) fn lines(timing: &StageTiming, shows_all: bool) -> Vec<ListingLine> {
     let mut lines = layout.folded(&inside, MAX_LINES.saturating_sub(rest_lines).max(MIN_SECTION_LINES));
     if !outside.is_empty() {
         let rest = layout.folded(&outside, MAX_LINES.saturating_sub(lines.len() + 1));
-        lines.push(ListingLine { kind: LineKind::Rest(outside), loops: Vec::new() });
+        lines.push(ShownLine { kind: LineKind::Rest(outside), loops: Vec::new() });
         lines.extend(rest);
     }
     lines
@@ -101,7 +101,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The costliest of `rows`, each wait with what it awaited, as far as they fit in `max_lines`.
-    fn folded(&self, rows: &[usize], max_lines: usize) -> Vec<ListingLine> {
+    fn folded(&self, rows: &[usize], max_lines: usize) -> Vec<ShownLine> {
         if rows.len() <= max_lines {
             let whole = self.lines(rows, |_| true);
             if whole.len() <= max_lines {
@@ -126,7 +126,7 @@ impl<'a> Layout<'a> {
         lines
     }
 
-    fn lines(&self, rows: &[usize], is_shown: impl Fn(usize) -> bool) -> Vec<ListingLine> {
+    fn lines(&self, rows: &[usize], is_shown: impl Fn(usize) -> bool) -> Vec<ShownLine> {
         let all = &self.timing.rows;
         let folds_with = |&a: &usize, &b: &usize| !is_shown(a) && !is_shown(b) && self.loops_of(a) == self.loops_of(b);
         let mut lines = Vec::new();
@@ -137,10 +137,10 @@ impl<'a> Layout<'a> {
             let loops = self.loops_of(stretch[0]);
             for (level, &index) in loops.iter().enumerate() {
                 if begun_loops.insert(index) {
-                    lines.push(ListingLine { kind: LineKind::Loop(index), loops: loops[..=level].to_vec() });
+                    lines.push(ShownLine { kind: LineKind::Loop(index), loops: loops[..=level].to_vec() });
                 }
             }
-            let mut push = |kind| lines.push(ListingLine { kind, loops: loops.to_vec() });
+            let mut push = |kind| lines.push(ShownLine { kind, loops: loops.to_vec() });
             let &[index] = stretch else {
                 push(LineKind::Fold(stretch.to_vec()));
                 continue;

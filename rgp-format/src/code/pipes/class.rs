@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::starts_with_any;
 use crate::Gfx;
-use crate::isa::{Category, Instruction};
+use crate::isa::{Category, MachineInstruction};
 
 /// An execution unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,7 +49,7 @@ impl Pipe {
 
     /// The pipe that a wave waits on when it waits for this instruction. A message that returns a value counts as a
     /// scalar load.
-    pub fn awaited_on(instruction: &Instruction) -> Option<Self> {
+    pub fn awaited_on(instruction: &MachineInstruction) -> Option<Self> {
         if instruction.mnemonic.is_some_and(|name| name.starts_with("s_sendmsg_rtn")) {
             return Some(Self::Smem);
         }
@@ -114,7 +114,7 @@ const FILLERS: &[&str] = &[
 
 impl StepClass {
     /// The class of an instruction.
-    pub fn of(instruction: &Instruction) -> Self {
+    pub fn of(instruction: &MachineInstruction) -> Self {
         let name = instruction.mnemonic.unwrap_or_default();
         match instruction.category {
             Category::Valu => Self::Pipe(Pipe::Valu),

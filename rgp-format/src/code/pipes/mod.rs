@@ -26,7 +26,7 @@ pub use self::class::{Pipe, StepClass};
 use self::matrix::MatrixForm;
 use crate::Gfx;
 use crate::code::Target;
-use crate::isa::Instruction;
+use crate::isa::MachineInstruction;
 
 /// The least time for which an instruction holds its pipe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub struct Workload {
 
 impl Workload {
     /// That of `instruction`, whose machine code is `code`, in a wave of `wave_size` lanes.
-    pub fn of(gfx: Gfx, target: Option<Target>, instruction: &Instruction, code: &[u8], wave_size: u32) -> Self {
+    pub fn of(gfx: Gfx, target: Option<Target>, instruction: &MachineInstruction, code: &[u8], wave_size: u32) -> Self {
         let StepClass::Pipe(pipe) = StepClass::of(instruction) else {
             return Self { cost: Cost::Cycles(0), ..Self::default() };
         };

@@ -40,7 +40,7 @@ impl<K> Entry<K> {
 }
 
 /// The trace files of one process on one GPU.
-type RunFiles<'a, K> = Vec<(TraceName<'a>, &'a Entry<K>)>;
+type ProfilerFiles<'a, K> = Vec<(TraceName<'a>, &'a Entry<K>)>;
 
 /// The traces of one process on one GPU, as a finished profile.
 #[derive(Debug)]
@@ -96,8 +96,8 @@ impl Traces {
     }
 
     /// The traces of the process and GPU that has the most.
-    fn choose_run<'a, K>(&mut self, entries: &'a [Entry<K>]) -> RunFiles<'a, K> {
-        let mut runs = BTreeMap::<_, RunFiles<'a, K>>::new();
+    fn choose_run<'a, K>(&mut self, entries: &'a [Entry<K>]) -> ProfilerFiles<'a, K> {
+        let mut runs = BTreeMap::<_, ProfilerFiles<'a, K>>::new();
         for entry in entries {
             if let Some(name) = TraceName::parse(&entry.name) {
                 runs.entry((name.prefix, name.gpu)).or_default().push((name, entry));
@@ -107,7 +107,7 @@ impl Traces {
             }
         }
         let count = runs.len();
-        let size = |run: &RunFiles<'a, K>| run.iter().map(|(_, entry)| u128::from(entry.size)).sum::<u128>();
+        let size = |run: &ProfilerFiles<'a, K>| run.iter().map(|(_, entry)| u128::from(entry.size)).sum::<u128>();
         let keys: Vec<_> = runs.values().map(|run| gpus::key(&run[0].0)).collect();
         let run = runs.into_values().rev().max_by_key(size).unwrap_or_default();
         if count > 1 {
@@ -126,7 +126,7 @@ impl Traces {
     /// Adds a part for each dispatch, in order of their ids. Gives the code objects that rocprofv2 lists for them.
     fn add_run<K: EntryKey>(
         &mut self,
-        mut run: RunFiles<'_, K>,
+        mut run: ProfilerFiles<'_, K>,
         files: &mut Files<'_, K>,
     ) -> Result<Vec<(u64, String)>, Refusal> {
         limits::check(run.len(), limits::STREAMS, "traces")?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Counter;
+use super::CounterSeries;
 use crate::container::parse::Array;
 use crate::container::system::stated;
 
@@ -25,14 +25,18 @@ struct Component {
 }
 
 impl StoredCounter<'_> {
-    pub(in crate::container) fn finish(self, group: Option<&[u8]>, components: impl Iterator<Item = Self>) -> Counter {
-        let mut counter = Counter {
+    pub(in crate::container) fn finish(
+        self,
+        group: Option<&[u8]>,
+        components: impl Iterator<Item = Self>,
+    ) -> CounterSeries {
+        let mut counter = CounterSeries {
             name: text(self.name),
             unit: self.unit.and_then(|unit| UNITS.get(unit as usize)).unwrap_or(&"unknown"),
             group: group.map(text).and_then(stated),
             description: stated(text(self.description)),
             values: self.values.iter().collect(),
-            ..Counter::default()
+            ..CounterSeries::default()
         };
         if counter.is_rate() {
             let component = |stored: Self| Component {
@@ -50,7 +54,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).trim_matches(['\0', ' ', '\n']).to_owned()
 }
 
-impl Counter {
+impl CounterSeries {
     fn settle_rate(&mut self, mut components: Vec<Component>) {
         let named = |word| components.iter().position(|component| component.name.contains(word));
         if let (Some(requests), Some(hits), Some(misses)) = (named("request"), named("hit"), named("miss")) {

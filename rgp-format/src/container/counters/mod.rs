@@ -19,7 +19,7 @@ pub struct Counters {
     /// Shader clocks between samples.
     pub interval_cycles: u32,
     /// The counters, each with a value for every timestamp and a name of its own.
-    pub counters: Vec<Counter>,
+    pub counters: Vec<CounterSeries>,
     /// What makes some of the values doubtful.
     pub problems: Vec<Problem>,
 }
@@ -29,7 +29,7 @@ impl Counters {
     pub(super) fn new(
         timestamps: Vec<u64>,
         interval_cycles: u32,
-        counters: Vec<Counter>,
+        counters: Vec<CounterSeries>,
         mut problems: Vec<Problem>,
     ) -> Option<Self> {
         if !timestamps.is_sorted() {
@@ -52,7 +52,7 @@ impl Counters {
 /// ```
 /// use rgp_format::container::Counter;
 ///
-/// let mut hits = Counter::default();
+/// let mut hits = CounterSeries::default();
 /// hits.unit = "percent";
 /// hits.values = vec![90.0, 0.0, 10.0];
 /// hits.parts = Some((vec![900.0, 0.0, 1.0], vec![1000.0, 0.0, 10.0]));
@@ -61,7 +61,7 @@ impl Counters {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Counter {
+pub struct CounterSeries {
     /// Its name, such as `L2 cache hit`; for a raw counter its block and event, such as `GL2C 0x2B`.
     pub name: String,
     /// `percent`, `ratio`, `bytes`, `kilobytes`, `items`, `cycles`, `milliseconds`, `nanoseconds` or `unknown`.
@@ -79,7 +79,7 @@ pub struct Counter {
     pub parts: Option<(Vec<f64>, Vec<f64>)>,
 }
 
-impl Counter {
+impl CounterSeries {
     /// Whether it is a percentage or a ratio, which cannot be added up.
     pub fn is_rate(&self) -> bool {
         matches!(self.unit, "percent" | "ratio")

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::events::CounterEvent::{self, *};
 use super::events::block_name;
-use super::{Counter, Counters};
+use super::{CounterSeries, Counters};
 use crate::Gfx;
 use crate::container::records::SpmCounter;
 use crate::container::{GpuInfo, Problem};
@@ -88,7 +88,7 @@ impl RawCounters {
 
     /// Each event, summed over its instances.
     pub(in crate::container) fn summed(mut self) -> Option<Counters> {
-        let counter = |((block, event), series): ((u32, u32), EventSeries)| Counter {
+        let counter = |((block, event), series): ((u32, u32), EventSeries)| CounterSeries {
             name: format!("{} {event:#04X}", block_name(block)),
             unit: "items",
             group: Some(block_name(block)),
@@ -106,19 +106,23 @@ impl RawCounters {
         let gfx = gfx?;
         let simds = 2.0 * gpu.iter().flat_map(|gpu| &gpu.compute_units).map(|&units| f64::from(units)).sum::<f64>();
         let derive = |(group, name, formula): &(&str, &str, Formula)| {
-            let named = Counter { name: (*name).to_owned(), group: Some((*group).to_owned()), ..Counter::default() };
+            let named = CounterSeries {
+                name: (*name).to_owned(),
+                group: Some((*group).to_owned()),
+                ..CounterSeries::default()
+            };
             let (above, below, factor) = match *formula {
                 Formula::Sum(unit, terms) => {
-                    return Some(Counter { unit, values: self.sum(terms, 1.0, gfx)?, ..named });
+                    return Some(CounterSeries { unit, values: self.sum(terms, 1.0, gfx)?, ..named });
                 }
                 Formula::Percent(above, below) => (above, below, 1.0),
                 Formula::PercentPerSimd(above, below) => (above, below, (simds > 0.0).then(|| 1.0 / simds)?),
             };
             let above = self.sum(above, factor, gfx)?;
             let below = self.sum(below, 1.0, gfx)?;
-            let counter = Counter { unit: "percent", ..named };
+            let counter = CounterSeries { unit: "percent", ..named };
             let values = above.iter().zip(&below).map(|(&above, &below)| counter.rate(above, below)).collect();
-            Some(Counter { values, parts: Some((above, below)), ..counter })
+            Some(CounterSeries { values, parts: Some((above, below)), ..counter })
         };
         let counters = FORMULAS.iter().filter_map(derive).collect();
         self.finish(counters)
@@ -136,7 +140,7 @@ impl RawCounters {
         total
     }
 
-    fn finish(self, counters: Vec<Counter>) -> Option<Counters> {
+    fn finish(self, counters: Vec<CounterSeries>) -> Option<Counters> {
         let saturated = (self.saturated > 0).then(|| {
             let message = format!(
                 "{} raw counter values are the highest that fit, so the true counts may be higher; sample more often",

@@ -4,7 +4,7 @@ use super::profile::walk;
 use super::{ChunkFraming, ChunkKind, DerivedRecord, LegacyChunk, LegacyFile};
 use crate::container::counters::{RawCounters, StoredCounter};
 use crate::container::error::Refusal;
-use crate::container::{Counter, Counters, limits};
+use crate::container::{CounterSeries, Counters, limits};
 
 /// The contents of the chunks of these kinds. One that the file ends in is left out, as the profile reports.
 fn chunks<'a>(
@@ -33,7 +33,7 @@ pub(in crate::container) fn finished(bytes: &[u8]) -> Result<Option<Counters>, R
             stored(record).finish(group, components.map(stored))
         };
         let mut counters: Vec<_> = spm.counters.iter().zip(groups).map(finish).collect();
-        Counter::make_names_unique(&mut counters);
+        CounterSeries::make_names_unique(&mut counters);
         return Ok(Counters::new(spm.timestamps.iter().collect(), spm.interval_cycles, counters, Vec::new()));
     }
     Ok(None)

@@ -9,7 +9,7 @@ use super::reader::RdfReader;
 use super::{RdfChunk, RdfDerivedRecord};
 use crate::container::counters::{RawCounters, StoredCounter};
 use crate::container::error::Refusal;
-use crate::container::{Counter, Counters, limits};
+use crate::container::{CounterSeries, Counters, limits};
 
 /// The counter chunks of a profile that has some.
 pub(in crate::container) struct CounterSession<'a> {
@@ -69,7 +69,7 @@ impl<'a> CounterSession<'a> {
             stored(counter).finish(groups.get(&counter.index).copied(), components.map(stored))
         };
         let mut counters: Vec<_> = shown.map(finish).collect();
-        Counter::make_names_unique(&mut counters);
+        CounterSeries::make_names_unique(&mut counters);
         Ok(Counters::new(self.timestamps.clone(), self.interval_cycles, counters, Vec::new()))
     }
 

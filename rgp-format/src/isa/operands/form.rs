@@ -8,9 +8,9 @@ use super::registers::RegisterKind;
 
 /// The positions of a field's bits in an instruction, from the least significant.
 #[derive(Clone, Debug, Default)]
-pub(super) struct BitField(pub Vec<u8>);
+pub(super) struct OperandBits(pub Vec<u8>);
 
-impl BitField {
+impl OperandBits {
     /// Its value. Bits beyond the instruction read as 0.
     pub(super) fn read(&self, instruction: &[u8]) -> u32 {
         let bit =
@@ -29,29 +29,29 @@ pub(super) type ValueNames = HashMap<u32, &'static str>;
 pub(super) struct Form {
     /// What follows the mnemonic, such as `_e32`.
     pub suffix: String,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<FormPart>,
     /// The values that fields must have for this form to apply.
-    pub conditions: Vec<(BitField, u32)>,
+    pub conditions: Vec<(OperandBits, u32)>,
 }
 
 /// An operand or a modifier.
-pub(super) struct Piece {
+pub(super) struct FormPart {
     /// Its value picks one of `choices`, of which the last stands for all that follow. It is empty where there is only one.
-    pub selector: BitField,
-    pub choices: Vec<Content>,
+    pub selector: OperandBits,
+    pub choices: Vec<OperandContent>,
     /// The bits that negate a source, take its magnitude and extend its sign; empty where it has none.
-    pub neg: BitField,
-    pub abs: BitField,
-    pub sext: BitField,
+    pub neg: OperandBits,
+    pub abs: OperandBits,
+    pub sext: OperandBits,
     pub has_comma: bool,
 }
 
-pub(super) enum Content {
+pub(super) enum OperandContent {
     Invalid,
     Text(&'static str),
-    Register(BitField, &'static RegisterKind),
-    Named(BitField, &'static ValueNames),
-    Number(BitField, &'static NumberKind),
+    Register(OperandBits, &'static RegisterKind),
+    Named(OperandBits, &'static ValueNames),
+    Number(OperandBits, &'static NumberKind),
     /// The data and the address of an image instruction.
     Image(Box<ImageFields>, &'static ImageKind),
 }

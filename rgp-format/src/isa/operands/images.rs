@@ -1,6 +1,6 @@
 //! The data and the address of an image instruction, whose widths follow from several other fields.
 
-use super::form::BitField;
+use super::form::OperandBits;
 use super::registers::Operand;
 use super::table::Settings;
 use crate::isa::{RegisterFile, RegisterSet};
@@ -8,22 +8,22 @@ use crate::isa::{RegisterFile, RegisterSet};
 const VECTOR_REGISTERS: u32 = 256;
 
 pub(super) struct ImageFields {
-    data: BitField,
+    data: OperandBits,
     /// One for each register that the encoding can name.
-    addresses: Vec<BitField>,
-    channels: BitField,
-    d16: BitField,
-    tfe: BitField,
-    dimension: BitField,
-    a16: BitField,
+    addresses: Vec<OperandBits>,
+    channels: OperandBits,
+    d16: OperandBits,
+    tfe: OperandBits,
+    dimension: OperandBits,
+    a16: OperandBits,
 }
 
 impl ImageFields {
     /// `named` gives a field of the layout, or an empty one.
-    pub(super) fn new(named: impl Fn(&str) -> BitField) -> Self {
+    pub(super) fn new(named: impl Fn(&str) -> OperandBits) -> Self {
         Self {
             data: named("vdata"),
-            addresses: named("vaddr").0.chunks(8).map(|bits| BitField(bits.to_vec())).collect(),
+            addresses: named("vaddr").0.chunks(8).map(|bits| OperandBits(bits.to_vec())).collect(),
             channels: named("dmask"),
             d16: named("d16"),
             tfe: named("tfe"),
@@ -79,7 +79,7 @@ impl ImageKind {
     }
 
     pub(super) fn operands(&self, fields: &ImageFields, instruction: &[u8]) -> Option<[Operand; 2]> {
-        let read = |field: &BitField| field.read(instruction) as usize;
+        let read = |field: &OperandBits| field.read(instruction) as usize;
         let channels = read(&fields.channels).count_ones().max(1) as usize;
         let data = self.data.get(8 * read(&fields.tfe) + 4 * read(&fields.d16) + channels - 1)?;
         let address = self.addresses.get(8 * read(&fields.a16) + read(&fields.dimension))?;
@@ -93,7 +93,7 @@ impl ImageKind {
     /// LLVM reads the default widths, and then changes them if the registers exist.
     fn can_widen(&self, data: u32, address: &AddressShape, fields: &ImageFields, instruction: &[u8]) -> bool {
         let Some((default_data, default_address)) = &self.default else { return true };
-        let fits = |field: &BitField, width: u32, default: Option<&u32>| {
+        let fits = |field: &OperandBits, width: u32, default: Option<&u32>| {
             let first = field.read(instruction);
             default == Some(&width) || (first + width <= VECTOR_REGISTERS && self.is_aligned(first, width))
         };
@@ -113,7 +113,7 @@ impl ImageKind {
         fields: &ImageFields,
         instruction: &[u8],
     ) -> Option<[Operand; 2]> {
-        let range = |file, field: &BitField, width: u32| {
+        let range = |file, field: &OperandBits, width: u32| {
             let first = field.read(instruction);
             self.is_aligned(first, width).then(|| Operand::numbered(file, first, width))
         };

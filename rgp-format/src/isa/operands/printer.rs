@@ -1,7 +1,7 @@
 //! Fills in a form from the bits of an instruction.
 
 use super::access::Access;
-use super::form::{Content, Form, Piece};
+use super::form::{Form, FormPart, OperandContent};
 use super::registers::Operand;
 use super::table::FormTable;
 use crate::isa::encoding::Shape;
@@ -50,27 +50,27 @@ impl FormPrinter<'_> {
         let mut modifiers = Vec::new();
         for piece in &form.pieces {
             match piece.choices.get(piece.selector.read(self.bytes) as usize).or(piece.choices.last())? {
-                Content::Invalid => return None,
-                Content::Text(fixed) => {
+                OperandContent::Invalid => return None,
+                OperandContent::Text(fixed) => {
                     push_word(&mut text, fixed);
                     operands.push(Operand::fixed_registers(fixed));
                     modifiers.push(*fixed);
                 }
-                Content::Named(field, names) => {
+                OperandContent::Named(field, names) => {
                     let name = names.get(&field.read(self.bytes))?;
                     push_word(&mut text, name);
                     modifiers.push(name);
                 }
-                Content::Number(field, kind) => {
+                OperandContent::Number(field, kind) => {
                     push_word(&mut text, &kind.text(field.read(self.bytes), field.width(), self.family)?);
                     operands.push(Default::default());
                 }
-                Content::Register(field, kind) => {
+                OperandContent::Register(field, kind) => {
                     let operand = kind.operand(field.read(self.bytes), self.literal()?, self.family)?;
                     operands.push(operand.registers);
                     push_word(&mut text, &self.with_signs(operand, piece));
                 }
-                Content::Image(fields, kind) => {
+                OperandContent::Image(fields, kind) => {
                     let [data, address] = kind.operands(fields, self.bytes)?;
                     push_word(&mut text, &format!("{}, {}", data.text, address.text));
                     operands.extend([data.registers, address.registers]);
@@ -89,7 +89,7 @@ impl FormPrinter<'_> {
         self.bytes.last_chunk().copied().map(u32::from_le_bytes)
     }
 
-    fn with_signs(&self, operand: Operand, piece: &Piece) -> String {
+    fn with_signs(&self, operand: Operand, piece: &FormPart) -> String {
         let [neg, abs, sext] = [&piece.neg, &piece.abs, &piece.sext].map(|bit| bit.read(self.bytes) == 1);
         let text = if abs { format!("|{}|", operand.text) } else { operand.text };
         if sext {

@@ -31,7 +31,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
-use super::form::{BitField, Content, Form, Piece, ValueNames};
+use super::form::{Form, FormPart, OperandBits, OperandContent, ValueNames};
 use super::images::{ImageFields, ImageKind};
 use super::numbers::NumberKind;
 use super::registers::RegisterKind;
@@ -170,16 +170,16 @@ fn read_form(text: &'static str, layout: &Settings) -> Option<Form> {
     Some(Form { suffix, pieces, conditions: conditions.split_whitespace().map(condition).collect::<Option<_>>()? })
 }
 
-fn read_piece(word: &'static str, layout: &Settings) -> Option<Piece> {
+fn read_piece(word: &'static str, layout: &Settings) -> Option<FormPart> {
     let mut parts = word.trim_end_matches(',').split('/');
     let content = parts.next()?;
     let signs: HashMap<_, _> = parts.filter_map(|sign| sign.split_once('=')).collect();
-    let sign = |name| signs.get(name).map_or(Some(BitField::default()), |bit| read_field(bit, layout));
+    let sign = |name| signs.get(name).map_or(Some(OperandBits::default()), |bit| read_field(bit, layout));
     let (selector, choices) = match content.split_once('?') {
         Some((selector, choices)) => (read_field(selector, layout)?, choices),
-        None => (BitField::default(), content),
+        None => (OperandBits::default(), content),
     };
-    Some(Piece {
+    Some(FormPart {
         selector,
         choices: choices.split('|').map(|choice| read_content(choice, layout)).collect::<Option<_>>()?,
         neg: sign("neg")?,
@@ -189,27 +189,27 @@ fn read_piece(word: &'static str, layout: &Settings) -> Option<Piece> {
     })
 }
 
-fn read_content(text: &'static str, layout: &Settings) -> Option<Content> {
+fn read_content(text: &'static str, layout: &Settings) -> Option<OperandContent> {
     if text == "-" {
-        return Some(Content::Invalid);
+        return Some(OperandContent::Invalid);
     }
     if let Some(quoted) = text.strip_prefix('\'') {
-        return quoted.strip_suffix('\'').map(Content::Text);
+        return quoted.strip_suffix('\'').map(OperandContent::Text);
     }
     let (field, kind) = text.rsplit_once(':')?;
     let field = read_field(field, layout)?;
     Some(match field_kind(kind)? {
-        FieldKind::Register(kind) => Content::Register(field, kind),
-        FieldKind::Names(names) => Content::Named(field, names),
-        FieldKind::Number(kind) => Content::Number(field, kind),
+        FieldKind::Register(kind) => OperandContent::Register(field, kind),
+        FieldKind::Names(names) => OperandContent::Named(field, names),
+        FieldKind::Number(kind) => OperandContent::Number(field, kind),
         FieldKind::Image(kind) => {
             let fields = ImageFields::new(|name| read_field(name, layout).unwrap_or_default());
-            Content::Image(Box::new(fields), kind)
+            OperandContent::Image(Box::new(fields), kind)
         }
     })
 }
 
-fn read_field(text: &str, layout: &Settings) -> Option<BitField> {
+fn read_field(text: &str, layout: &Settings) -> Option<OperandBits> {
     let mut positions = Vec::new();
     for part in text.split('+') {
         match part.split_once('[') {
@@ -222,7 +222,7 @@ fn read_field(text: &str, layout: &Settings) -> Option<BitField> {
             None => positions.extend(read_bit_ranges(layout.get(part)?)?),
         }
     }
-    Some(BitField(positions))
+    Some(OperandBits(positions))
 }
 
 /// `60:59+14` is 59, 60 and 14.

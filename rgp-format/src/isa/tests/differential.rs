@@ -11,7 +11,7 @@ use super::llvm::{LlvmMc, LlvmReading};
 use super::{bytes, isa};
 use crate::isa::encoding::shape;
 use crate::isa::mnemonics::mnemonic;
-use crate::isa::{Category, Counter, Encoding, Family, Instruction, Isa, field};
+use crate::isa::{Category, Encoding, Family, Isa, MachineInstruction, WaitCounter, field};
 
 const ROUNDS: usize = 8;
 const DRAWS_IN_A_ROUND: usize = 30_000;
@@ -124,7 +124,7 @@ fn mutated(mut words: Dwords, dice: &mut Dice) -> Dwords {
 }
 
 /// Reserved encodings on which LLVM 22 is known to crash. Finding each by halving a batch would take long.
-fn crashes_llvm(isa: Isa, instruction: &Instruction, [w, w1, _, w3, _]: Dwords) -> bool {
+fn crashes_llvm(isa: Isa, instruction: &MachineInstruction, [w, w1, _, w3, _]: Dwords) -> bool {
     let name = instruction.mnemonic.unwrap_or_default();
     let sources = |word| [0, 9, 18].map(|low| field(word, low + 8, low));
     match instruction.encoding {
@@ -143,7 +143,7 @@ fn crashes_llvm(isa: Isa, instruction: &Instruction, [w, w1, _, w3, _]: Dwords) 
 }
 
 /// The faults of LLVM 22 that we do not repeat.
-fn llvm_misreads(isa: Isa, instruction: Option<&Instruction>, words: Dwords) -> bool {
+fn llvm_misreads(isa: Isa, instruction: Option<&MachineInstruction>, words: Dwords) -> bool {
     // It reads gfx9's encoding of `v_fma_mix*` on later chips too, where those bits mean nothing or something else.
     if isa.family >= Family::Gfx10 && matches!(words[0] >> 16, 0xD3A0..=0xD3A2) {
         return true;
@@ -173,18 +173,18 @@ fn llvm_misreads(isa: Isa, instruction: Option<&Instruction>, words: Dwords) -> 
 }
 
 /// LLVM reads a literal after a buffer instruction and after DPP. The hardware has none, and its assembler refuses one.
-fn cannot_have_a_literal(instruction: &Instruction, text: &str) -> bool {
+fn cannot_have_a_literal(instruction: &MachineInstruction, text: &str) -> bool {
     matches!(instruction.encoding, Encoding::Buffer | Encoding::TypedBuffer) || text.contains("_e64_dpp")
 }
 
 /// What LLVM's text says about the counters, held against what we decode.
-fn counters_agree(isa: Isa, instruction: &Instruction, text: &str) -> bool {
-    let raises = |counters: [Counter; 2]| instruction.increments().any(|raised| counters.contains(&raised.counter));
+fn counters_agree(isa: Isa, instruction: &MachineInstruction, text: &str) -> bool {
+    let raises = |counters: [WaitCounter; 2]| instruction.increments().any(|raised| counters.contains(&raised.counter));
     if instruction.category == Category::Vmem && text.contains("_atomic") && isa.family >= Family::Gfx10 {
         let returns = text.contains(" glc") || text.contains("_RETURN");
         return text.contains("TH_ATOMIC_0x")
             || text.contains("CASCADE")
-            || returns == raises([Counter::Vm, Counter::Load]);
+            || returns == raises([WaitCounter::Vm, WaitCounter::Load]);
     }
     let has_gds = isa.family < Family::Gfx12 && !b"def".contains(&isa.letter);
     if instruction.encoding == Encoding::Lds && has_gds {

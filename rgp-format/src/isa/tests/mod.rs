@@ -14,7 +14,7 @@ fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-fn decode(chip: &str, words: &[u32]) -> Instruction {
+fn decode(chip: &str, words: &[u32]) -> MachineInstruction {
     isa(chip).decode(&bytes(words), 0).unwrap()
 }
 
@@ -28,7 +28,7 @@ fn cut_and_unaligned_code_is_not_decoded() {
 
 #[test]
 fn program_control_has_the_opcodes_of_the_isa_guides() {
-    let sopp = |chip, matches: &dyn Fn(Instruction) -> bool| -> Vec<u32> {
+    let sopp = |chip, matches: &dyn Fn(MachineInstruction) -> bool| -> Vec<u32> {
         (0..128).filter(|opcode| matches(decode(chip, &[0xBF80_FFFE | opcode << 16]))).collect()
     };
     let conditional = |chip| sopp(chip, &|i| i.flow == Flow::Conditional { target: -4 });
@@ -57,8 +57,8 @@ fn a_scaled_matrix_multiplication_is_one_instruction() {
 
 #[test]
 fn memory_instructions_raise_their_generations_counters() {
-    use Counter::*;
-    let check = |chip, words: &[u32], name, expected: &[(Counter, bool)]| {
+    use WaitCounter::*;
+    let check = |chip, words: &[u32], name, expected: &[(WaitCounter, bool)]| {
         let instruction = decode(chip, words);
         let raised: Vec<_> = instruction.increments().map(|raised| (raised.counter, raised.in_order)).collect();
         assert_eq!((instruction.mnemonic, &raised[..]), (Some(name), expected), "{chip}");
@@ -77,7 +77,7 @@ fn memory_instructions_raise_their_generations_counters() {
 
 #[test]
 fn waits_name_their_counters() {
-    use Counter::*;
+    use WaitCounter::*;
     let waits = |chip, word| decode(chip, &[word]).waits().map(|wait| (wait.counter, wait.allowed)).collect::<Vec<_>>();
     assert_eq!(waits("gfx950", 0xBF8C_4F72), [(Vm, 18)]);
     assert_eq!(waits("gfx1100", 0xBF89_FC07), [(Lgkm, 0)]);
@@ -108,5 +108,5 @@ fn op_cycles_follow_the_generation() {
     let cycles = |code: usize| [Gfx::Gfx10_3, Gfx::Gfx11, Gfx::Gfx12].map(|gfx| Op::table(gfx)[code].cycles(32, 2));
     assert_eq!([15, 32, 40, 78].map(cycles), [[512, 32, 16], [3, 6, 6], [5, 6, 6], [8, 8, 8]]);
     assert_eq!([143, 147, 255].map(cycles), [[0, 0, 64], [0, 0, 64], [0, 0, 34]]);
-    assert_eq!(Op::table(Gfx::Gfx9)[20].role, Role::Replay { of: 16 });
+    assert_eq!(Op::table(Gfx::Gfx9)[20].role, OpRole::Replay { of: 16 });
 }

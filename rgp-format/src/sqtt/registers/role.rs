@@ -41,7 +41,7 @@ pub(in crate::sqtt) const fn is_indexed(initiator: u32) -> bool {
 /// What a register write is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Role {
+pub enum RegisterRole {
     /// A word of a marker. Markers begin on one register and alternate between two.
     #[non_exhaustive]
     MarkerWord {
@@ -65,14 +65,16 @@ impl Register {
 
     /// What this write is for.
     #[inline]
-    pub const fn role(&self) -> Role {
+    pub const fn role(&self) -> RegisterRole {
         match self.address {
             SQ_THREAD_TRACE_USERDATA_2 | SQ_THREAD_TRACE_USERDATA_3 => {
-                Role::MarkerWord { even: self.address == SQ_THREAD_TRACE_USERDATA_2 }
+                RegisterRole::MarkerWord { even: self.address == SQ_THREAD_TRACE_USERDATA_2 }
             }
-            COMPUTE_BUS_DISPATCH_INITIATOR if !self.queue.is_compute() => Role::Launch(DispatchFlags(self.value)),
-            COMPUTE_BUS_EVENT => Role::Event(event_id(self.value)),
-            _ => Role::State,
+            COMPUTE_BUS_DISPATCH_INITIATOR if !self.queue.is_compute() => {
+                RegisterRole::Launch(DispatchFlags(self.value))
+            }
+            COMPUTE_BUS_EVENT => RegisterRole::Event(event_id(self.value)),
+            _ => RegisterRole::State,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{BlockPosition, Cursor, Findings, Found, GuessedPiece, Guesses, Scanner};
 use crate::sqtt::shape::TokenType;
-use crate::sqtt::{Error, word_at};
+use crate::sqtt::{StreamError, word_at};
 
 impl Findings {
     /// Makes room for `count` more tokens.
@@ -24,7 +24,12 @@ impl Findings {
 impl Scanner<'_> {
     /// Takes one token. One that passes nibble `trace_end` was cut short, and is dropped.
     #[inline]
-    pub(super) fn step(&self, cursor: &mut Cursor, trace_end: usize, findings: &mut Findings) -> Result<(), Error> {
+    pub(super) fn step(
+        &self,
+        cursor: &mut Cursor,
+        trace_end: usize,
+        findings: &mut Findings,
+    ) -> Result<(), StreamError> {
         let position = cursor.position;
         let word = word_at(self.stream, position);
         let rule = self.rules.rule(word);
@@ -34,7 +39,7 @@ impl Scanner<'_> {
             return Ok(());
         }
         if rule.shape.kind == TokenType::Unassigned {
-            return Err(Error::Unassigned { offset: position as u64 / 2 });
+            return Err(StreamError::Unassigned { offset: position as u64 / 2 });
         }
         let delta = rule.shape.delta(word);
         cursor.cycles = cursor.cycles.wrapping_add(delta);
@@ -55,7 +60,7 @@ impl Scanner<'_> {
 
     /// Moves `cursor` through the guessed pieces of the block that begins at nibble `base`.
     #[inline(always)]
-    pub(super) fn follow(&self, base: usize, cursor: &mut Cursor, findings: &mut Findings) -> Result<(), Error> {
+    pub(super) fn follow(&self, base: usize, cursor: &mut Cursor, findings: &mut Findings) -> Result<(), StreamError> {
         let guesses = std::mem::take(&mut findings.guesses);
         let mut result = Ok(());
         for piece in &guesses.pieces {
@@ -76,7 +81,7 @@ impl Scanner<'_> {
         guesses: &Guesses,
         cursor: &mut Cursor,
         findings: &mut Findings,
-    ) -> Result<(), Error> {
+    ) -> Result<(), StreamError> {
         // Where the kernel's path stands, and what it listed from there on.
         let mut guess = piece.entry;
         let mut marks = &guesses.marks[piece.marks.clone()];

@@ -9,7 +9,7 @@ use super::{Guesses, lanes, portable};
 
 /// The code that makes the guesses. Where the processor lacks what one needs, the portable kernel stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kernel {
+pub enum ScanKernel {
     /// Interleaved table look-ups, for any processor.
     Portable,
     /// 32 pieces in the byte lanes of an x86-64 vector.
@@ -26,7 +26,7 @@ pub(super) struct KernelBuffers {
     lanes: lanes::LaneBuffers,
 }
 
-impl Kernel {
+impl ScanKernel {
     /// Those that this processor can run, the portable one first.
     pub fn available() -> impl Iterator<Item = Self> {
         [Self::Portable, Self::Avx2, Self::Neon].into_iter().filter(|kernel| kernel.is_available())

@@ -29,7 +29,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 pub use gcn::GcnScanner;
-pub use kernel::Kernel;
+pub use kernel::ScanKernel;
 use rules::ScanRules;
 pub use sequence::Sequence;
 pub use waves::{PackedWave, WaveFields, WaveList, WaveSource};
@@ -38,7 +38,7 @@ use super::header::HEADER_BYTES;
 use super::layout::RdnaLayout;
 use super::rdna::{self, WRITE_UNIT, next_join};
 use super::shape::TokenType;
-use super::{Error, Header, TokenKind, word_at};
+use super::{Header, StreamError, TokenKind, word_at};
 
 /// What a scan is for. It may find other tokens too, which is cheaper than sorting them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,7 +144,7 @@ pub struct Scanner<'a> {
     header: Header,
     layout: &'static RdnaLayout,
     rules: &'static ScanRules,
-    kernel: Kernel,
+    kernel: ScanKernel,
 }
 
 /// Bytes that a kernel takes at a time: 32 pieces of an odd number of cache lines, so that they share no cache set.
@@ -161,7 +161,7 @@ impl<'a> Scanner<'a> {
     pub const STRIDE: usize = 4 * (BLOCK + WRITE_UNIT) + MARGIN;
 
     /// `None` unless the stream is RDNA's.
-    pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: Kernel) -> Option<Self> {
+    pub fn new(stream: &'a [u8], header: Header, select: Select, kernel: ScanKernel) -> Option<Self> {
         let layout = header.rdna_layout()?;
         Some(Self { stream, header, layout, rules: ScanRules::of(header, layout, select), kernel })
     }
@@ -172,7 +172,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The kernel that it uses.
-    pub fn kernel(&self) -> Kernel {
+    pub fn kernel(&self) -> ScanKernel {
         self.kernel
     }
 
@@ -187,7 +187,7 @@ impl<'a> Scanner<'a> {
 
     /// Replaces `findings` with the tokens that begin between `cursor` and byte `end`, and moves `cursor` past them.
     /// After an error, `findings` holds the tokens before it. The clocks of a [`Sequence`] are good for 200 MB.
-    pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
+    pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), StreamError> {
         findings.len = 0;
         findings.lag = cursor.cycles;
         findings.sequence.clear();
@@ -200,7 +200,7 @@ impl<'a> Scanner<'a> {
         result
     }
 
-    fn scan_blocks(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), Error> {
+    fn scan_blocks(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), StreamError> {
         while cursor.position < end * 2 {
             let start = cursor.position / 2;
             if self.is_join(cursor.position) {

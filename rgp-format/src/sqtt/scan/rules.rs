@@ -8,7 +8,7 @@ use crate::sqtt::bit_field::BitField;
 use crate::sqtt::layout::RdnaLayout;
 use crate::sqtt::rdna::MISC_FLAGS;
 use crate::sqtt::shape::{ShapeTable, TABLE_COUNT, TokenShape, TokenType, shapes, table_number};
-use crate::sqtt::{Header, Status};
+use crate::sqtt::{Header, StreamStatus};
 
 /// How a scan treats tokens with one first byte.
 #[derive(Clone, Copy)]
@@ -217,7 +217,9 @@ impl ScanRules {
 fn notable_bits(kind: TokenType, layout: &RdnaLayout) -> u32 {
     match kind {
         TokenType::WaveStart | TokenType::WaveEnd | TokenType::WaveAlloc => 0,
-        TokenType::Misc => u32::from(Status::NOTABLE) << MISC_FLAGS.shift | layout.misc_packet_lost.in_place() as u32,
+        TokenType::Misc => {
+            u32::from(StreamStatus::NOTABLE) << MISC_FLAGS.shift | layout.misc_packet_lost.in_place() as u32
+        }
         _ => u32::MAX,
     }
 }

@@ -6,14 +6,14 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::Gfx;
 use crate::sqtt::shape::shapes;
-use crate::sqtt::{Status, Token, Tokens};
+use crate::sqtt::{StreamStatus, StreamToken, Tokens};
 
 /// Says, apart from the scan's own tables, which tokens a scan must find.
 fn is_structure(kind: TokenKind) -> bool {
     use TokenKind::*;
     match kind {
         Header(_) | WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. } | PacketLost | TimeLost => true,
-        Status(self::Status(flags)) => flags & 0xF8 != 0,
+        Status(StreamStatus(flags)) => flags & 0xF8 != 0,
         Register(_) | Initiator(_) | Event(_) | Realtime { .. } | NewPc { .. } | ShaderData { .. } => true,
         _ => false,
     }
@@ -28,13 +28,13 @@ type PlacedToken = (u64, TokenKind, Option<usize>);
 
 #[derive(Default)]
 struct Scanned {
-    found: Vec<Result<PlacedToken, Error>>,
+    found: Vec<Result<PlacedToken, StreamError>>,
     sequence: Vec<(u64, TokenKind)>,
     /// The byte that each scan was to end at, and the nibble where it did.
     ends: Vec<(usize, usize)>,
 }
 
-fn scanned(stream: &[u8], select: Select, kernel: Kernel, stride: usize) -> Scanned {
+fn scanned(stream: &[u8], select: Select, kernel: ScanKernel, stride: usize) -> Scanned {
     let scanner = Scanner::new(stream, Header::read(stream, None).unwrap(), select, kernel).unwrap();
     let mut cursor = Cursor::default();
     let mut findings = Findings::default();
@@ -95,14 +95,14 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
     let sequence = tokens.iter().filter(|token| is_in_sequence(token.kind)).map(|token| (token.cycles, token.kind));
     let sequence: Vec<_> = sequence.collect();
     for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
-        let describe = |token: Token| {
+        let describe = |token: StreamToken| {
             use TokenKind::*;
             let is_wave = matches!(token.kind, WaveStart(_) | WaveEnd(_) | WaveSave(_) | WaveRestore { .. });
             let has_position = select == Select::Instructions || !is_wave;
             (token.cycles, token.kind, has_position.then_some(token.position as usize))
         };
         let found: Vec<_> = found.clone().map(|token| token.clone().map(describe)).collect();
-        for kernel in Kernel::available() {
+        for kernel in ScanKernel::available() {
             let fast = scanned(stream, select, kernel, stride);
             let what = format!("{select:?} by {kernel:?}");
             assert_same(&found, &fast.found, &what);

@@ -36,7 +36,8 @@ fn a_pass_has_the_targets_that_were_bound_on_every_generation() {
         let targets = capture.targets().unwrap().to_vec();
         let found: Vec<_> =
             targets.iter().map(|target| (target.kind, target.passes, target.draws, target.mip_level)).collect();
-        let (color, depth) = (TargetKind::Color, TargetKind::Depth);
+        let color = TargetKind::Color;
+        let depth = TargetKind::Depth;
         assert_eq!(found, [(color, 1, 2, 0), (color, 1, 2, 0), (depth, 2, 3, 0), (color, 1, 1, 3)], "{gfx:?}");
         let compressed: Vec<_> = targets.iter().map(|target| target.compressed).collect();
         let expected = if gfx == Gfx::Gfx12 { [None; 4] } else { [true, true, true, false].map(Some) };
@@ -76,7 +77,8 @@ fn only_other_targets_end_a_pass() {
         commands.render_to(&[NORMALS, COLOR], None).run(draw);
     });
     let capture = open(&frame.run().0);
-    let (first, second) = (Some(0), Some(1));
+    let first = Some(0);
+    let second = Some(1);
     assert_eq!(pass_of_each_draw(&capture), [first, first, None, None, first, first, first, first, second]);
     let passes = capture.table("passes", &Query::default()).unwrap();
     assert_eq!(passes.notes(), [""; 0]);

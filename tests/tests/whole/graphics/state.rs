@@ -9,7 +9,8 @@ fn a_draw_has_the_state_that_was_set() {
     let off = RasterState::default();
     let solid = RasterState { depth_test: true, depth_write: true, cull_back: true, ..off };
     let blended = RasterState { blend: true, cull_front: true, ..off };
-    let (early, late) = (Some(DepthOrder::Early), Some(DepthOrder::Late));
+    let early = Some(DepthOrder::Early);
+    let late = Some(DepthOrder::Late);
     let cases = [
         (solid, (true, true, early, false, CullMode::Back)),
         (RasterState { discards: true, ..solid }, (true, true, late, false, CullMode::Back)),

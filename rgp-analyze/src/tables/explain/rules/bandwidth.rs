@@ -1,7 +1,7 @@
 //! The counters show video memory near its peak bandwidth.
 
 use crate::tables::events::Event;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
 use crate::units::percent;
@@ -9,7 +9,7 @@ use crate::units::percent;
 /// Memory does not reach its nominal peak in practice. The finding fades in over these shares of it.
 const OF_PEAK: [f64; 2] = [0.65, 0.75];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     Ok(facts.programs().filter_map(|events| examine(facts, &events)).collect())
 }
 

@@ -4,7 +4,7 @@ use crate::ledger::what_if::BarrierSavings;
 use crate::query::Query;
 use crate::span::Spans;
 use crate::tables::barriers::{self, Barrier};
-use crate::tables::explain::candidate::{Candidate, Found, ONLY_A_BOUND, Savings, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, ONLY_A_BOUND, Savings, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::time::Ticks;
 use crate::units::counted;
@@ -14,7 +14,7 @@ use crate::units::counted;
 const MIN_OWN_SHARE: f64 = 0.03;
 const MIN_SHARE: f64 = 0.1;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let Some(what_if) = &facts.what_if else { return Ok(Vec::new()) };
     let mut barriers = what_if.barriers();
     // The program has no say in those inside a build. They count for the build.

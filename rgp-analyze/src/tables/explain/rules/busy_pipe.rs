@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rgp_format::code::pipes::Pipe;
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe};
 use crate::tables::kernels::Kernel;
@@ -14,19 +14,19 @@ use crate::units::{count, percent};
 
 const MAX_MNEMONICS: usize = 4;
 
-pub(in crate::tables::explain) fn valu(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn valu(facts: &Facts) -> Candidates {
     let advice = "More waves cannot help. Run fewer vector instructions: hoist address arithmetic out of loops, use packed \
                   16-bit or matrix instructions, and keep what is uniform in scalar registers";
     find(facts, Pipe::Valu, KernelBound::Valu, |row| row.valu_utilization, "vector", advice)
 }
 
-pub(in crate::tables::explain) fn matrix(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn matrix(facts: &Facts) -> Candidates {
     let advice =
         "This is where a matrix kernel should be. Only narrower types, sparse forms or fewer products make it faster";
     find(facts, Pipe::Matrix, KernelBound::Matrix, |row| row.matrix_utilization.unwrap_or(0.0), "matrix", advice)
 }
 
-pub(in crate::tables::explain) fn salu(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn salu(facts: &Facts) -> Candidates {
     let advice =
         "More waves cannot help. Hoist scalar address arithmetic out of loops, unroll short ones, and branch less";
     find(facts, Pipe::Salu, KernelBound::Salu, |row| row.salu_utilization, "scalar", advice)
@@ -39,7 +39,7 @@ fn find(
     utilization: fn(&Kernel) -> f64,
     unit: &str,
     advice: &str,
-) -> Found {
+) -> Candidates {
     let describe = |kernel: &TimedKernel| {
         let own = utilization(kernel.row);
         // Where one unit runs vector and matrix instructions, the verdict is by their sum.

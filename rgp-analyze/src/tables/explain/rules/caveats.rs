@@ -3,22 +3,22 @@
 use rgp_format::diagnostic::{DiagnosticCode, Severity};
 
 use crate::tables::diagnostics;
-use crate::tables::explain::candidate::{Candidate, Found};
+use crate::tables::explain::candidate::{Candidate, Candidates};
 use crate::tables::explain::facts::Facts;
 
 const MAX_MESSAGES: usize = 2;
 
-pub(in crate::tables::explain) fn incomplete(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn incomplete(facts: &Facts) -> Candidates {
     let title = "The capture is incomplete, so the findings miss some of the work";
     caveat(facts, Severity::Error, title, "Capture again before acting on the ranking.")
 }
 
-pub(in crate::tables::explain) fn approximate(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn approximate(facts: &Facts) -> Candidates {
     let title = "Some of the capture's numbers are approximate or suspect";
     caveat(facts, Severity::Warning, title, "Check a finding's events in `rgp events` before acting on it.")
 }
 
-fn caveat(facts: &Facts, severity: Severity, title: &str, advice: &str) -> Found {
+fn caveat(facts: &Facts, severity: Severity, title: &str, advice: &str) -> Candidates {
     let mut warnings = diagnostics::warnings(facts.context)?;
     // Without tokens there are no numbers to doubt.
     warnings.retain(|warning| warning.severity == severity && &*warning.code != DiagnosticCode::NoTokens.name());

@@ -3,11 +3,11 @@
 use crate::ledger::claims::CONTEXTS_IN_FLIGHT;
 use crate::query::Query;
 use crate::tables::context_rolls::{self, ContextRoll};
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::units::counted;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let Some(what_if) = &facts.what_if else { return Ok(Vec::new()) };
     let mut waits = what_if.context_waits();
     waits.retain(|wait| facts.event(wait.draw.get()).is_some());

@@ -1,7 +1,7 @@
 //! The GPU waits to be given work.
 
 use crate::error::Error;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::tables::submits;
 use crate::tables::submits::{Submit, SubmitKind};
@@ -11,7 +11,7 @@ use crate::units::{percent, ratio};
 /// The viewer's threshold, used here where there are no presents for it to apply to.
 const MAX_IDLE: f64 = 0.05;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     // Idle time belongs to no region or event.
     if facts.query.is_filtered() {
         return Ok(Vec::new());
@@ -30,7 +30,7 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     }))
 }
 
-pub(in crate::tables::explain) fn display(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn display(facts: &Facts) -> Candidates {
     if facts.query.is_filtered() || facts.summary.bound != Some(Bound::Display) {
         return Ok(Vec::new());
     }
@@ -65,9 +65,11 @@ fn by_presents(facts: &Facts) -> Result<Option<(Stake, String)>, Error> {
 }
 
 fn between_submissions(facts: &Facts) -> Option<Candidate> {
-    let (idle_ns, span_ns) = (facts.summary.idle_submit_ns?, facts.summary.span_ns?);
+    let idle_ns = facts.summary.idle_submit_ns?;
+    let span_ns = facts.summary.span_ns?;
     let idle = ratio(idle_ns, span_ns).filter(|&idle| idle > MAX_IDLE)?;
-    let (idle_time, span) = (facts.time(idle_ns as f64), facts.time(span_ns as f64));
+    let idle_time = facts.time(idle_ns as f64);
+    let span = facts.time(span_ns as f64);
     Some(Candidate {
         stake: Some(Stake::idle(idle, span_ns)),
         title: "The GPU waits between submissions".into(),
@@ -80,7 +82,8 @@ fn between_submissions(facts: &Facts) -> Option<Candidate> {
 
 /// An `INTEL_MEASURE` log has frames but no queue events, and does not time all that the GPU does.
 fn by_logged_frames(facts: &Facts) -> Option<Candidate> {
-    let (frame_ns, span_ns) = (facts.summary.frame_ns?, facts.summary.span_ns?);
+    let frame_ns = facts.summary.frame_ns?;
+    let span_ns = facts.summary.span_ns?;
     let idle = ratio(facts.summary.idle_ns?, span_ns).filter(|&idle| idle > 0.25 && facts.summary.submits.is_none())?;
     let frame = facts.time(frame_ns as f64);
     Some(Candidate {

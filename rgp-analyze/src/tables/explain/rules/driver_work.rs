@@ -8,7 +8,7 @@ use crate::ids::EventNumber;
 use crate::query::Query;
 use crate::tables::barriers::{self, Barrier};
 use crate::tables::events::Event;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::tables::explain::kernel::fade_in;
 use crate::timeline::driver_work::DriverTask;
@@ -17,7 +17,7 @@ use crate::units::{count, counted};
 /// Of its attributed time. With less, it or other work filled the GPU.
 const WASTE: [f64; 2] = [0.4, 0.5];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let Some(slots) = facts.summary.wave_slots else { return Ok(Vec::new()) };
     let mut by_task = BTreeMap::<DriverTask, Vec<(u32, f64)>>::new();
     for event in &facts.events {

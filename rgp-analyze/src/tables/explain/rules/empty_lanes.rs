@@ -2,7 +2,7 @@
 
 use rgp_format::Stage;
 
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::{ShaderUse, each_shader};
@@ -14,7 +14,7 @@ const EMPTY: [f64; 2] = [0.25, 0.4];
 /// Fewer waves could not be packed much better.
 const MIN_WAVES: u64 = 8;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_shader(facts, |shader| {
         let Some(found) = examine(facts, shader) else { return Ok(None) };
         // Full lanes save issue slots, not waits.

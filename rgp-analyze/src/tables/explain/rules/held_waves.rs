@@ -1,6 +1,6 @@
 //! Waves that are held by LDS, by exports, at barriers or in sleep.
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe, part_for_share};
 use crate::timing::verdict::KernelBound;
@@ -19,7 +19,7 @@ fn text(kernel: &TimedKernel, doing: &str, share: f64, bound: KernelBound, advic
     })
 }
 
-pub(in crate::tables::explain) fn lds(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn lds(facts: &Facts) -> Candidates {
     let part = |kernel: &TimedKernel| {
         let held = part_for_share(kernel.row, KernelBound::Lds, kernel.row.lds_share);
         held.max(part_for_pipe(kernel.row, KernelBound::Lds, kernel.row.lds_utilization))
@@ -33,7 +33,7 @@ pub(in crate::tables::explain) fn lds(facts: &Facts) -> Found {
     })
 }
 
-pub(in crate::tables::explain) fn export(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn export(facts: &Facts) -> Candidates {
     let advice =
         "Write fewer or narrower targets and attributes, blend less, or look at the stage that takes these outputs";
     each_kernel(
@@ -43,7 +43,7 @@ pub(in crate::tables::explain) fn export(facts: &Facts) -> Found {
     )
 }
 
-pub(in crate::tables::explain) fn barrier(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn barrier(facts: &Facts) -> Candidates {
     let advice = "A barrier lasts until the slowest wave arrives, so look at what the others do before it. Share that work \
                   evenly, use two buffers so that fewer barriers are needed, or make workgroups smaller";
     each_kernel(
@@ -53,7 +53,7 @@ pub(in crate::tables::explain) fn barrier(facts: &Facts) -> Found {
     )
 }
 
-pub(in crate::tables::explain) fn sleep(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn sleep(facts: &Facts) -> Candidates {
     let advice = "Shorten or remove the sleeps. If they poll for another wave, make that wave's work come first";
     each_kernel(
         facts,

@@ -3,14 +3,14 @@
 use crate::error::Error;
 use crate::query::Query;
 use crate::tables::events::Event;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::mix;
 use crate::units::{counted, percent};
 
 const MIN_SHARE: f64 = 0.3;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let time = |event: &&Event| Some((event.event, event.attributed_ns? as f64));
     let stakes = facts.programs().filter_map(|events| Stake::of(events.iter().filter_map(time)));
     let costly = stakes.filter(|stake| facts.share_of_whole(stake.ns) >= MIN_SHARE);

@@ -1,13 +1,13 @@
 //! Waves wait for their instructions. No token says so: long gaps are taken for misses in the instruction cache.
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let part = |kernel: &TimedKernel| match kernel.row.bound {
         // The start of its waves is part of that finding.
         Some(KernelBound::TooShort) => 0.0,

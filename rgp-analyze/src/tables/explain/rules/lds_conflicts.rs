@@ -1,7 +1,7 @@
 //! The counters show LDS stalling on bank conflicts.
 
 use crate::tables::events::Event;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
 use crate::units::percent;
@@ -9,7 +9,7 @@ use crate::units::percent;
 /// The shares of the GPU's clocks over which the finding fades in.
 const STALLED: [f64; 2] = [0.05, 0.1];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     Ok(facts.programs().filter_map(|events| examine(facts, &events)).collect())
 }
 

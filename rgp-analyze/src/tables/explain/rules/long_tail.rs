@@ -3,10 +3,10 @@
 use super::partial_round;
 use crate::query::Query;
 use crate::tables::events::Dispatch;
-use crate::tables::explain::candidate::{Candidate, Found, MIN_SHARE, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, MIN_SHARE, Stake};
 use crate::tables::explain::facts::{Facts, read};
 use crate::tables::explain::kernel::fade_in;
-use crate::tables::explain::shader::{Run, each_shader, wave_ns};
+use crate::tables::explain::shader::{ShaderRun, each_shader, wave_ns};
 use crate::tables::occupancy;
 use crate::tables::occupancy::Occupancy;
 use crate::units::{count, counted, percent};
@@ -16,7 +16,7 @@ const FEW: f64 = 0.1;
 /// Of the dispatch's duration. The finding fades in over this range.
 const TAIL: [f64; 2] = [0.2, 0.3];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_shader(facts, |shader| {
         let stake = Stake::of(shader.runs.iter().filter_map(|run| waste(facts, run)));
         let Some(stake) = stake else { return Ok(None) };
@@ -39,7 +39,7 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
 
 /// The attributed time beyond what the waves would take at their peak, less what the grid's size explains. Where other work
 /// fills the tail, there is none.
-fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
+fn waste(facts: &Facts, run: &ShaderRun) -> Option<(u32, f64)> {
     let peak = facts.dispatch(run.row.event).filter(|dispatch| dispatch.complete)?.peak_waves? as f64;
     let wasted_ns = run.ns - wave_ns(&run.row) / peak - partial_round::wasted_ns(facts, run);
     (FEW * peak >= 1.0).then_some((run.row.event, wasted_ns * fade_in(wasted_ns / run.ns, TAIL)))
@@ -47,7 +47,8 @@ fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
 
 /// The tail's share of the dispatch, and the evidence.
 fn tail(facts: &Facts, dispatch: &Dispatch, curve: &[Occupancy]) -> Option<(f64, String)> {
-    let (peak, duration_ns) = (dispatch.peak_waves?, dispatch.duration_ns? as f64);
+    let peak = dispatch.peak_waves?;
+    let duration_ns = dispatch.duration_ns? as f64;
     let tail = || curve.iter().rev().take_while(|bucket| bucket.mean_waves <= FEW * peak as f64);
     let tail_ns = (dispatch.end_ns? - tail().last()?.start_ns?) as f64;
     let left = tail().map(|bucket| bucket.mean_waves).sum::<f64>() / tail().count() as f64;

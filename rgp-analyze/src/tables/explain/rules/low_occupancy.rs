@@ -5,7 +5,7 @@ use rgp_format::isa::Category;
 use rgp_format::occupancy::{Hardware, Limiter};
 
 use crate::span::{Span, Spans};
-use crate::tables::explain::candidate::{Candidate, Found};
+use crate::tables::explain::candidate::{Candidate, Candidates};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::{ShaderUse, each_shader, wave_ns};
@@ -20,7 +20,7 @@ const BINDING: [f64; 2] = [0.5, 0.7];
 /// More waves hide waits and nothing else. Shares of the waves' lives.
 const WAITING: [f64; 2] = [0.1, 0.25];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let timeline = facts.context.timeline()?;
     let Some(hardware) = timeline.hardware else { return Ok(Vec::new()) };
     each_shader(facts, |shader| {

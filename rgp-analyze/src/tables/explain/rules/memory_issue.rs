@@ -1,6 +1,6 @@
 //! The memory pipe does not take requests as fast as they come.
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_pipe, part_for_share};
 use crate::tables::instructions::Instruction;
@@ -10,7 +10,7 @@ use crate::units::{count, percent};
 /// The most that one instruction moves for each lane.
 const WIDEST_BYTES: u32 = 16;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let part = |kernel: &TimedKernel| {
         let stalls = part_for_share(kernel.row, KernelBound::MemoryIssue, kernel.row.memory_issue_share);
         stalls.max(part_for_pipe(kernel.row, KernelBound::MemoryIssue, kernel.row.vmem_utilization))

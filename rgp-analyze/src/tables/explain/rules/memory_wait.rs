@@ -2,14 +2,14 @@
 
 use rgp_format::code::pipes::Pipe;
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::tables::instructions::Instruction;
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, counted, percent};
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_kernel(facts, part, describe)
 }
 

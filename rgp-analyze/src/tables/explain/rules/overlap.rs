@@ -5,7 +5,7 @@ use rgp_format::sqtt::Queue;
 use crate::error::Error;
 use crate::ids::{EventNumber, RegionId};
 use crate::ledger::what_if::PassSavings;
-use crate::tables::explain::candidate::{Candidate, Found, ONLY_A_BOUND, Savings, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, ONLY_A_BOUND, Savings, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::timeline::event::EventKind;
 use crate::units::percent;
@@ -28,7 +28,7 @@ enum PassKey {
     Label(Option<RegionId>, Option<EventKind>),
 }
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let Some(what_if) = &facts.what_if else { return Ok(Vec::new()) };
     let mut passes = passes(facts)?;
     passes.retain(|pass| pass.events.iter().any(|event| facts.event(event.get()).is_some()));

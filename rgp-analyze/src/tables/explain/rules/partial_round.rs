@@ -3,10 +3,10 @@
 use rgp_format::Stage;
 
 use crate::tables::events::Dispatch;
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
-use crate::tables::explain::shader::{Run, each_shader, wave_ns};
+use crate::tables::explain::shader::{ShaderRun, each_shader, wave_ns};
 use crate::units::{count, counted, percent};
 
 /// The shares of a dispatch's time that the last round leaves empty, over which the finding fades in. With many rounds
@@ -26,7 +26,7 @@ struct Rounds {
 }
 
 impl Rounds {
-    fn of(facts: &Facts, run: &Run) -> Option<Self> {
+    fn of(facts: &Facts, run: &ShaderRun) -> Option<Self> {
         let dispatch = facts.dispatch(run.row.event).filter(|row| row.complete && run.row.stage == Stage::Cs)?;
         let at_once = dispatch.peak_waves.filter(|&peak| peak > 0 && peak < run.row.waves)?;
         let room = facts.summary.wave_slots.zip(run.row.occupancy_limit).map(|(slots, limit)| slots as f64 * limit);
@@ -48,13 +48,13 @@ fn group_waves(dispatch: &Dispatch) -> Option<u64> {
 }
 
 /// The attributed time that a run's last round wastes. Where other work fills the empty places, there is none.
-pub(super) fn wasted_ns(facts: &Facts, run: &Run) -> f64 {
+pub(super) fn wasted_ns(facts: &Facts, run: &ShaderRun) -> f64 {
     let Some(rounds) = Rounds::of(facts, run) else { return 0.0 };
     let beyond_full_rounds = run.ns - wave_ns(&run.row) / rounds.at_once as f64;
     (rounds.empty_share * run.ns).min(beyond_full_rounds).max(0.0)
 }
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_shader(facts, |shader| {
         let stake = Stake::of(shader.runs.iter().map(|run| (run.row.event, wasted_ns(facts, run))));
         let Some(stake) = stake else { return Ok(None) };
@@ -68,7 +68,7 @@ pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
     })
 }
 
-fn candidate(facts: &Facts, run: &Run, rounds: &Rounds, stake: Stake) -> Candidate {
+fn candidate(facts: &Facts, run: &ShaderRun, rounds: &Rounds, stake: Stake) -> Candidate {
     let groups = rounds.waves.div_ceil(rounds.group_waves);
     let at_once = rounds.at_once.div_ceil(rounds.group_waves);
     let fill = (rounds.waves % rounds.at_once) as f64 / rounds.at_once as f64;

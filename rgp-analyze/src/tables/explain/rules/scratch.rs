@@ -4,7 +4,7 @@ use rgp_format::code::RayFunctionKind;
 
 use crate::error::Error;
 use crate::query::Query;
-use crate::tables::explain::candidate::{Candidate, Found};
+use crate::tables::explain::candidate::{Candidate, Candidates};
 use crate::tables::explain::facts::{Facts, read};
 use crate::tables::explain::kernel::fade_in;
 use crate::tables::explain::shader::each_shader;
@@ -17,7 +17,7 @@ const COST: [f64; 2] = [0.02, 0.05];
 /// A pipeline can have thousands of ray tracing functions.
 const MAX_NAMED_FUNCTIONS: usize = 3;
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_shader(facts, |shader| {
         let row = shader.costliest();
         let Some(scratch) = row.scratch_bytes.filter(|&bytes| bytes > 0) else { return Ok(None) };

@@ -1,6 +1,6 @@
 //! A wave's own instructions, one after another, take its life, and no pipe is full.
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, fade_in, saturation};
 use crate::timing::verdict::KernelBound;
@@ -9,7 +9,7 @@ use crate::units::{count, percent};
 /// Every kernel has some serial time. From the second bound it gives the verdict.
 const SERIAL_SHARE: [f64; 2] = [0.45, 0.6];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let part = |kernel: &TimedKernel| {
         let share = kernel.row.serial_share;
         match kernel.row.bound {

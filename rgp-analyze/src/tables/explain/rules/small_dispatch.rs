@@ -3,10 +3,10 @@
 
 use rgp_format::Stage;
 
-use crate::tables::explain::candidate::{Candidate, Found, Stake};
+use crate::tables::explain::candidate::{Candidate, Candidates, Stake};
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::fade_in;
-use crate::tables::explain::shader::{Run, wave_ns};
+use crate::tables::explain::shader::{ShaderRun, wave_ns};
 use crate::timeline::event::EventKind;
 use crate::units::{count, counted};
 
@@ -15,7 +15,7 @@ const FILL: [f64; 2] = [0.25, 0.375];
 /// Of its attributed time. With less, other work filled the GPU beside it.
 const WASTE: [f64; 2] = [0.4, 0.5];
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let mut wasted = Vec::new();
     for shader in &facts.shaders {
         let runs: Vec<_> = shader.runs.iter().filter_map(|run| waste(facts, run)).collect();
@@ -33,7 +33,7 @@ fn room(facts: &Facts, occupancy_limit: Option<f64>) -> Option<f64> {
 }
 
 /// The attributed time beyond what the waves would take in a full GPU.
-fn waste(facts: &Facts, run: &Run) -> Option<(u32, f64)> {
+fn waste(facts: &Facts, run: &ShaderRun) -> Option<(u32, f64)> {
     let room = room(facts, run.row.occupancy_limit).filter(|_| run.row.stage == Stage::Cs)?;
     let wasted_ns = run.ns - wave_ns(&run.row) / room;
     let weight = (1.0 - fade_in(run.row.waves as f64 / room, FILL)) * fade_in(wasted_ns / run.ns, WASTE);

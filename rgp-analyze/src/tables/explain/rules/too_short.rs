@@ -1,13 +1,13 @@
 //! One round of waves, which mostly start, fetch their arguments and finish.
 
-use crate::tables::explain::candidate::Found;
+use crate::tables::explain::candidate::Candidates;
 use crate::tables::explain::facts::Facts;
 use crate::tables::explain::kernel::{FindingText, TimedKernel, each_kernel, part_for_share};
 use crate::timing::verdict::KernelBound;
 use crate::units::{count, percent};
 
 /// Below the verdict's threshold, the same time shows as `memory_wait` and `instruction_fetch`.
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     each_kernel(facts, |kernel| part_for_share(kernel.row, KernelBound::TooShort, 0.0), describe)
 }
 

@@ -1,6 +1,6 @@
 //! The shader clock moved during the capture, or never came near its peak.
 
-use crate::tables::explain::candidate::{Candidate, Found};
+use crate::tables::explain::candidate::{Candidate, Candidates};
 use crate::tables::explain::facts::Facts;
 use crate::units::{frequency, percent};
 
@@ -14,7 +14,7 @@ const MIN_OF_PEAK: f64 = 0.6;
 const ADVICE: &str = "Warm the GPU up and hold its clocks still before comparing times: with amdgpu, write \
                       `profile_standard` or `profile_peak` to `power_dpm_force_performance_level`.";
 
-pub(in crate::tables::explain) fn find(facts: &Facts) -> Found {
+pub(in crate::tables::explain) fn find(facts: &Facts) -> Candidates {
     let peak = facts.context.profile()?.gpu.as_ref().and_then(|gpu| gpu.max_shader_clock_hz);
     let found = moved(facts).or_else(|| stayed_low(facts.summary.shader_clock_hz? as f64, peak? as f64));
     Ok(Vec::from_iter(found.map(|(title, evidence)| Candidate { stake: None, title, evidence, advice: ADVICE.into() })))
@@ -40,7 +40,9 @@ fn moved(facts: &Facts) -> Option<(String, String)> {
 }
 
 fn stayed_low(measured: f64, peak: f64) -> Option<(String, String)> {
-    let (rate, share, most) = (frequency(measured), percent(measured / peak), frequency(peak));
+    let rate = frequency(measured);
+    let share = percent(measured / peak);
+    let most = frequency(peak);
     let evidence = format!("It ran at {rate}, {share} of the {most} that the file states as the GPU's highest.");
     (measured < MIN_OF_PEAK * peak).then(|| ("The shader clock was low, which makes times longer".into(), evidence))
 }
