@@ -19,7 +19,7 @@ use crate::source::input::{CaptureInput, InputFile, OpenFile};
 use crate::timeline::data::Timeline;
 use crate::timeline::file::TimelineFile;
 use crate::timeline::outline;
-use crate::timeline::run::{RunBuilder, RunRefusal};
+use crate::timeline::run::{MAX_RUN_EVENTS, RunBuilder, RunRefusal};
 use crate::timeline::run_checks::FileOrigin;
 use crate::timing::cache::TimingCache;
 use crate::timing::second_pass::SecondPass;
@@ -94,7 +94,7 @@ impl Context {
             let mut timeline = if self.input.files.len() == 1 {
                 self.input.read(0, |file| self.timeline_of(file, &self.monitor))?
             } else {
-                self.timeline_of_run()?
+                self.timeline_of_run(MAX_RUN_EVENTS)?
             };
             if let Some(loss) = &self.input.loss {
                 timeline.diagnostics.add(DiagnosticCode::IncompleteRun, None, 1, loss);
@@ -135,7 +135,7 @@ impl Context {
             .map_err(|limit| Error::new(ErrorKind::Limit, file.source.name(), limit))
     }
 
-    fn timeline_of_run(&self) -> Result<Timeline, Error> {
+    fn timeline_of_run(&self, max_events: usize) -> Result<Timeline, Error> {
         let files = &self.input.files;
         let read = |index: usize| {
             self.input.read(index, |open| {
@@ -146,7 +146,7 @@ impl Context {
             })
         };
         self.monitor.begin(files.len() as u64);
-        let mut run = RunBuilder::default();
+        let mut run = RunBuilder::new(max_events);
         let mut first_loss = None;
         let mut round = 0..0;
         while round.end < files.len() {
@@ -249,5 +249,25 @@ pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error
     match cell.get() {
         Some(made) => Ok(made),
         None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_past_the_limit_of_events_is_refused() -> Result<(), Error> {
+        let context = Context::new(CaptureInput::join("both", &["../testdata/demo.rgp"; 2])?)?;
+        let events = context.timeline()?.events.len();
+        assert_eq!(context.timeline_of_run(events)?.events.len(), events);
+
+        let limit = events - 1;
+        let error = context.timeline_of_run(limit).err().expect("one event is too many");
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        let message = format!("it has more than {limit} events, which is the limit; join fewer files at a time");
+        assert_eq!(error.message(), message);
+        assert!(error.to_string().contains("both"), "{error}");
+        Ok(())
     }
 }

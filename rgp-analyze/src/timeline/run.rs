@@ -18,7 +18,7 @@ use crate::span::Span;
 use crate::time::{TickUnit, Ticks};
 
 /// The events of one run. With this many, their table fits in 4 GB.
-const MAX_EVENTS: usize = 2_000_000;
+pub(crate) const MAX_RUN_EVENTS: usize = 2_000_000;
 
 /// Why the files cannot be one capture.
 pub(crate) enum RunRefusal {
@@ -28,6 +28,7 @@ pub(crate) enum RunRefusal {
 
 #[derive(Default)]
 pub(crate) struct RunBuilder {
+    max_events: usize,
     /// All but what the fields below collect.
     timeline: Option<Timeline>,
     code: CodeJoiner,
@@ -51,6 +52,10 @@ struct FileOffsets {
 }
 
 impl RunBuilder {
+    pub(crate) fn new(max_events: usize) -> Self {
+        Self { max_events, ..Self::default() }
+    }
+
     /// Notes a file that could not be read.
     pub(crate) fn add_lost(&mut self, message: String) {
         self.checks.add_lost(message);
@@ -104,8 +109,8 @@ impl RunBuilder {
         let Some(run) = &self.timeline else {
             return Ok(FileOffsets { file: 0, time: Ticks::ZERO, events: 0, regions: 0, submits: 0, frames: 0 });
         };
-        if run.events.len() + file.events.len() > MAX_EVENTS {
-            return Err(RunRefusal::Limit(format!("it has more than {MAX_EVENTS} events, which is the limit")));
+        if run.events.len() + file.events.len() > self.max_events {
+            return Err(RunRefusal::Limit(format!("it has more than {} events, which is the limit", self.max_events)));
         }
         let last = &run.files[run.files.len() - 1];
         let next = &file.files[0];

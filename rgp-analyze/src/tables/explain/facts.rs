@@ -72,10 +72,14 @@ pub(super) fn read<R: Row>(
 
 impl<'a> Facts<'a> {
     pub(super) fn read(context: &'a Context, query: &'a Query) -> Result<Self, Error> {
+        Self::read_up_to(context, query, MAX_EVENTS)
+    }
+
+    fn read_up_to(context: &'a Context, query: &'a Query, max_events: usize) -> Result<Self, Error> {
         let timeline = context.timeline()?;
         let is_log = timeline.container == Container::IntelMeasure;
-        if !is_log && context.select(query)?.events().count() > MAX_EVENTS {
-            let most = units::count(MAX_EVENTS as u64);
+        if !is_log && context.select(query)?.events().count() > max_events {
+            let most = units::count(max_events as u64);
             let message = format!("`explain` takes up to {most} events; filter by time, frame or region");
             return Err(context.error(ErrorKind::Limit, message));
         }
@@ -227,4 +231,28 @@ impl<'a> Facts<'a> {
 
 fn shortened(name: &str) -> String {
     name.char_indices().nth(MAX_NAME_CHARS).map_or(name.into(), |(end, _)| format!("{}…", &name[..end]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::input::CaptureInput;
+
+    #[test]
+    fn more_events_than_the_limit_are_refused_until_they_are_filtered() -> Result<(), Error> {
+        let context = Context::new(CaptureInput::open("../testdata/demo.rgp".as_ref())?)?;
+        let all = Query::default();
+        let events = context.timeline()?.events.len();
+        assert_eq!(Facts::read_up_to(&context, &all, events)?.events.len(), events);
+
+        let limit = events - 1;
+        let error = Facts::read_up_to(&context, &all, limit).err().expect("one event is too many");
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert_eq!(error.message(), format!("`explain` takes up to {limit} events; filter by time, frame or region"));
+
+        let innermost = context.timeline()?.regions.last().expect("the demo has labels");
+        let filtered = Query::default().region(&*innermost.path);
+        assert!(!Facts::read_up_to(&context, &filtered, limit)?.events.is_empty());
+        Ok(())
+    }
 }

@@ -62,6 +62,10 @@ pub(in crate::container) fn is_log(head: &[u8]) -> bool {
 }
 
 pub(in crate::container) fn read(bytes: &[u8]) -> Result<Profile, Refusal> {
+    read_up_to(bytes, limits::LOG_ROWS)
+}
+
+fn read_up_to(bytes: &[u8], max_rows: usize) -> Result<Profile, Refusal> {
     limits::check(bytes.len(), limits::LOG_BYTES, "bytes")?;
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let LogStart { delimiter, heading, mut surroundings } = LogStart::find(&text).ok_or_else(no_rows)?;
@@ -80,7 +84,8 @@ pub(in crate::container) fn read(bytes: &[u8]) -> Result<Profile, Refusal> {
             } else if contradicts_its_ticks(&row) {
                 return Err(decimal_mark::ambiguous(columns.time_texts(fields).1, number));
             } else {
-                log.add(row, number)?;
+                limits::check(log.timings.len() + 1, max_rows, "rows")?;
+                log.add(row, number);
             }
         } else if let Some(heading) = fields.and_then(Heading::from_header) {
             columns = gpu_columns(heading)?;
@@ -141,8 +146,7 @@ impl LogReader {
         !self.is_reformatted && row.idle.places == MESA_PLACES && row.time.places < MESA_PLACES
     }
 
-    fn add(&mut self, row: LogRow, line: usize) -> Result<(), Refusal> {
-        limits::check(self.timings.len() + 1, limits::LOG_ROWS, "rows")?;
+    fn add(&mut self, row: LogRow, line: usize) {
         self.is_reformatted |= row.idle.places != MESA_PLACES || row.time.places != MESA_PLACES;
         self.max_places = self.max_places.max(row.time.places);
         if row.lacks_hash {
@@ -150,7 +154,6 @@ impl LogReader {
         }
         self.timings.push(row.timing);
         self.measurements.push(row.measurement);
-        Ok(())
     }
 
     fn lose(&mut self, line: usize) {
@@ -233,5 +236,23 @@ impl LogReader {
             problems.push(Problem::new(DiagnosticCode::RoundedTimes, message));
         }
         problems
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_past_the_limit_of_rows_is_refused() {
+        let log = "draw_start,draw_end,frame,batch,event_index,event_count,type,count,\
+                   vs,tcs,tes,gs,fs,cs,ms,ts,framebuffer,idle_us,time_us\n\
+                   1000,1192,0,0,0,1,compute,1,0x0,0x0,0x0,0x0,0x0,0xabc,0x0,0x0,0x0,0.000,10.000\n\
+                   1192,1384,0,0,1,1,compute,1,0x0,0x0,0x0,0x0,0x0,0xabc,0x0,0x0,0x0,0.000,10.000\n\
+                   1384,1576,0,0,2,1,compute,1,0x0,0x0,0x0,0x0,0x0,0xabc,0x0,0x0,0x0,0.000,10.000\n";
+        assert_eq!(read_up_to(log.as_bytes(), 3).ok().map(|profile| profile.measurements.len()), Some(3));
+        let Err(refusal) = read_up_to(log.as_bytes(), 2) else { panic!("three rows pass a limit of two") };
+        assert_eq!(refusal.kind, ContainerErrorKind::Limit);
+        assert!(refusal.to_string().contains("more than 2 rows"), "{refusal}");
     }
 }
