@@ -17,7 +17,7 @@ use crate::compare::time_unit::TimeUnit;
 use crate::compare::wave_time::{CyclesByState, WaveTime};
 use crate::error::Error;
 use crate::store::Snapshot;
-use crate::tables::{Barrier, Dispatch, Draw, Event, EventStage, Mix, Shader, StateTime, Summary};
+use crate::tables::{Barrier, Dispatch, Draw, Event, EventStage, LedgerEntry, Mix, Shader, StateTime, Summary};
 use crate::units;
 
 /// The rows of a table in command order, taken as their events come up. Holding them all would cost more memory than
@@ -66,17 +66,25 @@ pub(super) fn without_unused_columns(table: Table) -> Table {
     let kept: &[&str] = match table.name() {
         Dispatch::TABLE => &["name", "groups_x", "groups_y", "groups_z", "threads", "workgroup_size"],
         Draw::TABLE => &["vertices", "instances"],
-        Event::TABLE | EventStage::TABLE => {
-            return table.without(&[
-                "start_ns",
-                "duration_ns",
-                "work_ns",
-                "issue_ns",
-                "mean_waves",
-                "peak_waves",
-                "occupancy",
-            ]);
+        Event::TABLE => &[
+            "kind",
+            "call",
+            "queue",
+            "region",
+            "pipeline",
+            "end_ns",
+            "attributed_ns",
+            "attributed_cycles",
+            "waves",
+            "threads",
+            "shader_clock_hz",
+            "parent",
+            "count",
+        ],
+        EventStage::TABLE => {
+            return table.without(&["api_stage", "start_ns", "end_ns", "duration_ns", "region", "limiter"]);
         }
+        LedgerEntry::TABLE => return table.without(&["region"]),
         _ => return table,
     };
     // No row can be read without these.

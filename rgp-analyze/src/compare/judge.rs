@@ -110,7 +110,11 @@ impl Judgement {
 pub(super) fn judge(pairing: &Pairing, options: &Options) -> Vec<Judgement> {
     let levels: Vec<_> = pairing.subjects.chunk_by(|a, b| a.topic.level() == b.topic.level()).collect();
     let is_slow = slow_runs([pairing.base.paces(), pairing.new.paces()]);
-    levels.iter().flat_map(|subjects| judge_level(pairing, subjects, levels.len(), &is_slow, options)).collect()
+    let mut judgements = Vec::with_capacity(pairing.subjects.len());
+    for subjects in &levels {
+        judgements.extend(judge_level(pairing, subjects, levels.len(), &is_slow, options));
+    }
+    judgements
 }
 
 fn judge_level(
@@ -119,11 +123,11 @@ fn judge_level(
     levels: usize,
     is_slow: &[Vec<bool>; 2],
     options: &Options,
-) -> Vec<Judgement> {
-    let mut changes = Vec::new();
-    let mut in_ticks = Vec::new();
-    let mut in_cycles = Vec::new();
-    let mut for_stutter = Vec::new();
+) -> impl Iterator<Item = Judgement> {
+    let mut changes = Vec::with_capacity(subjects.len());
+    let mut in_ticks = Vec::with_capacity(subjects.len());
+    let mut in_cycles = Vec::with_capacity(subjects.len());
+    let mut for_stutter = Vec::with_capacity(subjects.len());
     for subject in subjects {
         let times = pairing.times(subject);
         let [base, new] =
@@ -158,8 +162,7 @@ fn judge_level(
     } else {
         test_all(&in_ticks, family).into_iter().zip(test_all(&in_cycles, family))
     };
-    let mut judgements = Vec::with_capacity(subjects.len());
-    for ((times, stutter), (test, cycles_test)) in changes.into_iter().zip(stutters).zip(tests) {
+    changes.into_iter().zip(stutters).zip(tests).map(move |((times, stutter), (test, cycles_test))| {
         let cycles_test = if times.clocks().is_some() { cycles_test } else { None };
         let verdict = verdict_of(&times, test, cycles_test, runs, options);
         let mut judgement = Judgement { times, test, verdict, runs_needed: None, stutter: None };
@@ -168,9 +171,8 @@ fn judge_level(
             let needed = runs_needed(sought, test.map_or(DEFAULT_DEVIATION, |test| test.deviation), family);
             judgement.runs_needed = Some(needed.max(runs[0].min(runs[1]) as u64 + 1));
         }
-        judgements.push(stutter.map_or(judgement, |stutter| judgement.with_stutter(stutter)));
-    }
-    judgements
+        stutter.map_or(judgement, |stutter| judgement.with_stutter(stutter))
+    })
 }
 
 fn without_slow_runs(times: &[Option<GpuTime>], is_slow: &[bool]) -> Vec<GpuTime> {

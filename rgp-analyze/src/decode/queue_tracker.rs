@@ -1,6 +1,6 @@
 //! What one queue's markers have said so far, and which command each of its initiators belongs to.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use rgp_format::marker::{
@@ -59,6 +59,8 @@ pub(super) struct QueueTracker {
     pub(super) marks: u32,
     /// The registers at the last initiator. Successive commands mostly share them.
     programs: Option<Arc<Programs>>,
+    /// The last ones at each sum of addresses, since commands also come back to earlier pipelines.
+    earlier_programs: HashMap<u64, Arc<Programs>>,
     labels: Vec<LabelId>,
     /// The one-shot labels for the next event.
     names: Vec<String>,
@@ -91,6 +93,7 @@ impl QueueTracker {
             has_context_writes: false,
             marks: 0,
             programs: None,
+            earlier_programs: HashMap::new(),
             labels: Vec::new(),
             names: Vec::new(),
             bound: BoundPipelines::default(),
@@ -350,9 +353,14 @@ impl QueueTracker {
                 *program = self.registers.program(stage);
             }
         }
-        match &self.programs {
-            Some(known) if **known == programs => known.clone(),
-            _ => self.programs.insert(Arc::new(programs)).clone(),
+        if let Some(last) = self.programs.as_ref().filter(|last| ***last == programs) {
+            return last.clone();
         }
+        let addresses = programs.iter().flatten().map(|program| program.address_low).fold(0, u64::wrapping_add);
+        let earlier = self.earlier_programs.entry(addresses).or_insert_with(|| Arc::new(programs));
+        if **earlier != programs {
+            *earlier = Arc::new(programs);
+        }
+        self.programs.insert(earlier.clone()).clone()
     }
 }

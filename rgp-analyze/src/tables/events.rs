@@ -262,7 +262,8 @@ impl<'a> EventRows<'a> {
 pub(super) fn events(context: &Context, query: &Query) -> Result<Table, Error> {
     let selection = context.select(query)?;
     let event_rows = EventRows::new(&selection);
-    Ok(notes::table_of(&selection, selection.events().map(|(number, event)| event_rows.row(number, event)), "events"))
+    let rows = notes::counted(selection.events()).map(|(number, event)| event_rows.row(number, event));
+    Ok(notes::table_of(&selection, rows, "events"))
 }
 
 /// The rows of `events`, without the memory of their table.
@@ -319,7 +320,7 @@ pub(super) fn dispatches(context: &Context, query: &Query) -> Result<Table, Erro
         }
     };
     let dispatches = selection.events().filter(|(_, event)| event.kind == Some(EventKind::Dispatch));
-    Ok(notes::table_of(&selection, dispatches.map(row), "dispatches"))
+    Ok(notes::table_of(&selection, notes::counted(dispatches).map(row), "dispatches"))
 }
 
 /// The size of a call that traces rays. RADV's marker counts its threads, which are its rays; AMD's counts workgroups.
@@ -351,9 +352,6 @@ pub(super) fn draws(context: &Context, query: &Query) -> Result<Table, Error> {
             ..Draw::extend(event_rows.row(number, event))
         }
     };
-    Ok(notes::table_of(
-        &selection,
-        selection.events().filter(|(_, event)| event.kind == Some(EventKind::Draw)).map(row),
-        "draws",
-    ))
+    let draws = selection.events().filter(|(_, event)| event.kind == Some(EventKind::Draw));
+    Ok(notes::table_of(&selection, notes::counted(draws).map(row), "draws"))
 }

@@ -61,7 +61,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         _ => &["start_ns", "end_ns"],
     };
     let lacks_size = rows.is_none() && timeline.container != Container::IntelMeasure && !timeline.recordings.is_empty();
-    let table = Table::from_rows(rows.unwrap_or_default()).without(unused);
+    let table = rows.unwrap_or_else(|| Table::from_rows::<LedgerEntry>([])).without(unused);
     if lacks_size {
         return Ok(table.with_note("the capture does not say how many waves the GPU holds, so it has no ledger"));
     }
@@ -73,7 +73,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
 }
 
 /// `None` if the capture has no ledger.
-fn summed(context: &Context, selection: &Selection, by: &str) -> Result<Option<Vec<LedgerEntry>>, Error> {
+fn summed(context: &Context, selection: &Selection, by: &str) -> Result<Option<Table>, Error> {
     let timeline = selection.timeline;
     let whole = timeline.busy.hull().unwrap_or_default();
     let window = whole.within(selection.window);
@@ -86,18 +86,12 @@ fn summed(context: &Context, selection: &Selection, by: &str) -> Result<Option<V
     };
     let Some(ledger) = ledger else { return Ok(None) };
 
-    let mut sums = BTreeMap::<_, Ticks>::new();
-    let payers = timeline.numbered_events().map(|(number, _)| Some(number)).chain([None]);
-    for payer in payers.filter(|&payer| selection.names(payer)) {
-        let event = payer.filter(|_| by == "event");
-        let region = payer.filter(|_| by != "cause").and_then(|payer| timeline.region_path(&timeline.events[payer]));
-        for (cause, time) in ledger.of(payer).iter().filter(|&(_, time)| time > Ticks::ZERO) {
-            *sums.entry((event, region.clone(), cause)).or_default() += time;
-        }
-    }
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|&(_, time)| Reverse(time));
-    let rows = sums.into_iter().map(|((event, region, cause), time)| LedgerEntry {
+    let payers = [None].into_iter().chain(timeline.numbered_events().map(|(number, _)| Some(number)));
+    let charges = payers.filter(|&payer| selection.names(payer)).flat_map(|payer| {
+        ledger.of(payer).iter().filter(|&(_, time)| time > Ticks::ZERO).map(move |(cause, time)| (payer, cause, time))
+    });
+    let region_of = |payer: Option<EventNumber>| timeline.region_path(&timeline.events[payer?]);
+    let entry = |event: Option<EventNumber>, region, cause, time: Ticks| LedgerEntry {
         start_ns: None,
         end_ns: None,
         event: event.map(EventNumber::get),
@@ -105,13 +99,26 @@ fn summed(context: &Context, selection: &Selection, by: &str) -> Result<Option<V
         cause,
         gpu_ns: selection.ns(time),
         share: ratio(time, window.len()).unwrap_or_default(),
-    });
-    Ok(Some(rows.collect()))
+    };
+    if by == "event" {
+        // There is nothing to sum, and there can be millions.
+        let mut charges: Vec<_> = charges.collect();
+        charges.sort_unstable_by_key(|&(payer, cause, time)| (Reverse(time), payer, cause));
+        let rows = charges.into_iter().map(|(payer, cause, time)| entry(payer, region_of(payer), cause, time));
+        return Ok(Some(Table::from_rows(rows)));
+    }
+    let mut sums = BTreeMap::<_, Ticks>::new();
+    for (payer, cause, time) in charges {
+        *sums.entry((region_of(payer.filter(|_| by == "region")), cause)).or_default() += time;
+    }
+    let mut sums: Vec<_> = sums.into_iter().collect();
+    sums.sort_by_key(|&(_, time)| Reverse(time));
+    Ok(Some(Table::from_rows(sums.into_iter().map(|((region, cause), time)| entry(None, region, cause, time)))))
 }
 
 /// By bucket, then in the order of the causes. The buckets cover the span, whichever events are kept: an event is
 /// charged for time before it starts.
-fn by_time(selection: &Selection, query: &Query) -> Result<Option<Vec<LedgerEntry>>, Error> {
+fn by_time(selection: &Selection, query: &Query) -> Result<Option<Table>, Error> {
     let timeline = selection.timeline;
     let window = timeline.busy.hull().unwrap_or_default().within(selection.window);
     let buckets = TimeBuckets::new(&timeline.busy, window, query)?;
@@ -129,5 +136,5 @@ fn by_time(selection: &Selection, query: &Query) -> Result<Option<Vec<LedgerEntr
             share: time / span.len().0 as f64,
         }));
     }
-    Ok(Some(rows))
+    Ok(Some(Table::from_rows(rows)))
 }

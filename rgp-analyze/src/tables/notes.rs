@@ -10,6 +10,11 @@ pub(super) fn table_of<R: Row>(selection: &Selection, rows: impl IntoIterator<It
     say_why_empty(selection, Table::from_rows(rows), absent)
 }
 
+/// The same items, with their number known. Columns that grow as their rows come take up to twice the memory.
+pub(super) fn counted<T>(items: impl Iterator<Item = T>) -> std::vec::IntoIter<T> {
+    items.collect::<Vec<_>>().into_iter()
+}
+
 pub(super) fn say_why_empty(selection: &Selection, table: Table, absent: &str) -> Table {
     table.empty_because(|| {
         if selection.matches_no_label() {

@@ -68,34 +68,33 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     let api_stages: &Vec<_> = &timeline.code.shaders.iter().map(names::api_stage).collect();
     let lifetimes = &lifetimes(timeline);
     let cycles = CycleCounter::new(timeline);
-    let rows = selection.events().flat_map(|(number, event)| {
-        event.stages.iter().map(move |run| {
-            let launch = timeline.launch(event, run.stage);
-            let lifetime = lifetimes[number][stage_index(run.stage)];
-            EventStage {
-                event: number.get(),
-                stage: run.stage,
-                api_stage: launch.location.and_then(|location| api_stages[location.shader].clone()),
-                shader: launch.location.map(|location| location.shader as u32),
-                start_ns: selection.ns(run.span.start),
-                end_ns: selection.ns(run.span.end),
-                duration_ns: selection.ns(run.span.len()),
-                waves: run.waves,
-                threads: run.threads,
-                mean_wave_ns: selection.ns(lifetime).and_then(|ns| ratio(ns, run.waves)),
-                mean_wave_cycles: cycles.count(lifetime, event.clocked).and_then(|sum| ratio(sum, run.waves)),
-                region: timeline.region_path(event),
-                code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
-                wave_size: run.wave_size.into(),
-                vgprs: launch.resources.vgprs.map(u64::from),
-                sgprs: launch.resources.sgprs.map(u64::from),
-                lds_bytes: launch.resources.lds_bytes.map(u64::from),
-                scratch_bytes: launch.resources.scratch_bytes.map(u64::from),
-                waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
-                occupancy_limit: launch.limit.map(|limit| limit.share),
-                limiter: launch.limit.map(|limit| limit.limiter),
-            }
-        })
+    let runs = selection.events().flat_map(|(number, event)| event.stages.iter().map(move |run| (number, event, run)));
+    let rows = notes::counted(runs).map(|(number, event, run)| {
+        let launch = timeline.launch(event, run.stage);
+        let lifetime = lifetimes[number][stage_index(run.stage)];
+        EventStage {
+            event: number.get(),
+            stage: run.stage,
+            api_stage: launch.location.and_then(|location| api_stages[location.shader].clone()),
+            shader: launch.location.map(|location| location.shader as u32),
+            start_ns: selection.ns(run.span.start),
+            end_ns: selection.ns(run.span.end),
+            duration_ns: selection.ns(run.span.len()),
+            waves: run.waves,
+            threads: run.threads,
+            mean_wave_ns: selection.ns(lifetime).and_then(|ns| ratio(ns, run.waves)),
+            mean_wave_cycles: cycles.count(lifetime, event.clocked).and_then(|sum| ratio(sum, run.waves)),
+            region: timeline.region_path(event),
+            code_hash: launch.shader.map(|shader| Hash(shader.code_hash())),
+            wave_size: run.wave_size.into(),
+            vgprs: launch.resources.vgprs.map(u64::from),
+            sgprs: launch.resources.sgprs.map(u64::from),
+            lds_bytes: launch.resources.lds_bytes.map(u64::from),
+            scratch_bytes: launch.resources.scratch_bytes.map(u64::from),
+            waves_per_simd: launch.limit.map(|limit| limit.waves_per_simd.into()),
+            occupancy_limit: launch.limit.map(|limit| limit.share),
+            limiter: launch.limit.map(|limit| limit.limiter),
+        }
     });
     Ok(notes::table_of(selection, rows, "events with waves"))
 }

@@ -27,6 +27,9 @@ impl Timeline {
     /// `plainly` takes the plain twin of every fast path. The error is a limit that the capture passes.
     pub(crate) fn new(profile: &Profile, decoded: Vec<Decoded>, plainly: bool) -> Result<Self, String> {
         let (mut timeline, strays) = Self::unswept(profile, decoded)?;
+        for recording in &mut timeline.recordings {
+            recording.trace.keep_only_waves();
+        }
         pipelines::identify(&mut timeline, profile);
         frames::place_events(&mut timeline, profile);
         timeline.sweep(&strays, plainly);

@@ -20,8 +20,7 @@ pub(super) struct RunSpool {
 impl RunSpool {
     /// `recordings` are all of the run's so far.
     pub(super) fn take_over(&mut self, recordings: &mut [Recording]) {
-        for recording in &mut recordings[self.seen..] {
-            recording.trace.keep_only_waves();
+        for recording in &recordings[self.seen..] {
             self.pending_bytes += lists(recording).iter().map(|list| list.len()).sum::<usize>();
         }
         self.seen = recordings.len();
