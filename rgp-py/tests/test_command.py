@@ -31,9 +31,10 @@ def corpus_inputs(corpus):
 
 
 @pytest.fixture(scope="module")
-def captures(corpus):
+def captures(corpus, root):
     opened = {}
-    for path in corpus_inputs(corpus):
+    # Only the synthetic kernel has line tables.
+    for path in [*corpus_inputs(corpus), root / "testdata/kernel/slow"]:
         try:
             opened[path] = rgpy.open(path)
         except rgpy.Error:

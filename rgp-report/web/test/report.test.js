@@ -64,6 +64,8 @@ test("the wheel, a drag and the ruler move the time line", async (t) => {
   const page = await open(t, demo);
   const whole = await range(page);
   await pointAt(page, "events", START);
+  // Pointing may have scrolled the page, and for 300 ms after that the wheel is still the page's.
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 400))));
   await page.mouse.wheel(0, -400);
   await page.waitForFunction((title) => !document.querySelector(`.range[title^="${title}"]`), `${whole.from} ns`);
   const closer = await range(page);
