@@ -259,6 +259,7 @@ pub(crate) struct DriverLog {
 }
 
 impl DriverLog {
+    #[cfg(any(target_os = "linux", test))]
     pub(crate) fn new(settings: TraceSettings) -> Self {
         Self { settings, ..Self::default() }
     }
@@ -343,6 +344,7 @@ pub(crate) fn never_armed() -> DoctorFinding {
     )
 }
 
+#[cfg(target_os = "linux")]
 pub(crate) fn opengl_never_armed() -> DoctorFinding {
     let message = "The driver never said that tracing is on. The program did not use OpenGL through radeonsi, or the \
                    GPU is older than gfx9, or a launcher or sandbox dropped its variables, or its stderr goes \

@@ -30,7 +30,7 @@ const IS_ISSUE: u32 = 0;
 const IS_INSTRUCTION: u32 = 1;
 const IS_COMMON: u32 = 2;
 
-/// Scans one stream, from its start. It is good for any processor, and gains from [`Kernel::run`](super::Kernel::run).
+/// Scans one stream, from its start. It is good for any processor, and gains from [`ScanKernel::run`](super::ScanKernel::run).
 pub struct GcnScanner<'a> {
     stream: &'a [u8],
     plain: GcnTokens<'a>,

@@ -55,7 +55,7 @@ pub enum Select {
 pub struct Cursor {
     /// Nibbles from the start of the stream.
     pub position: usize,
-    /// Shader clocks. They run on over the joins of a stream, where [`Token::cycles`](super::Token::cycles) starts again.
+    /// Shader clocks. They run on over the joins of a stream, where those of a `StreamToken` start again.
     pub cycles: u64,
 }
 
