@@ -17,7 +17,7 @@ use crate::compare::warnings::different_work;
 use crate::error::Error;
 use crate::store::Run;
 
-/// What [`compare`] found.
+/// What [`compare`](fn@super::compare) found.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     findings: ComparisonFindings,

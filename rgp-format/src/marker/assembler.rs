@@ -20,7 +20,7 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// Takes the next word, and gives the marker that it completes. `even` is from [`Role`](crate::sqtt::Role).
+    /// Takes the next word, and gives the marker that it completes. `even` is from [`crate::sqtt::RegisterRole`].
     pub fn push(&mut self, even: bool, word: u32) -> Option<Marker> {
         if self.rocm.is_none()
             && let Some(packets) = self.detector.detect(even, word)
