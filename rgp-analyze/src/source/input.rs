@@ -141,7 +141,12 @@ impl CaptureInput {
     fn opened(&self, index: usize) -> Result<Arc<OpenFile>, Error> {
         let file = &self.files[index];
         let recent = || lock(&self.recent).iter().find(|(own, _)| *own == index).map(|(_, open)| open.clone());
-        if let Some(open) = file.kept.clone().or_else(recent) {
+        if let Some(open) = &file.kept {
+            return Ok(open.clone());
+        }
+        if let Some(open) = recent() {
+            // Otherwise the error would depend on which files the threads happened to read last.
+            file.require_unchanged()?;
             return Ok(open);
         }
         let open = file.open()?;
@@ -202,11 +207,16 @@ impl InputFile {
         })
     }
 
-    fn open(&self) -> Result<Arc<OpenFile>, Error> {
+    fn require_unchanged(&self) -> Result<(), Error> {
         if self.stamp.is_some() && stamp(&self.path) != self.stamp {
             let message = "it changed or was removed after its run was opened; open the run again";
             return Err(Error::new(ErrorKind::Changed, &self.name, message));
         }
+        Ok(())
+    }
+
+    fn open(&self) -> Result<Arc<OpenFile>, Error> {
+        self.require_unchanged()?;
         if self.path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             return Err(Error::new(
                 ErrorKind::NotACapture,

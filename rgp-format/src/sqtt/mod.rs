@@ -10,7 +10,7 @@
 //! let last = Tokens::new(&stream, None).last().unwrap()?;
 //! assert_eq!(last.cycles, 11);
 //! assert!(matches!(last.kind, TokenKind::WaveStart(wave) if wave.lanes == 32));
-//! # Ok::<(), rgp_format::sqtt::Error>(())
+//! # Ok::<(), rgp_format::sqtt::StreamError>(())
 //! ```
 
 mod bit_field;

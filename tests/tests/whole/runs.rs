@@ -1,5 +1,6 @@
 //! A run is one capture: its tables are its files' tables, with times and numbers moved on.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -123,6 +124,13 @@ fn what_several_files_share_is_one_row() {
     let whole = Query::default();
     let by_shader = Query::default().set("by", "shader").unwrap();
     let by_capture = Query::default().set("by", "capture").unwrap().set("wide", "true").unwrap();
+    // Not every shader reaches the traced SIMD in every file.
+    let mut timed = BTreeSet::new();
+    for file in &files {
+        let rows = file.table("instructions", &by_shader).unwrap();
+        let places = numbers(&rows, "shader").into_iter().zip(numbers(&rows, "offset"));
+        timed.extend(places.map(|(shader, offset)| (shader as u64, offset as u64)));
+    }
     for (name, query, column) in [
         ("summary", &whole, "busy_ns"),
         ("summary", &whole, "submits"),
@@ -133,7 +141,8 @@ fn what_several_files_share_is_one_row() {
         ("counters", &by_capture, "duration_ns"),
     ] {
         let table = run.table(name, query).unwrap();
-        assert_eq!(table.len(), files[2].table(name, query).unwrap().len(), "{name}");
+        let expected = if name == "instructions" { timed.len() } else { files[2].table(name, query).unwrap().len() };
+        assert_eq!(table.len(), expected, "{name}");
         assert_eq!(numbers(&table, column).iter().sum::<f64>(), sum(name, query, column), "{name}.{column}");
         assert!(table.values("capture").unwrap().all(|capture| capture == Value::Text(run.name())), "{name}");
     }

@@ -50,7 +50,7 @@ impl Counters {
 /// A rate over a range is a ratio of sums, and not the mean of its samples, in which idle ones would count as 0:
 ///
 /// ```
-/// use rgp_format::container::Counter;
+/// use rgp_format::container::CounterSeries;
 ///
 /// let mut hits = CounterSeries::default();
 /// hits.unit = "percent";
