@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use rgp_analyze::budget::{BudgetOutcome, CheckLine};
+use rgp_analyze::format::code::short_name;
 use rgp_analyze::units;
 
 use crate::junit::{TestCase, write_cases};
@@ -28,7 +29,7 @@ pub fn budget_markdown(outcome: &BudgetOutcome) -> String {
         let cells = [
             if row.is_broken() { "**broken**".into() } else { check.verdict.to_string() },
             check.line.to_string(),
-            cell(&check.key),
+            cell(&short_name(&check.key)),
             cell(&check.column),
             value,
             format!("{} {limit}", check.bound),

@@ -10,6 +10,7 @@ use rgp_analyze::budget::{Budget, BudgetOutcome, Check, Verdict};
 use rgp_analyze::store::Run;
 use rgp_analyze::units::{self, counted};
 use rgp_analyze::{Capture, batch};
+use rgp_format::code::short_name;
 
 use super::compare::runs::find_runs;
 use crate::input;
@@ -234,7 +235,7 @@ fn render(outcome: &BudgetOutcome, screen: Screen) -> String {
     let mut strips = vec![
         Strip::fixed("verdict", column(&verdict)),
         Strip::numbers("line", column(&|check| check.line.to_string())),
-        Strip::text("what", column(&|check| check.key.to_string())),
+        Strip::text("what", column(&|check| short_name(&check.key))),
         Strip::fixed("column", column(&|check| check.column.to_string())),
         Strip::numbers("value", column(&|check| check.quantities().0)),
         Strip::fixed("limit", column(&|check| format!("{} {}", check.bound, check.quantities().1))),

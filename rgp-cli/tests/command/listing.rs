@@ -85,6 +85,13 @@ fn names_are_short_in_views_and_whole_in_machine_formats() {
     }
     let comparison = rgp(&["compare", SLOW, FAST]).1;
     assert!(comparison.contains("pipeline column_norms") && !comparison.contains("column_norms(float"), "{comparison}");
+    let folder = TempDir::new().unwrap();
+    let budget = folder.path().join("budget.toml");
+    fs::write(&budget, "version = 1\n[[pipelines]]\nwaves.max = 1\n").unwrap();
+    for format in ["table", "markdown"] {
+        let text = rgp(&["check", SLOW, "--budget", budget.to_str().unwrap(), "-f", format]).1;
+        assert!(text.contains("norms") && !text.contains("(float"), "{text}");
+    }
     for table in ["kernels", "dispatches", "pipelines", "shaders"] {
         assert!(rgp(&[table, SLOW, "-f", "csv"]).1.contains("column_norms(float const*, float*, int, int)"), "{table}");
     }
