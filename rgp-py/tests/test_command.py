@@ -34,7 +34,7 @@ def corpus_inputs(corpus):
 def captures(corpus, root):
     opened = {}
     # Only the synthetic kernel has line tables.
-    for path in [*corpus_inputs(corpus), root / "testdata/kernel/slow"]:
+    for path in [*corpus_inputs(corpus), str(root / "testdata/kernel/slow")]:
         try:
             opened[path] = rgpy.open(path)
         except rgpy.Error:
