@@ -15,7 +15,7 @@ impl Table {
             Some(name) => Column::new(name, column.kind(), Some(Unit::Cycles), column.description()),
             None => column.clone(),
         });
-        let batches = table.batches.iter().map(|batch| batch.columns().to_vec());
+        let batches = table.batches().iter().map(|batch| batch.columns().to_vec());
         Self { notes: self.notes.clone(), ..Self::from_arrays(&self.name, columns.collect(), batches) }
     }
 }

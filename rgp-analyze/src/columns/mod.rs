@@ -1,5 +1,6 @@
 //! Tables: named, typed columns in Arrow's layout. Nothing here knows of GPUs.
 
+mod body;
 mod cell;
 mod column;
 mod cycles;

@@ -7,16 +7,17 @@ use arrow_array::{ArrayRef, BooleanArray, DictionaryArray, RecordBatch, StringAr
 use arrow_schema::{Fields, Schema};
 use arrow_select::{concat::concat_batches, filter::filter_record_batch, take::take_record_batch};
 
+use super::body::TableBody;
 use super::{Cell, Cells, Column, Table, Type};
 use crate::error::{Error, ErrorKind};
 
 const CAPTURE: Column = Column::declared("capture", Type::Name, None, "The capture that the row comes from.");
 
 impl Table {
-    fn with_batches(&self, batches: impl IntoIterator<Item = RecordBatch>) -> Self {
-        let batches = batches.into_iter().filter(|batch| batch.num_rows() > 0).collect();
+    pub(super) fn with_batches(&self, batches: impl IntoIterator<Item = RecordBatch>) -> Self {
+        let body = TableBody::of_batches(batches);
         let Self { name, columns, schema, notes, .. } = self;
-        Self { name: name.clone(), columns: columns.clone(), schema: schema.clone(), batches, notes: notes.clone() }
+        Self { name: name.clone(), columns: columns.clone(), schema: schema.clone(), body, notes: notes.clone() }
     }
 
     /// The same rows with the columns at `indices`, after `first` if there is one. `arrays` makes them from each batch.
@@ -33,7 +34,7 @@ impl Table {
             self.name.clone(),
             columns,
             Arc::new(Schema::new(fields)),
-            self.batches.iter().map(arrays),
+            self.batches().iter().map(arrays),
         );
         Self { notes: self.notes.clone(), ..table }
     }
@@ -48,7 +49,7 @@ impl Table {
 
     /// The first `count` rows.
     pub fn head(&self, mut count: usize) -> Self {
-        self.with_batches(self.batches.iter().map_while(|batch| {
+        self.with_batches(self.batches().iter().map_while(|batch| {
             let taken = batch.num_rows().min(count);
             count -= taken;
             (taken > 0).then(|| batch.slice(0, taken))
@@ -69,9 +70,12 @@ impl Table {
 
     /// Without these columns.
     pub(crate) fn without(&self, names: &[&str]) -> Self {
-        self.project(
-            &(0..self.columns.len()).filter(|&index| !names.contains(&self.columns[index].name())).collect::<Vec<_>>(),
-        )
+        let kept: Vec<_> =
+            (0..self.columns.len()).filter(|&index| !names.contains(&self.columns[index].name())).collect();
+        match self.body.for_fewer_columns() {
+            Some(body) => Self { body, ..self.with_batches([]).project(&kept) },
+            None => self.project(&kept),
+        }
     }
 
     fn project(&self, indices: &[usize]) -> Self {
@@ -82,7 +86,7 @@ impl Table {
 
     /// Sorted by columns, each with whether the greatest comes first. Ties keep their order, and nulls come last.
     pub fn sorted(&self, keys: &[(impl AsRef<str>, bool)]) -> Result<Self, Error> {
-        let whole = concat_batches(&self.schema, &self.batches).map_err(|cause| self.too_large(cause))?;
+        let whole = concat_batches(&self.schema, self.batches()).map_err(|cause| self.too_large(cause))?;
         let key = |(column, descending): &(_, bool)| {
             Ok((Cells::new(Some(whole.column(self.index_of(AsRef::as_ref(column))?))), *descending))
         };
@@ -105,7 +109,7 @@ impl Table {
             let mask: Vec<_> = keep.by_ref().take(batch.num_rows()).collect();
             filter_record_batch(batch, &BooleanArray::from(mask)).map_err(|cause| self.too_large(cause))
         };
-        Ok(self.with_batches(self.batches.iter().map(filter).collect::<Result<Vec<_>, _>>()?))
+        Ok(self.with_batches(self.batches().iter().map(filter).collect::<Result<Vec<_>, _>>()?))
     }
 
     /// With a first column `capture` that holds `name` in every row.
@@ -136,7 +140,7 @@ impl Table {
     /// With a last column that holds `values`, one for each row.
     pub(crate) fn with_last<T: Cell>(&self, column: &Column, mut values: impl Iterator<Item = T>) -> Self {
         let columns = self.columns.iter().chain([column]).cloned().collect();
-        let batches = self.batches.iter().map(|batch| {
+        let batches = self.batches().iter().map(|batch| {
             let last = T::array(values.by_ref().take(batch.num_rows()));
             batch.columns().iter().cloned().chain([last]).collect()
         });
@@ -164,9 +168,9 @@ impl Table {
     pub fn concat(tables: &[Self]) -> Option<Self> {
         let first = tables.first()?;
         let notes = tables.iter().flat_map(|table| table.notes.iter().cloned()).collect();
-        if tables.iter().all(|table| std::sync::Arc::ptr_eq(&table.schema, &first.schema)) {
-            let batches = tables.iter().flat_map(|table| table.batches.iter().cloned()).collect();
-            return Some(Self { batches, notes, ..first.with_batches([]) });
+        if tables.iter().all(|table| table.schema == first.schema) {
+            let body = TableBody::join(&first.schema, &tables.iter().map(|table| &table.body).collect::<Vec<_>>());
+            return Some(Self { body, notes, ..first.with_batches([]) });
         }
         let is_same =
             |a: &Column, b: &Column| a.name() == b.name() && a.to_field().data_type() == b.to_field().data_type();
@@ -178,7 +182,7 @@ impl Table {
         }
         let batches = tables.iter().flat_map(|table| {
             let columns = &columns;
-            table.batches.iter().map(move |batch| {
+            table.batches().iter().map(move |batch| {
                 if *table.columns == **columns {
                     return batch.columns().to_vec();
                 }

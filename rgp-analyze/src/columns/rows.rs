@@ -5,11 +5,12 @@ use std::ops::Deref;
 
 use arrow_array::{ArrayRef, RecordBatch};
 
+use super::body::TableBody;
 use super::{Cells, Column, Table};
 use crate::error::{Error, ErrorKind};
 
 /// The row of a table. Its fields are the table's columns. Only this crate implements it.
-pub trait Row: Sized + 'static {
+pub trait Row: Clone + Send + Sync + 'static {
     /// The table's name.
     const TABLE: &'static str;
     /// What the table holds.
@@ -140,7 +141,7 @@ impl<R: Row> IntoIterator for Rows<R> {
 
     fn into_iter(self) -> RowIter<R> {
         let left = self.table.len();
-        RowIter { batches: self.table.batches.into_iter(), batch: None, ready: Vec::new().into_iter(), left }
+        RowIter { batches: self.table.batches().to_vec().into_iter(), batch: None, ready: Vec::new().into_iter(), left }
     }
 }
 
@@ -194,11 +195,13 @@ fn cells_of<R: Row>(batch: &RecordBatch) -> Vec<Cells<'_>> {
 
 impl Table {
     pub(crate) fn from_rows<R: Row>(rows: impl IntoIterator<Item = R>) -> Self {
-        let Self { name, columns, schema, .. } =
-            R::empty().get_or_init(|| Self::from_arrays(R::TABLE, R::COLUMNS.into(), []));
-        let mut rows = rows.into_iter().peekable();
-        let batches = if rows.peek().is_some() { vec![R::arrays(rows)] } else { Vec::new() };
-        Self::with_schema(name.clone(), columns.clone(), schema.clone(), batches)
+        let empty = R::empty().get_or_init(|| Self::from_arrays(R::TABLE, R::COLUMNS.into(), []));
+        Self { body: TableBody::of_rows(&empty.schema, rows.into_iter()), ..empty.clone() }
+    }
+
+    /// The rows as they were made, if the table is so small that it still keeps them. That spares making its columns.
+    pub(crate) fn structs<R: Row>(&self) -> Option<&[R]> {
+        self.body.rows()
     }
 
     /// Gives the table a row type. Columns go by name; an optional one that the table lacks reads as `None`.
@@ -212,7 +215,7 @@ impl Table {
     /// # Ok::<(), rgp_analyze::Error>(())
     /// ```
     pub fn rows<R: Row>(self) -> Result<Rows<R>, Error> {
-        for batch in &self.batches {
+        for batch in self.batches() {
             let cells = cells_of::<R>(batch);
             if let Some(column) = (0..batch.num_rows()).find_map(|row| R::read(&cells, row).err()) {
                 let message = format!("it is not a whole `{}` table: the column `{column}` lacks values", R::TABLE);

@@ -1,20 +1,30 @@
 //! A table of any kind.
 
+use std::fmt;
 use std::sync::Arc;
 
+use super::body::{TableBody, batch};
 use super::{Cells, Column, Value};
 use crate::error::{Error, ErrorKind};
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{Schema, SchemaRef};
 
 /// A table of any kind. Cloning it copies no data.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Table {
     pub(super) name: Arc<str>,
     pub(super) columns: Arc<[Column]>,
     pub(super) schema: SchemaRef,
-    pub(super) batches: Vec<RecordBatch>,
+    pub(super) body: TableBody,
     pub(super) notes: Vec<String>,
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, notes, schema, .. } = self;
+        let mut table = f.debug_struct("Table");
+        table.field("name", name).field("schema", schema).field("batches", &self.batches()).field("notes", notes).finish()
+    }
 }
 
 impl Table {
@@ -35,13 +45,8 @@ impl Table {
         schema: SchemaRef,
         batches: impl IntoIterator<Item = Vec<ArrayRef>>,
     ) -> Self {
-        let batch = |arrays: Vec<ArrayRef>| {
-            let options = RecordBatchOptions::new().with_row_count(Some(arrays.first().map_or(0, |array| array.len())));
-            RecordBatch::try_new_with_options(schema.clone(), arrays, &options)
-                .expect("arrays are built from their columns")
-        };
-        let batches = batches.into_iter().map(batch).filter(|batch| batch.num_rows() > 0).collect();
-        Self { name, columns, schema, batches, notes: Vec::new() }
+        let body = TableBody::of_batches(batches.into_iter().map(|arrays| batch(&schema, arrays)));
+        Self { name, columns, schema, body, notes: Vec::new() }
     }
 
     /// A table of Arrow batches, such as those of a Parquet file that [`write_parquet`](Self::write_parquet) wrote.
@@ -70,12 +75,12 @@ impl Table {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.batches.iter().map(RecordBatch::num_rows).sum()
+        self.body.len()
     }
 
     /// Whether it has no rows. [`notes`](Self::notes) then says why.
     pub fn is_empty(&self) -> bool {
-        self.batches.is_empty()
+        self.len() == 0
     }
 
     /// What a reader should know about this table, such as why it is empty.
@@ -90,7 +95,7 @@ impl Table {
 
     /// Its rows as Arrow batches, none of them empty.
     pub fn batches(&self) -> &[RecordBatch] {
-        &self.batches
+        self.body.batches(&self.schema)
     }
 
     pub(crate) fn has_column(&self, name: &str) -> bool {
@@ -103,7 +108,7 @@ impl Table {
     }
 
     pub(super) fn values_at(&self, index: usize) -> impl Iterator<Item = Value<'_>> {
-        self.batches.iter().flat_map(move |batch| {
+        self.batches().iter().flat_map(move |batch| {
             let cells = Cells::new(Some(batch.column(index)));
             (0..batch.num_rows()).map(move |row| cells.get(row))
         })

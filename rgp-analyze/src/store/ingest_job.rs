@@ -18,10 +18,10 @@ use crate::store::writer::StoreWriter;
 use crate::{batch, parallel};
 
 /// Runs are read in rounds of this many files for each thread, or fewer if they have more than [`ROUND_BYTES`] for each.
-const ROUND_FILES: usize = 32;
+const ROUND_FILES: usize = 128;
 const ROUND_BYTES: u64 = 16 << 20;
 /// A round is cut into this many groups for each thread, so that a slow capture keeps the others waiting less.
-const GROUPS: usize = 3;
+const GROUPS: usize = 6;
 /// A part is stored once it reaches any of these. They bound both the memory and the work that a kill can undo.
 const PART_CAPTURES: usize = 1000;
 const PART_BYTES: usize = 32 << 20;

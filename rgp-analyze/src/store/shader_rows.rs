@@ -62,10 +62,13 @@ impl KnownShaders {
 /// the one that ran it the longest stands for all.
 pub(super) fn offered_shaders(table: &StoredTable, snapshot: &Snapshot) -> BTreeMap<Hash, u32> {
     let Some(stages) = snapshot.table(EventStage::TABLE) else { return BTreeMap::new() };
-    let timed: HashSet<_> = shader_numbers(snapshot.table(Mix::TABLE)).flatten().collect();
-    let durations = stages.values("duration_ns").into_iter().flatten().map(|ns| ns.as_f64().map(|ns| ns as i64));
+    let mix = snapshot.table(Mix::TABLE);
+    let timed: HashSet<_> = match mix.and_then(Table::structs::<Mix>) {
+        Some(rows) => rows.iter().map(|row| row.shader).collect(),
+        None => shader_numbers(mix).flatten().collect(),
+    };
     let mut uses = Vec::new();
-    for ((shader, code_hash), ns) in shader_numbers(Some(stages)).zip(row_hashes(stages)).zip(durations) {
+    for (shader, code_hash, ns) in stage_runs(stages) {
         if let Some((shader, code_hash)) = shader.zip(code_hash)
             && (!table.needs_instructions || timed.contains(&shader))
         {
@@ -74,6 +77,16 @@ pub(super) fn offered_shaders(table: &StoredTable, snapshot: &Snapshot) -> BTree
     }
     uses.sort_unstable();
     uses.into_iter().map(|(_, code_hash, shader)| (code_hash, shader)).collect()
+}
+
+/// The shader, its code and the duration in each row of `stages`.
+fn stage_runs(stages: &Table) -> Vec<(Option<u32>, Option<Hash>, Option<i64>)> {
+    if let Some(rows) = stages.structs::<EventStage>() {
+        return rows.iter().map(|row| (row.shader, row.code_hash, row.duration_ns)).collect();
+    }
+    let durations = stages.values("duration_ns").into_iter().flatten().map(|ns| ns.as_f64().map(|ns| ns as i64));
+    let runs = shader_numbers(Some(stages)).zip(row_hashes(stages)).zip(durations);
+    runs.map(|((shader, code_hash), ns)| (shader, code_hash, ns)).collect()
 }
 
 impl ShaderRows {

@@ -53,6 +53,8 @@ pub(super) struct StoreWriter {
     schemas: BTreeMap<&'static str, SchemaRef>,
     /// The rows of the next part.
     pending: BTreeMap<&'static str, Vec<RecordBatch>>,
+    /// The memory that they take.
+    pending_bytes: usize,
 }
 
 /// One table's file of the next part.
@@ -74,6 +76,7 @@ impl StoreWriter {
             last_size: PartSize::default(),
             schemas: BTreeMap::new(),
             pending: BTreeMap::new(),
+            pending_bytes: 0,
         };
         let _lock = writer.lock()?;
         Ok(writer)
@@ -103,13 +106,13 @@ impl StoreWriter {
     /// Adds rows to the next part.
     pub(super) fn add(&mut self, rows: Vec<(&'static str, RecordBatch)>) {
         for (table, batch) in rows {
+            self.pending_bytes += batch.get_array_memory_size();
             self.pending.entry(table).or_default().push(batch);
         }
     }
 
-    /// The memory that the next part takes.
     pub(super) fn pending_bytes(&self) -> usize {
-        self.pending.values().flatten().map(RecordBatch::get_array_memory_size).sum()
+        self.pending_bytes
     }
 
     /// Stores the pending rows, less what another writer has stored meanwhile, and gives the captures that are left.
@@ -117,6 +120,7 @@ impl StoreWriter {
         if self.pending.is_empty() {
             return Ok(BTreeSet::new());
         }
+        self.pending_bytes = 0;
         // Writers encode side by side. Only a merge, a clash or a change of columns is worked off under the lock.
         let encoded = if self.merges() { None } else { Some(self.encode(true)?) };
         let expected = self.schemas.clone();

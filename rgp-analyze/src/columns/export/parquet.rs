@@ -20,8 +20,7 @@ impl Table {
 
     /// `count` rows from `first` on, of a table that [`from_known_columns`](Self::from_known_columns) made.
     pub(crate) fn slice(&self, first: usize, count: usize) -> Self {
-        let batches = self.batches.iter().filter(|_| count > 0).map(|batch| batch.slice(first, count)).collect();
-        Self { batches, ..self.clone() }
+        self.with_batches(self.batches().iter().filter(|_| count > 0).map(|batch| batch.slice(first, count)))
     }
 
     /// Writes the table as a Parquet file, with each column's unit and description.
@@ -41,7 +40,7 @@ impl Table {
         let write = || {
             let mut writer = ArrowWriter::try_new(out, first.schema.clone(), Some(properties))?;
             for part in [Ok(first)].into_iter().chain(parts) {
-                part?.batches.iter().try_for_each(|batch| writer.write(batch))?;
+                part?.batches().iter().try_for_each(|batch| writer.write(batch))?;
             }
             writer.close().map(drop)
         };

@@ -66,9 +66,9 @@ impl Table {
         follows_rows: bool,
         out: &mut (dyn Write + Send),
     ) -> io::Result<()> {
-        let layouts: Vec<_> = self.batches.iter().map(|batch| BatchLayout::new(batch, prefixes, format)).collect();
+        let layouts: Vec<_> = self.batches().iter().map(|batch| BatchLayout::new(batch, prefixes, format)).collect();
         let mut tasks = Vec::new();
-        for (batch, layout) in self.batches.iter().zip(&layouts) {
+        for (batch, layout) in self.batches().iter().zip(&layouts) {
             for first in (0..batch.num_rows()).step_by(ROWS_PER_TASK) {
                 tasks.push((batch, layout, first..batch.num_rows().min(first + ROWS_PER_TASK)));
             }

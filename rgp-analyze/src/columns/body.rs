@@ -1,0 +1,113 @@
+//! Where a table's rows are kept.
+//!
+//! A column costs about ten allocations, however short it is, and a small capture has 600 columns. So a few rows stay the
+//! structs that they were made as until their columns are asked for, and those of many tables become columns together.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_schema::SchemaRef;
+
+use super::Row;
+
+/// More rows than this become columns at once, so that no large table is in memory twice.
+const MAX_STRUCTS: usize = 256;
+
+#[derive(Clone)]
+pub(super) enum TableBody {
+    /// None of them is empty.
+    Batches(Vec<RecordBatch>),
+    Structs(Arc<RowStructs>),
+}
+
+/// At least one row of some [`Row`] type.
+pub(super) struct RowStructs {
+    /// A `Vec` of them.
+    rows: Arc<dyn Any + Send + Sync>,
+    len: usize,
+    /// [`batch_of`] for that type.
+    make_batch: fn(&SchemaRef, &[&Self]) -> RecordBatch,
+    batch: OnceLock<RecordBatch>,
+}
+
+/// `schema` has some of the columns of `R`.
+fn batch_of<R: Row>(schema: &SchemaRef, lists: &[&RowStructs]) -> RecordBatch {
+    let rows = lists.iter().flat_map(|list| list.rows.downcast_ref::<Vec<R>>().expect("the lists are of one type"));
+    let mut arrays = R::arrays(rows.collect::<Vec<_>>().into_iter().cloned());
+    let mut is_kept = R::COLUMNS.iter().map(|column| schema.fields().find(column.name()).is_some());
+    if arrays.len() > schema.fields().len() {
+        arrays.retain(|_| is_kept.next() == Some(true));
+    }
+    batch(schema, arrays)
+}
+
+impl TableBody {
+    pub(super) fn of_batches(batches: impl IntoIterator<Item = RecordBatch>) -> Self {
+        Self::Batches(batches.into_iter().filter(|batch| batch.num_rows() > 0).collect())
+    }
+
+    pub(super) fn of_rows<R: Row>(schema: &SchemaRef, mut rows: impl Iterator<Item = R>) -> Self {
+        let first: Vec<_> = rows.by_ref().take(MAX_STRUCTS + 1).collect();
+        match first.len() {
+            0 => Self::Batches(Vec::new()),
+            len @ ..=MAX_STRUCTS => {
+                let rows = Arc::new(first);
+                Self::Structs(Arc::new(RowStructs { rows, len, make_batch: batch_of::<R>, batch: OnceLock::new() }))
+            }
+            _ => Self::Batches(vec![batch(schema, R::arrays(first.into_iter().chain(rows)))]),
+        }
+    }
+
+    /// The rows of bodies that all have this `schema`.
+    pub(super) fn join(schema: &SchemaRef, bodies: &[&Self]) -> Self {
+        let filled: Vec<_> = bodies.iter().copied().filter(|body| body.len() > 0).collect();
+        if let [only] = filled[..] {
+            return only.clone();
+        }
+        let lists: Option<Vec<_>> = filled.iter().map(|body| body.structs()).collect();
+        let row_type = |list: &RowStructs| (*list.rows).type_id();
+        Self::Batches(match lists.as_deref() {
+            Some(lists @ [first, ..]) if lists.iter().all(|list| row_type(list) == row_type(first)) => {
+                vec![(first.make_batch)(schema, lists)]
+            }
+            _ => filled.iter().flat_map(|body| body.batches(schema)).cloned().collect(),
+        })
+    }
+
+    /// The same rows, for a schema that leaves some columns out. `None` unless they are structs.
+    pub(super) fn for_fewer_columns(&self) -> Option<Self> {
+        let &RowStructs { ref rows, len, make_batch, .. } = self.structs()?;
+        Some(Self::Structs(Arc::new(RowStructs { rows: rows.clone(), len, make_batch, batch: OnceLock::new() })))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Batches(batches) => batches.iter().map(RecordBatch::num_rows).sum(),
+            Self::Structs(list) => list.len,
+        }
+    }
+
+    pub(super) fn batches(&self, schema: &SchemaRef) -> &[RecordBatch] {
+        match self {
+            Self::Batches(batches) => batches,
+            Self::Structs(list) => std::slice::from_ref(list.batch.get_or_init(|| (list.make_batch)(schema, &[list]))),
+        }
+    }
+
+    /// `None` unless the rows are structs of this type.
+    pub(super) fn rows<R: Row>(&self) -> Option<&[R]> {
+        self.structs()?.rows.downcast_ref::<Vec<R>>().map(Vec::as_slice)
+    }
+
+    fn structs(&self) -> Option<&RowStructs> {
+        if let Self::Structs(list) = self { Some(list) } else { None }
+    }
+}
+
+/// `arrays` are those of the columns of `schema`.
+pub(super) fn batch(schema: &SchemaRef, arrays: Vec<ArrayRef>) -> RecordBatch {
+    let rows = arrays.first().map_or(0, |array| array.len());
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    RecordBatch::try_new_with_options(schema.clone(), arrays, &options).expect("arrays are built from their columns")
+}
