@@ -93,6 +93,11 @@ impl Turns {
         }
     }
 
+    /// Takes on a task that was handed over.
+    pub(crate) fn resume(&self, number: usize) -> Turn<'_> {
+        Turn { turns: self, number }
+    }
+
     pub(crate) fn claim(&self) -> Option<Turn<'_>> {
         let number = self.claimed.fetch_add(1, Ordering::Relaxed);
         (number < self.count && !self.stopped.load(Ordering::Relaxed)).then(|| Turn { turns: self, number })
@@ -100,6 +105,11 @@ impl Turns {
 }
 
 impl Turn<'_> {
+    /// Leaves the task to whoever [`resume`](Turns::resume)s it, and gives its number.
+    pub(crate) fn hand_over(self) -> usize {
+        std::mem::ManuallyDrop::new(self).number
+    }
+
     pub(crate) fn has_come(&self) -> bool {
         self.turns.finished.load(Ordering::Acquire) == self.number
     }

@@ -23,7 +23,12 @@ impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, notes, schema, .. } = self;
         let mut table = f.debug_struct("Table");
-        table.field("name", name).field("schema", schema).field("batches", &self.batches()).field("notes", notes).finish()
+        table
+            .field("name", name)
+            .field("schema", schema)
+            .field("batches", &self.batches())
+            .field("notes", notes)
+            .finish()
     }
 }
 

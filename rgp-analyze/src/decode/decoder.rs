@@ -19,6 +19,8 @@ pub enum Decoder {
     Plain,
     /// With the NEON vectors of 64-bit Arm.
     Neon,
+    /// With AVX-512 vectors and their byte permutes.
+    Avx512,
 }
 
 impl Decoder {
@@ -26,12 +28,13 @@ impl Decoder {
         match std::env::var("RGP_DECODER").unwrap_or_default().trim().to_lowercase().as_str() {
             "" | "auto" => Ok(Self::Auto),
             "avx2" => Ok(Self::Avx2),
+            "avx512" => Ok(Self::Avx512),
             "neon" => Ok(Self::Neon),
             "portable" => Ok(Self::Portable),
             "plain" => Ok(Self::Plain),
-            other => {
-                Err(Self::refuse(format!("there is no decoder `{other}`; choose auto, avx2, neon, portable or plain")))
-            }
+            other => Err(Self::refuse(format!(
+                "there is no decoder `{other}`; choose auto, avx512, avx2, neon, portable or plain"
+            ))),
         }
     }
 
@@ -44,6 +47,7 @@ impl Decoder {
         match self {
             Self::Auto => Ok(Some(ScanKernel::best())),
             Self::Avx2 => if_available(ScanKernel::Avx2, "AVX2"),
+            Self::Avx512 => if_available(ScanKernel::Avx512, "AVX-512 with VBMI2"),
             Self::Neon => if_available(ScanKernel::Neon, "NEON"),
             Self::Portable => Ok(Some(ScanKernel::Portable)),
             Self::Plain => Ok(None),

@@ -4,12 +4,13 @@
 //! order, and only after the guess has been compared with where the segment before really ended. So even a capture
 //! with one engine keeps several cores busy.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rgp_format::container::Profile;
 use rgp_format::sqtt::scan::{Cursor, Findings, GcnScanner, ScanKernel, Scanner, Select};
-use rgp_format::sqtt::{Header, TokenKind, Tokens};
+use rgp_format::sqtt::{Header, StreamError, TokenKind, Tokens};
 
 use super::commands::MarkerDialect;
 use super::trace::Decoded;
@@ -22,6 +23,8 @@ use crate::time::Cycles;
 
 /// Traces that one stream may join end to end: tinygrad writes one for each kernel.
 const MAX_TRACES: usize = 100_000;
+/// The segments of a stream that may wait for their turn without a thread.
+const MAX_BACKLOG: usize = 4;
 /// Below this many bytes, starting threads costs more than it saves.
 const LARGE: usize = 1 << 20;
 
@@ -57,6 +60,30 @@ struct StreamJob<'a> {
     scanner: Option<Scanner<'a>>,
     turns: Turns,
     reader: Mutex<StreamReader>,
+    backlog: Mutex<SegmentBacklog>,
+}
+
+/// Where the scan of a segment began and ended. Its times count from 0.
+struct ScannedSegment {
+    start: usize,
+    end: Cursor,
+    error: Option<StreamError>,
+}
+
+impl ScannedSegment {
+    fn new(scanner: &Scanner, number: usize, start: usize, findings: &mut Findings) -> Self {
+        let mut end = Cursor { position: start, cycles: 0 };
+        let error = scanner.scan(&mut end, (number + 1) * Scanner::STRIDE, findings).err();
+        Self { start, end, error }
+    }
+}
+
+/// The segments that were scanned before their turn.
+#[derive(Default)]
+struct SegmentBacklog {
+    /// By their number.
+    waiting: BTreeMap<usize, (ScannedSegment, Findings)>,
+    spare: Vec<Findings>,
 }
 
 /// The part of a job that must be done in order.
@@ -68,6 +95,7 @@ struct StreamReader {
     tracker: Option<Tracker>,
     /// Where the segments so far have ended, in the time of the current trace.
     cursor: Cursor,
+    may_have_instructions: bool,
 }
 
 impl<'a> StreamJob<'a> {
@@ -84,7 +112,16 @@ impl<'a> StreamJob<'a> {
         let segments = if scanner.is_some() { stream.len().div_ceil(Scanner::STRIDE) } else { 1 };
         let reader =
             Mutex::new(StreamReader { dialect: MarkerDialect::of(profile), folding, ..StreamReader::default() });
-        Self { stream, profile, monitor, kernel, scanner, turns: Turns::new(segments), reader }
+        Self {
+            stream,
+            profile,
+            monitor,
+            kernel,
+            scanner,
+            turns: Turns::new(segments),
+            reader,
+            backlog: Mutex::default(),
+        }
     }
 
     /// Takes segments until none is left.
@@ -100,21 +137,39 @@ impl<'a> StreamJob<'a> {
         }
     }
 
-    fn scan(&self, scanner: &Scanner, turn: Turn, findings: &mut Findings) {
+    /// Scans a segment. If its turn has come it is fed to the tracker, with the later ones that were left for it. Otherwise
+    /// it is left too, since waiting would cost a quarter of the time.
+    fn scan<'t>(&'t self, scanner: &Scanner, mut turn: Turn<'t>, findings: &mut Findings) {
         let start = turn.number * Scanner::STRIDE;
-        let end = start + Scanner::STRIDE;
         let guess = if turn.has_come() { lock(&self.reader).cursor.position } else { scanner.guess_position(start) };
-        let mut cursor = Cursor { position: guess, cycles: 0 };
-        let mut result = scanner.scan(&mut cursor, end, findings);
-        if !turn.wait() {
+        let mut segment = ScannedSegment::new(scanner, turn.number, guess, findings);
+
+        let mut backlog = lock(&self.backlog);
+        if !turn.has_come() && backlog.waiting.len() < MAX_BACKLOG {
+            let mut kept = backlog.spare.pop().unwrap_or_default();
+            kept.swap_results(findings);
+            backlog.waiting.insert(turn.hand_over(), (segment, kept));
             return;
         }
-        let reader = &mut *lock(&self.reader);
-        if guess != reader.cursor.position {
-            cursor = Cursor { position: reader.cursor.position, cycles: 0 };
-            result = scanner.scan(&mut cursor, end, findings);
+        drop(backlog);
+        while turn.wait() && self.feed(scanner, turn.number, segment, findings) {
+            // Under the lock, so that no segment is left just after the look for it.
+            let mut backlog = lock(&self.backlog);
+            let next = turn.number + 1;
+            turn.finish();
+            let Some((later, mut kept)) = backlog.waiting.remove(&next) else { return };
+            kept.swap_results(findings);
+            backlog.spare.push(kept);
+            (turn, segment) = (self.turns.resume(next), later);
         }
+    }
 
+    /// Whether to go on.
+    fn feed(&self, scanner: &Scanner, number: usize, mut segment: ScannedSegment, findings: &mut Findings) -> bool {
+        let reader = &mut *lock(&self.reader);
+        if segment.start != reader.cursor.position {
+            segment = ScannedSegment::new(scanner, number, reader.cursor.position, findings);
+        }
         let mut origin = reader.cursor.cycles;
         let mut next = 0;
         loop {
@@ -126,16 +181,16 @@ impl<'a> StreamJob<'a> {
             origin = header.cycles.wrapping_neg();
             next += 1;
         }
-        reader.cursor = Cursor { cycles: origin.wrapping_add(cursor.cycles), ..cursor };
-        reader.decoded.broken = result.err();
+        reader.cursor = Cursor { cycles: origin.wrapping_add(segment.end.cycles), ..segment.end };
+        reader.may_have_instructions |= findings.may_have_instructions();
+        reader.decoded.broken = segment.error;
         self.monitor.advance(Scanner::STRIDE as u64);
-        if reader.decoded.broken.is_none() && reader.checkpoint(self.stream) {
-            if end >= self.stream.len() {
-                // This leaves less for the one thread that goes on after all streams.
-                reader.end_trace(2 * self.stream.len());
-            }
-            turn.finish();
+        let goes_on = reader.decoded.broken.is_none() && reader.checkpoint(self.stream);
+        if goes_on && (number + 1) * Scanner::STRIDE >= self.stream.len() {
+            // This leaves less for the one thread that goes on after all streams.
+            reader.end_trace(2 * self.stream.len());
         }
+        goes_on
     }
 
     /// Reads a stream that is not cut into segments.
@@ -198,10 +253,13 @@ impl<'a> StreamJob<'a> {
     fn finish(self) -> Decoded {
         let reader = &mut *lock(&self.reader);
         let broken_at = match reader.decoded.broken {
-            Some(rgp_format::sqtt::StreamError::Unassigned { offset }) => offset as usize,
+            Some(StreamError::Unassigned { offset }) => offset as usize,
             _ => self.stream.len(),
         };
         reader.end_trace(2 * broken_at);
+        for trace in &mut reader.decoded.traces {
+            trace.may_have_instructions = reader.may_have_instructions || self.scanner.is_none();
+        }
         if let Some(last) = reader.decoded.traces.last_mut() {
             last.is_last = true;
         }

@@ -26,6 +26,8 @@ pub(crate) struct Trace {
     pub(crate) end_cycles: Cycles,
     /// No other trace follows it in its stream.
     pub(crate) is_last: bool,
+    /// False if it is known to have no instruction token.
+    pub(crate) may_have_instructions: bool,
     pub(crate) edges: edges::Edges,
     /// Of the edges that were forgotten.
     pub(crate) folded: wave_totals::WaveTotals,
@@ -92,6 +94,7 @@ impl Trace {
             end: start,
             end_cycles: Cycles::ZERO,
             is_last: false,
+            may_have_instructions: true,
             edges: Default::default(),
             folded: Default::default(),
             cohorts: Vec::new(),

@@ -8,7 +8,7 @@ use rgp_format::sqtt::{
     WaveStart,
 };
 
-use super::clock_lines::ClockLines;
+use super::clock_lines::{ClockLines, MAX_CYCLES};
 use super::clock_samples::{ClockReading, RealtimeSampler};
 use super::command_builder::CommandBuilder;
 use super::commands::MarkerDialect;
@@ -112,17 +112,27 @@ impl Tracker {
     /// their times into the trace's.
     pub(super) fn feed_findings(&mut self, scanner: &Scanner, findings: &Findings, first: usize, origin: u64) -> usize {
         let (before, all_found) = findings.as_slice().split_at(first);
+        let list = findings.waves();
         let mut wave = before.last().map_or(0, |found| found.waves_before);
+        // From here a scan's times cannot wrap, so they are in order.
+        let began = Cycles(origin.wrapping_add(before.last().map_or(0, |found| found.cycles)));
+        let is_in_order = (self.now..MAX_CYCLES).contains(&began);
+        let mut latest = self.now;
         for (index, found) in (first..).zip(all_found) {
-            if wave < found.waves_before {
-                self.feed_waves(scanner, findings.waves(), wave..found.waves_before, origin);
-                wave = found.waves_before;
-            }
             let cycles = Cycles(origin.wrapping_add(found.cycles));
             let is_header = scanner.visit(
                 found,
                 #[inline(always)]
                 |kind| {
+                    if is_in_order && self.feed_ahead(cycles, kind) {
+                        latest = cycles;
+                        return false;
+                    }
+                    if wave < found.waves_before {
+                        self.feed_waves(scanner, list, wave..found.waves_before, origin);
+                        wave = found.waves_before;
+                    }
+                    self.now = self.now.max(latest);
                     self.feed(cycles, kind);
                     matches!(kind, TokenKind::Header(_))
                 },
@@ -131,21 +141,33 @@ impl Tracker {
                 return index;
             }
         }
-        self.feed_waves(scanner, findings.waves(), wave..findings.waves().cycles().len(), origin);
+        self.feed_waves(scanner, list, wave..list.cycles().len(), origin);
+        self.now = self.now.max(latest);
         findings.as_slice().len()
     }
 
-    /// Takes waves that have no found token between them. So they are little apart, and their times cannot wrap twice.
+    /// Takes a token ahead of the waves before it, if it has nothing to do with them, and says whether it did. gfx12 has a
+    /// clock sample after every second or third wave, which would leave no run of them worth pairing.
     #[inline(always)]
+    fn feed_ahead(&mut self, cycles: Cycles, kind: TokenKind) -> bool {
+        match kind {
+            TokenKind::Realtime { ticks, width, .. } => {
+                self.sampler.sample(cycles, ClockReading { value: ticks, width })
+            }
+            TokenKind::Register(write) if matches!(write.role(), RegisterRole::State) => self.register(write),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Takes waves whose times wrap at most once.
+    #[inline(never)]
     fn feed_waves(&mut self, scanner: &Scanner, list: &WaveList, mut waves: Range<usize>, origin: u64) {
-        scanner.kernel().run(
-            #[inline(always)]
-            move || loop {
-                waves.start += self.pair_waves(&list.packed()[waves.clone()], &list.cycles()[waves.clone()], origin);
-                let Some(unusual) = waves.next() else { return };
-                self.feed_word(scanner, list.words()[unusual], Cycles(origin.wrapping_add(list.cycles()[unusual])));
-            },
-        );
+        loop {
+            waves.start += self.pair_waves(&list.packed()[waves.clone()], &list.cycles()[waves.clone()], origin);
+            let Some(unusual) = waves.next() else { return };
+            self.feed_word(scanner, list.words()[unusual], Cycles(origin.wrapping_add(list.cycles()[unusual])));
+        }
     }
 
     #[inline(never)]

@@ -27,6 +27,8 @@ pub(crate) struct TracedStage {
     pub(crate) load_time: LoadTime,
     /// Its [`SlotStart`]s.
     pub(crate) starts: u64,
+    /// Those of them that lie in the plan's segments. A recording without instruction tokens has no segments.
+    pub(crate) followed: u64,
 }
 
 /// A wave takes a slot of the traced SIMD.
@@ -131,6 +133,7 @@ impl TimingPlan {
                         let stage = stage_of_cohort[edge.cohort()];
                         if let Some(stage) = stage {
                             plan.stages[stage as usize].starts += 1;
+                            plan.stages[stage as usize].followed += u64::from(trace.may_have_instructions);
                         }
                         let is_restore = edge.change().new_wave().is_none();
                         starts.push(SlotStart { cycles: cycles.0, stage, place: edge.place(), is_restore });
@@ -140,7 +143,9 @@ impl TimingPlan {
                 let is_last = number + 1 == wanted.end;
                 let segment =
                     PlanSegment { recording: index, checkpoint: number, starts: first..starts.len(), is_last };
-                dated.push(((recording.file, recording.part, time), segment));
+                if trace.may_have_instructions {
+                    dated.push(((recording.file, recording.part, time), segment));
+                }
             }
             plan.starts.push(starts);
             plan.traced.push(traced);
@@ -173,6 +178,7 @@ impl TimingPlan {
             entry: timeline.locate(event, stage),
             load_time: timeline.load_time(event),
             starts: 0,
+            followed: 0,
         });
         self.stages.len() as u32 - 1
     }

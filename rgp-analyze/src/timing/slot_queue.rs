@@ -1,5 +1,6 @@
 //! The executions that each wave slot has gathered, and the fast way for instruction tokens to get there.
 
+use std::cell::RefCell;
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
@@ -17,11 +18,17 @@ pub(crate) const SLOTS: usize = 64;
 /// The executions of a wave that are walked at a time. Waves advance together, so queues a power of two apart would compete
 /// for the same sets of the cache.
 const BATCH: usize = 4096 + 20;
-const MIN_ROOM: usize = 128 + 4;
+/// A wave that outgrows this borrows the room for a batch.
+const OWN_ROOM: usize = 128 + 4;
+
+thread_local! {
+    /// Few of the slots hold a long wave at any time. The room that was last given back is still in the cache.
+    static SPARE_ROOMS: RefCell<Vec<Vec<Execution>>> = const { RefCell::new(Vec::new()) };
+}
 
 /// The executions of the wave in one slot. Few instructions are held up, so only those cost more than being appended.
 #[derive(Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct SlotQueue {
     /// Only the first `len` are executions: the rest is room, which any token may write to.
     room: Vec<Execution>,
@@ -30,6 +37,8 @@ pub(crate) struct SlotQueue {
     began: u64,
     /// The index of an execution that does not know yet that it was ready before it issued, and since when it was.
     ready: Option<(usize, u64)>,
+    /// Its own room, while it has borrowed one.
+    own_room: Vec<Execution>,
 }
 
 impl SlotQueue {
@@ -61,8 +70,21 @@ impl SlotQueue {
     /// The room stops at a batch, so that running out of it is the only thing that the fast way must look out for.
     #[cold]
     fn grow(&mut self) {
-        let len = (2 * self.len).clamp(MIN_ROOM, BATCH).max(self.len + 1);
-        self.room.resize(len, Execution::default());
+        if self.len != OWN_ROOM {
+            return self.room.resize(OWN_ROOM.max(self.len + 1), Execution::default());
+        }
+        let mut borrowed = SPARE_ROOMS.with_borrow_mut(Vec::pop).unwrap_or_default();
+        borrowed.resize(BATCH, Execution::default());
+        borrowed[..OWN_ROOM].copy_from_slice(&self.room);
+        self.own_room = std::mem::replace(&mut self.room, borrowed);
+    }
+
+    /// Gives back a borrowed room. Call it once all executions are drained.
+    pub(crate) fn end(&mut self) {
+        if !self.own_room.is_empty() {
+            let borrowed = std::mem::replace(&mut self.room, std::mem::take(&mut self.own_room));
+            SPARE_ROOMS.with_borrow_mut(|spare| spare.push(borrowed));
+        }
     }
 
     /// Adds an execution that is complete.
@@ -232,13 +254,10 @@ impl<'a> TokenSorter<'a> {
     }
 }
 
-/// An appended token that tells of a stall.
+/// An appended token that tells of a stall: its index, and above 16 bits the executions that its slot had before it. One
+/// word takes one store.
 #[derive(Clone, Copy, Default)]
-struct StallToken {
-    token: u16,
-    /// The executions that its slot had before it.
-    index: u16,
-}
+struct StallToken(u32);
 
 /// Gives the number of tokens taken, and of `stalls` among them.
 ///
@@ -261,7 +280,7 @@ fn append(
         let Some(room) = queue.room.get_mut(len) else { return (token, count) };
         queue.len = len + usize::from(meaning.executions);
         *room = meaning.execution(origin.wrapping_add(clock.into()));
-        stalls[count % TokenSorter::MAX_TOKENS] = StallToken { token: token as u16, index: len as u16 };
+        stalls[count % TokenSorter::MAX_TOKENS] = StallToken((token | len << 16) as u32);
         count += usize::from(meaning.stalls);
     }
     (clocks.len(), count)
@@ -279,9 +298,10 @@ fn set_stalls(
 ) {
     let indices = &indices[..clocks.len()];
     for stall in stalls {
-        let meaning = &table[indices[usize::from(stall.token)] as usize];
-        let time = origin.wrapping_add(clocks[usize::from(stall.token)].into());
-        queues[usize::from(meaning.slot) % SLOTS].set_stall(stall.index.into(), meaning.executions > 0, time, is_late);
+        let [token, index] = [stall.0 as u16, (stall.0 >> 16) as u16].map(usize::from);
+        let meaning = &table[indices[token] as usize];
+        let time = origin.wrapping_add(clocks[token].into());
+        queues[usize::from(meaning.slot) % SLOTS].set_stall(index, meaning.executions > 0, time, is_late);
     }
 }
 

@@ -254,6 +254,7 @@ impl<'a> WaveSlots<'a> {
         self.flush_timer(slot);
         let ended = self.waves[slot].as_ref().and_then(|wave| wave.ended);
         self.advance(slot, ended.map_or(Remainder::Cut, Remainder::Ended), sink);
+        self.queues[slot].end();
         if let Some(wave) = self.waves[slot].take() {
             sink.end(wave.id, wave.walk.outcome);
         }

@@ -234,7 +234,7 @@ fn plan_listings(
         if number == planned.len() {
             planned.push(PlannedListing { key, wave_size: stage.wave_size, starts: 0 });
         }
-        planned[number].starts += stage.starts;
+        planned[number].starts += stage.followed;
         *listing = Some(number);
     }
     (planned, listing_of)

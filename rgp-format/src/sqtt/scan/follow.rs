@@ -7,7 +7,7 @@ use crate::sqtt::{StreamError, word_at};
 impl Findings {
     /// Makes room for `count` more tokens.
     #[inline]
-    fn make_room(&mut self, count: usize) {
+    pub(super) fn make_room(&mut self, count: usize) {
         if self.found.len() < self.len + count {
             self.found.resize(self.len + count + 256, Found::default());
         }
@@ -43,6 +43,7 @@ impl Scanner<'_> {
         }
         let delta = rule.shape.delta(word);
         cursor.cycles = cursor.cycles.wrapping_add(delta);
+        findings.may_have_instructions |= rule.is_instruction;
         if rule.listed {
             let listed = self.rules.listed_rule(word);
             if listed.is_wave {

@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2::{Avx2 as Cpu, Avx2Vector as CpuVector};
+#[cfg(target_arch = "x86_64")]
+use super::avx512::{Avx512, Avx512Buffers};
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 use super::neon::{Neon as Cpu, NeonVector as CpuVector};
 use super::rules::ScanRules;
@@ -16,6 +18,8 @@ pub enum ScanKernel {
     Avx2,
     /// The same in two vectors of 64-bit Arm.
     Neon,
+    /// 64 pieces in a vector of AVX-512, whose byte permutes also gather the tokens.
+    Avx512,
 }
 
 /// What the kernels work in.
@@ -24,12 +28,14 @@ pub(super) struct KernelBuffers {
     chains: portable::ChainBuffers,
     #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
     lanes: lanes::LaneBuffers,
+    #[cfg(target_arch = "x86_64")]
+    pub(super) avx512: Avx512Buffers,
 }
 
 impl ScanKernel {
     /// Those that this processor can run, the portable one first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Portable, Self::Avx2, Self::Neon].into_iter().filter(|kernel| kernel.is_available())
+        [Self::Portable, Self::Avx2, Self::Neon, Self::Avx512].into_iter().filter(|kernel| kernel.is_available())
     }
 
     /// The one with the widest vectors.
@@ -39,6 +45,10 @@ impl ScanKernel {
 
     /// Whether this processor can run it.
     pub fn is_available(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Avx512 {
+            return self.avx512().is_some();
+        }
         #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
         if self.cpu().is_some() {
             return true;
@@ -73,11 +83,18 @@ impl ScanKernel {
         portable::guess(rules, bytes, len, &mut buffers.chains, guesses);
     }
 
-    /// `None` unless this is the vector kernel of the architecture, and the processor can run it.
+    /// `None` unless this is that kernel, and the processor can run it.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn avx512(self) -> Option<Avx512> {
+        Avx512::detect().filter(|_| self == Self::Avx512)
+    }
+
+    /// `None` unless this is a vector kernel of the architecture, and the processor has vectors of 32 bytes for it.
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
     #[inline(always)]
     fn cpu(self) -> Option<Cpu> {
-        let own = if cfg!(target_arch = "x86_64") { Self::Avx2 } else { Self::Neon };
-        Cpu::detect().filter(|_| self == own)
+        let is_own =
+            if cfg!(target_arch = "x86_64") { matches!(self, Self::Avx2 | Self::Avx512) } else { self == Self::Neon };
+        Cpu::detect().filter(|_| is_own)
     }
 }

@@ -9,6 +9,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod follow;
 mod gcn;
 mod kernel;
@@ -82,6 +84,7 @@ pub struct Findings {
     sequence: Sequence,
     /// The time at which the scan began, plus the deltas of the found tokens.
     lag: u64,
+    may_have_instructions: bool,
     guesses: Guesses,
     buffers: kernel::KernelBuffers,
 }
@@ -96,6 +99,13 @@ impl Findings {
         result
     }
 
+    /// Exchanges what was found with `other`, so that it can wait there. Each keeps the buffers that scans work in.
+    pub fn swap_results(&mut self, other: &mut Self) {
+        std::mem::swap(self, other);
+        std::mem::swap(&mut self.guesses, &mut other.guesses);
+        std::mem::swap(&mut self.buffers, &mut other.buffers);
+    }
+
     /// The tokens that are not among the [`waves`](Self::waves), in order.
     pub fn as_slice(&self) -> &[Found] {
         &self.found[..self.len]
@@ -104,6 +114,11 @@ impl Findings {
     /// Empty unless the scan was for structure.
     pub fn waves(&self) -> &WaveList {
         &self.waves
+    }
+
+    /// False if the scan is known to have passed no instruction token. Not every kernel can tell.
+    pub fn may_have_instructions(&self) -> bool {
+        self.may_have_instructions
     }
 
     /// Empty unless the scan was for instructions.
@@ -150,7 +165,7 @@ pub struct Scanner<'a> {
 /// Bytes that a kernel takes at a time: 32 pieces of an odd number of cache lines, so that they share no cache set.
 const BLOCK: usize = 32 * 17 * 64;
 /// Bytes before the end of a scan or a trace that are left to the plain steps, as kernels go a little past their block.
-const MARGIN: usize = 128;
+const MARGIN: usize = 160;
 /// Below this many bytes a kernel gains nothing.
 const MIN_BLOCK: usize = 1024;
 
@@ -178,7 +193,7 @@ impl<'a> Scanner<'a> {
 
     /// Where a scan that ends at byte `offset` has most likely stopped. Compare it with where it did.
     pub fn guess_position(&self, offset: usize) -> usize {
-        let mut position = offset.saturating_sub(256) * 2;
+        let mut position = offset.saturating_sub(128) * 2;
         while position < offset * 2 {
             position += usize::from(self.rules.shape(word_at(self.stream, position)).nibbles);
         }
@@ -190,7 +205,8 @@ impl<'a> Scanner<'a> {
     pub fn scan(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), StreamError> {
         findings.len = 0;
         findings.lag = cursor.cycles;
-        findings.sequence.clear();
+        findings.may_have_instructions = false;
+        findings.sequence.truncate(0);
         findings.waves.set_len(0);
         let result = self.scan_blocks(cursor, end.min(self.stream.len()), findings);
         self.kernel.run(
@@ -215,11 +231,7 @@ impl<'a> Scanner<'a> {
             let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
             let block = start..block_end.min(trace_end.min(end).saturating_sub(MARGIN));
             if block.len() >= MIN_BLOCK {
-                self.guess(block, findings);
-                self.kernel.run(
-                    #[inline(always)]
-                    || self.follow(start * 2, cursor, findings),
-                )?;
+                self.scan_block(block, cursor, findings)?;
             }
             while cursor.position < block_end.min(trace_end) * 2 {
                 self.step(cursor, trace_end * 2, findings)?;
@@ -228,13 +240,23 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn guess(&self, block: Range<usize>, findings: &mut Findings) {
-        findings.guesses.pieces.clear();
-        findings.guesses.sequence.clear();
+    fn scan_block(&self, block: Range<usize>, cursor: &mut Cursor, findings: &mut Findings) -> Result<(), StreamError> {
         // A prefetch from a page that is not mapped yet is dropped, so the next block's pages are touched first.
         std::hint::black_box(self.stream.get(block.end + BLOCK).copied());
+        #[cfg(target_arch = "x86_64")]
+        if let Some(cpu) = self.kernel.avx512() {
+            cpu.scan(self, block, cursor, findings);
+            return Ok(());
+        }
+        findings.may_have_instructions = true;
+        findings.guesses.pieces.clear();
+        findings.guesses.sequence.truncate(0);
         let bytes = &self.stream[block.start..];
         self.kernel.guess(self.rules, bytes, block.len(), &mut findings.buffers, &mut findings.guesses);
+        self.kernel.run(
+            #[inline(always)]
+            || self.follow(2 * block.start, cursor, findings),
+        )
     }
 
     fn is_join(&self, position: usize) -> bool {

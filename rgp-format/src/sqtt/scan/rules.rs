@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+#[cfg(target_arch = "x86_64")]
+use super::avx512::NoteTables;
 use super::{Select, WaveFields, portable};
 
 use crate::sqtt::bit_field::BitField;
@@ -18,6 +20,7 @@ pub(super) struct ScanRule {
     pub(super) listed: bool,
     /// It goes into the [`Sequence`](super::Sequence).
     pub(super) in_sequence: bool,
+    pub(super) is_instruction: bool,
     /// The length that kernels assume.
     pub(super) assumed_nibbles: u8,
 }
@@ -158,6 +161,8 @@ pub(super) struct ScanRules {
     pub(super) nibbles: NibbleTables,
     pub(super) waves: WaveFields,
     step_table: OnceLock<Box<portable::StepTable>>,
+    #[cfg(target_arch = "x86_64")]
+    note_tables: OnceLock<NoteTables>,
 }
 
 impl ScanRules {
@@ -174,6 +179,7 @@ impl ScanRules {
             shape: shapes[byte],
             listed: nibbles.listed[byte & 15] != 0,
             in_sequence: nibbles.in_sequence[byte & 15] != 0,
+            is_instruction: is_instruction(shapes[byte].kind),
             assumed_nibbles: nibbles.nibbles(byte),
         });
         let listed_rules = std::array::from_fn(|word| {
@@ -186,7 +192,15 @@ impl ScanRules {
             let is_wave = splits && matches!(shape.kind, TokenType::WaveStart | TokenType::WaveEnd);
             ListedRule { delta_mask: delta.mask, notable, delta_shift: delta.shift, is_wave, needs_step }
         });
-        Self { by_byte, listed_rules, nibbles, waves: WaveFields::new(layout), step_table: OnceLock::new() }
+        Self {
+            by_byte,
+            listed_rules,
+            nibbles,
+            waves: WaveFields::new(layout),
+            step_table: OnceLock::new(),
+            #[cfg(target_arch = "x86_64")]
+            note_tables: OnceLock::new(),
+        }
     }
 
     #[inline(always)]
@@ -206,6 +220,11 @@ impl ScanRules {
     #[inline(always)]
     pub(super) fn shape(&self, word: u64) -> &TokenShape {
         &self.rule(word).shape
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn note_tables(&self) -> &NoteTables {
+        self.note_tables.get_or_init(|| NoteTables::new(self))
     }
 
     pub(super) fn step_table(&self) -> &portable::StepTable {

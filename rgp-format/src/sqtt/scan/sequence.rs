@@ -27,8 +27,8 @@ impl Sequence {
         self.len
     }
 
-    pub(super) fn clear(&mut self) {
-        self.len = 0;
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = len;
     }
 
     /// Room for the words and clocks of `count` more tokens. [`keep`](Self::keep) adds what was written there.
