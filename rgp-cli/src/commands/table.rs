@@ -1,6 +1,5 @@
 //! `rgp TABLE FILE...`
 
-use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -169,9 +168,7 @@ impl TableJob<'_> {
         }
         let has_view = output.format() == Format::Table && output.shape.is_whole();
         // A view shows other tables too.
-        let capture = if has_view { capture } else { self.alone(capture) };
-        // The process is about to end, which frees all its memory at once.
-        let capture = &*ManuallyDrop::new(capture);
+        let capture = &if has_view { capture } else { self.alone(capture) };
         let (table, warnings, view) = input::work_on(capture, || {
             let (table, warnings) = self.read(capture)?;
             let request = views::Request {

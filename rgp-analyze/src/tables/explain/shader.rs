@@ -106,7 +106,8 @@ impl ShaderUse {
 
     /// The timing of the costliest run, if it has any and the shader is among the costliest.
     pub(super) fn timing(&self, facts: &Facts) -> Result<Option<&ShaderTiming>, Error> {
-        if self.timing.get().is_none() {
+        let is_traced = || facts.timeline.recordings.iter().any(|recording| recording.trace.may_have_instructions);
+        if self.timing.get().is_none() && is_traced() {
             let EventStage { event, stage, .. } = *self.costliest();
             let query = Query::default().event(event);
             let rows = read::<Instruction>(facts.context, &query, instructions::build)?;

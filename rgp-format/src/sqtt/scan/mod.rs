@@ -227,9 +227,12 @@ impl<'a> Scanner<'a> {
                 cursor.position += 2 * HEADER_BYTES;
                 continue;
             }
-            let block_end = end.min(start / WRITE_UNIT * WRITE_UNIT + BLOCK);
+            // The kernel for AVX-512 takes a block of any size, and stops at its end.
+            let (slack, overrun) = if self.kernel == ScanKernel::Avx512 { (MIN_BLOCK, 0) } else { (0, MARGIN) };
+            let usual_end = start / WRITE_UNIT * WRITE_UNIT + BLOCK;
+            let block_end = if end <= usual_end + slack { end } else { usual_end };
             let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
-            let block = start..block_end.min(trace_end.min(end).saturating_sub(MARGIN));
+            let block = start..block_end.min(trace_end.saturating_sub(MARGIN)).min(end.saturating_sub(overrun));
             if block.len() >= MIN_BLOCK {
                 self.scan_block(block, cursor, findings)?;
             }

@@ -42,7 +42,7 @@ impl Avx512 {
         has_all.then_some(Self(()))
     }
 
-    /// Moves `cursor`, which is in the first byte of `block`, through about all of it. If that holds something that is
+    /// Moves `cursor`, which is in the first byte of `block`, past the tokens that begin in it. If that holds something that is
     /// no token, it does nothing.
     pub(super) fn scan(self, scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, findings: &mut Findings) {
         let mut buffers = std::mem::take(&mut findings.buffers.avx512);
@@ -65,8 +65,8 @@ with_avx512! {
     fn scan(scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, buffers: &mut Avx512Buffers, findings: &mut Findings) {
         let Avx512Buffers { notes, listed, others } = buffers;
         let bytes = &scanner.stream[block.start..];
-        let noted = notes::write(scanner.rules.note_tables(), bytes, block.len(), cursor.position % 2, notes);
-        let notes = &notes[..noted.bytes + VECTOR_BYTES];
+        let next_position = notes::write(scanner.rules.note_tables(), bytes, block.len(), cursor.position % 2, notes);
+        let notes = &notes[..block.len() + VECTOR_BYTES];
 
         let sequence_len = findings.sequence.len();
         if scanner.rules.has_sequence() {
@@ -80,7 +80,7 @@ with_avx512! {
         findings.lag = findings.lag.wrapping_add(own_deltas);
         findings.may_have_instructions |= totals.has_instructions;
         cursor.cycles = cursor.cycles.wrapping_add(own_deltas).wrapping_add(totals.cycles.into());
-        cursor.position = 2 * block.start + noted.next_position;
+        cursor.position = 2 * block.start + next_position;
     }
 }
 

@@ -6,7 +6,6 @@
 use std::arch::x86_64::*;
 use std::ops::Range;
 
-use super::super::BLOCK;
 use super::super::rules::ScanRules;
 use super::super::vector::cast;
 use super::{VECTOR_BYTES, lengthen, load, with_avx512};
@@ -52,13 +51,6 @@ impl NoteTables {
     }
 }
 
-/// How far the notes go.
-pub(super) struct Noted {
-    pub(super) bytes: usize,
-    /// The nibble after the last token that begins in them.
-    pub(super) next_position: usize,
-}
-
 /// The nibbles left in each lane's token when it entered and left its piece.
 struct PieceEnds {
     entry: [u8; LANES],
@@ -66,24 +58,28 @@ struct PieceEnds {
 }
 
 with_avx512! {
-    /// Writes the notes of about `len` of `bytes`, and a vector of zeros after them. The bytes must go on for the scan's
-    /// margin, and a token begins at nibble `position`.
-    pub(super) fn write(tables: &NoteTables, bytes: &[u8], len: usize, mut position: usize, notes: &mut Vec<u8>) -> Noted {
-        // A block may begin a few bytes late; the margin lets the pieces keep their size.
-        let steps = (len + LEAD).min(BLOCK) / LANES / TILE * TILE;
-        let end = LEAD + LANES * steps;
-        lengthen(notes, end + VECTOR_BYTES);
-        let ends = step_lanes(tables, bytes, steps, notes);
-        notes[..LEAD].fill(0);
-        notes[end..][..VECTOR_BYTES].fill(0);
-        position = mend(tables, bytes, 0..LEAD, position, notes).unwrap_or(position);
-        for lane in 0..LANES {
-            let piece = LEAD + lane * steps..LEAD + (lane + 1) * steps;
-            let guessed_exit = 2 * piece.end + usize::from(ends.exit[lane]);
-            let is_true = position == 2 * piece.start + usize::from(ends.entry[lane]);
-            position = if is_true { guessed_exit } else { mend(tables, bytes, piece, position, notes).unwrap_or(guessed_exit) };
+    /// Writes the notes of the first `len` of `bytes`, and a vector of zeros after them. The bytes must go on for the scan's
+    /// margin, and a token begins at nibble `position`. Gives the nibble after the last token that begins in them.
+    pub(super) fn write(tables: &NoteTables, bytes: &[u8], len: usize, mut position: usize, notes: &mut Vec<u8>) -> usize {
+        // The lanes may pass `len`, as long as there is something to read.
+        let tiles = len.saturating_sub(LEAD).div_ceil(LANES * TILE).min((bytes.len() - LEAD - TILE) / (LANES * TILE));
+        let steps = tiles * TILE;
+        lengthen(notes, len.max(LEAD + LANES * steps) + VECTOR_BYTES);
+        let mut noted = 0;
+        if steps > 0 {
+            let ends = step_lanes(tables, bytes, steps, notes);
+            noted = LEAD;
+            position = note_anew(tables, bytes, 0..LEAD, position, notes);
+            for lane in 0..LANES.min((len - LEAD) / steps) {
+                let piece = noted..noted + steps;
+                noted = piece.end;
+                let is_true = position == 2 * piece.start + usize::from(ends.entry[lane]);
+                let mended = if is_true { None } else { mend(tables, bytes, piece, position, notes) };
+                position = mended.unwrap_or(2 * noted + usize::from(ends.exit[lane]));
+            }
         }
-        Noted { bytes: end, next_position: position }
+        notes[len..][..VECTOR_BYTES].fill(0);
+        note_anew(tables, bytes, noted..len, position, notes)
     }
 
     #[inline(never)]
@@ -194,6 +190,12 @@ with_avx512! {
         }
         rows
     }
+}
+
+/// Writes the notes of `piece` along the true path from nibble `position`, and gives the position after it.
+fn note_anew(tables: &NoteTables, bytes: &[u8], piece: Range<usize>, position: usize, notes: &mut [u8]) -> usize {
+    notes[piece.clone()].fill(0);
+    mend(tables, bytes, piece, position, notes).expect("no path is left to meet")
 }
 
 /// Rewrites the notes of `piece` along the true path from nibble `position`. Gives the position after the piece, or `None`
