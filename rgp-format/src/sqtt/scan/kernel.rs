@@ -59,6 +59,10 @@ impl ScanKernel {
     /// Runs `work`, compiled for the instructions that this kernel may use. That reaches only as far as `work` is inlined.
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(cpu) = self.avx512() {
+            return cpu.run(work);
+        }
         // On Arm all code may use them.
         #[cfg(target_arch = "x86_64")]
         if let Some(cpu) = self.cpu() {
@@ -85,16 +89,16 @@ impl ScanKernel {
 
     /// `None` unless this is that kernel, and the processor can run it.
     #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
     pub(super) fn avx512(self) -> Option<Avx512> {
         Avx512::detect().filter(|_| self == Self::Avx512)
     }
 
-    /// `None` unless this is a vector kernel of the architecture, and the processor has vectors of 32 bytes for it.
+    /// `None` unless this is the architecture's kernel of 32 lanes, and the processor can run it.
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
     #[inline(always)]
     fn cpu(self) -> Option<Cpu> {
-        let is_own =
-            if cfg!(target_arch = "x86_64") { matches!(self, Self::Avx2 | Self::Avx512) } else { self == Self::Neon };
-        Cpu::detect().filter(|_| is_own)
+        let own = if cfg!(target_arch = "x86_64") { Self::Avx2 } else { Self::Neon };
+        Cpu::detect().filter(|_| self == own)
     }
 }

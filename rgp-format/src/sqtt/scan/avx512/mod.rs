@@ -12,6 +12,7 @@ mod notes;
 
 use std::arch::x86_64::__m512i;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 pub(super) use notes::NoteTables;
 
@@ -32,21 +33,30 @@ pub(super) struct Avx512Buffers {
 }
 
 impl Avx512 {
+    #[inline]
     pub(super) fn detect() -> Option<Self> {
-        let has_all = Avx2::detect().is_some()
+        static HAS_ALL: LazyLock<bool> = LazyLock::new(|| Avx2::detect().is_some()
             && is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512vbmi2");
-        has_all.then_some(Self(()))
+            && is_x86_feature_detected!("avx512vbmi2"));
+        HAS_ALL.then_some(Self(()))
+    }
+
+    /// Runs `work`, compiled for those instructions. That reaches only as far as `work` is inlined.
+    #[inline(always)]
+    pub(super) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: an `Avx512` exists only if `detect` found these features.
+        unsafe { run(work) }
     }
 
     /// Moves `cursor`, which is in the first byte of `block`, past the tokens that begin in it. If that holds something that is
     /// no token, it does nothing.
     pub(super) fn scan(self, scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, findings: &mut Findings) {
         let mut buffers = std::mem::take(&mut findings.buffers.avx512);
-        // SAFETY: an `Avx512` exists only if `detect` found these features.
+        // SAFETY: as above.
         unsafe { scan(scanner, block, cursor, &mut buffers, findings) };
         findings.buffers.avx512 = buffers;
     }
@@ -55,13 +65,18 @@ impl Avx512 {
 /// Compiles functions for the features that [`Avx512::detect`] asks for.
 macro_rules! with_avx512 {
     ($($function:item)*) => {$(
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vbmi,avx512vbmi2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")]
         $function
     )*};
 }
 use with_avx512;
 
 with_avx512! {
+    #[inline(never)]
+    fn run<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
     fn scan(scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, buffers: &mut Avx512Buffers, findings: &mut Findings) {
         let Avx512Buffers { notes, listed, others } = buffers;
         let bytes = &scanner.stream[block.start..];

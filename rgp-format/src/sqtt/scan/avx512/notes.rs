@@ -62,35 +62,39 @@ with_avx512! {
     /// margin, and a token begins at nibble `position`. Gives the nibble after the last token that begins in them.
     pub(super) fn write(tables: &NoteTables, bytes: &[u8], len: usize, mut position: usize, notes: &mut Vec<u8>) -> usize {
         // The lanes may pass `len`, as long as there is something to read.
-        let tiles = len.saturating_sub(LEAD).div_ceil(LANES * TILE).min((bytes.len() - LEAD - TILE) / (LANES * TILE));
+        let tiles = (len - LEAD).div_ceil(LANES * TILE).min((bytes.len() - LEAD - TILE) / (LANES * TILE));
         let steps = tiles * TILE;
         lengthen(notes, len.max(LEAD + LANES * steps) + VECTOR_BYTES);
-        let mut noted = 0;
-        if steps > 0 {
-            let ends = step_lanes(tables, bytes, steps, notes);
-            noted = LEAD;
-            position = note_anew(tables, bytes, 0..LEAD, position, notes);
-            for lane in 0..LANES.min((len - LEAD) / steps) {
-                let piece = noted..noted + steps;
-                noted = piece.end;
-                let is_true = position == 2 * piece.start + usize::from(ends.entry[lane]);
-                let mended = if is_true { None } else { mend(tables, bytes, piece, position, notes) };
-                position = mended.unwrap_or(2 * noted + usize::from(ends.exit[lane]));
+        let ends = step_lanes(tables, bytes, steps, position, notes);
+        let mut noted = LEAD;
+        position = 2 * LEAD + usize::from(ends.entry[0]);
+        for lane in 0..LANES {
+            let piece = noted..len.min(noted + steps);
+            let is_true = position == 2 * piece.start + usize::from(ends.entry[lane]);
+            let mended = if is_true { None } else { mend(tables, bytes, piece.clone(), position, notes) };
+            if mended.is_none() && piece.len() < steps {
+                // The lane left its piece only after `len`, so its path is taken up at its last note.
+                if let Some(byte) = piece.rev().find(|&byte| is_of_token(notes[byte])) {
+                    (noted, position) = (byte, 2 * byte + usize::from(notes[byte] & HIGH != 0));
+                }
+                break;
             }
+            noted = piece.end;
+            position = mended.unwrap_or(2 * noted + usize::from(ends.exit[lane]));
         }
-        notes[len..][..VECTOR_BYTES].fill(0);
-        note_anew(tables, bytes, noted..len, position, notes)
+        notes[noted..len + VECTOR_BYTES].fill(0);
+        mend(tables, bytes, noted..len, position, notes).expect("no path is left to meet")
     }
 
     #[inline(never)]
-    fn step_lanes(tables: &NoteTables, bytes: &[u8], steps: usize, notes: &mut [u8]) -> PieceEnds {
+    fn step_lanes(tables: &NoteTables, bytes: &[u8], steps: usize, first_nibble: usize, notes: &mut [u8]) -> PieceEnds {
         let vectors = |table: &[u8; 256]| [0, 1, 2, 3].map(|quarter| load(&table[quarter * VECTOR_BYTES..]));
         let [lengths, meanings] = [vectors(&tables.nibbles), vectors(&tables.notes)];
         let next_block = bytes.as_ptr().wrapping_add(LANES * steps);
         let start_of = |chain: usize| chain * VECTOR_BYTES * steps;
 
         let zero = _mm512_setzero_si512();
-        let mut left = [zero; CHAINS];
+        let mut left = [_mm512_set1_epi8(first_nibble as i8); CHAINS];
         let mut entry = left;
         // A step needs the byte after its own, so reading is a tile ahead.
         let mut columns = [[zero; 2 * TILE]; CHAINS];
@@ -112,7 +116,10 @@ with_avx512! {
                     current[chain] = next;
                 }
             }
-            if offset >= LEAD {
+            if offset < LEAD {
+                // The first lane is no guess, and no other has the notes of its lead.
+                notes[offset..][..TILE].copy_from_slice(&tiles[0].map(|all| _mm512_cvtsi512_si32(all) as u8));
+            } else {
                 for (chain, &tile) in tiles.iter().enumerate() {
                     write_tile(tile, &mut notes[start_of(chain) + offset..], steps);
                 }
@@ -192,10 +199,9 @@ with_avx512! {
     }
 }
 
-/// Writes the notes of `piece` along the true path from nibble `position`, and gives the position after it.
-fn note_anew(tables: &NoteTables, bytes: &[u8], piece: Range<usize>, position: usize, notes: &mut [u8]) -> usize {
-    notes[piece.clone()].fill(0);
-    mend(tables, bytes, piece, position, notes).expect("no path is left to meet")
+/// A note with nothing but its nibble need not be a token's.
+fn is_of_token(note: u8) -> bool {
+    note & !HIGH != 0
 }
 
 /// Rewrites the notes of `piece` along the true path from nibble `position`. Gives the position after the piece, or `None`
@@ -217,8 +223,7 @@ fn mend(
             note = tables.notes[first] | (position % 2) as u8 * HIGH;
             position += usize::from(tables.nibbles[first]);
         }
-        // A note with nothing but its nibble need not be a token's.
-        if note & !HIGH != 0 && note == notes[byte] {
+        if is_of_token(note) && note == notes[byte] {
             return None;
         }
         notes[byte] = note;
