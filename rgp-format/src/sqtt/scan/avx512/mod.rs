@@ -35,13 +35,15 @@ pub(super) struct Avx512Buffers {
 impl Avx512 {
     #[inline]
     pub(super) fn detect() -> Option<Self> {
-        static HAS_ALL: LazyLock<bool> = LazyLock::new(|| Avx2::detect().is_some()
-            && is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512vbmi2"));
+        static HAS_ALL: LazyLock<bool> = LazyLock::new(|| {
+            Avx2::detect().is_some()
+                && is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512vbmi")
+                && is_x86_feature_detected!("avx512vbmi2")
+        });
         HAS_ALL.then_some(Self(()))
     }
 
