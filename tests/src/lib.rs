@@ -99,11 +99,12 @@ pub fn all_tables(capture: &Capture) -> Vec<Result<Table, rgp_analyze::Error>> {
     tables::all().filter(|info| info.name != "tokens").map(|info| capture.table(info.name, &Query::default())).collect()
 }
 
-/// Panics unless the other decoders give the same tables as `capture`'s.
+/// Panics unless the other decoders give the same tables as `capture`'s. AVX2 is one of them, where it is not the best.
 pub fn assert_decoders_agree(open: impl Fn() -> Capture, others: &[Decoder]) {
     assert_summary_alone_agrees(&open);
     let tables = all_tables(&open());
-    for &decoder in others {
+    let avx2 = (ScanKernel::best() == ScanKernel::Avx512).then_some(Decoder::Avx2);
+    for decoder in others.iter().copied().chain(avx2) {
         for (ours, theirs) in tables.iter().zip(all_tables(&open().with_decoder(decoder))) {
             match (ours, theirs) {
                 (Ok(ours), Ok(theirs)) => {

@@ -111,3 +111,54 @@ pub(super) fn batch(schema: &SchemaRef, arrays: Vec<ArrayRef>) -> RecordBatch {
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     RecordBatch::try_new_with_options(schema.clone(), arrays, &options).expect("arrays are built from their columns")
 }
+
+#[cfg(test)]
+#[allow(unreachable_pub, reason = "the macro declares public rows")]
+mod tests {
+    use super::*;
+    use crate::columns::{Table, TextFormat, table};
+
+    table! {
+        /// A row with each kind of column.
+        SampleRow in "sample" {
+            /// A number.
+            number: u32,
+            /// A name that repeats.
+            name: Option<Arc<str>>,
+            /// A share, which may be no number.
+            share: Option<f64>,
+        }
+    }
+
+    fn sample(numbers: std::ops::Range<u32>) -> Table {
+        Table::from_rows(numbers.map(|number| SampleRow {
+            number,
+            name: (number % 5 > 0).then(|| format!("name {}", number % 3).into()),
+            share: Some(1.0 / f64::from(number % 4)),
+        }))
+    }
+
+    fn csv(table: &Table) -> Vec<u8> {
+        let mut text = Vec::new();
+        table.write_text(TextFormat::Csv, &mut text).unwrap();
+        text
+    }
+
+    #[test]
+    fn tables_join_alike_however_they_keep_their_rows() {
+        let many = MAX_STRUCTS as u32;
+        for cuts in [&[0, 0, 1, 7, 7, many + 7][..], &[0, 3, many + 4, many + 9], &[0, 0, 2, 2]] {
+            let parts: Vec<_> = cuts.windows(2).map(|cut| sample(cut[0]..cut[1])).collect();
+            let whole = sample(0..cuts[cuts.len() - 1]);
+            assert_eq!(csv(&Table::concat(&parts).unwrap()), csv(&whole));
+
+            let narrow: Vec<_> = parts.iter().map(|part| part.without(&["name"])).collect();
+            assert_eq!(csv(&Table::concat(&narrow).unwrap()), csv(&whole.select(&["number", "share"]).unwrap()));
+        }
+    }
+
+    #[test]
+    fn small_tables_become_one_batch() {
+        assert_eq!(Table::concat(&[sample(0..2), sample(2..2), sample(2..9)]).unwrap().batches().len(), 1);
+    }
+}

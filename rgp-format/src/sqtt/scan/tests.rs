@@ -19,8 +19,12 @@ fn is_structure(kind: TokenKind) -> bool {
     }
 }
 
+fn is_instruction(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::Instruction { .. } | TokenKind::Immediate(_) | TokenKind::Ready(_))
+}
+
 fn is_in_sequence(kind: TokenKind) -> bool {
-    is_structure(kind) || matches!(kind, TokenKind::Instruction { .. } | TokenKind::Immediate(_) | TokenKind::Ready(_))
+    is_structure(kind) || is_instruction(kind)
 }
 
 /// A token with its time in its trace, and its position if it is not of the wave list.
@@ -32,6 +36,7 @@ struct Scanned {
     sequence: Vec<(u64, TokenKind)>,
     /// The byte that each scan was to end at, and the nibble where it did.
     ends: Vec<(usize, usize)>,
+    may_have_instructions: bool,
 }
 
 fn scanned(stream: &[u8], select: Select, kernel: ScanKernel, stride: usize) -> Scanned {
@@ -44,6 +49,7 @@ fn scanned(stream: &[u8], select: Select, kernel: ScanKernel, stride: usize) -> 
         let start = cursor.cycles;
         let mut sequence_origin = origin;
         let result = scanner.scan(&mut cursor, end, &mut findings);
+        all.may_have_instructions |= findings.may_have_instructions();
         for (cycles, kind, position) in scanner.merge(&findings) {
             if let TokenKind::Header(_) = kind {
                 origin = cycles;
@@ -94,6 +100,7 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
     let found = plain.iter().filter(|token| token.as_ref().map_or(true, |token| is_structure(token.kind)));
     let sequence = tokens.iter().filter(|token| is_in_sequence(token.kind)).map(|token| (token.cycles, token.kind));
     let sequence: Vec<_> = sequence.collect();
+    let has_instructions = tokens.iter().any(|token| is_instruction(token.kind));
     for (select, sequence) in [(Select::Structure, &[][..]), (Select::Instructions, &sequence)] {
         let describe = |token: StreamToken| {
             use TokenKind::*;
@@ -107,6 +114,8 @@ fn assert_scans_agree(stream: &[u8], stride: usize) {
             let what = format!("{select:?} by {kernel:?}");
             assert_same(&found, &fast.found, &what);
             assert_same(sequence, &fast.sequence, &what);
+            let can_tell = kernel == ScanKernel::Avx512;
+            assert!(fast.may_have_instructions == has_instructions || !can_tell && !has_instructions, "{what}");
             // Readers share out a stream by these ends, so a scan that went further would lose them a wave.
             for (end, position) in fast.ends {
                 let next = tokens.get(tokens.partition_point(|token| token.position < 2 * end as u64));
@@ -227,6 +236,16 @@ fn an_instruction_after_the_greatest_deltas_has_its_time() {
     let header = 0x6891_8191_u64.to_le_bytes();
     let stream = [&header[..], &[0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0xF8, 0x3B, 0x00].repeat(9000)].concat();
     assert_scans_agree(&stream, Scanner::STRIDE);
+}
+
+#[test]
+fn one_instruction_is_noticed_wherever_it_is() {
+    let header = 0x6891_8191_u64.to_le_bytes();
+    let waves = [0x4C, 0, 0x80, 0xFE].repeat(1500);
+    assert_scans_agree(&[&header[..], &waves].concat(), Scanner::STRIDE);
+    for at in (0..waves.len()).step_by(92) {
+        assert_scans_agree(&[&header[..], &waves[..at], &[0x3B, 0x00], &waves[at..]].concat(), 2500);
+    }
 }
 
 #[test]

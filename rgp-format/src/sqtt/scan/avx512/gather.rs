@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::super::Sequence;
 use super::notes::{DELTA, HIGH, INSTRUCTION, LISTED};
-use super::{VECTOR_BYTES, WORDS, bytes_of, lengthen, load, store, with_avx512};
+use super::{VECTOR_BYTES, WORDS, bytes_of, lengthen, load, store};
 
 /// The bytes that are taken at a time. A vector then also holds the rest of the first word of a token in the last.
 const WINDOW: usize = VECTOR_BYTES - 4;
@@ -48,125 +48,131 @@ struct TokenVector {
     places: __m512i,
 }
 
-with_avx512! {
-    /// `notes` end with a vector of zeros.
-    #[inline(never)]
-    pub(super) fn listed(bytes: &[u8], notes: &[u8], listed: &mut ListedTokens) -> NoteTotals {
-        let ListedTokens { words, clocks, positions, len } = listed;
-        let room = 2 * notes.len() / MIN_LISTED_NIBBLES + WORDS;
-        let [words, clocks, positions] = [words, clocks, positions].map(|list| {
-            lengthen(list, room);
-            &mut list[..room]
-        });
-        let mut count = 0;
-        let mut clock = _mm512_setzero_si512();
-        let mut all_notes = _mm512_setzero_si512();
-        for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
-            let notes = window_at(notes, start);
-            let wanted = _mm512_movepi8_mask(notes);
-            if wanted != 0 {
-                let mut window = window_tokens(&bytes[start..], notes, wanted, clock);
-                let end = count + wanted.count_ones() as usize;
-                for at in (count..end).step_by(WORDS) {
-                    let tokens = take(&mut window);
-                    store(&mut words[at..], tokens.words);
-                    store(&mut clocks[at..], tokens.clocks);
-                    store(&mut positions[at..], positions_of(tokens.places, start));
-                }
-                count = end;
-            }
-            clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
-            all_notes = _mm512_or_si512(all_notes, notes);
-        }
-        *len = count;
-        let has_instructions = _mm512_test_epi8_mask(all_notes, _mm512_set1_epi8(INSTRUCTION as i8)) != 0;
-        NoteTotals { cycles: _mm512_cvtsi512_si32(clock) as u32, has_instructions }
-    }
-
-    /// Appends the instructions and the listed tokens, with clocks that count on from `first_clock`.
-    #[inline(never)]
-    pub(super) fn sequence(bytes: &[u8], notes: &[u8], first_clock: u32, sequence: &mut Sequence) {
-        let (words, clocks) = sequence.room(2 * notes.len() / MIN_SEQUENCE_NIBBLES + 2 * WORDS);
-        let mut count = 0;
-        let mut clock = _mm512_set1_epi64(first_clock.into());
-        for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
-            let notes = window_at(notes, start);
-            let wanted = _mm512_test_epi8_mask(notes, _mm512_set1_epi8((INSTRUCTION | LISTED) as i8));
+/// `notes` end with a vector of zeros.
+#[inline(never)]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+pub(super) fn listed(bytes: &[u8], notes: &[u8], listed: &mut ListedTokens) -> NoteTotals {
+    let ListedTokens { words, clocks, positions, len } = listed;
+    let room = 2 * notes.len() / MIN_LISTED_NIBBLES + WORDS;
+    let [words, clocks, positions] = [words, clocks, positions].map(|list| {
+        lengthen(list, room);
+        &mut list[..room]
+    });
+    let mut count = 0;
+    let mut clock = _mm512_setzero_si512();
+    let mut all_notes = _mm512_setzero_si512();
+    for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
+        let notes = window_at(notes, start);
+        let wanted = _mm512_movepi8_mask(notes);
+        if wanted != 0 {
             let mut window = window_tokens(&bytes[start..], notes, wanted, clock);
             let end = count + wanted.count_ones() as usize;
-            let mut append = |at: usize| {
+            for at in (count..end).step_by(WORDS) {
                 let tokens = take(&mut window);
                 store(&mut words[at..], tokens.words);
                 store(&mut clocks[at..], tokens.clocks);
-            };
-            // A window has about one vector of them, so a branch on the second would be mispredicted.
-            append(count);
-            append(count + WORDS);
-            if end > count + 2 * WORDS {
-                append(count + 2 * WORDS);
+                store(&mut positions[at..], positions_of(tokens.places, start));
             }
             count = end;
-            clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
         }
-        sequence.keep(count);
+        clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
+        all_notes = _mm512_or_si512(all_notes, notes);
     }
+    *len = count;
+    let has_instructions = _mm512_test_epi8_mask(all_notes, _mm512_set1_epi8(INSTRUCTION as i8)) != 0;
+    NoteTotals { cycles: _mm512_cvtsi512_si32(clock) as u32, has_instructions }
+}
 
-    #[inline]
-    fn window_at(notes: &[u8], start: usize) -> __m512i {
-        _mm512_maskz_mov_epi8((1 << WINDOW) - 1, load(&notes[start..]))
-    }
-
-    #[inline]
-    fn deltas_of(notes: __m512i) -> __m512i {
-        _mm512_and_si512(notes, _mm512_set1_epi8(DELTA as i8))
-    }
-
-    /// In each 64 bits. The sum of eight deltas fits a byte, since none is above 19.
-    #[inline]
-    fn sum_of_deltas(notes: __m512i) -> __m512i {
-        let of_groups = _mm512_sad_epu8(deltas_of(notes), _mm512_setzero_si512());
-        _mm512_sad_epu8(_mm512_permutexvar_epi8(bytes_of(|index| index % 8 * 8), of_groups), _mm512_setzero_si512())
-    }
-
-    /// `wanted` has a bit for each byte in which a token to be taken begins. `clock` is in each 64 bits.
-    #[inline]
-    fn window_tokens(bytes: &[u8], notes: __m512i, wanted: u64, clock: __m512i) -> WindowTokens {
-        /// For each group, a bit for each group before it.
-        const EARLIER: u64 = 0x7F3F_1F0F_0703_0100;
-        let places = _mm512_or_si512(_mm512_and_si512(notes, _mm512_set1_epi8(HIGH as i8)), bytes_of(|index| index));
-        let within_groups = _mm512_mullo_epi64(deltas_of(notes), _mm512_set1_epi8(1));
-        let earlier = _mm512_maskz_permutexvar_epi8(EARLIER, bytes_of(|index| index % 8 * 8 + 7), within_groups);
-        WindowTokens {
-            places: _mm512_maskz_compress_epi8(wanted, places),
-            bytes: [load(bytes), _mm512_shrdi_epi64::<4>(load(bytes), load(&bytes[8..]))],
-            within_groups,
-            before_groups: _mm512_add_epi64(clock, _mm512_sad_epu8(earlier, _mm512_setzero_si512())),
+/// Appends the instructions and the listed tokens, with clocks that count on from `first_clock`.
+#[inline(never)]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+pub(super) fn sequence(bytes: &[u8], notes: &[u8], first_clock: u32, sequence: &mut Sequence) {
+    let (words, clocks) = sequence.room(2 * notes.len() / MIN_SEQUENCE_NIBBLES + 2 * WORDS);
+    let mut count = 0;
+    let mut clock = _mm512_set1_epi64(first_clock.into());
+    for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
+        let notes = window_at(notes, start);
+        let wanted = _mm512_test_epi8_mask(notes, _mm512_set1_epi8((INSTRUCTION | LISTED) as i8));
+        let mut window = window_tokens(&bytes[start..], notes, wanted, clock);
+        let end = count + wanted.count_ones() as usize;
+        let mut append = |at: usize| {
+            let tokens = take(&mut window);
+            store(&mut words[at..], tokens.words);
+            store(&mut clocks[at..], tokens.clocks);
+        };
+        // A window has about one vector of them, so a branch on the second would be mispredicted.
+        append(count);
+        append(count + WORDS);
+        if end > count + 2 * WORDS {
+            append(count + 2 * WORDS);
         }
+        count = end;
+        clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
     }
+    sequence.keep(count);
+}
 
-    #[inline]
-    fn take(window: &mut WindowTokens) -> TokenVector {
-        const LOW_BYTES: u64 = u64::MAX / 15;
-        let places = _mm512_permutexvar_epi8(bytes_of(|index| index / 4), window.places);
-        window.places = _mm512_alignr_epi32::<{ WORDS as i32 / 4 }>(window.places, window.places);
-        let four_bytes = _mm512_add_epi8(places, bytes_of(|index| index % 4));
-        // The low half of its group's 64 bits.
-        let group = _mm512_and_si512(_mm512_srli_epi32::<2>(places), _mm512_set1_epi32(14));
-        TokenVector {
-            words: _mm512_permutex2var_epi8(window.bytes[0], four_bytes, window.bytes[1]),
-            clocks: _mm512_add_epi32(
-                _mm512_permutexvar_epi32(group, window.before_groups),
-                _mm512_maskz_permutexvar_epi8(LOW_BYTES, places, window.within_groups),
-            ),
-            places,
-        }
-    }
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn window_at(notes: &[u8], start: usize) -> __m512i {
+    _mm512_maskz_mov_epi8((1 << WINDOW) - 1, load(&notes[start..]))
+}
 
-    /// The nibbles at which the tokens of the window at byte `start` begin.
-    #[inline]
-    fn positions_of(places: __m512i, start: usize) -> __m512i {
-        let twice_the_byte = _mm512_and_si512(_mm512_add_epi32(places, places), _mm512_set1_epi32(2 * (HIGH as i32 - 1)));
-        let is_high = _mm512_srli_epi32::<30>(places);
-        _mm512_add_epi32(_mm512_or_si512(twice_the_byte, is_high), _mm512_set1_epi32(2 * start as i32))
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn deltas_of(notes: __m512i) -> __m512i {
+    _mm512_and_si512(notes, _mm512_set1_epi8(DELTA as i8))
+}
+
+/// In each 64 bits. The sum of eight deltas fits a byte, since none is above 19.
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn sum_of_deltas(notes: __m512i) -> __m512i {
+    let of_groups = _mm512_sad_epu8(deltas_of(notes), _mm512_setzero_si512());
+    _mm512_sad_epu8(_mm512_permutexvar_epi8(bytes_of(|index| index % 8 * 8), of_groups), _mm512_setzero_si512())
+}
+
+/// `wanted` has a bit for each byte in which a token to be taken begins. `clock` is in each 64 bits.
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn window_tokens(bytes: &[u8], notes: __m512i, wanted: u64, clock: __m512i) -> WindowTokens {
+    /// For each group, a bit for each group before it.
+    const EARLIER: u64 = 0x7F3F_1F0F_0703_0100;
+    let places = _mm512_or_si512(_mm512_and_si512(notes, _mm512_set1_epi8(HIGH as i8)), bytes_of(|index| index));
+    let within_groups = _mm512_mullo_epi64(deltas_of(notes), _mm512_set1_epi8(1));
+    let earlier = _mm512_maskz_permutexvar_epi8(EARLIER, bytes_of(|index| index % 8 * 8 + 7), within_groups);
+    WindowTokens {
+        places: _mm512_maskz_compress_epi8(wanted, places),
+        bytes: [load(bytes), _mm512_shrdi_epi64::<4>(load(bytes), load(&bytes[8..]))],
+        within_groups,
+        before_groups: _mm512_add_epi64(clock, _mm512_sad_epu8(earlier, _mm512_setzero_si512())),
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn take(window: &mut WindowTokens) -> TokenVector {
+    const LOW_BYTES: u64 = u64::MAX / 15;
+    let places = _mm512_permutexvar_epi8(bytes_of(|index| index / 4), window.places);
+    window.places = _mm512_alignr_epi32::<{ WORDS as i32 / 4 }>(window.places, window.places);
+    let four_bytes = _mm512_add_epi8(places, bytes_of(|index| index % 4));
+    // The low half of its group's 64 bits.
+    let group = _mm512_and_si512(_mm512_srli_epi32::<2>(places), _mm512_set1_epi32(14));
+    TokenVector {
+        words: _mm512_permutex2var_epi8(window.bytes[0], four_bytes, window.bytes[1]),
+        clocks: _mm512_add_epi32(
+            _mm512_permutexvar_epi32(group, window.before_groups),
+            _mm512_maskz_permutexvar_epi8(LOW_BYTES, places, window.within_groups),
+        ),
+        places,
+    }
+}
+
+/// The nibbles at which the tokens of the window at byte `start` begin.
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn positions_of(places: __m512i, start: usize) -> __m512i {
+    let twice_the_byte = _mm512_and_si512(_mm512_add_epi32(places, places), _mm512_set1_epi32(2 * (HIGH as i32 - 1)));
+    let is_high = _mm512_srli_epi32::<30>(places);
+    _mm512_add_epi32(_mm512_or_si512(twice_the_byte, is_high), _mm512_set1_epi32(2 * start as i32))
 }

@@ -1,8 +1,8 @@
-//! The kernel for AVX-512 with byte permutes. They look a token up by its whole first byte, so it assumes no lengths and
-//! needs no [`follow`](super::follow).
+//! The kernel for AVX-512 with byte permutes. They look a token up by its whole first byte, so it assumes no lengths
+//! and needs no [`follow`](super::follow).
 //!
-//! [`notes`] finds where the tokens of a block begin, [`gather`] brings the wanted ones together, and [`deliver`] adds them
-//! to the findings.
+//! [`notes`] finds where the tokens of a block begin, [`gather`] brings the wanted ones together, and [`deliver`] adds
+//! them to the findings.
 
 #![allow(unsafe_code)]
 
@@ -54,8 +54,8 @@ impl Avx512 {
         unsafe { run(work) }
     }
 
-    /// Moves `cursor`, which is in the first byte of `block`, past the tokens that begin in it. If that holds something that is
-    /// no token, it does nothing.
+    /// Moves `cursor`, which is in the first byte of `block`, past the tokens that begin there. If one of them is
+    /// unassigned it does nothing, and the plain steps report that.
     pub(super) fn scan(self, scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, findings: &mut Findings) {
         let mut buffers = std::mem::take(&mut findings.buffers.avx512);
         // SAFETY: as above.
@@ -64,41 +64,38 @@ impl Avx512 {
     }
 }
 
-/// Compiles functions for the features that [`Avx512::detect`] asks for.
-macro_rules! with_avx512 {
-    ($($function:item)*) => {$(
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")]
-        $function
-    )*};
+#[inline(never)]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn run<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
-use with_avx512;
 
-with_avx512! {
-    #[inline(never)]
-    fn run<T>(work: impl FnOnce() -> T) -> T {
-        work()
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn scan(
+    scanner: &Scanner,
+    block: Range<usize>,
+    cursor: &mut Cursor,
+    buffers: &mut Avx512Buffers,
+    findings: &mut Findings,
+) {
+    let Avx512Buffers { notes, listed, others } = buffers;
+    let bytes = &scanner.stream[block.start..];
+    let next_position = notes::write(scanner.rules.note_tables(), bytes, block.len(), cursor.position % 2, notes);
+    let notes = &notes[..block.len() + VECTOR_BYTES];
+
+    let sequence_len = findings.sequence.len();
+    if scanner.rules.has_sequence() {
+        let clock = cursor.cycles.wrapping_sub(findings.lag) as u32;
+        gather::sequence(bytes, notes, clock, &mut findings.sequence);
     }
-
-    fn scan(scanner: &Scanner, block: Range<usize>, cursor: &mut Cursor, buffers: &mut Avx512Buffers, findings: &mut Findings) {
-        let Avx512Buffers { notes, listed, others } = buffers;
-        let bytes = &scanner.stream[block.start..];
-        let next_position = notes::write(scanner.rules.note_tables(), bytes, block.len(), cursor.position % 2, notes);
-        let notes = &notes[..block.len() + VECTOR_BYTES];
-
-        let sequence_len = findings.sequence.len();
-        if scanner.rules.has_sequence() {
-            let clock = cursor.cycles.wrapping_sub(findings.lag) as u32;
-            gather::sequence(bytes, notes, clock, &mut findings.sequence);
-        }
-        let totals = gather::listed(bytes, notes, listed);
-        let Some(own_deltas) = deliver::deliver(scanner, 2 * block.start, cursor.cycles, listed, others, findings) else {
-            return findings.sequence.truncate(sequence_len);
-        };
-        findings.lag = findings.lag.wrapping_add(own_deltas);
-        findings.may_have_instructions |= totals.has_instructions;
-        cursor.cycles = cursor.cycles.wrapping_add(own_deltas).wrapping_add(totals.cycles.into());
-        cursor.position = 2 * block.start + next_position;
-    }
+    let totals = gather::listed(bytes, notes, listed);
+    let Some(own_deltas) = deliver::deliver(scanner, 2 * block.start, cursor.cycles, listed, others, findings) else {
+        return findings.sequence.truncate(sequence_len);
+    };
+    findings.lag = findings.lag.wrapping_add(own_deltas);
+    findings.may_have_instructions |= totals.has_instructions;
+    cursor.cycles = cursor.cycles.wrapping_add(own_deltas).wrapping_add(totals.cycles.into());
+    cursor.position = 2 * block.start + next_position;
 }
 
 const VECTOR_BYTES: usize = 64;
