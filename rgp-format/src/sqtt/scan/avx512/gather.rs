@@ -8,6 +8,7 @@ use super::{VECTOR_BYTES, WORDS, bytes_of, lengthen, load, store};
 
 /// The bytes that are taken at a time. A vector then also holds the rest of the first word of a token in the last.
 const WINDOW: usize = VECTOR_BYTES - 4;
+const IN_WINDOW: u64 = (1 << WINDOW) - 1;
 /// A listed token has at least five nibbles, and one of the sequence three.
 const MIN_LISTED_NIBBLES: usize = 5;
 const MIN_SEQUENCE_NIBBLES: usize = 3;
@@ -60,11 +61,14 @@ pub(super) fn listed(bytes: &[u8], notes: &[u8], listed: &mut ListedTokens) -> N
     });
     let mut count = 0;
     let mut clock = _mm512_setzero_si512();
+    // Most windows have nothing listed. Their deltas are only summed by group, until one has.
+    let mut pending = _mm512_setzero_si512();
     let mut all_notes = _mm512_setzero_si512();
-    for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
-        let notes = window_at(notes, start);
-        let wanted = _mm512_movepi8_mask(notes);
+    for (start, notes) in windows(notes) {
+        let notes = load(notes);
+        let wanted = _mm512_movepi8_mask(notes) & IN_WINDOW;
         if wanted != 0 {
+            clock = _mm512_add_epi64(clock, total(std::mem::replace(&mut pending, _mm512_setzero_si512())));
             let mut window = window_tokens(&bytes[start..], notes, wanted, clock);
             let end = count + wanted.count_ones() as usize;
             for at in (count..end).step_by(WORDS) {
@@ -75,12 +79,12 @@ pub(super) fn listed(bytes: &[u8], notes: &[u8], listed: &mut ListedTokens) -> N
             }
             count = end;
         }
-        clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
+        pending = _mm512_add_epi64(pending, sums_of_groups(notes));
         all_notes = _mm512_or_si512(all_notes, notes);
     }
     *len = count;
     let has_instructions = _mm512_test_epi8_mask(all_notes, _mm512_set1_epi8(INSTRUCTION as i8)) != 0;
-    NoteTotals { cycles: _mm512_cvtsi512_si32(clock) as u32, has_instructions }
+    NoteTotals { cycles: _mm512_cvtsi512_si32(_mm512_add_epi64(clock, total(pending))) as u32, has_instructions }
 }
 
 /// Appends the instructions and the listed tokens, with clocks that count on from `first_clock`.
@@ -90,9 +94,9 @@ pub(super) fn sequence(bytes: &[u8], notes: &[u8], first_clock: u32, sequence: &
     let (words, clocks) = sequence.room(2 * notes.len() / MIN_SEQUENCE_NIBBLES + 2 * WORDS);
     let mut count = 0;
     let mut clock = _mm512_set1_epi64(first_clock.into());
-    for start in (0..notes.len() - VECTOR_BYTES).step_by(WINDOW) {
-        let notes = window_at(notes, start);
-        let wanted = _mm512_test_epi8_mask(notes, _mm512_set1_epi8((INSTRUCTION | LISTED) as i8));
+    for (start, notes) in windows(notes) {
+        let notes = load(notes);
+        let wanted = _mm512_test_epi8_mask(notes, within_window(INSTRUCTION | LISTED));
         let mut window = window_tokens(&bytes[start..], notes, wanted, clock);
         let end = count + wanted.count_ones() as usize;
         let mut append = |at: usize| {
@@ -107,29 +111,43 @@ pub(super) fn sequence(bytes: &[u8], notes: &[u8], first_clock: u32, sequence: &
             append(count + 2 * WORDS);
         }
         count = end;
-        clock = _mm512_add_epi64(clock, sum_of_deltas(notes));
+        clock = _mm512_add_epi64(clock, total(sums_of_groups(notes)));
     }
     sequence.keep(count);
 }
 
-#[inline]
-#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
-fn window_at(notes: &[u8], start: usize) -> __m512i {
-    _mm512_maskz_mov_epi8((1 << WINDOW) - 1, load(&notes[start..]))
+/// The byte at which each window begins, and a vector's worth of notes from there.
+#[inline(always)]
+fn windows(notes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        // The zeros at the end begin no window.
+        let window = (start, notes.get(start..=start + VECTOR_BYTES)?);
+        start += WINDOW;
+        Some(window)
+    })
 }
 
-#[inline]
-#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
-fn deltas_of(notes: __m512i) -> __m512i {
-    _mm512_and_si512(notes, _mm512_set1_epi8(DELTA as i8))
+/// A mask for these parts of a window's notes.
+#[inline(always)]
+fn within_window(parts: u8) -> __m512i {
+    bytes_of(|index| if usize::from(index) < WINDOW { parts } else { 0 })
 }
 
-/// In each 64 bits. The sum of eight deltas fits a byte, since none is above 19.
+/// The deltas of each eight notes.
 #[inline]
 #[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
-fn sum_of_deltas(notes: __m512i) -> __m512i {
-    let of_groups = _mm512_sad_epu8(deltas_of(notes), _mm512_setzero_si512());
-    _mm512_sad_epu8(_mm512_permutexvar_epi8(bytes_of(|index| index % 8 * 8), of_groups), _mm512_setzero_si512())
+fn sums_of_groups(notes: __m512i) -> __m512i {
+    _mm512_sad_epu8(_mm512_and_si512(notes, within_window(DELTA)), _mm512_setzero_si512())
+}
+
+/// The sum of all 64-bit numbers, in each of them.
+#[inline]
+#[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+fn total(numbers: __m512i) -> __m512i {
+    let fours = _mm512_add_epi64(numbers, _mm512_alignr_epi64::<4>(numbers, numbers));
+    let twos = _mm512_add_epi64(fours, _mm512_alignr_epi64::<2>(fours, fours));
+    _mm512_add_epi64(twos, _mm512_alignr_epi64::<1>(twos, twos))
 }
 
 /// `wanted` has a bit for each byte in which a token to be taken begins. `clock` is in each 64 bits.
@@ -139,7 +157,8 @@ fn window_tokens(bytes: &[u8], notes: __m512i, wanted: u64, clock: __m512i) -> W
     /// For each group, a bit for each group before it.
     const EARLIER: u64 = 0x7F3F_1F0F_0703_0100;
     let places = _mm512_or_si512(_mm512_and_si512(notes, _mm512_set1_epi8(HIGH as i8)), bytes_of(|index| index));
-    let within_groups = _mm512_mullo_epi64(deltas_of(notes), _mm512_set1_epi8(1));
+    // The sum of eight deltas fits a byte, since none is above 19.
+    let within_groups = _mm512_mullo_epi64(_mm512_and_si512(notes, within_window(DELTA)), _mm512_set1_epi8(1));
     let earlier = _mm512_maskz_permutexvar_epi8(EARLIER, bytes_of(|index| index % 8 * 8 + 7), within_groups);
     WindowTokens {
         places: _mm512_maskz_compress_epi8(wanted, places),

@@ -6,6 +6,7 @@
 use std::arch::x86_64::*;
 use std::ops::Range;
 
+use super::super::BLOCK;
 use super::super::rules::ScanRules;
 use super::super::vector::cast;
 use super::{VECTOR_BYTES, lengthen, load};
@@ -27,6 +28,9 @@ const LANES: usize = CHAINS * VECTOR_BYTES;
 const LEAD: usize = 32;
 /// Steps whose bytes are transposed together.
 const TILE: usize = 16;
+/// Those of a whole block, and of one that takes the rest of its scan along.
+const USUAL_STEPS: usize = BLOCK / LANES;
+const MOST_STEPS: usize = USUAL_STEPS + TILE;
 
 /// By a token's first byte.
 pub(in crate::sqtt::scan) struct NoteTables {
@@ -65,7 +69,11 @@ pub(super) fn write(tables: &NoteTables, bytes: &[u8], len: usize, mut position:
     let tiles = (len - LEAD).div_ceil(LANES * TILE).min((bytes.len() - LEAD - TILE) / (LANES * TILE));
     let steps = tiles * TILE;
     lengthen(notes, len.max(LEAD + LANES * steps) + VECTOR_BYTES);
-    let ends = step_lanes(tables, bytes, steps, position, notes);
+    let ends = match steps {
+        USUAL_STEPS => step_lanes::<USUAL_STEPS>(tables, bytes, steps, position, notes),
+        MOST_STEPS => step_lanes::<MOST_STEPS>(tables, bytes, steps, position, notes),
+        _ => step_lanes::<0>(tables, bytes, steps, position, notes),
+    };
     let mut noted = LEAD;
     position = 2 * LEAD + usize::from(ends.entry[0]);
     for lane in 0..LANES {
@@ -88,7 +96,15 @@ pub(super) fn write(tables: &NoteTables, bytes: &[u8], len: usize, mut position:
 
 #[inline(never)]
 #[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
-fn step_lanes(tables: &NoteTables, bytes: &[u8], steps: usize, first_nibble: usize, notes: &mut [u8]) -> PieceEnds {
+fn step_lanes<const KNOWN_STEPS: usize>(
+    tables: &NoteTables,
+    bytes: &[u8],
+    steps: usize,
+    first_nibble: usize,
+    notes: &mut [u8],
+) -> PieceEnds {
+    // With a constant, the lanes' addresses need no registers.
+    let steps = if KNOWN_STEPS > 0 { KNOWN_STEPS } else { steps };
     let vectors = |table: &[u8; 256]| [0, 1, 2, 3].map(|quarter| load(&table[quarter * VECTOR_BYTES..]));
     let [lengths, meanings] = [vectors(&tables.nibbles), vectors(&tables.notes)];
     let next_block = bytes.as_ptr().wrapping_add(LANES * steps);
