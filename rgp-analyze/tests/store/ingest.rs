@@ -78,7 +78,7 @@ fn nothing_is_written_into_something_else() {
 #[test]
 fn an_interrupted_ingest_keeps_what_it_has_read() {
     let sandbox = Sandbox::new();
-    let count = 40;
+    let count = 140;
     let runs: Vec<_> = (0..count).map(|index| Run::at(sandbox.capture(&format!("in/{index}.rgp"), index))).collect();
     let ingest = Ingest::new(sandbox.path("store"));
     let mut shares = Vec::new();
