@@ -18,7 +18,7 @@ pub enum ScanKernel {
     Avx2,
     /// The same in two vectors of 64-bit Arm.
     Neon,
-    /// 64 pieces in a vector of AVX-512, whose byte permutes also gather the tokens.
+    /// 128 pieces in two vectors of AVX-512, whose byte permutes also gather the tokens.
     Avx512,
 }
 
@@ -69,6 +69,11 @@ impl ScanKernel {
             return <CpuVector as super::vector::Vector>::run(cpu, work);
         }
         work()
+    }
+
+    /// Whether it takes a block of any size, and stops at its end. The others take a limited size, and go a little past it.
+    pub(super) fn takes_any_block(self) -> bool {
+        self == Self::Avx512 && self.is_available()
     }
 
     /// Guesses at up to `len` of `bytes`, which must go on for the scan's margin after them.

@@ -217,6 +217,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn scan_blocks(&self, cursor: &mut Cursor, end: usize, findings: &mut Findings) -> Result<(), StreamError> {
+        let (slack, overrun) = if self.kernel.takes_any_block() { (MIN_BLOCK, 0) } else { (0, MARGIN) };
         while cursor.position < end * 2 {
             let start = cursor.position / 2;
             if self.is_join(cursor.position) {
@@ -227,8 +228,6 @@ impl<'a> Scanner<'a> {
                 cursor.position += 2 * HEADER_BYTES;
                 continue;
             }
-            // The kernel for AVX-512 takes a block of any size, and stops at its end.
-            let (slack, overrun) = if self.kernel == ScanKernel::Avx512 { (MIN_BLOCK, 0) } else { (0, MARGIN) };
             let usual_end = start / WRITE_UNIT * WRITE_UNIT + BLOCK;
             let block_end = if end <= usual_end + slack { end } else { usual_end };
             let trace_end = next_join(self.stream, start + 1, block_end + MARGIN).unwrap_or(self.stream.len());
