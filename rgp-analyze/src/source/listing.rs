@@ -123,11 +123,11 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     for entry in std::fs::read_dir(folder).map_err(unreadable)? {
         let path = entry.map_err(unreadable)?.path();
         if may_be_capture(&path) {
-            entries.push(path);
+            entries.push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), path));
         }
     }
-    entries.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
-    Ok(entries)
+    entries.sort_by(|(a, _), (b, _)| natord::compare(a, b));
+    Ok(entries.into_iter().map(|(_, path)| path).collect())
 }
 
 fn may_be_capture(path: &Path) -> bool {

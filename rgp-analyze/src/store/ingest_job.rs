@@ -21,7 +21,7 @@ use crate::{batch, parallel};
 const ROUND_FILES: usize = 128;
 const ROUND_BYTES: u64 = 16 << 20;
 /// A round is cut into this many groups for each thread, so that a slow capture keeps the others waiting less.
-const GROUPS: usize = 6;
+const GROUPS: usize = 8;
 /// A part is stored once it reaches any of these. They bound both the memory and the work that a kill can undo.
 const PART_CAPTURES: usize = 1000;
 const PART_BYTES: usize = 32 << 20;

@@ -152,8 +152,10 @@ impl StoreWriter {
         }
         self.last_part = part;
         self.last_size = self.pending_size();
-        self.pending.clear();
         self.stored.extend(&ids);
+        drop(lock);
+        // On one thread, freeing the rows would take a twentieth of the time of the whole part.
+        parallel::map(std::mem::take(&mut self.pending).into_values().collect(), true, drop);
         Ok(ids)
     }
 
