@@ -7,7 +7,7 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
-use arrow_schema::SchemaRef;
+use arrow_schema::{FieldRef, SchemaRef};
 
 use super::Row;
 
@@ -21,7 +21,7 @@ pub(super) enum TableBody {
     Structs(Arc<RowStructs>),
 }
 
-/// At least one row of some [`Row`] type.
+/// At least one row of some [`Row`] type. They are what their columns would give back.
 pub(super) struct RowStructs {
     /// A `Vec` of them.
     rows: Arc<dyn Any + Send + Sync>,
@@ -31,15 +31,15 @@ pub(super) struct RowStructs {
     batch: OnceLock<RecordBatch>,
 }
 
-/// `schema` has some of the columns of `R`.
+/// `schema` has some of the columns of `R`, in any order.
 fn batch_of<R: Row>(schema: &SchemaRef, lists: &[&RowStructs]) -> RecordBatch {
     let rows = lists.iter().flat_map(|list| list.rows.downcast_ref::<Vec<R>>().expect("the lists are of one type"));
-    let mut arrays = R::arrays(rows.collect::<Vec<_>>().into_iter().cloned());
-    let mut is_kept = R::COLUMNS.iter().map(|column| schema.fields().find(column.name()).is_some());
-    if arrays.len() > schema.fields().len() {
-        arrays.retain(|_| is_kept.next() == Some(true));
-    }
-    batch(schema, arrays)
+    let arrays = R::arrays(rows.collect::<Vec<_>>().into_iter().cloned());
+    let array_of = |field: &FieldRef| {
+        let index = R::COLUMNS.iter().position(|column| column.name() == field.name());
+        arrays[index.expect("the schema has columns of the rows")].clone()
+    };
+    batch(schema, schema.fields().iter().map(array_of).collect())
 }
 
 impl TableBody {
@@ -51,7 +51,7 @@ impl TableBody {
         let first: Vec<_> = rows.by_ref().take(MAX_STRUCTS + 1).collect();
         match first.len() {
             0 => Self::Batches(Vec::new()),
-            len @ ..=MAX_STRUCTS => {
+            len @ ..=MAX_STRUCTS if first.iter().all(R::is_kept_exactly) => {
                 let rows = Arc::new(first);
                 Self::Structs(Arc::new(RowStructs { rows, len, make_batch: batch_of::<R>, batch: OnceLock::new() }))
             }
@@ -75,8 +75,8 @@ impl TableBody {
         })
     }
 
-    /// The same rows, for a schema that leaves some columns out. `None` unless they are structs.
-    pub(super) fn for_fewer_columns(&self) -> Option<Self> {
+    /// The same rows, for a schema that picks among their columns. `None` unless they are structs.
+    pub(super) fn for_picked_columns(&self) -> Option<Self> {
         let &RowStructs { ref rows, len, make_batch, .. } = self.structs()?;
         Some(Self::Structs(Arc::new(RowStructs { rows: rows.clone(), len, make_batch, batch: OnceLock::new() })))
     }
@@ -134,7 +134,7 @@ mod tests {
         Table::from_rows(numbers.map(|number| SampleRow {
             number,
             name: (number % 5 > 0).then(|| format!("name {}", number % 3).into()),
-            share: Some(1.0 / f64::from(number % 4)),
+            share: Some(1.0 / f64::from(1 + number % 4)),
         }))
     }
 
@@ -155,6 +155,23 @@ mod tests {
             let narrow: Vec<_> = parts.iter().map(|part| part.without(&["name"])).collect();
             assert_eq!(csv(&Table::concat(&narrow).unwrap()), csv(&whole.select(&["number", "share"]).unwrap()));
         }
+    }
+
+    #[test]
+    fn rows_read_back_as_their_columns_have_them() {
+        let read = |table: Table| table.rows::<SampleRow>().unwrap().to_vec();
+        let endless = SampleRow { number: 1, name: None, share: Some(f64::INFINITY) };
+        assert_eq!(read(Table::from_rows([endless]))[0].share, None);
+
+        let table = sample(0..9);
+        let columns = table.with_batches(table.batches().to_vec());
+        assert_eq!(read(table.clone()), read(columns.clone()));
+        for picked in [&["share", "number"][..], &["share", "name", "number"]] {
+            let [one, other] = [&table, &columns].map(|table| table.select(picked).unwrap());
+            assert_eq!(csv(&one), csv(&other));
+            assert_eq!(read(one), read(other));
+        }
+        assert!(table.without(&["number"]).rows::<SampleRow>().is_err());
     }
 
     #[test]

@@ -24,6 +24,11 @@ pub(crate) trait Cell: Sized {
     /// `None` if the cell holds no such value.
     fn read(cells: &Cells, row: usize) -> Option<Self>;
 
+    /// Whether [`read`](Self::read) gives this very value back.
+    fn is_kept_exactly(&self) -> bool {
+        true
+    }
+
     /// A whole column.
     fn array(values: impl IntoIterator<Item = Self>) -> ArrayRef {
         let values = values.into_iter();
@@ -53,11 +58,16 @@ impl<T: Cell> Cell for Option<T> {
     fn read(cells: &Cells, row: usize) -> Option<Self> {
         Some(T::read(cells, row))
     }
+
+    fn is_kept_exactly(&self) -> bool {
+        self.as_ref().is_none_or(T::is_kept_exactly)
+    }
 }
 
-/// `$store` turns a value into what the builder takes, and `$read` reads one back.
+/// `$store` turns a value into what the builder takes, and `$read` reads one back. `$is_exact` is for a `$store` that
+/// changes some values.
 macro_rules! cell {
-    ($rust:ty, $kind:ident, $builder:ty = $new:expr, $store:expr, $read:expr) => {
+    ($rust:ty, $kind:ident, $builder:ty = $new:expr, $store:expr, $read:expr $(, $is_exact:expr)?) => {
         impl Cell for $rust {
             const TYPE: Type = Type::$kind;
             type Builder = $builder;
@@ -78,6 +88,10 @@ macro_rules! cell {
             fn read(cells: &Cells, row: usize) -> Option<Self> {
                 $read(cells, row)
             }
+
+            $(fn is_kept_exactly(&self) -> bool {
+                $is_exact(*self)
+            })?
         }
     };
 }
@@ -182,14 +196,16 @@ cell!(
     I64,
     NumbersBuilder<Int64Type> = NumbersBuilder::new,
     |value| Some(value.min(i64::MAX as u64) as i64),
-    integer
+    integer,
+    |value| value <= i64::MAX as u64
 );
 cell!(
     f64,
     F64,
     NumbersBuilder<Float64Type> = NumbersBuilder::new,
     |value| value.is_finite().then_some(value),
-    |cells: &Cells, row| cells.get(row).as_f64()
+    |cells: &Cells, row| cells.get(row).as_f64(),
+    f64::is_finite
 );
 cell!(bool, Bool, BooleanBuilder = BooleanBuilder::with_capacity, Some, |cells: &Cells, row| match cells.get(row) {
     Value::Bool(value) => Some(value),

@@ -72,13 +72,13 @@ impl Table {
     pub(crate) fn without(&self, names: &[&str]) -> Self {
         let kept: Vec<_> =
             (0..self.columns.len()).filter(|&index| !names.contains(&self.columns[index].name())).collect();
-        match self.body.for_fewer_columns() {
-            Some(body) => Self { body, ..self.with_batches([]).project(&kept) },
-            None => self.project(&kept),
-        }
+        self.project(&kept)
     }
 
     fn project(&self, indices: &[usize]) -> Self {
+        if let Some(body) = self.body.for_picked_columns() {
+            return Self { body, ..self.with_batches([]).project(indices) };
+        }
         self.with_columns(None, indices.iter().copied(), |batch| {
             indices.iter().map(|&index| batch.column(index).clone()).collect()
         })

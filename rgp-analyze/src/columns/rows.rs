@@ -28,6 +28,10 @@ pub trait Row: Clone + Send + Sync + 'static {
     /// `cells` has an entry for each of `COLUMNS`. The error is the name of a column that lacks its value.
     #[doc(hidden)]
     fn read(cells: &[Cells], row: usize) -> Result<Self, &'static str>;
+
+    /// Whether the columns would give this very row back.
+    #[doc(hidden)]
+    fn is_kept_exactly(&self) -> bool;
 }
 
 /// Declares a table: its row type, and from that its columns with their types, units and descriptions.
@@ -76,6 +80,10 @@ macro_rules! table {
                     $($field: cells.next().and_then(|cells| $crate::columns::Cell::read(cells, row)).ok_or(stringify!($field))?,)+
                 })
             }
+
+            fn is_kept_exactly(&self) -> bool {
+                $($crate::columns::Cell::is_kept_exactly(&self.$field))&&+
+            }
         }
     };
 }
@@ -107,7 +115,10 @@ impl<R: Row> Rows<R> {
 
     /// The first row.
     pub fn first(&self) -> Option<R> {
-        Self::trusting(self.table.head(1)).into_iter().next()
+        match self.table.structs::<R>() {
+            Some(rows) => rows.first().cloned(),
+            None => Self::trusting(self.table.head(1)).into_iter().next(),
+        }
     }
 
     /// All rows at once.
@@ -141,7 +152,11 @@ impl<R: Row> IntoIterator for Rows<R> {
 
     fn into_iter(self) -> RowIter<R> {
         let left = self.table.len();
-        RowIter { batches: self.table.batches().to_vec().into_iter(), batch: None, ready: Vec::new().into_iter(), left }
+        let (ready, batches) = match self.table.structs::<R>() {
+            Some(rows) => (rows.to_vec(), Vec::new()),
+            None => (Vec::new(), self.table.batches().to_vec()),
+        };
+        RowIter { batches: batches.into_iter(), batch: None, ready: ready.into_iter(), left }
     }
 }
 
@@ -199,9 +214,9 @@ impl Table {
         Self { body: TableBody::of_rows(&empty.schema, rows.into_iter()), ..empty.clone() }
     }
 
-    /// The rows as they were made, if the table is so small that it still keeps them. That spares making its columns.
-    pub(crate) fn structs<R: Row>(&self) -> Option<&[R]> {
-        self.body.rows()
+    /// The rows as they were made, if the table is so small that it still keeps them, and has all their columns.
+    fn structs<R: Row>(&self) -> Option<&[R]> {
+        self.body.rows().filter(|_| self.columns.len() == R::COLUMNS.len())
     }
 
     /// Gives the table a row type. Columns go by name; an optional one that the table lacks reads as `None`.
@@ -215,6 +230,9 @@ impl Table {
     /// # Ok::<(), rgp_analyze::Error>(())
     /// ```
     pub fn rows<R: Row>(self) -> Result<Rows<R>, Error> {
+        if self.structs::<R>().is_some() {
+            return Ok(Rows::trusting(self));
+        }
         for batch in self.batches() {
             let cells = cells_of::<R>(batch);
             if let Some(column) = (0..batch.num_rows()).find_map(|row| R::read(&cells, row).err()) {

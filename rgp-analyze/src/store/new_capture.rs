@@ -106,7 +106,7 @@ impl PendingCapture<'_> {
         for table in STORED_TABLES[TABLES.len()..].iter().filter(|table| tables.contains(&table.name)) {
             let scope = ShaderScope::of(table, &self.tags, &place);
             // An incomplete capture may be replaced, and its costs are not a whole run's.
-            let mut shaders = if entry.complete { offered_shaders(table, &snapshot) } else { BTreeMap::new() };
+            let mut shaders = if entry.complete { offered_shaders(table, &snapshot)? } else { BTreeMap::new() };
             shaders.retain(|&code_hash, _| known.insert(scope, code_hash));
             shader_rows.push(ShaderRows::make(table, &capture, &shaders)?);
         }
@@ -129,7 +129,7 @@ impl PendingCapture<'_> {
             let scope = ShaderScope::of(table, &self.tags, &stored.entry.run_path);
             let mut code_hashes: Vec<Hash> = Vec::new();
             let mut rows = Vec::new();
-            let mut offered = Vec::from_iter(offered_shaders(table, &snapshot));
+            let mut offered = Vec::from_iter(offered_shaders(table, &snapshot)?);
             offered.sort_by_key(|&(_, shader)| shader);
             for (code_hash, _) in offered.into_iter().filter(|&(code_hash, _)| !known.has(scope, code_hash)) {
                 if let Some(own) = reader.shader_rows(stored, index, code_hash)?

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use arrow_array::ArrayRef;
 
 use crate::capture::Capture;
-use crate::columns::{Cell, Column, Hash, Row, Table, Value};
+use crate::columns::{Cell, Column, Hash, Table, Value};
 use crate::error::Error;
 use crate::parallel;
 use crate::query::Query;
@@ -60,33 +60,15 @@ impl KnownShaders {
 
 /// Each code of which the capture has rows for `table`, with its `shader`. Several pipelines can hold one code, and
 /// the one that ran it the longest stands for all.
-pub(super) fn offered_shaders(table: &StoredTable, snapshot: &Snapshot) -> BTreeMap<Hash, u32> {
-    let Some(stages) = snapshot.table(EventStage::TABLE) else { return BTreeMap::new() };
-    let mix = snapshot.table(Mix::TABLE);
-    let timed: HashSet<_> = match mix.and_then(Table::structs::<Mix>) {
-        Some(rows) => rows.iter().map(|row| row.shader).collect(),
-        None => shader_numbers(mix).flatten().collect(),
-    };
-    let mut uses = Vec::new();
-    for (shader, code_hash, ns) in stage_runs(stages) {
-        if let Some((shader, code_hash)) = shader.zip(code_hash)
-            && (!table.needs_instructions || timed.contains(&shader))
-        {
-            uses.push((ns, code_hash, shader));
-        }
+pub(super) fn offered_shaders(table: &StoredTable, snapshot: &Snapshot) -> Result<BTreeMap<Hash, u32>, Error> {
+    let stages = snapshot.rows::<EventStage>()?.into_iter();
+    let mut uses: Vec<_> = stages.filter_map(|row| Some((row.duration_ns, row.code_hash?, row.shader?))).collect();
+    if table.needs_instructions {
+        let timed: HashSet<_> = snapshot.rows::<Mix>()?.iter().map(|row| row.shader).collect();
+        uses.retain(|(_, _, shader)| timed.contains(shader));
     }
     uses.sort_unstable();
-    uses.into_iter().map(|(_, code_hash, shader)| (code_hash, shader)).collect()
-}
-
-/// The shader, its code and the duration in each row of `stages`.
-fn stage_runs(stages: &Table) -> Vec<(Option<u32>, Option<Hash>, Option<i64>)> {
-    if let Some(rows) = stages.structs::<EventStage>() {
-        return rows.iter().map(|row| (row.shader, row.code_hash, row.duration_ns)).collect();
-    }
-    let durations = stages.values("duration_ns").into_iter().flatten().map(|ns| ns.as_f64().map(|ns| ns as i64));
-    let runs = shader_numbers(Some(stages)).zip(row_hashes(stages)).zip(durations);
-    runs.map(|((shader, code_hash), ns)| (shader, code_hash, ns)).collect()
+    Ok(uses.into_iter().map(|(_, code_hash, shader)| (code_hash, shader)).collect())
 }
 
 impl ShaderRows {
@@ -102,7 +84,7 @@ impl ShaderRows {
         } else if !hashes.is_empty() {
             let all = table.make(capture)?;
             let is_wanted = |shader: Option<u32>| shader.is_some_and(|shader| hashes.contains_key(&shader));
-            tables.push(all.filter(shader_numbers(Some(&all)).map(is_wanted))?);
+            tables.push(all.filter(shader_numbers(&all).map(is_wanted))?);
         }
         let rows = Table::concat(&tables).map(|rows| with_code_hashes(&rows, &hashes));
         Ok(Self { table: table.name, code_hashes: shaders.keys().copied().collect(), rows })
@@ -110,7 +92,7 @@ impl ShaderRows {
 }
 
 fn with_code_hashes(rows: &Table, hashes: &BTreeMap<u32, Hash>) -> Table {
-    let mut values = shader_numbers(Some(rows)).map(|shader| hashes.get(&shader?).copied());
+    let mut values = shader_numbers(rows).map(|shader| hashes.get(&shader?).copied());
     let mut columns = rows.columns().to_vec();
     columns.push(Column::new(CODE_HASH, <Option<Hash>>::TYPE, None, "As in `shaders`."));
     let mut batches: Vec<Vec<ArrayRef>> = Vec::new();
@@ -121,8 +103,8 @@ fn with_code_hashes(rows: &Table, hashes: &BTreeMap<u32, Hash>) -> Table {
     Table::from_arrays(rows.name(), columns.into(), batches)
 }
 
-fn shader_numbers(table: Option<&Table>) -> impl Iterator<Item = Option<u32>> {
-    let values = table.and_then(|table| table.values("shader").ok()).into_iter().flatten();
+fn shader_numbers(table: &Table) -> impl Iterator<Item = Option<u32>> {
+    let values = table.values("shader").into_iter().flatten();
     values.map(|value| value.as_f64().map(|shader| shader as u32))
 }
 
