@@ -7,6 +7,8 @@ use crate::ids::EventNumber;
 use crate::span::{Span, Spans};
 use crate::timeline::data::Timeline;
 
+const TAGS: usize = 2 * (Queue::COUNT + 1);
+
 /// The waves of one queue.
 #[derive(Default)]
 pub(crate) struct QueueWaves {
@@ -24,11 +26,49 @@ pub(crate) fn queue_waves(timeline: &Timeline, keeps: impl Fn(Option<EventNumber
         2 * queue.map_or(Queue::COUNT, Queue::index) as u32 + u32::from(keeps(owner))
     };
     let tags: Vec<Vec<u32>> = timeline.recordings.iter().map(|one| one.owners.iter().map(tag).collect()).collect();
-    let always = Spans::from_iter([Span::ALWAYS]);
-    let times = times_in_flight(timeline, &tags, &[1; 2 * (Queue::COUNT + 1)], &always);
+    let times = times_of_only_tag(timeline, &tags).unwrap_or_else(|| times_by_tag(timeline, &tags));
     let of_queue = |[others, kept]: &[Spans; 2]| QueueWaves {
         all: others.iter().chain(kept.iter()).collect(),
         kept: kept.clone(),
     };
     times.as_chunks::<2>().0.iter().map(of_queue).collect()
+}
+
+fn times_by_tag(timeline: &Timeline, tags: &[Vec<u32>]) -> Vec<Spans> {
+    times_in_flight(timeline, tags, &[1; TAGS], &Spans::from_iter([Span::ALWAYS]))
+}
+
+/// The same without going through the waves, if they all have one tag. Most captures have one queue.
+fn times_of_only_tag(timeline: &Timeline, tags: &[Vec<u32>]) -> Option<Vec<Spans>> {
+    let mut tags = tags.iter().flatten();
+    let only = tags.next().filter(|&first| tags.all(|tag| tag == first))?;
+    let mut times = vec![Spans::default(); TAGS];
+    times[*only as usize] = timeline.busy.clone();
+    Some(times)
+}
+
+#[cfg(test)]
+mod tests {
+    use rgp_format::container::Source;
+    use rgp_synth::Frame;
+
+    use super::*;
+    use crate::context::Context;
+    use crate::source::input::CaptureInput;
+
+    #[test]
+    fn waves_of_one_tag_run_whenever_the_gpu_is_busy() {
+        let frame =
+            |seed| CaptureInput::alone(Source::from_bytes("frame", Frame::random(seed).run().0.legacy()).unwrap());
+        let run = CaptureInput::join("both", &["../testdata/demo.rgp"; 2]).unwrap();
+        for input in (0..20).map(frame).chain([run]) {
+            let context = Context::new(input).unwrap();
+            let timeline = context.timeline().unwrap();
+            let mut tags: Vec<_> = timeline.recordings.iter().map(|one| vec![3; one.owners.len()]).collect();
+            assert_eq!(times_of_only_tag(timeline, &tags), Some(times_by_tag(timeline, &tags)));
+
+            tags.push(vec![2]);
+            assert_eq!(times_of_only_tag(timeline, &tags), None);
+        }
+    }
 }
