@@ -25,10 +25,9 @@ const UNUSABLE: [f64; 3] = [0.0, 0.0, 1.0];
 
 impl CounterTotals {
     /// `group` is the part of the file that counts, if any does.
-    pub(crate) fn add(&mut self, group: Option<Group>, counters: Vec<CounterSeries>) {
-        for mut counter in counters {
-            let terms =
-                group.as_ref().map(|group| Sums::new(&counter).terms_over(&group.stretches).unwrap_or(UNUSABLE));
+    pub(crate) fn add(&mut self, group: Option<Group>, counters: &[CounterSeries]) {
+        for counter in counters {
+            let terms = group.as_ref().map(|group| Sums::new(counter).terms_over(&group.stretches).unwrap_or(UNUSABLE));
             let is_same = |total: &CounterTotal| {
                 let known = &total.counter;
                 (&known.name, known.unit, known.parts.is_some())
@@ -36,6 +35,7 @@ impl CounterTotals {
             };
             let index = self.totals.iter().position(is_same).unwrap_or(self.totals.len());
             if index == self.totals.len() {
+                let mut counter = counter.clone();
                 counter.values = Vec::new();
                 counter.parts = counter.parts.map(|_| Default::default());
                 self.totals.push(CounterTotal { counter, terms: [0.0; 3], files: 0 });

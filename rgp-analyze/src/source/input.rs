@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
-use rgp_format::container::{Profile, Source};
+use rgp_format::container::{ContainerError, Counters, Profile, Source};
 
 use super::{listing, run_folder};
 use crate::error::{Error, ErrorKind};
@@ -50,11 +50,12 @@ pub(crate) struct InputFile {
 pub(crate) struct OpenFile {
     pub(crate) source: Source,
     profile: OnceLock<Profile>,
+    counters: OnceLock<Option<Arc<Counters>>>,
 }
 
 impl OpenFile {
     fn new(source: Source) -> Arc<Self> {
-        Arc::new(Self { source, profile: OnceLock::new() })
+        Arc::new(Self { source, profile: OnceLock::new(), counters: OnceLock::new() })
     }
 
     pub(crate) fn profile(&self) -> Result<&Profile, Error> {
@@ -64,6 +65,15 @@ impl OpenFile {
         let profile = self.source.profile()?;
         self.source.check_unchanged()?;
         Ok(self.profile.get_or_init(|| profile))
+    }
+
+    /// The named counters, if it has any. Several tables need them.
+    pub(crate) fn counters(&self) -> Result<Option<Arc<Counters>>, ContainerError> {
+        if let Some(counters) = self.counters.get() {
+            return Ok(counters.clone());
+        }
+        let counters = self.source.counters()?.map(Arc::new);
+        Ok(self.counters.get_or_init(|| counters).clone())
     }
 }
 

@@ -97,7 +97,7 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
         let groups = match by {
             "capture" if sampled.counters.is_empty() => continue,
             "capture" => {
-                totals.add(grouper.capture(), sampled.counters);
+                totals.add(grouper.capture(), &sampled.counters);
                 continue;
             }
             "event" => grouper.events(),
@@ -143,9 +143,9 @@ pub(super) fn build(context: &Context, query: &Query) -> Result<Table, Error> {
     Ok(remarks.note(table, |table| notes::say_why_empty(&selection, table, absent)))
 }
 
-fn read_counters(context: &Context, file: &TimelineFile, is_raw: bool) -> Result<Counters, Error> {
+fn read_counters(context: &Context, file: &TimelineFile, is_raw: bool) -> Result<Arc<Counters>, Error> {
     context.read_file(file, |open| {
-        let sampled = if is_raw { open.source.raw_counters()? } else { open.source.counters()? };
+        let sampled = if is_raw { open.source.raw_counters()?.map(Arc::new) } else { open.counters()? };
         Ok(sampled.unwrap_or_default())
     })
 }
@@ -247,7 +247,7 @@ fn why_none(context: &Context, is_raw: bool) -> Result<&'static str, Error> {
 pub(crate) fn diagnose(context: &Context, diagnostics: &mut Diagnostics) -> Result<(), Error> {
     let selection = context.select(&Query::default())?;
     for file in &selection.timeline.files {
-        match context.read_file(file, |open| Ok(open.source.counters()))? {
+        match context.read_file(file, |open| Ok(open.counters()))? {
             Ok(None) => {}
             Ok(Some(sampled)) => {
                 for problem in &sampled.problems {
