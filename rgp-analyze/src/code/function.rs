@@ -1,14 +1,16 @@
 //! Machine code, decoded once into the rows that a walk steps through.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use rgp_format::Gfx;
 use rgp_format::code::pipes::{Pipe, StepClass, Workload};
 use rgp_format::code::{Code, LoadTime, Location, ShaderCode, Target};
 use rgp_format::isa::{Emits, Encoding, Flow, Isa, MachineInstruction, Op, Wait, WaitCounter};
 
 use super::operands::RowOperands;
+use super::remembered;
 use super::token_kinds::TokenKinds;
 
 /// Rows whose sums get their memory together, so that the cost follows the code that ran and not the size of the shader.
@@ -64,8 +66,19 @@ pub(crate) struct PageRows {
     pub(crate) special: u64,
 }
 
+/// All that a [`Function`] is made from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct FunctionSource {
+    /// The capture's generation and chip, which set the costs.
+    pub(super) gfx: Gfx,
+    pub(super) chip: Option<Target>,
+    pub(super) isa: Isa,
+    pub(super) code: Bytes,
+}
+
 /// The rows of one function.
 pub(crate) struct Function {
+    source: FunctionSource,
     pub(crate) rows: Vec<CodeRow>,
     /// For each row, the tokens after which the wave simply goes on to the next.
     pub(crate) passes: Vec<TokenKinds>,
@@ -85,12 +98,14 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    fn new(isa: Isa, code: &[u8]) -> Self {
+    pub(super) fn new(source: FunctionSource) -> Self {
+        let FunctionSource { isa, code, .. } = source.clone();
         let mut ops = Op::table(isa.gfx()).map(|op| (TokenKinds::of(op), op)).to_vec();
         // One op stands for all of its kind.
         ops.sort_by_key(|&(kind, _)| kind);
         ops.dedup_by_key(|&mut (kind, _)| kind);
         let mut function = Self {
+            source,
             rows: Vec::new(),
             passes: Vec::new(),
             facts: Vec::new(),
@@ -101,7 +116,7 @@ impl Function {
             workloads: Default::default(),
             operands: Default::default(),
         };
-        for (offset, instruction) in isa.instructions(code) {
+        for (offset, instruction) in isa.instructions(&code) {
             function.entries.push((offset, function.rows.len() as u32));
             if instruction.emits != Emits::Nothing || instruction.flow == Flow::End {
                 let fitting = ops.iter().filter(|(_, op)| instruction.fits(*op));
@@ -139,6 +154,10 @@ impl Function {
         self.passes.push(row.passes());
         self.has_jumps |= row.accepts.meets(TokenKinds::JUMP);
         self.rows.push(row);
+    }
+
+    fn machine_code(&self, row: &CodeRow) -> &[u8] {
+        &self.source.code[row.offset as usize..][..row.instruction.length as usize]
     }
 
     /// `None` unless an instruction begins at `offset`.
@@ -194,7 +213,7 @@ impl CodeRow {
 pub(crate) struct Functions<'a> {
     pub(crate) code: &'a Code,
     pub(crate) gfx: Gfx,
-    pub(crate) decoded: &'a [OnceLock<Function>],
+    pub(crate) decoded: &'a [OnceLock<Arc<Function>>],
 }
 
 impl<'a> Functions<'a> {
@@ -213,7 +232,14 @@ impl<'a> Functions<'a> {
     }
 
     pub(crate) fn get(self, function: u32) -> &'a Function {
-        self.decoded[function as usize].get_or_init(|| Function::new(self.isa(function), &self.shader(function).code))
+        self.decoded[function as usize].get_or_init(|| {
+            remembered::function(FunctionSource {
+                gfx: self.gfx,
+                chip: self.code.chip().or(self.target(function)),
+                isa: self.isa(function),
+                code: self.shader(function).code.clone(),
+            })
+        })
     }
 
     pub(crate) fn row(self, id: InstructionId) -> &'a CodeRow {
@@ -225,20 +251,17 @@ impl<'a> Functions<'a> {
     }
 
     pub(crate) fn machine_code(self, id: InstructionId) -> &'a [u8] {
-        let row = self.row(id);
-        &self.shader(id.function).code[row.offset as usize..][..row.instruction.length as usize]
+        self.get(id.function).machine_code(self.row(id))
     }
 
     /// For each row of a function.
     pub(crate) fn workloads(self, function: u32, wave_size: u8) -> &'a [Workload] {
         let decoded = self.get(function);
         decoded.workloads[usize::from(wave_size == 64)].get_or_init(|| {
-            let chip = self.code.chip().or(self.target(function));
-            let of_row = |(row, code_row): (u32, &CodeRow)| {
-                let code = self.machine_code(InstructionId { function, row });
-                Workload::of(self.gfx, chip, &code_row.instruction, code, wave_size.into())
-            };
-            (0..).zip(&decoded.rows).map(of_row).collect()
+            let FunctionSource { gfx, chip, .. } = decoded.source;
+            let of_row =
+                |row: &CodeRow| Workload::of(gfx, chip, &row.instruction, decoded.machine_code(row), wave_size.into());
+            decoded.rows.iter().map(of_row).collect()
         })
     }
 
@@ -246,7 +269,7 @@ impl<'a> Functions<'a> {
         let function = self.get(id.function);
         let none_yet = || function.rows.iter().map(|_| OnceLock::new()).collect();
         function.operands[usize::from(wave_size == 64)].get_or_init(none_yet)[id.row as usize]
-            .get_or_init(|| RowOperands::of(self.isa(id.function), self.machine_code(id), wave_size))
+            .get_or_init(|| RowOperands::of(function.source.isa, self.machine_code(id), wave_size))
     }
 
     pub(crate) fn entry(self, location: Location) -> Option<InstructionId> {

@@ -6,5 +6,6 @@ pub(crate) mod function;
 pub(crate) mod liveness;
 pub(crate) mod loops;
 mod operands;
+mod remembered;
 pub(crate) mod source_lines;
 pub(crate) mod token_kinds;

@@ -12,7 +12,7 @@ use crate::selection::Selection;
 
 #[derive(Default)]
 pub(crate) struct TimingCache {
-    pub(crate) functions: OnceLock<Box<[OnceLock<Function>]>>,
+    pub(crate) functions: OnceLock<Box<[OnceLock<Arc<Function>>]>>,
     /// The timing of all events, by [`ListingGroup`] and [`TimingDetail`].
     whole: [[OnceLock<Arc<Timing>>; 5]; 2],
     /// That of the last query with filters, since a view or a rule asks several tables of one event in a row.
