@@ -12,14 +12,21 @@ const END_SIMD_SHIFT: u8 = 8;
 /// The values of [`START_COUNT`] for new waves: a wave64's lanes, or this much more than a wave32's.
 const WAVE32_COUNT: u32 = 95;
 
-#[inline(always)]
-fn is_wave_start(word: u32) -> bool {
-    word & 0xF == 0xC
+/// The low bits that tell a token's type in every version.
+#[derive(Clone, Copy)]
+pub(super) struct TokenPrefix {
+    pub(super) mask: u32,
+    pub(super) bits: u32,
 }
 
-#[inline(always)]
-fn is_wave_end(word: u32) -> bool {
-    word & 0x1F == 0x15
+pub(super) const WAVE_START: TokenPrefix = TokenPrefix { mask: 0xF, bits: 0xC };
+pub(super) const WAVE_END: TokenPrefix = TokenPrefix { mask: 0x1F, bits: 0x15 };
+
+impl TokenPrefix {
+    #[inline(always)]
+    fn begins(self, word: u32) -> bool {
+        word & self.mask == self.bits
+    }
 }
 
 /// Whether a WAVE_START's count is that of a new wave, and no step of a context switch.
@@ -175,8 +182,8 @@ impl WaveFields {
     #[inline(always)]
     pub fn simd(&self, word: u64) -> Option<Place> {
         let word = word as u32;
-        let is_start = is_wave_start(word) & is_new_wave(START_COUNT.of(word));
-        let is_end = is_wave_end(word);
+        let is_start = WAVE_START.begins(word) & is_new_wave(START_COUNT.of(word));
+        let is_end = WAVE_END.begins(word);
         let shift = if is_end { END_SIMD_SHIFT } else { START_SIMD_SHIFT };
         (is_start | is_end).then_some(Place::packed(u64::from(word >> shift) & self.layout.wave.start_simd.mask, 0))
     }
@@ -195,5 +202,5 @@ fn pack(word: u32, layout: &WaveLayout) -> PackedWave {
     let source = if is_new_wave(count) { launcher } else { WaveSource::SWITCH.0.into() };
     let shape = if count > WAVE32_COUNT { count - WAVE32_COUNT } else { count | u32::from(PackedWave::WAVE64) };
     let start = packed(source, layout.start_simd.of(word), layout.start_slot.of(word)) | shape;
-    PackedWave(if is_wave_start(word) { start } else { end })
+    PackedWave(if WAVE_START.begins(word) { start } else { end })
 }

@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::super::rules::ScanRules;
+use super::super::waves::{TokenPrefix, WAVE_END, WAVE_START};
 use super::super::{Findings, Found, Scanner};
 use super::gather::ListedTokens;
 use super::{WORDS, lengthen, load, store};
@@ -90,10 +91,10 @@ fn read_others(block: ListedBlock, others: &mut OtherTokens, room: &mut [Found])
 #[inline]
 #[target_feature(enable = "avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
 fn waves_among(words: __m512i) -> u16 {
-    let has_prefix = |mask, prefix| {
-        _mm512_cmpeq_epi32_mask(_mm512_and_si512(words, _mm512_set1_epi32(mask)), _mm512_set1_epi32(prefix))
+    let has_prefix = |TokenPrefix { mask, bits }| {
+        _mm512_cmpeq_epi32_mask(_mm512_and_si512(words, _mm512_set1_epi32(mask as i32)), _mm512_set1_epi32(bits as i32))
     };
-    has_prefix(0xF, 0xC) | has_prefix(0x1F, 0x15)
+    has_prefix(WAVE_START) | has_prefix(WAVE_END)
 }
 
 /// Lists the others, sets all deltas to 0, and gives the number of the others.
