@@ -175,6 +175,15 @@ mod tests {
     }
 
     #[test]
+    fn many_rows_read_back_whether_their_names_repeat_or_not() {
+        for names in [3, 10_000] {
+            let row = |number| SampleRow { number, name: Some(format!("name {}", number % names).into()), share: None };
+            let rows: Vec<_> = (0..10_000).map(row).collect();
+            assert_eq!(Table::from_rows(rows.clone()).rows::<SampleRow>().unwrap().to_vec(), rows);
+        }
+    }
+
+    #[test]
     fn small_tables_become_one_batch() {
         assert_eq!(Table::concat(&[sample(0..2), sample(2..2), sample(2..9)]).unwrap().batches().len(), 1);
     }

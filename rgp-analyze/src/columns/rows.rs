@@ -180,7 +180,7 @@ pub struct RowIter<R> {
 }
 
 /// Rows made at a time, so that the columns' types are looked up seldom.
-const ROWS_AT_A_TIME: usize = 1 << 14;
+const ROWS_AT_A_TIME: usize = 1 << 12;
 
 impl<R: Row> Iterator for RowIter<R> {
     type Item = R;
@@ -189,8 +189,11 @@ impl<R: Row> Iterator for RowIter<R> {
         while self.ready.len() == 0 {
             let batch = self.batch.take().or_else(|| self.batches.next())?;
             let count = batch.num_rows().min(ROWS_AT_A_TIME);
-            let cells = cells_of::<R>(&batch);
-            self.ready = (0..count).filter_map(|row| R::read(&cells, row).ok()).collect::<Vec<_>>().into_iter();
+            let next_rows = batch.slice(0, count);
+            let cells = cells_of::<R>(&next_rows);
+            let mut rows = Vec::with_capacity(count);
+            rows.extend((0..count).filter_map(|row| R::read(&cells, row).ok()));
+            self.ready = rows.into_iter();
             self.batch = (count < batch.num_rows()).then(|| batch.slice(count, batch.num_rows() - count));
         }
         self.left -= 1;

@@ -112,10 +112,11 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// Text that the rows with the same name share.
+    /// Text that the rows with the same name share. A slice of a table keeps all of that table's names, and making them
+    /// for each slice would take quadratic time.
     pub(super) fn shared(&self, row: usize) -> Option<Arc<str>> {
         match (&self.data, self.get(row)) {
-            (CellData::Name(keys, names), Value::Text(_)) => {
+            (CellData::Name(keys, names), Value::Text(_)) if names.len() <= keys.len() => {
                 let all = || names.iter().map(|name| name.unwrap_or_default().into()).collect();
                 Some(self.shared_names.get_or_init(all)[keys[row] as usize].clone())
             }

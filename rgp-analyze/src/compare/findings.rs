@@ -52,10 +52,14 @@ impl ComparisonFindings {
         });
         // Each row goes into its columns as it is made. As structs they would take twice the memory.
         let mut causes = Vec::with_capacity(order.len());
+        let mut shown = Vec::new();
         let make_row = |&index: &usize| {
             let (row, cause) =
                 change_row(pairing, &pairing.subjects[index], &judgements[index], is_shown[index], options);
             causes.push(cause);
+            if row.highlight {
+                shown.push(row.clone());
+            }
             row
         };
         let rows: Rows<Change> = order.iter().map(make_row).collect();
@@ -85,7 +89,6 @@ impl ComparisonFindings {
             warnings: comparison_warnings(pairing.base, pairing.new),
             notes: notes(pairing, &judgements[0], options),
         };
-        let shown: Vec<_> = findings.rows.iter().filter(|row| row.highlight).collect();
         findings.headline = findings.headline(&shown, has_enough_runs, options);
         findings
     }
