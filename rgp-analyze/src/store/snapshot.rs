@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 use crate::store::run_files::open_run;
 use crate::store::stored_tables::{STORED_TABLES, TABLES};
 use crate::store::version::AnalysisVersion;
-use crate::tables::{Diagnostic, LedgerEntry, Mix, PipeUse, Summary};
+use crate::tables::{Diagnostic, Dispatch, LedgerEntry, Mix, PipeUse, Summary};
 
 /// Where a snapshot comes from.
 #[derive(Clone, Debug)]
@@ -50,9 +50,11 @@ impl Snapshot {
         if wanted.contains(&Mix::TABLE) && wanted.contains(&PipeUse::TABLE) {
             capture.time_for_all_tables()?;
         }
-        // The ledger and instruction timing take the most memory to make, so they come while little else is held.
+        // The widest table, the ledger and instruction timing take the most memory, so they come while little else is held.
         let mut tables: Vec<_> = STORED_TABLES[..TABLES.len()].iter().collect();
-        tables.sort_by_key(|table| (table.name != LedgerEntry::TABLE, !table.needs_instructions));
+        tables.sort_by_key(|table| {
+            (table.name != Dispatch::TABLE, table.name != LedgerEntry::TABLE, !table.needs_instructions)
+        });
         for table in tables {
             if table.name == Summary::TABLE || wanted.contains(&table.name) {
                 made.push((table.name, narrow(table.make(capture)?)));
