@@ -1,4 +1,4 @@
-"""Measures a run's time and peak memory as its files grow tenfold, for the table in docs/runs.md. It needs Linux.
+"""Measures a run's time and peak memory as its files grow tenfold, for the table in docs/performance.md, on Linux.
 
     python3 benches/runs.py target/release/rgp CAPTURE...
 
