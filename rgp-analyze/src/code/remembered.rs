@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::function::{Function, FunctionSource};
 
-/// A thread remembers this much code, which takes under 10 MB when it is decoded, and then starts again.
+/// A thread remembers this much code, which takes roughly 10 MB when it is decoded, and then starts again.
 const MAX_CODE_BYTES: usize = 128 << 10;
 /// A shorter function counts as this long.
 const MIN_CODE_BYTES: usize = 64;
