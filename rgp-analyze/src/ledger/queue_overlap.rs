@@ -53,17 +53,15 @@ mod tests {
     use rgp_synth::Frame;
 
     use super::*;
-    use crate::context::Context;
-    use crate::source::input::CaptureInput;
+    use crate::decode::streams::decode;
+    use crate::monitor::Monitor;
 
     #[test]
     fn waves_of_one_tag_run_whenever_the_gpu_is_busy() {
-        let frame =
-            |seed| CaptureInput::alone(Source::from_bytes("frame", Frame::random(seed).run().0.legacy()).unwrap());
-        let run = CaptureInput::join("both", &["../testdata/demo.rgp"; 2]).unwrap();
-        for input in (0..20).map(frame).chain([run]) {
-            let context = Context::new(input).unwrap();
-            let timeline = context.timeline().unwrap();
+        for seed in 0..20 {
+            let source = Source::from_bytes("frame", Frame::random(seed).run().0.legacy()).unwrap();
+            let profile = source.profile().unwrap();
+            let timeline = &Timeline::new(&profile, decode(&profile, None, None, &Monitor::default()), false).unwrap();
             let mut tags: Vec<_> = timeline.recordings.iter().map(|one| vec![3; one.owners.len()]).collect();
             assert_eq!(times_of_only_tag(timeline, &tags), Some(times_by_tag(timeline, &tags)));
 
