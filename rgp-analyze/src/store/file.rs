@@ -33,14 +33,11 @@ pub(super) fn encode(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Vec<
         .set_created_by(format!("{WRITER}{:0DIGITS$})", 0));
     let mut writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build()))?;
     for batch in batches {
-        let array = |(index, field): (usize, &FieldRef)| {
-            // Most batches have the file's columns in its order.
-            let is_in_place = batch.schema_ref().fields().get(index).is_some_and(|own| own.name() == field.name());
-            let own = if is_in_place { Some(batch.column(index)) } else { batch.column_by_name(field.name()) };
-            own.cloned().unwrap_or_else(|| new_null_array(field.data_type(), batch.num_rows()))
+        let array = |field: &FieldRef| {
+            let own = batch.column_by_name(field.name()).cloned();
+            own.unwrap_or_else(|| new_null_array(field.data_type(), batch.num_rows()))
         };
-        writer
-            .write(&RecordBatch::try_new(schema.clone(), schema.fields().iter().enumerate().map(array).collect())?)?;
+        writer.write(&RecordBatch::try_new(schema.clone(), schema.fields().iter().map(array).collect())?)?;
     }
     let mut bytes = writer.into_inner()?;
     if let Some((place, sum)) = checksum(&bytes) {
