@@ -216,7 +216,7 @@ cell!(String, Text, StringBuilder = |rows| StringBuilder::with_capacity(rows, 0)
 });
 cell!(Arc<str>, Name, NamesBuilder = NamesBuilder::new, Some, Cells::shared);
 cell!(Hash, Name, NamesBuilder = NamesBuilder::new, |hash| Some(hash.to_string().into()), |cells, row| {
-    u64::from_str_radix(text(cells, row)?.strip_prefix("0x")?, 16).ok().map(Hash)
+    Hash::parse(text(cells, row)?)
 });
 
 /// A 64-bit hash. Tables show it as `0x` and 16 digits.
@@ -227,6 +227,11 @@ impl Hash {
     /// `0x` and its first 8 digits, which [`Query::pipeline`](crate::Query::pipeline) takes.
     pub fn short(self) -> String {
         format!("{:#010x}", self.0 >> 32)
+    }
+
+    /// Reads one as tables show it.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        u64::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(Self)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::store::folder::{PartNumber, StoreFolder, damaged};
 use crate::store::identity::{FileStamp, StoredId};
 use crate::store::new_capture::NewCapture;
 use crate::store::run_files::RunFiles;
-use crate::store::shader_rows::{ShaderRows, ShaderScope, parse_hash};
+use crate::store::shader_rows::{ShaderRows, ShaderScope};
 use crate::store::stored_tables::{OncePer, STORED_TABLES, TABLES};
 use crate::store::tags::Tags;
 use crate::tables::Summary;
@@ -223,7 +223,7 @@ fn row_tags(batch: &RecordBatch) -> Vec<Tags> {
 fn shaders_of(batch: &RecordBatch, table: &str, row: usize) -> Vec<Hash> {
     let lists = batch.column_by_name(&shaders_column(table)).and_then(|column| column.as_string_opt::<i32>());
     let list = lists.filter(|lists| lists.is_valid(row)).map_or("", |lists| lists.value(row));
-    list.split(' ').filter_map(parse_hash).collect()
+    list.split(' ').filter_map(Hash::parse).collect()
 }
 
 /// Each shader whose rows came with a capture of a catalogue.

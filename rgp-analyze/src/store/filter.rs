@@ -5,11 +5,10 @@ use std::hash::Hash;
 
 use rgp_format::code::short_name;
 
-use crate::columns::{Row, Table, Value};
+use crate::columns::{self, Row, Table, Value};
 use crate::error::Error;
 use crate::query::{HashPrefix, Query, RegionPattern};
 use crate::store::rows::ChosenCaptures;
-use crate::store::shader_rows::parse_hash;
 use crate::store::stored_tables::{RowSource, index_of};
 use crate::tables::{Dispatch, Draw, Event, EventStage, Region, Shader};
 
@@ -146,7 +145,7 @@ fn kept_events<'a>(
         keep(&mut kept, texts(events, "queue").map(|queue| queue.is_some_and(matches)));
     }
     if let Some(prefix) = query.pipeline.as_deref().map(HashPrefix::parse).transpose()? {
-        let hashes = texts(events, "pipeline").map(|text| parse_hash(text?));
+        let hashes = texts(events, "pipeline").map(|text| columns::Hash::parse(text?));
         keep(&mut kept, hashes.map(|hash| hash.is_some_and(|hash| prefix.matches(hash.0))));
     }
     if let Some(pattern) = &query.kernel {

@@ -5,8 +5,6 @@ use std::hash::{DefaultHasher, Hash as _, Hasher};
 use std::path::Path;
 use std::sync::Mutex;
 
-use arrow_array::ArrayRef;
-
 use crate::capture::Capture;
 use crate::columns::{Cell, Column, Hash, Table, Value};
 use crate::error::Error;
@@ -92,15 +90,8 @@ impl ShaderRows {
 }
 
 fn with_code_hashes(rows: &Table, hashes: &BTreeMap<u32, Hash>) -> Table {
-    let mut values = shader_numbers(rows).map(|shader| hashes.get(&shader?).copied());
-    let mut columns = rows.columns().to_vec();
-    columns.push(Column::new(CODE_HASH, <Option<Hash>>::TYPE, None, "As in `shaders`."));
-    let mut batches: Vec<Vec<ArrayRef>> = Vec::new();
-    for batch in rows.batches() {
-        let own = Option::<Hash>::array(values.by_ref().take(batch.num_rows()));
-        batches.push(batch.columns().iter().cloned().chain([own]).collect());
-    }
-    Table::from_arrays(rows.name(), columns.into(), batches)
+    let column = Column::new(CODE_HASH, <Option<Hash>>::TYPE, None, "As in `shaders`.");
+    rows.with_last(&column, shader_numbers(rows).map(|shader| hashes.get(&shader?).copied()))
 }
 
 fn shader_numbers(table: &Table) -> impl Iterator<Item = Option<u32>> {
@@ -111,9 +102,5 @@ fn shader_numbers(table: &Table) -> impl Iterator<Item = Option<u32>> {
 /// The `code_hash` of each row of a stored table.
 pub(super) fn row_hashes(table: &Table) -> impl Iterator<Item = Option<Hash>> {
     let values = table.values(CODE_HASH).into_iter().flatten();
-    values.map(|value| if let Value::Text(text) = value { parse_hash(text) } else { None })
-}
-
-pub(super) fn parse_hash(text: &str) -> Option<Hash> {
-    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(Hash)
+    values.map(|value| if let Value::Text(text) = value { Hash::parse(text) } else { None })
 }
